@@ -1,0 +1,107 @@
+#include "base/context.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/number.h"
+
+Context *context_new(void) {
+    Context *context = new_zeroed(Context);
+    return context ? context_retain(context) : NULL;
+}
+
+Context *context_retain(Context *context) {
+    context->references++;
+    return context;
+}
+
+void context_release(Context *context) {
+    if (!context || --context->references)
+        return;
+    arena_free(&context->arena);
+    intmap_free(&context->texts);
+    free(context);
+}
+
+bool context_charge(Context *context, size_t bytes) {
+    if (context->memory_cap && context->memory_used + bytes > context->memory_cap)
+        return false;
+    context->memory_used += bytes;
+    return true;
+}
+
+void context_refund(Context *context, size_t bytes) {
+    context->memory_used -= bytes;
+}
+
+bool context_proceed(Context *context, sqtt_error *err) {
+    return !atomic_load_explicit(&context->interrupted, memory_order_relaxed) ||
+           fail(err, SQTT_ERROR_INTERRUPTED, "interrupted");
+}
+
+static uint64_t hash_bytes(const char *bytes, size_t length) {
+    uint64_t hash = length + 1;
+    for (size_t at = 0; at < length; at += 8) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + at, min_size(8, length - at));
+        hash = hash_integer(hash + word) + at;
+    }
+    return hash;
+}
+
+static bool is_plain(const char *bytes, size_t length) {
+    bool plain = true;
+    for (size_t i = 0; i < length; i++)
+        plain &= bytes[i] >= ' ' && bytes[i] <= '~' && bytes[i] != '"' && bytes[i] != '\\';
+    return plain;
+}
+
+const Text *intern(Context *context, const void *bytes, size_t length) {
+    if (!length)
+        bytes = "";
+    /* Texts whose hashes collide take the keys that follow. */
+    uint64_t key = hash_bytes(bytes, length);
+    for (const Text *known; (known = intmap_get_pointer(&context->texts, key)); key++)
+        if (known->length == length && !memcmp(known->bytes, bytes, length))
+            return known;
+
+    size_t size = sizeof(Text) + length + 1;
+    if (length >= UINT32_MAX || context->texts.count >= UINT32_MAX - 1 ||
+        !context_charge(context, size + 4 * sizeof(IntMapEntry)))
+        return NULL;
+    Text *text = arena_alloc(&context->arena, size);
+    if (!text)
+        return NULL;
+    text->id = (uint32_t)context->texts.count + 1;
+    text->length = (uint32_t)length;
+    text->plain = is_plain(bytes, length);
+    memcpy(text->bytes, bytes, length);
+    text->bytes[length] = '\0';
+    return intmap_put_pointer(&context->texts, key, text) ? text : NULL;
+}
+
+const Text *intern_string(Context *context, const char *string) {
+    return intern(context, string, strlen(string));
+}
+
+const Text *intern_buffer(Context *context, const Buffer *buffer) {
+    return buffer->failed ? NULL : intern(context, buffer->bytes, buffer->length);
+}
+
+const Text *intern_format(Context *context, const char *format, ...) {
+    char *string;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&string, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return NULL;
+    const Text *text = intern(context, string, (size_t)length);
+    free(string);
+    return text;
+}
+
+int text_compare(const Text *a, const Text *b) {
+    int order = memcmp(a->bytes, b->bytes, min_size(a->length, b->length));
+    return order ? order : compare_i64(a->length, b->length);
+}

@@ -1,0 +1,44 @@
+/* What the objects of one user of the library share: interned text, a memory cap and the interrupt flag.
+ * Only one thread uses a context at a time; worker threads never touch it. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/intmap.h"
+
+/* Interned: equal texts of one context are one pointer, which lives as long as the context. */
+typedef struct {
+    uint32_t id; /* from 1 */
+    uint32_t length;
+    bool plain; /* printable ASCII with no quote or backslash: it needs no escaping in JSON */
+    char bytes[]; /* ended by a NUL, but may also hold one */
+} Text;
+
+typedef struct {
+    size_t references;
+    Arena arena;
+    IntMap texts;
+    size_t memory_used, memory_cap; /* a cap of 0 is none */
+    atomic_bool interrupted;
+} Context;
+
+Context *context_new(void);
+Context *context_retain(Context *context);
+void context_release(Context *context);
+
+/* Counts memory that a script can make grow. False when that would pass the cap. */
+bool context_charge(Context *context, size_t bytes);
+void context_refund(Context *context, size_t bytes);
+/* Long loops call this; it fails once an interrupt is pending. */
+bool context_proceed(Context *context, sqtt_error *err);
+
+/* These give NULL when memory runs out. */
+const Text *intern(Context *context, const void *bytes, size_t length);
+const Text *intern_string(Context *context, const char *string);
+const Text *intern_buffer(Context *context, const Buffer *buffer);
+const Text *intern_format(Context *context, const char *format, ...) PRINTF_LIKE(2);
+
+/* Byte order. */
+int text_compare(const Text *a, const Text *b);

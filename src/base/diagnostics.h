@@ -1,0 +1,65 @@
+/* Damage in a capture is counted by kind, with the first example of each. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* X(constant, name, is a warning, what it means and what was done about it) */
+#define DIAGNOSTIC_KINDS(X) \
+    X(UNREADABLE_FILE, "unreadable-file", true, "a file could not be read; what it held from there on is left out") \
+    X(ABSENT_FILE, "absent-file", true, "filenames.json lists a file that is not there") \
+    X(RECORD_COUNT_MISMATCH, "record-count-mismatch", true, "a file holds another number of records than it states") \
+    X(PACKET_LOSS, "packet-loss", true, "the trace lost data; try a larger --att-buffer-size or fewer engines") \
+    X(LAUNCH_WITHOUT_RETIRE, "launch-without-retire", true, "a wave has no end, as when the trace buffer fills") \
+    X(RETIRE_WITHOUT_LAUNCH, "retire-without-launch", true, "a wave ends that never started; the end is ignored") \
+    X(WAVE_WITHOUT_LAUNCH, "wave-without-launch", true, "a wave file matches no launch in occupancy.json") \
+    X(UNMATCHED_INSTRUCTION, "unmatched-instruction", true, \
+      "the decoder matched an instruction to no code; its time counts as idle before the next one") \
+    X(UNKNOWN_LINE, "unknown-line", true, "an instruction names a line that code.json lacks") \
+    X(DUPLICATE_LINE, "duplicate-line", true, "two rows of code.json have one LineNumber; the first is used") \
+    X(STALL_ABOVE_DURATION, "stall-above-duration", true, "an instruction's stall exceeds its duration") \
+    X(MALFORMED_FUNCMAP_ROW, "malformed-funcmap-row", true, "a funcmap row could not be understood and is skipped") \
+    X(AMBIGUOUS_CODE_OBJECT, "ambiguous-code-object", true, \
+      "several code objects have this kernel; choose one with --code-objects") \
+    X(FUNCMAP_CONFLICT, "funcmap-conflict", true, \
+      "the funcmaps that could apply disagree on a marker id; the first is used") \
+    X(UNKNOWN_MARKER, "unknown-marker", true, \
+      "no funcmap has a marker's id, so it is named event#ID; give the code object with --code-objects") \
+    X(UNMATCHED_EXIT, "unmatched-exit", true, "a wave left a scope while in none; the exit is ignored") \
+    X(OPEN_SCOPE, "open-scope", true, "a scope was never left; it is flagged open") \
+    X(PAYLOAD_CUT_SHORT, "payload-cut-short", true, "a wave ended inside a payload, which is dropped") \
+    X(MARKER_WITHOUT_LAUNCH, "marker-without-launch", true, \
+      "a slot has markers but no launch in occupancy.json; it counts as one wave of an unknown kernel") \
+    X(TRAP_RECORD, "trap-record", false, "a record came from the trap handler and is no marker") \
+    X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, "an engine's records were out of time order and were sorted") \
+    X(ASSUMED_FREQUENCY, "assumed-frequency", false, "realtime.json gives no reference frequency; 100 MHz is assumed")
+
+#define AS_CONSTANT(constant, name, is_warning, message) DIAGNOSTIC_##constant,
+typedef enum { DIAGNOSTIC_KINDS(AS_CONSTANT) DIAGNOSTIC_COUNT } Diagnostic;
+#undef AS_CONSTANT
+
+typedef struct {
+    const char *name;
+    bool is_warning;
+    const char *message;
+} DiagnosticInfo;
+
+extern const DiagnosticInfo DIAGNOSTICS[DIAGNOSTIC_COUNT];
+
+/* A zeroed tally is empty. An example is NULL if there was no memory for it; the count still holds. */
+typedef struct {
+    int64_t counts[DIAGNOSTIC_COUNT];
+    char *examples[DIAGNOSTIC_COUNT];
+} Tally;
+
+void tally_set_example(Tally *tally, Diagnostic kind, const char *format, ...) PRINTF_LIKE(3);
+
+/* The example's arguments are evaluated only the first time. */
+#define tally_add_many(tally, kind, count, ...) \
+    ((tally)->counts[kind] ? (void)0 : tally_set_example(tally, kind, __VA_ARGS__), (tally)->counts[kind] += (count))
+#define tally_add(tally, kind, ...) tally_add_many(tally, kind, 1, __VA_ARGS__)
+
+/* Adds `from` to `to` and empties it. */
+void tally_move(Tally *to, Tally *from);
+void tally_clear(Tally *tally);

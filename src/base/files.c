@@ -1,0 +1,166 @@
+#include "base/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/number.h"
+
+bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err) {
+    size_t length = strlen(folder);
+    const char *separator = length && folder[length - 1] != '/' ? "/" : "";
+    int needed = snprintf(joined->string, sizeof joined->string, "%s%s%s", folder, separator, name);
+    return (size_t)needed < sizeof joined->string ||
+           fail(err, SQTT_ERROR_FORMAT, "%.500s: the path of \"%.200s\" is too long", folder, name);
+}
+
+const char *path_base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+void path_parent(Path *parent, const char *path) {
+    int length = (int)(path_base_name(path) - path);
+    snprintf(parent->string, sizeof parent->string, "%.*s", length > 1 ? length - 1 : 1, length ? path : ".");
+}
+
+bool path_exists(const char *folder, const char *name) {
+    Path path;
+    sqtt_error ignored;
+    return path_join(&path, folder, name, &ignored) && !access(path.string, F_OK);
+}
+
+int open_regular(const char *path, sqtt_error *err) {
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status))
+        fail_errno(err, path, "open");
+    else if (!S_ISREG(status.st_mode))
+        error_set(err, SQTT_ERROR_FORMAT, "%s: not a regular file", path);
+    else
+        return descriptor;
+    if (descriptor >= 0)
+        close(descriptor);
+    return -1;
+}
+
+static bool climbs_out(const char *name) {
+    for (const char *dots = name; (dots = strstr(dots, "..")); dots++)
+        if ((dots == name || dots[-1] == '/') && (!dots[2] || dots[2] == '/'))
+            return true;
+    return name[0] == '/';
+}
+
+static bool resolves_outside(const char *folder, const char *name) {
+    Path path, real_folder, real_path;
+    sqtt_error ignored;
+    if (!path_join(&path, folder, name, &ignored) || !realpath(folder, real_folder.string) ||
+        !realpath(path.string, real_path.string))
+        return false;
+    const char *rest = real_path.string;
+    return !read_prefix(&rest, real_folder.string) || *rest != '/';
+}
+
+bool size_of_member(const char *folder, int folder_descriptor, const char *name, int64_t *size, sqtt_error *err) {
+    *size = MISSING;
+    struct stat status;
+    bool outside = climbs_out(name);
+    int failed = outside || fstatat(folder_descriptor, name, &status, AT_SYMLINK_NOFOLLOW);
+    if (!failed && (S_ISLNK(status.st_mode) || strchr(name, '/'))) {
+        outside = resolves_outside(folder, name);
+        failed = fstatat(folder_descriptor, name, &status, 0);
+    }
+    if (outside)
+        return fail(err, SQTT_ERROR_FORMAT, "%s/filenames.json: refused \"%.200s\", which is outside its folder", folder,
+                    name);
+    if (!failed)
+        *size = status.st_size;
+    return !failed || errno == ENOENT || errno == ENOTDIR || fail_errno(err, folder, "look up a listed file");
+}
+
+static int by_natural_order(const void *a, const void *b) {
+    return strverscmp(((const FolderEntry *)a)->name, ((const FolderEntry *)b)->name);
+}
+
+static bool is_folder(DIR *stream, const struct dirent *entry) {
+    struct stat status;
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type == DT_DIR;
+    return !fstatat(dirfd(stream), entry->d_name, &status, 0) && S_ISDIR(status.st_mode);
+}
+
+bool listing_read(Listing *listing, const char *folder, sqtt_error *err) {
+    DIR *stream = opendir(folder);
+    if (!stream)
+        return fail_errno(err, folder, "list");
+    bool ok = true;
+    for (struct dirent *entry; ok && (entry = readdir(stream));) {
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+            continue;
+        const char *name = arena_copy_string(&listing->names, entry->d_name, strlen(entry->d_name));
+        ok = name && vec_push(&listing->entries, (FolderEntry){name, is_folder(stream, entry)});
+    }
+    closedir(stream);
+    vec_sort(&listing->entries, by_natural_order);
+    return ok || fail_memory(err);
+}
+
+void listing_free(Listing *listing) {
+    vec_free(&listing->entries);
+    arena_free(&listing->names);
+}
+
+typedef struct {
+    const char *path;
+    size_t length, index;
+} Ending;
+
+static size_t shared_tail(const Ending *a, const Ending *b) {
+    size_t shared = 0, most = min_size(a->length, b->length);
+    while (shared < most && a->path[a->length - 1 - shared] == b->path[b->length - 1 - shared])
+        shared++;
+    return shared;
+}
+
+/* Reads backwards, with the start of a path ranking just below '/', so that equal components stay adjacent. */
+static int rank_from_end(const Ending *ending, size_t position) {
+    return position == ending->length ? 2 * '/' - 1 : 2 * (unsigned char)ending->path[ending->length - 1 - position];
+}
+
+static int by_tail(const void *a, const void *b) {
+    size_t shared = shared_tail(a, b);
+    return rank_from_end(a, shared) - rank_from_end(b, shared);
+}
+
+/* The length of the shortest ending of `own` that is not also an ending of `other`. */
+static size_t distinguishing_length(const Ending *own, const Ending *other) {
+    size_t shared = shared_tail(own, other), length = shared;
+    if (shared == other->length && rank_from_end(own, length) == 2 * '/')
+        length++;
+    while (length < own->length && rank_from_end(own, length) != 2 * '/')
+        length++;
+    return length;
+}
+
+bool shortest_unique_endings(const char *const *paths, size_t count, const char **endings) {
+    Ending *sorted = new_array(Ending, count);
+    if (!sorted)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = (Ending){paths[i], strlen(paths[i]), i};
+    qsort(sorted, count, sizeof *sorted, by_tail);
+    for (size_t i = 0; i < count; i++) {
+        const Ending *own = &sorted[i];
+        size_t length = strlen(path_base_name(own->path));
+        for (size_t other = i ? i - 1 : 1; other <= i + 1 && other < count; other++) {
+            size_t needed = other == i ? 0 : distinguishing_length(own, &sorted[other]);
+            length = needed > length ? needed : length;
+        }
+        endings[own->index] = own->path + own->length - length;
+    }
+    free(sorted);
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Paths, folders and opening input files. */
+#pragma once
+
+#include <limits.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+typedef struct {
+    char string[PATH_MAX];
+} Path;
+
+bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err);
+const char *path_base_name(const char *path);
+/* "." for a bare name. */
+void path_parent(Path *parent, const char *path);
+bool path_exists(const char *folder, const char *name);
+
+/* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
+int open_regular(const char *path, sqtt_error *err);
+
+/* Finds the size of a file that a capture names, or MISSING if it is absent.
+ * Fails if the name, or a link on the way, leads out of the folder. */
+bool size_of_member(const char *folder, int folder_descriptor, const char *name, int64_t *size, sqtt_error *err);
+
+typedef struct {
+    const char *name;
+    bool is_folder;
+} FolderEntry;
+
+typedef struct {
+    VEC(FolderEntry) entries; /* in natural order: "x2" before "x10" */
+    Arena names;
+} Listing;
+
+bool listing_read(Listing *listing, const char *folder, sqtt_error *err);
+void listing_free(Listing *listing);
+
+/* For each of `count` different paths, finds the shortest ending in whole components that no other has. */
+bool shortest_unique_endings(const char *const *paths, size_t count, const char **endings);

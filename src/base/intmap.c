@@ -1,0 +1,36 @@
+#include "base/intmap.h"
+
+#include <stdlib.h>
+
+static void place(IntMap *map, IntMapEntry entry) {
+    size_t at = hash_integer(entry.key) & map->mask;
+    while (map->entries[at].value && map->entries[at].key != entry.key)
+        at = (at + 1) & map->mask;
+    map->count += !map->entries[at].value;
+    map->entries[at] = entry;
+}
+
+static bool grow(IntMap *map) {
+    size_t size = map->entries ? 2 * (map->mask + 1) : 16;
+    IntMap larger = {.entries = calloc(size, sizeof(IntMapEntry)), .mask = size - 1};
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; map->entries && i <= map->mask; i++)
+        if (map->entries[i].value)
+            place(&larger, map->entries[i]);
+    free(map->entries);
+    *map = larger;
+    return true;
+}
+
+bool intmap_put(IntMap *map, uint64_t key, uint64_t value) {
+    if ((!map->entries || map->count > map->mask / 3) && !grow(map))
+        return false;
+    place(map, (IntMapEntry){key, value});
+    return true;
+}
+
+void intmap_free(IntMap *map) {
+    free(map->entries);
+    *map = (IntMap){0};
+}

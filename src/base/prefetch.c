@@ -1,0 +1,124 @@
+#include "base/prefetch.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+
+#include "base/number.h"
+
+/* One consumer cannot keep up with more readers than this, and each would hold a result in memory. */
+enum { MAX_THREADS = 16, SPARE_RESULTS = 3 };
+
+struct Prefetch {
+    PrefetchPlan plan;
+    pthread_mutex_t lock;
+    pthread_cond_t has_room, has_result;
+    pthread_t workers[MAX_THREADS];
+    size_t worker_count;
+    size_t window;
+    size_t started, delivered, released; /* job numbers: released <= delivered <= started */
+    bool stopping;
+    bool ready[MAX_THREADS + SPARE_RESULTS];
+    char *results;
+    Buffer scratch;
+};
+
+int available_cores(void) {
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
+}
+
+static void *result_of(const Prefetch *prefetch, size_t job) {
+    return prefetch->results + job % prefetch->window * prefetch->plan.result_size;
+}
+
+/* Called, and returns, with the lock held. False if no job can start now. */
+static bool run_one(Prefetch *prefetch, Buffer *scratch) {
+    if (prefetch->started == prefetch->plan.job_count || prefetch->started - prefetch->released == prefetch->window)
+        return false;
+    size_t job = prefetch->started++;
+    pthread_mutex_unlock(&prefetch->lock);
+    prefetch->plan.run(prefetch->plan.shared, job, result_of(prefetch, job), scratch);
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->ready[job % prefetch->window] = true;
+    pthread_cond_signal(&prefetch->has_result);
+    return true;
+}
+
+static void *work(void *argument) {
+    Prefetch *prefetch = argument;
+    Buffer scratch = {0};
+    pthread_mutex_lock(&prefetch->lock);
+    while (!prefetch->stopping && prefetch->started < prefetch->plan.job_count)
+        if (!run_one(prefetch, &scratch))
+            pthread_cond_wait(&prefetch->has_room, &prefetch->lock);
+    pthread_mutex_unlock(&prefetch->lock);
+    buffer_free(&scratch);
+    return NULL;
+}
+
+/* A thread that cannot be started only costs speed. Signals stay with the program's own threads. */
+static void start_workers(Prefetch *prefetch, size_t wanted) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    while (prefetch->worker_count < wanted &&
+           !pthread_create(&prefetch->workers[prefetch->worker_count], NULL, work, prefetch))
+        prefetch->worker_count++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
+    size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
+    size_t window = used > 1 ? used + SPARE_RESULTS : 1;
+    Prefetch *prefetch = new_zeroed(Prefetch);
+    char *results = calloc(window, plan->result_size);
+    if (!prefetch || !results) {
+        free(prefetch);
+        free(results);
+        return NULL;
+    }
+    prefetch->plan = *plan;
+    prefetch->window = window;
+    prefetch->results = results;
+    pthread_mutex_init(&prefetch->lock, NULL);
+    pthread_cond_init(&prefetch->has_room, NULL);
+    pthread_cond_init(&prefetch->has_result, NULL);
+    if (used > 1)
+        start_workers(prefetch, used - 1);
+    return prefetch;
+}
+
+void *prefetch_next(Prefetch *prefetch) {
+    if (prefetch->delivered == prefetch->plan.job_count)
+        return NULL;
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->released = prefetch->delivered;
+    pthread_cond_signal(&prefetch->has_room);
+    bool *ready = &prefetch->ready[prefetch->delivered % prefetch->window];
+    while (!*ready)
+        if (!run_one(prefetch, &prefetch->scratch))
+            pthread_cond_wait(&prefetch->has_result, &prefetch->lock);
+    *ready = false;
+    pthread_mutex_unlock(&prefetch->lock);
+    return result_of(prefetch, prefetch->delivered++);
+}
+
+void prefetch_stop(Prefetch *prefetch) {
+    if (!prefetch)
+        return;
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->stopping = true;
+    pthread_cond_broadcast(&prefetch->has_room);
+    pthread_mutex_unlock(&prefetch->lock);
+    for (size_t i = 0; i < prefetch->worker_count; i++)
+        pthread_join(prefetch->workers[i], NULL);
+    for (size_t i = 0; i < prefetch->window; i++)
+        prefetch->plan.free_result(result_of(prefetch, i));
+    pthread_cond_destroy(&prefetch->has_result);
+    pthread_cond_destroy(&prefetch->has_room);
+    pthread_mutex_destroy(&prefetch->lock);
+    buffer_free(&prefetch->scratch);
+    free(prefetch->results);
+    free(prefetch);
+}

@@ -1,0 +1,25 @@
+/* Runs numbered jobs on several threads and hands the results back in order. Everything after the
+ * readers therefore runs on one thread, and output cannot depend on the number of threads. */
+#pragma once
+
+#include "base/buffer.h"
+
+typedef struct {
+    size_t job_count;
+    size_t result_size;
+    const void *shared;
+    /* `result` starts zeroed and is reused by later jobs, as is the thread's `scratch`. */
+    void (*run)(const void *shared, size_t job, void *result, Buffer *scratch);
+    void (*free_result)(void *result);
+} PrefetchPlan;
+
+typedef struct Prefetch Prefetch;
+
+/* `threads` counts the caller, who works too while waiting. NULL if memory ran out. */
+Prefetch *prefetch_start(const PrefetchPlan *plan, int threads);
+/* The next job's result, valid until the next call; NULL after the last. */
+void *prefetch_next(Prefetch *prefetch);
+void prefetch_stop(Prefetch *prefetch);
+
+/* The cores that this process may use. */
+int available_cores(void);

@@ -1,0 +1,38 @@
+/* Finds the trace folders and code objects under the inputs, without parsing any of them. */
+#pragma once
+
+#include "read/reading.h"
+
+enum { NO_OBJECTS = -1 };
+
+typedef struct {
+    const char *path;
+    int64_t id; /* from the file name; or MISSING */
+} FoundObject;
+
+/* The code objects that belong to the same trace folders: a range of Discovery.objects. */
+typedef struct {
+    size_t first, count;
+} ObjectGroup;
+
+typedef struct {
+    const char *path;
+    const char *real_path;
+    int group; /* or NO_OBJECTS */
+} FoundFolder;
+
+typedef struct {
+    VEC(FoundFolder) folders;
+    VEC(FoundObject) objects;
+    VEC(ObjectGroup) groups;
+    size_t raw_trace_count; /* .att files, which we cannot decode */
+    IntMap visited;
+    Arena strings;
+} Discovery;
+
+/* Adds one input: a folder, a file of a trace folder or a code object.
+ * With `tally`, a folder that cannot be listed is counted there instead of failing. */
+bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err);
+/* Makes these files the code objects of every trace folder. */
+bool discover_use_objects(Discovery *found, const char *const *paths, size_t count, sqtt_error *err);
+void discovery_free(Discovery *found);

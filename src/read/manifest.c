@@ -1,0 +1,173 @@
+#include "read/manifest.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/sort.h"
+
+bool is_shaderdata_name(const char *name, int64_t *se) {
+    int64_t number;
+    return read_prefix(&name, "shaderdata_") && read_decimal(&name, se) && *se <= MAX_SE && read_prefix(&name, "_") &&
+           read_decimal(&name, &number) && !strcmp(name, ".json");
+}
+
+static bool add_file(Manifest *manifest, ListedFiles *files, ListedFile file, const char *name) {
+    file.name = arena_copy_string(&manifest->names, name, strlen(name));
+    return file.name && vec_push(files, file);
+}
+
+/* [name, begin, end], or the name alone. */
+static void read_entry(Json *json, Manifest *manifest, ListedFiles *files, ListedFile file) {
+    file.begin = file.end = MISSING;
+    JsonList list = {.ended = true};
+    if (json_peek(json) == '[') {
+        list = json_array(json);
+        json_element(json, &list);
+    }
+    if (!json_string(json))
+        return;
+    if (!json->text.length || strlen(json->text.bytes) != json->text.length) {
+        json_fail(json, "expected a file name");
+        return;
+    }
+    if (!add_file(manifest, files, file, json->text.bytes)) {
+        json_fail_memory(json);
+        return;
+    }
+    for (int column = 1; json_element(json, &list); column += column < 3) {
+        if (column == 3 || json_peek(json) == 'n')
+            json_skip(json);
+        else
+            *(column == 1 ? &vec_last(files)->begin : &vec_last(files)->end) = (int64_t)json_unsigned(json, MAX_CYCLE);
+    }
+}
+
+static void read_wave_files(Json *json, Manifest *manifest) {
+    ListedFile file = {0};
+    for (JsonList engines = json_object(json); json_member(json, &engines);) {
+        file.se = (int)json_key_number(json, MAX_SE);
+        for (JsonList simds = json_object(json); json_member(json, &simds);) {
+            file.simd = (int)json_key_number(json, MAX_SIMD);
+            for (JsonList slots = json_object(json); json_member(json, &slots);) {
+                file.slot = (int)json_key_number(json, MAX_SLOT);
+                for (JsonList waves = json_object(json); json_member(json, &waves);)
+                    read_entry(json, manifest, &manifest->waves, file);
+            }
+        }
+    }
+}
+
+static void read_engine_files(Json *json, Manifest *manifest, ListedFiles *files) {
+    for (JsonList engines = json_object(json); json_member(json, &engines);) {
+        ListedFile file = {.se = (int)json_key_number(json, MAX_SE)};
+        for (JsonList list = json_array(json); json_element(json, &list);)
+            read_entry(json, manifest, files, file);
+    }
+}
+
+static void read_counter_names(Json *json, Manifest *manifest, Context *context) {
+    for (JsonList list = json_array(json); json_element(json, &list);) {
+        const Text *name = json_interned(json, context);
+        if (name && !vec_push(&manifest->counter_names, name))
+            json_fail_memory(json);
+    }
+}
+
+static bool parse(Manifest *manifest, const char *path, const Reading *reading) {
+    Json storage, *json = &storage;
+    json_open(json, path, reading->window, reading->err);
+    for (JsonList members = json_document(json); json_member(json, &members);) {
+        if (json_null(json))
+            continue;
+        if (json_text_is(json, "wave_filenames")) {
+            read_wave_files(json, manifest);
+        } else if (json_text_is(json, "shaderdata_filenames")) {
+            read_engine_files(json, manifest, &manifest->shaderdata);
+        } else if (json_text_is(json, "other_simd_filenames")) {
+            read_engine_files(json, manifest, &manifest->other_simd);
+        } else if (json_text_is(json, "counter_names")) {
+            read_counter_names(json, manifest, reading->context);
+        } else if (json_text_is(json, "version")) {
+            manifest->version = json_interned(json, reading->context);
+        } else if (json_text_is(json, "gfxip")) {
+            manifest->gfxip = (int64_t)json_unsigned(json, INT32_MAX);
+        } else if (json_text_is(json, "thread_trace")) {
+            manifest->thread_trace = json_boolean(json);
+        } else if (json_text_is(json, "pc_sampling")) {
+            manifest->pc_sampling = json_boolean(json);
+        } else {
+            manifest->is_v2 |= json_text_is(json, "se_filenames");
+            json_skip(json);
+        }
+    }
+    json_expect_end(json);
+    return json_close(json);
+}
+
+static bool list_shaderdata(Manifest *manifest, const char *folder, sqtt_error *err) {
+    Listing listing = {0};
+    bool ok = listing_read(&listing, folder, err);
+    for (size_t i = 0; ok && i < listing.entries.count; i++) {
+        const char *name = listing.entries.items[i].name;
+        int64_t se;
+        if (is_shaderdata_name(name, &se)) {
+            ListedFile file = {.se = (int)se, .begin = MISSING, .end = MISSING};
+            ok = add_file(manifest, &manifest->shaderdata, file, name) || fail_memory(err);
+        }
+    }
+    listing_free(&listing);
+    return ok;
+}
+
+static bool sort_by_engine(ListedFiles *files) {
+    Keyed *order = new_array(Keyed, files->count);
+    ListedFile *sorted = new_array(ListedFile, files->count);
+    for (size_t i = 0; order && i < files->count; i++)
+        order[i] = (Keyed){(uint64_t)files->items[i].se, i};
+    bool ok = order && sorted && sort_keyed(order, files->count);
+    for (size_t i = 0; ok && i < files->count; i++)
+        sorted[i] = files->items[order[i].index];
+    if (ok && files->count)
+        memcpy(files->items, sorted, files->count * sizeof *sorted);
+    free(order);
+    free(sorted);
+    return ok;
+}
+
+static bool find_files(Manifest *manifest, const char *folder, const Reading *reading) {
+    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        return fail_errno(reading->err, folder, "open");
+    ListedFiles *lists[] = {&manifest->waves, &manifest->shaderdata, &manifest->other_simd};
+    bool ok = true;
+    for (size_t list = 0; list < COUNT_OF(lists); list++) {
+        for (size_t i = 0; ok && i < lists[list]->count; i++) {
+            ListedFile *file = &lists[list]->items[i];
+            ok = size_of_member(folder, descriptor, file->name, &file->size, reading->err);
+            if (ok && file->size == MISSING)
+                tally_add(reading->tally, DIAGNOSTIC_ABSENT_FILE, "%s/%s", folder, file->name);
+        }
+    }
+    close(descriptor);
+    return ok;
+}
+
+bool manifest_read(Manifest *manifest, const char *folder, const Reading *reading) {
+    Path path;
+    if (!path_join(&path, folder, "filenames.json", reading->err))
+        return false;
+    bool ok = path_exists(folder, "filenames.json") ? parse(manifest, path.string, reading)
+                                                    : list_shaderdata(manifest, folder, reading->err);
+    return ok && (sort_by_engine(&manifest->shaderdata) || fail_memory(reading->err)) &&
+           find_files(manifest, folder, reading);
+}
+
+void manifest_clear(Manifest *manifest) {
+    vec_free(&manifest->waves);
+    vec_free(&manifest->shaderdata);
+    vec_free(&manifest->other_simd);
+    vec_free(&manifest->counter_names);
+    arena_free(&manifest->names);
+    *manifest = (Manifest){.gfxip = MISSING, .thread_trace = true};
+}

@@ -1,0 +1,113 @@
+#include "read/wave_file.h"
+
+#include "read/tuples.h"
+
+static const TupleShape INSTRUCTION_SHAPE = {5, {MAX_CYCLE / 2, UINT32_MAX, MAX_CYCLE / 2, MAX_CYCLE / 2, UINT32_MAX}};
+
+static void note_fault(Faults *faults, int64_t time) {
+    if (!faults->count++)
+        faults->first_time = time;
+}
+
+/* Gives the cycle up to which the wave's time is accounted for. */
+static inline int64_t account(Instruction *instruction, int64_t reached, WaveFacts *facts, bool has_code) {
+    if (UNLIKELY(instruction->row == UNMATCHED_ROW)) {
+        note_fault(&facts->unmatched, instruction->time);
+        instruction->idle = MISSING;
+        return reached;
+    }
+    if (UNLIKELY(instruction->row == NO_ROW) && has_code)
+        note_fault(&facts->unknown_line, instruction->time);
+    if (UNLIKELY(instruction->stall > instruction->duration))
+        note_fault(&facts->stall_above_duration, instruction->time);
+    instruction->idle = max_i64(0, instruction->time - reached);
+    facts->total.hits++;
+    facts->total.latency += instruction->duration;
+    facts->total.stall += instruction->stall;
+    facts->total.idle += instruction->idle;
+    return max_i64(reached, instruction->time + instruction->duration);
+}
+
+static void read_instructions(Json *json, const WaveRequest *request, int64_t reached, WaveFacts *out) {
+    TupleScan scan = tuples_open(json, &INSTRUCTION_SHAPE);
+    Tuple rows[TUPLE_BLOCK];
+    Instructions *kept = request->instructions;
+    WaveFacts facts = *out; /* a local copy can stay in registers */
+    for (size_t count; (count = tuples_read(json, &scan, rows));) {
+        if (kept && !vec_reserve(kept, kept->count + count)) {
+            json_fail_memory(json);
+            break;
+        }
+        Instruction *next = kept ? kept->items + kept->count : NULL;
+        for (size_t i = 0; i < count; i++) {
+            Instruction instruction = {.time = (int64_t)rows[i][0],
+                                       .category = (uint32_t)rows[i][1],
+                                       .stall = (int64_t)rows[i][2],
+                                       .duration = (int64_t)rows[i][3],
+                                       .line = (uint32_t)rows[i][4],
+                                       .row = code_row_of_line(request->code, rows[i][4])};
+            reached = account(&instruction, reached, &facts, request->code->present);
+            if (next)
+                next[i] = instruction;
+        }
+        if (kept)
+            kept->count += count;
+    }
+    *out = facts;
+}
+
+/* With no request it stops early, once it has the three facts. Sets *assumed_begin to what idle was counted from. */
+static bool read_wave(Json *json, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin) {
+    for (JsonList members = json_document(json); json_member(json, &members);) {
+        if (json_text_is(json, "begin")) {
+            facts->begin = (int64_t)json_unsigned(json, MAX_CYCLE);
+        } else if (json_text_is(json, "end")) {
+            facts->end = (int64_t)json_unsigned(json, MAX_CYCLE);
+        } else if (json_text_is(json, "cu")) {
+            facts->cu = json_null(json) ? MISSING : (int64_t)json_unsigned(json, MAX_CU);
+        } else if (request && json_text_is(json, "instructions")) {
+            *assumed_begin = facts->begin != MISSING ? facts->begin : max_i64(0, request->expected_begin);
+            read_instructions(json, request, *assumed_begin, facts);
+        } else {
+            json_skip(json);
+        }
+        if (!request && facts->begin != MISSING && facts->end != MISSING && facts->cu != MISSING)
+            return false;
+    }
+    return true;
+}
+
+static bool parse(const char *path, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin,
+                  Buffer *window, sqtt_error *err) {
+    Json storage, *json = &storage;
+    *facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
+    json_open(json, path, window, err);
+    for (JsonList members = json_document(json); json_member(json, &members);) {
+        if (!json_text_is(json, "wave"))
+            json_skip(json);
+        else if (!read_wave(json, request, facts, assumed_begin))
+            return json_close(json);
+    }
+    json_expect_end(json);
+    if (facts->begin == MISSING)
+        json_fail(json, "there is no \"wave\" with a \"begin\"");
+    return json_close(json);
+}
+
+bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *facts, Buffer *window, sqtt_error *err) {
+    size_t before = request->instructions ? request->instructions->count : 0;
+    int64_t assumed_begin = MISSING;
+    if (!parse(path, request, facts, &assumed_begin, window, err))
+        return false;
+    if (assumed_begin == MISSING || assumed_begin == facts->begin)
+        return true;
+    WaveRequest corrected = *request;
+    corrected.expected_begin = facts->begin;
+    if (request->instructions)
+        request->instructions->count = before;
+    return parse(path, &corrected, facts, &assumed_begin, window, err);
+}
+
+bool wave_file_peek(const char *path, WaveFacts *facts, Buffer *window, sqtt_error *err) {
+    return parse(path, NULL, facts, NULL, window, err);
+}
