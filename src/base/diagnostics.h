@@ -28,6 +28,7 @@
       "no funcmap has a marker's id, so it is named event#ID; give the code object with --code-objects") \
     X(UNMATCHED_EXIT, "unmatched-exit", true, "a wave left a scope while in none; the exit is ignored") \
     X(OPEN_SCOPE, "open-scope", true, "a scope was never left; it is flagged open") \
+    X(SCOPE_TOO_DEEP, "scope-too-deep", true, "scopes nest more than 4096 deep; the deeper ones are ignored") \
     X(PAYLOAD_CUT_SHORT, "payload-cut-short", true, "a wave ended inside a payload, which is dropped") \
     X(MARKER_WITHOUT_LAUNCH, "marker-without-launch", true, \
       "a slot has markers but no launch in occupancy.json; it counts as one wave of an unknown kernel") \

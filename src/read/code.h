@@ -17,6 +17,7 @@ typedef struct {
     int64_t code_object, address;
     Cost cost;
     int32_t function; /* or NO_FUNCTION */
+    const Text *opcode, *class_name, *function_name; /* left for the decoder to fill */
 } CodeRow;
 
 /* From a label row. */

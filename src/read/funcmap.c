@@ -148,7 +148,7 @@ static bool complete_entry(FuncmapEntry *entry, const Funcmap *map, Context *con
         return false;
     if (!entry->name)
         entry->name = entry->symbol;
-    return true;
+    return (entry->kind_name = intern_string(context, MARKER_KIND_NAMES[entry->kind])) != NULL;
 }
 
 /* A payload must be skipped even if its marker has no name, so each rule brings a fallback entry. */

@@ -30,6 +30,7 @@ typedef struct {
     const Text *symbol; /* as written */
     const Text *name;   /* to show */
     const Text *source; /* or NULL */
+    const Text *kind_name;
 } FuncmapEntry;
 
 typedef struct {

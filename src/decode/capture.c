@@ -1,0 +1,199 @@
+#include "decode/capture.h"
+
+#include "base/files.h"
+#include "base/prefetch.h"
+#include "decode/trace.h"
+#include "read/code_object.h"
+
+/* Loaded domains are kept for the next question until they take about this much. */
+enum { CACHE_BYTES = 32 << 20 };
+
+static bool fail_empty(const Discovery *found, const char *input, sqtt_error *err) {
+    if (found->raw_trace_count)
+        return fail(err, SQTT_ERROR_NO_DATA,
+                    "%s: there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders "
+                    "only when it finds the trace decoder library (--att-library-path)",
+                    input);
+    return fail(err, SQTT_ERROR_NO_DATA,
+                "%s: no thread trace here (no folder with filenames.json or shaderdata files); collect one with "
+                "rocprofv3 --att, and check that its kernel filter matches a kernel that ran",
+                input);
+}
+
+static bool find_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
+    Discovery *found = &capture->found;
+    for (size_t i = 0; i < count; i++) {
+        size_t before = found->folders.count + found->objects.count;
+        if (!discover(found, inputs[i], capture->options.keep_going ? &capture->tally : NULL, err))
+            return false;
+        if (found->folders.count + found->objects.count > before)
+            continue;
+        /* An input adds nothing when an earlier one held it already. */
+        Discovery alone = {0};
+        bool ok = discover(&alone, inputs[i], NULL, err) &&
+                  (alone.folders.count || alone.objects.count || fail_empty(&alone, inputs[i], err));
+        discovery_free(&alone);
+        if (!ok)
+            return false;
+    }
+    const CaptureOptions *options = &capture->options;
+    return !options->code_object_count ||
+           discover_use_objects(found, options->code_objects, options->code_object_count, err);
+}
+
+static bool name_domains(Capture *capture, sqtt_error *err) {
+    size_t count = capture->found.folders.count;
+    const char **paths = new_array(const char *, 2 * count), **names = paths ? paths + count : NULL;
+    for (size_t i = 0; paths && i < count; i++)
+        paths[i] = capture->found.folders.items[i].real_path;
+    bool ok = paths && shortest_unique_endings(paths, count, names);
+    for (size_t i = 0; ok && i < count; i++) {
+        const FoundFolder *folder = &capture->found.folders.items[i];
+        Domain domain = {.name = intern_string(capture->context, names[i]),
+                         .path = intern_string(capture->context, folder->path),
+                         .group = folder->group};
+        ok = domain.name && domain.path;
+        if (ok && (!capture->options.domain || text_contains(domain.name, capture->options.domain)))
+            ok = vec_push(&capture->domains, domain);
+    }
+    if (!ok)
+        fail_memory(err);
+    else if (count && !capture->domains.count)
+        ok = fail(err, SQTT_ERROR_NO_DATA, "%s: no domain has \"%s\" in its name; the first of %zu is %s",
+                  capture->found.folders.items[0].path, capture->options.domain->bytes, count, names[0]);
+    free((void *)paths);
+    return ok;
+}
+
+Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options, sqtt_error *err) {
+    Capture *capture = new_zeroed(Capture);
+    if (!capture) {
+        conditions_free(&options->places);
+        fail_memory(err);
+        return NULL;
+    }
+    capture->references = 1;
+    capture->context = context_retain(context);
+    capture->options = *options;
+    options->places.count = 0;
+    if (capture->options.jobs <= 0)
+        capture->options.jobs = available_cores();
+    bool ok = find_inputs(capture, inputs, count, err) && name_domains(capture, err) &&
+              ((capture->groups = new_array(CodeObjects, capture->found.groups.count)) || fail_memory(err));
+    /* Files that were named by hand are checked even if no domain needs them. */
+    ok = ok && (!options->code_object_count || capture_code_objects(capture, 0, err));
+    capture->options.code_objects = NULL;
+    if (ok)
+        return capture;
+    capture_release(capture);
+    return NULL;
+}
+
+Capture *capture_retain(Capture *capture) {
+    capture->references++;
+    return capture;
+}
+
+static void drop_cached_traces(Capture *capture) {
+    for (size_t i = 0; i < capture->domains.count; i++) {
+        trace_release(capture->domains.items[i].trace);
+        capture->domains.items[i].trace = NULL;
+    }
+    capture->cached_bytes = 0;
+}
+
+void capture_close(Capture *capture) {
+    capture->closed = true;
+    drop_cached_traces(capture);
+    buffer_free(&capture->window);
+}
+
+static void free_code_objects(CodeObjects *objects) {
+    for (size_t i = 0; objects->maps && i < objects->count; i++)
+        funcmap_free(&objects->maps[i]);
+    free(objects->maps);
+    *objects = (CodeObjects){0};
+}
+
+void capture_release(Capture *capture) {
+    if (!capture || --capture->references)
+        return;
+    capture_close(capture);
+    for (size_t i = 0; capture->groups && i < capture->found.groups.count; i++)
+        free_code_objects(&capture->groups[i]);
+    for (size_t i = 0; i < capture->domains.count; i++)
+        intmap_free(&capture->domains.items[i].done);
+    free(capture->groups);
+    vec_free(&capture->domains);
+    discovery_free(&capture->found);
+    conditions_free(&capture->options.places);
+    tally_clear(&capture->tally);
+    context_release(capture->context);
+    free(capture);
+}
+
+bool capture_proceed(Capture *capture, sqtt_error *err) {
+    return capture->closed ? fail(err, SQTT_ERROR_ARGUMENT, "the capture is closed")
+                           : context_proceed(capture->context, err);
+}
+
+Trace *capture_load(Capture *capture, Domain *domain, sqtt_error *err) {
+    if (!capture_proceed(capture, err))
+        return NULL;
+    if (!domain->trace) {
+        if (capture->cached_bytes > CACHE_BYTES)
+            drop_cached_traces(capture);
+        if (!(domain->trace = trace_load(capture, domain, err)))
+            return NULL;
+        capture->cached_bytes += trace_size(domain->trace);
+    }
+    return trace_retain(domain->trace);
+}
+
+static bool read_funcmap(Capture *capture, const FoundObject *file, Funcmap *map, Tally *tally, sqtt_error *err) {
+    Reading reading = {capture->context, &capture->window, tally, err};
+    map->code_object = file->id;
+    if (!code_object_read_funcmap(file->path, map, &reading) && !capture_tolerates(capture, tally, err))
+        return false;
+    return funcmap_finish(map, capture->context, !capture->options.no_demangle) || fail_memory(err);
+}
+
+const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error *err) {
+    static const CodeObjects none = {.loaded = true};
+    if (group == NO_OBJECTS)
+        return &none;
+    CodeObjects *objects = &capture->groups[group];
+    if (objects->loaded)
+        return objects;
+    ObjectGroup range = capture->found.groups.items[group];
+    *objects = (CodeObjects){capture->found.objects.items + range.first, new_array(Funcmap, range.count), range.count, true};
+    Tally tally = {0};
+    bool ok = objects->maps || fail_memory(err);
+    for (size_t i = 0; ok && i < objects->count; i++)
+        ok = read_funcmap(capture, &objects->files[i], &objects->maps[i], &tally, err);
+    if (ok)
+        tally_move(&capture->tally, &tally);
+    else
+        free_code_objects(objects);
+    tally_clear(&tally);
+    return ok ? objects : NULL;
+}
+
+bool domain_has_done(const Domain *domain, Pass pass, size_t part) {
+    return intmap_get(&domain->done, part * PASS_COUNT + pass);
+}
+
+void capture_report(Capture *capture, Domain *domain, Pass pass, size_t part, Tally *tally) {
+    if (!domain_has_done(domain, pass, part)) {
+        tally_move(&capture->tally, tally);
+        (void)intmap_put(&domain->done, part * PASS_COUNT + pass, 1); /* at worst, counted again */
+    }
+    tally_clear(tally);
+}
+
+bool capture_tolerates(const Capture *capture, Tally *tally, const sqtt_error *err) {
+    if (!capture->options.keep_going || (err->status != SQTT_ERROR_IO && err->status != SQTT_ERROR_FORMAT))
+        return false;
+    tally_add(tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
+    return true;
+}

@@ -1,0 +1,83 @@
+/* A Capture is the trace folders found under some inputs, with the options that they are read with. */
+#pragma once
+
+#include "model/condition.h"
+#include "read/discover.h"
+#include "read/funcmap.h"
+
+typedef struct {
+    Conditions places;           /* on the columns se, cu, simd and slot */
+    const Text *kernel, *domain; /* parts of names; or NULL */
+    const char *const *code_objects;
+    size_t code_object_count;
+    bool no_demangle, raw_clock, keep_going;
+    int jobs; /* 0 for every core */
+} CaptureOptions;
+
+typedef struct Trace Trace;
+
+/* Work whose diagnostics must be counted only the first time that it is done. */
+typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE, PASS_COUNT } Pass;
+
+/* One trace folder. It has its own clock. */
+typedef struct {
+    const Text *name, *path;
+    int group;    /* of code objects; or NO_OBJECTS */
+    IntMap done;  /* by Pass and engine or file */
+    Trace *trace; /* cached; or NULL */
+} Domain;
+
+/* The funcmaps of a group of code objects: one for each file, empty if it has none. */
+typedef struct {
+    const FoundObject *files;
+    Funcmap *maps;
+    size_t count;
+    bool loaded;
+} CodeObjects;
+
+/* Called as input is read, with the bytes read since the last call. */
+typedef void ProgressCallback(void *data, const Domain *domain, int64_t bytes);
+
+typedef struct {
+    size_t references;
+    Context *context;
+    CaptureOptions options;
+    Discovery found;
+    VEC(Domain) domains;
+    CodeObjects *groups;
+    Tally tally;
+    Buffer window;
+    size_t cached_bytes;
+    bool closed;
+    ProgressCallback *on_progress;
+    void *progress_data;
+} Capture;
+
+/* Takes `options->places`, even on failure. Reads no trace file yet. */
+Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options, sqtt_error *err);
+Capture *capture_retain(Capture *capture);
+void capture_release(Capture *capture);
+/* Frees what it can; whatever still refers to the capture fails from now on. */
+void capture_close(Capture *capture);
+/* Fails if the capture is closed or an interrupt is pending. */
+bool capture_proceed(Capture *capture, sqtt_error *err);
+
+/* A new reference to the domain's loaded form. */
+Trace *capture_load(Capture *capture, Domain *domain, sqtt_error *err);
+/* Never NULL on success: NO_OBJECTS gives an empty group. */
+const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error *err);
+
+/* Adds `tally` to the capture's diagnostics if that work is done for the first time, and empties it. */
+void capture_report(Capture *capture, Domain *domain, Pass pass, size_t part, Tally *tally);
+bool domain_has_done(const Domain *domain, Pass pass, size_t part);
+/* Under --keep-going, turns the failure to read a file into a diagnostic and gives true. */
+bool capture_tolerates(const Capture *capture, Tally *tally, const sqtt_error *err);
+
+static inline void capture_progress(const Capture *capture, const Domain *domain, int64_t bytes) {
+    if (capture->on_progress)
+        capture->on_progress(capture->progress_data, domain, bytes);
+}
+
+static inline bool text_contains(const Text *text, const Text *part) {
+    return text && memmem(text->bytes, text->length, part->bytes, part->length);
+}

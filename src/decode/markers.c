@@ -1,0 +1,240 @@
+#include "decode/markers.h"
+
+#include "decode/packed_clock.h"
+
+/* Few enough that the markers of one step stay in the first-level cache. */
+enum { RECORDS_PER_STEP = 256 };
+
+static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wave *wave, int64_t time, const Text *name) {
+    if (wave->is_selected)
+        tally_add_many(&reader->tally, kind, count, "%s: %s%sSE%d/CU%d/SIMD%d/W%d#%d at cycle %lld",
+                       reader->stream.trace->domain->path->bytes, name ? name->bytes : "", name ? " in " : "", wave->se,
+                       wave->cu, wave->simd, wave->slot, wave->instance, (long long)time);
+}
+
+/* There is always room: see markers_next. */
+static inline void emit(MarkerReader *reader, const Lane *lane, Marker marker) {
+    reader->markers.items[reader->markers.count] = marker;
+    reader->markers.count += lane->is_wanted;
+}
+
+/* Drops the parts of a marker that the wave's stack cannot take. False if nothing is left. */
+static bool repair(MarkerReader *reader, Lane *lane, Marker *marker) {
+    bool exits = marker->action & ACTION_EXIT, enters = marker->action & ACTION_ENTER;
+    if (exits && !lane->depth)
+        note(reader, DIAGNOSTIC_UNMATCHED_EXIT, 1, lane->wave, marker->time, NULL);
+    exits &= lane->depth > 0;
+    lane->depth -= exits;
+    bool is_too_deep = lane->depth >= MAX_SCOPE_DEPTH;
+    if (enters && is_too_deep)
+        note(reader, DIAGNOSTIC_SCOPE_TOO_DEEP, 1, lane->wave, marker->time, NULL);
+    lane->depth += enters;
+    if (marker->action == ACTION_POINT)
+        return true;
+    marker->action = (exits ? ACTION_EXIT : 0) | (enters ? ACTION_ENTER : 0);
+    return !is_too_deep && (exits || enters);
+}
+
+static inline void apply(MarkerReader *reader, Lane *lane, Marker marker) {
+    uint32_t exits = marker.action & ACTION_EXIT, enters = marker.action >> 1;
+    if (LIKELY(lane->depth - exits < MAX_SCOPE_DEPTH))
+        lane->depth += enters - exits;
+    else if (!repair(reader, lane, &marker))
+        return;
+    emit(reader, lane, marker);
+}
+
+static void end_wave(MarkerReader *reader, uint32_t slot) {
+    Lane *lane = &reader->lanes.items[slot];
+    if (lane->awaited_words) {
+        note(reader, DIAGNOSTIC_PAYLOAD_CUT_SHORT, 1, lane->wave, lane->waiting.time, lane->waiting.entry->name);
+        apply(reader, lane, lane->waiting);
+    }
+    if (lane->depth)
+        note(reader, DIAGNOSTIC_OPEN_SCOPE, lane->depth, lane->wave, lane->last_time, NULL);
+    if (lane->wave)
+        emit(reader, lane, (Marker){.time = lane->last_time, .wave = lane->wave, .slot = slot, .action = ACTION_WAVE_END});
+    *lane = (Lane){.payload = lane->payload};
+}
+
+static bool begin_wave(MarkerReader *reader, const Seat *seat, int64_t time) {
+    while (reader->lanes.count <= seat->slot)
+        if (!vec_push(&reader->lanes, (Lane){0}))
+            return false;
+    end_wave(reader, seat->slot);
+    Wave *wave = seat->wave;
+    Step wanted = selection_takes_wave(reader->selection, reader->stream.trace, wave);
+    Lane *lane = &reader->lanes.items[seat->slot];
+    lane->wave = wave;
+    lane->map = &wave->kernel->funcmap;
+    lane->is_wanted = wanted == STEP_MORE;
+    if (!wave->is_launched && !wave->file)
+        note(reader, DIAGNOSTIC_MARKER_WITHOUT_LAUNCH, 1, wave, time, NULL);
+    if (wave->kernel->is_ambiguous)
+        note(reader, DIAGNOSTIC_AMBIGUOUS_CODE_OBJECT, 1, wave, time, wave->kernel_name);
+    return wanted != STEP_FAILED;
+}
+
+static const FuncmapEntry *unknown_entry(Trace *trace, uint32_t id) {
+    FuncmapEntry *entry = intmap_get_pointer(&trace->unknown_markers, id);
+    if (entry)
+        return entry;
+    const Text *name = intern_format(trace_context(trace), "event#%u", id);
+    const Text *kind_name = intern_string(trace_context(trace), MARKER_KIND_NAMES[MARKER_UNKNOWN]);
+    if (!name || !kind_name || !(entry = arena_alloc(&trace->arena, sizeof *entry)))
+        return NULL;
+    *entry = (FuncmapEntry){.id = id, .symbol = name, .name = name, .kind_name = kind_name};
+    return intmap_put_pointer(&trace->unknown_markers, id, entry) ? entry : NULL;
+}
+
+/* Everything but a plain, known marker or a plain exit. */
+static bool take_unusual_header(MarkerReader *reader, Lane *lane, Marker marker, uint32_t id) {
+    if (!id && !(marker.action & ACTION_EXIT))
+        return true;
+    if (marker.action != ACTION_EXIT) {
+        if (!marker.entry && !(marker.entry = unknown_entry(reader->stream.trace, id)))
+            return false;
+        if (marker.entry->kind == MARKER_UNKNOWN)
+            note(reader, DIAGNOSTIC_UNKNOWN_MARKER, 1, lane->wave, marker.time, marker.entry->name);
+    }
+    const FuncmapEntry *entry = marker.entry;
+    if (entry && entry->disputed)
+        note(reader, DIAGNOSTIC_FUNCMAP_CONFLICT, 1, lane->wave, marker.time, entry->name);
+    if (entry && entry->kind == MARKER_POINT)
+        marker.action = ACTION_POINT;
+    if (!entry || !entry->payload_words) {
+        apply(reader, lane, marker);
+        return true;
+    }
+    lane->waiting = marker;
+    lane->awaited_words = entry->payload_words;
+    lane->payload.count = 0;
+    return vec_reserve(&lane->payload, entry->payload_words);
+}
+
+static bool take_payload_word(MarkerReader *reader, Lane *lane, uint32_t word) {
+    lane->payload.items[lane->payload.count++] = word;
+    if (--lane->awaited_words)
+        return true;
+    lane->waiting.payload = words_copy(&reader->payloads, lane->payload.items, (uint32_t)lane->payload.count);
+    apply(reader, lane, lane->waiting);
+    return lane->waiting.payload != NULL;
+}
+
+static bool unpack(MarkerReader *reader, const Lane *lane, const Record *record, uint32_t *id, int64_t *time) {
+    Engine *engine = reader->stream.engine;
+    if (is_packed_word(lane->map, (uint32_t)record->value, id)) {
+        if (reader->is_measuring_clocks)
+            return packed_clock_measure(engine, lane->map, record);
+        *time = packed_clock_correct(engine, lane->map, record);
+    }
+    /* The clock is coarse, so a corrected time could fall before the wave's last. */
+    *time = max_i64(*time, lane->last_time);
+    return true;
+}
+
+static inline bool take_header(MarkerReader *reader, Lane *lane, uint32_t slot, const Record *record) {
+    uint32_t word = (uint32_t)record->value, id = word >> MARKER_ID_SHIFT;
+    int64_t time = record->time;
+    if (UNLIKELY(lane->map->clock_bits) && !unpack(reader, lane, record, &id, &time))
+        return false;
+    lane->last_time = time;
+    const FuncmapEntry *entry = funcmap_find(lane->map, id);
+    Marker marker = {.time = time, .wave = lane->wave, .entry = entry, .slot = slot, .action = word & ACTION_SWITCH};
+
+    /* Exits and enters alternate at random, so telling them apart by a branch would cost more than all the rest. */
+    static const FuncmapEntry plain_exit = {.kind = MARKER_USER}, absent = {.kind = MARKER_UNKNOWN};
+    const FuncmapEntry *choices[] = {entry, &absent, &plain_exit, &plain_exit};
+    const FuncmapEntry *known = choices[(!entry || !id) | (!id && marker.action == ACTION_EXIT) << 1];
+    if (UNLIKELY((known->kind == MARKER_UNKNOWN) | known->disputed | known->payload_words))
+        return take_unusual_header(reader, lane, marker, id);
+    marker.action = known->kind == MARKER_POINT ? ACTION_POINT : marker.action;
+    apply(reader, lane, marker);
+    return true;
+}
+
+static void note_trap(MarkerReader *reader, const Record *record) {
+    tally_add(&reader->tally, DIAGNOSTIC_TRAP_RECORD, "%s: SE%d at cycle %lld", reader->stream.trace->domain->path->bytes,
+              reader->stream.engine->se, (long long)record->time);
+}
+
+static bool take_run(MarkerReader *reader, RecordRun run, sqtt_error *err) {
+    Trace *trace = reader->stream.trace;
+    Engine *engine = reader->stream.engine;
+    for (const Record *record = run.records, *end = record + run.count; record < end; record++) {
+        if (UNLIKELY(record->flags & RECORD_FROM_TRAP)) {
+            note_trap(reader, record);
+            continue;
+        }
+        Seat *seat = seat_of(&reader->seats, trace, engine, record);
+        if (UNLIKELY(!seat))
+            return fail_memory(err);
+        if (UNLIKELY(record->time < seat->last_time)) {
+            reader->met_disorder = true;
+            return fail(err, SQTT_ERROR_FORMAT, "%s: the records changed while they were read", trace->domain->path->bytes);
+        }
+        seat->last_time = record->time;
+        if (UNLIKELY(seat->slot >= reader->lanes.count || reader->lanes.items[seat->slot].wave != seat->wave) &&
+            !begin_wave(reader, seat, record->time))
+            return fail_memory(err);
+        Lane *lane = &reader->lanes.items[seat->slot];
+        if (UNLIKELY(lane->awaited_words) ? !take_payload_word(reader, lane, (uint32_t)record->value)
+                                          : !take_header(reader, lane, seat->slot, record))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+Step markers_next(MarkerReader *reader, sqtt_error *err) {
+    if (reader->has_ended)
+        return STEP_END;
+    reader->markers.count = 0;
+    arena_free(&reader->payloads);
+    RecordRun run;
+    Step step = records_next(&reader->stream, RECORDS_PER_STEP, &run, err);
+    if (step == STEP_FAILED)
+        return step;
+    /* A record gives at most the cut marker and the end of one wave, and a marker of the next. */
+    if (!vec_reserve(&reader->markers, 3 * (step == STEP_MORE ? run.count : reader->lanes.count) + 1))
+        return step_out_of_memory(err);
+    if (step == STEP_MORE)
+        return take_run(reader, run, err) ? STEP_MORE : STEP_FAILED;
+    for (uint32_t slot = 0; slot < reader->lanes.count; slot++)
+        end_wave(reader, slot);
+    Trace *trace = reader->stream.trace;
+    if (!reader->is_measuring_clocks)
+        capture_report(trace->capture, trace->domain, PASS_MARKERS, (size_t)reader->stream.engine->se, &reader->tally);
+    reader->has_ended = true;
+    return STEP_MORE;
+}
+
+static bool measure_clocks(Trace *trace, Engine *engine, sqtt_error *err) {
+    static const Selection everything = {0};
+    MarkerReader reader = {.selection = &everything, .is_measuring_clocks = true};
+    Step step = records_open(&reader.stream, trace, engine, engine->is_disordered, err) ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE)
+        step = markers_next(&reader, err);
+    markers_close(&reader);
+    return engine->has_measured_clocks = step == STEP_END;
+}
+
+bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, bool hasty,
+                  sqtt_error *err) {
+    *reader = (MarkerReader){.selection = selection};
+    bool needs_clocks = trace->has_packed_clock && !trace->capture->options.raw_clock && !engine->has_measured_clocks;
+    return ((hasty && !needs_clocks) || engine_survey(trace, engine, err)) &&
+           (!needs_clocks || measure_clocks(trace, engine, err)) &&
+           records_open(&reader->stream, trace, engine, engine->is_disordered, err);
+}
+
+void markers_close(MarkerReader *reader) {
+    records_close(&reader->stream);
+    for (size_t i = 0; i < reader->lanes.count; i++)
+        vec_free(&reader->lanes.items[i].payload);
+    vec_free(&reader->lanes);
+    vec_free(&reader->seats);
+    vec_free(&reader->markers);
+    arena_free(&reader->payloads);
+    tally_clear(&reader->tally);
+    *reader = (MarkerReader){0};
+}

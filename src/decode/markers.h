@@ -1,0 +1,52 @@
+/* Turns the records of one engine into markers. Each wave's come in time order, followed by its end. */
+#pragma once
+
+#include "decode/records.h"
+#include "decode/selection.h"
+
+enum { MAX_SCOPE_DEPTH = 4096 };
+
+/* The first four are the low bits of the word. */
+typedef enum { ACTION_POINT, ACTION_EXIT, ACTION_ENTER, ACTION_SWITCH, ACTION_WAVE_END } Action;
+
+typedef struct {
+    int64_t time;
+    Wave *wave;
+    const FuncmapEntry *entry; /* NULL for an exit and for the wave's end */
+    const Words *payload;      /* or NULL */
+    uint32_t slot;             /* a small number that no other running wave has */
+    Action action;
+} Marker;
+
+/* What the decoder knows of the wave that runs in one slot. */
+typedef struct {
+    Wave *wave;
+    const Funcmap *map;
+    bool is_wanted;
+    uint32_t depth;
+    int64_t last_time;
+    Marker waiting;          /* for its payload, of which */
+    uint32_t awaited_words;  /* this many words are still to come */
+    VEC(uint32_t) payload;
+} Lane;
+
+/* A zeroed reader is closed. */
+typedef struct {
+    RecordStream stream;
+    const Selection *selection;
+    Seats seats;
+    VEC(Lane) lanes; /* by slot */
+    VEC(Marker) markers;
+    Arena payloads;
+    Tally tally;
+    bool is_measuring_clocks, has_ended;
+    bool met_disorder;
+} MarkerReader;
+
+/* A `hasty` reader saves a pass by assuming that records are in time order. If they are not, it fails with
+ * `met_disorder` set, and the caller must start again. */
+bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, bool hasty,
+                  sqtt_error *err);
+/* Replaces `markers` with the next ones, of which there may be none. */
+Step markers_next(MarkerReader *reader, sqtt_error *err);
+void markers_close(MarkerReader *reader);

@@ -1,0 +1,12 @@
+/* What an instruction's text says about it. */
+#pragma once
+
+#include "read/code.h"
+
+/* Fills the row's opcode and class_name. False if memory ran out. */
+bool classify_instruction(Context *context, CodeRow *row);
+
+enum { CATEGORY_COUNT = 17 };
+
+/* The trace decoder's own category of an executed instruction, or NULL for a number that has no name. */
+const char *category_name(uint32_t category, bool is_v2);

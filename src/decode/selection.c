@@ -1,0 +1,104 @@
+#include "decode/selection.h"
+
+bool selection_takes_domain(const Selection *selection, const Domain *domain) {
+    return conditions_allow(&selection->conditions, "domain", text_cell(domain->name));
+}
+
+bool selection_takes_engine(const Selection *selection, const Trace *trace, const Engine *engine) {
+    return conditions_allow(&trace->capture->options.places, "se", integer_cell(engine->se)) &&
+           conditions_allow(&selection->conditions, "se", integer_cell(engine->se));
+}
+
+const Text *wave_label(Trace *trace, Wave *wave) {
+    if (!wave->label && wave->cu == UNKNOWN_CU)
+        wave->label = intern_format(trace_context(trace), "SE%d/CU?/SIMD%d/W%d#%d", wave->se, wave->simd, wave->slot,
+                                    wave->instance);
+    else if (!wave->label)
+        wave->label = intern_format(trace_context(trace), "SE%d/CU%d/SIMD%d/W%d#%d", wave->se, wave->cu, wave->simd,
+                                    wave->slot, wave->instance);
+    return wave->label;
+}
+
+Step selection_takes_wave(const Selection *selection, Trace *trace, Wave *wave) {
+    const Conditions *conditions = &selection->conditions;
+    if (!wave->is_selected ||
+        (conditions->count &&
+         !(conditions_allow(conditions, "cu", wave->cu == UNKNOWN_CU ? MISSING_CELL : integer_cell(wave->cu)) &&
+           conditions_allow(conditions, "simd", integer_cell(wave->simd)) &&
+           conditions_allow(conditions, "slot", integer_cell(wave->slot)) &&
+           conditions_allow(conditions, "instance", integer_cell(wave->instance)) &&
+           conditions_allow(conditions, "kernel", text_cell(wave->kernel_name)))))
+        return STEP_END;
+    if (!selection->wants_labels && !conditions_mention(conditions, "wave"))
+        return STEP_MORE;
+    if (!wave_label(trace, wave))
+        return STEP_FAILED;
+    return conditions_allow(conditions, "wave", text_cell(wave->label)) ? STEP_MORE : STEP_END;
+}
+
+bool selection_list_waves(const Selection *selection, Trace *trace, const Engine *engine, WaveList *list, sqtt_error *err) {
+    size_t kept = list->count;
+    if (selection_takes_engine(selection, trace, engine) && !engine_list_waves(engine, list))
+        return fail_memory(err);
+    for (size_t i = kept; i < list->count; i++) {
+        Step step = selection_takes_wave(selection, trace, list->items[i]);
+        if (step == STEP_FAILED)
+            return fail_memory(err);
+        if (step == STEP_MORE)
+            list->items[kept++] = list->items[i];
+    }
+    list->count = kept;
+    return true;
+}
+
+bool selection_list_traced(const Selection *selection, Trace *trace, WaveList *list, bool *lacks_some, sqtt_error *err) {
+    for (size_t i = 0; i < trace->waves.count; i++) {
+        Wave *wave = &trace->waves.items[i];
+        Step step = wave->file && conditions_allow(&selection->conditions, "se", integer_cell(wave->se))
+                        ? selection_takes_wave(selection, trace, wave)
+                        : STEP_END;
+        if (step == STEP_FAILED || (step == STEP_MORE && wave_is_traced(wave) && !vec_push(list, wave)))
+            return fail_memory(err);
+        *lacks_some |= step == STEP_MORE && !wave_is_traced(wave);
+    }
+    return true;
+}
+
+bool selection_is_by_place(const Selection *selection, const Capture *capture) {
+    static const char *const columns[] = {"se", "cu", "simd", "slot", "instance", "wave"};
+    for (size_t i = 0; i < COUNT_OF(columns); i++)
+        if (conditions_mention(&selection->conditions, columns[i]))
+            return true;
+    return capture->options.places.count;
+}
+
+void tour_end(Tour *tour) {
+    trace_release(tour->trace);
+    tour->trace = NULL;
+    tour->engine = NULL;
+    tour->next_engine = 0;
+}
+
+Step tour_next_domain(Tour *tour, sqtt_error *err) {
+    tour_end(tour);
+    if (!capture_proceed(tour->capture, err))
+        return STEP_FAILED;
+    while (tour->next_domain < tour->capture->domains.count) {
+        Domain *domain = &tour->capture->domains.items[tour->next_domain++];
+        if (selection_takes_domain(tour->selection, domain))
+            return (tour->trace = capture_load(tour->capture, domain, err)) ? STEP_MORE : STEP_FAILED;
+    }
+    return STEP_END;
+}
+
+Step tour_next_recording_engine(Tour *tour, sqtt_error *err) {
+    for (Step step = STEP_MORE;; step = tour_next_domain(tour, err)) {
+        if (step != STEP_MORE)
+            return step;
+        while (tour->trace && tour->next_engine < tour->trace->engines.count) {
+            tour->engine = &tour->trace->engines.items[tour->next_engine++];
+            if (tour->engine->record_files.count && selection_takes_engine(tour->selection, tour->trace, tour->engine))
+                return STEP_MORE;
+        }
+    }
+}

@@ -1,0 +1,33 @@
+/* Reads the wave files of some waves on all cores, and gives them one by one, in order. */
+#pragma once
+
+#include "base/prefetch.h"
+#include "decode/selection.h"
+#include "read/wave_file.h"
+
+/* Valid until the next call. */
+typedef struct {
+    Wave *wave;
+    bool is_read; /* false for a damaged file under --keep-going */
+    WaveFacts facts;
+    const Instruction *instructions; /* unless only totals were asked for */
+    size_t instruction_count;
+} TracedWave;
+
+/* A zeroed stream is closed. It must not move while open. */
+typedef struct {
+    Trace *trace;
+    WaveList waves;
+    bool lacks_some; /* a selected wave's file is absent or, so far, unreadable */
+    bool wants_instructions;
+    VEC(size_t) job_starts;
+    Prefetch *prefetch;
+    const struct WaveJob *job;
+    size_t next_wave, next_in_job;
+} WaveStream;
+
+bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, bool wants_instructions, sqtt_error *err);
+/* Takes the list, whose waves must all be traced. */
+bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, bool wants_instructions, sqtt_error *err);
+Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err);
+void waves_close(WaveStream *stream);

@@ -1,0 +1,63 @@
+/* One value of a Table. Whatever its type, a cell is missing when `integer` is MISSING. */
+#pragma once
+
+#include "base/context.h"
+#include "base/number.h"
+
+typedef enum { TYPE_INTEGER, TYPE_REAL, TYPE_BOOLEAN, TYPE_TEXT, TYPE_WORDS, TYPE_COUNT } ColumnType;
+
+extern const char *const TYPE_NAMES[TYPE_COUNT];
+
+/* A marker's payload. */
+typedef struct {
+    uint32_t count;
+    uint32_t items[];
+} Words;
+
+typedef union {
+    int64_t integer; /* also a boolean */
+    double real;
+    const Text *text;
+    const Words *words;
+} Cell;
+
+_Static_assert(sizeof(void *) == sizeof(int64_t), "cells are compared by their bits, so pointers must fill them");
+
+#define MISSING_CELL ((Cell){.integer = MISSING})
+
+static inline bool is_missing(Cell cell) {
+    return cell.integer == MISSING;
+}
+
+static inline Cell integer_cell(int64_t value) {
+    return (Cell){.integer = value};
+}
+
+static inline Cell text_cell(const Text *text) {
+    return text ? (Cell){.text = text} : MISSING_CELL;
+}
+
+/* NaN is missing. Adding 0.0 turns -0.0, whose bits are those of MISSING, into 0.0. */
+static inline Cell real_cell(double value) {
+    return value == value ? (Cell){.real = value + 0.0} : MISSING_CELL;
+}
+
+static inline bool is_numeric(ColumnType type) {
+    return type == TYPE_INTEGER || type == TYPE_REAL;
+}
+
+/* Neither may be missing, or a list of words. */
+static inline int cell_compare(ColumnType type, Cell a, Cell b) {
+    if (type == TYPE_TEXT)
+        return a.text == b.text ? 0 : text_compare(a.text, b.text);
+    return type == TYPE_REAL ? (a.real > b.real) - (a.real < b.real) : compare_i64(a.integer, b.integer);
+}
+
+static inline const Words *words_copy(Arena *arena, const uint32_t *items, uint32_t count) {
+    Words *copy = arena_alloc(arena, sizeof(Words) + count * sizeof *items);
+    if (copy) {
+        copy->count = count;
+        memcpy(copy->items, items, count * sizeof *items);
+    }
+    return copy;
+}

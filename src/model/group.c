@@ -1,0 +1,266 @@
+#include "model/group.h"
+
+#include <math.h>
+
+#include "model/keys.h"
+#include "model/transform.h"
+
+__extension__ typedef __int128 Wide;
+
+typedef struct {
+    union {
+        Wide integer_sum;
+        double real_sum;
+        struct {
+            Cell value, rank;
+        } chosen;
+        VEC(Cell) values;
+    };
+    int64_t count;
+    bool saw_missing;
+} Accumulator;
+
+typedef struct {
+    const Table *input;
+    const GroupPlan *plan;
+    KeySet keys;
+    VEC(Accumulator) accumulators; /* aggregate_count for each key */
+    size_t charged_bytes;
+} Grouping;
+
+/* The rows of a batch that one aggregate takes. */
+typedef struct {
+    const Batch *batch;
+    const uint32_t *rows, *numbers;
+    size_t count;
+} Intake;
+
+static bool keeps_values(AggregateKind kind) {
+    return kind == AGGREGATE_DISTINCT || kind == AGGREGATE_PERCENTILE;
+}
+
+static bool charge(Grouping *grouping, size_t bytes) {
+    bool ok = context_charge(grouping->input->context, bytes);
+    grouping->charged_bytes += ok ? bytes : 0;
+    return ok;
+}
+
+static inline Accumulator *accumulator_of(const Grouping *grouping, size_t key, int aggregate) {
+    return &grouping->accumulators.items[key * (size_t)grouping->plan->aggregate_count + (size_t)aggregate];
+}
+
+static inline void choose(Accumulator *into, AggregateKind kind, ColumnType type, Cell value, Cell rank) {
+    bool wants_least = kind == AGGREGATE_MIN || kind == AGGREGATE_MIN_BY;
+    if (!into->count || kind == AGGREGATE_LAST ||
+        (kind != AGGREGATE_FIRST && cell_compare(type, rank, into->chosen.rank) * (wants_least ? -1 : 1) > 0)) {
+        into->chosen.value = value;
+        into->chosen.rank = rank;
+    }
+}
+
+static bool accumulate(Grouping *grouping, int index, Intake intake) {
+    const Aggregate *aggregate = &grouping->plan->aggregates[index];
+    AggregateKind kind = aggregate->kind;
+    if (aggregate->column == NO_COLUMN) {
+        for (size_t i = 0; i < intake.count; i++)
+            accumulator_of(grouping, intake.numbers[intake.rows[i]], index)->count++;
+        return true;
+    }
+    int ranking = kind >= AGGREGATE_MIN_BY ? aggregate->ranking : aggregate->column;
+    ColumnType type = grouping->input->columns[ranking].type;
+    const Cell *values = intake.batch->columns[aggregate->column], *ranks = intake.batch->columns[ranking];
+    bool adds = kind == AGGREGATE_SUM || kind == AGGREGATE_MEAN;
+    for (size_t i = 0; i < intake.count; i++) {
+        uint32_t row = intake.rows[i];
+        Accumulator *into = accumulator_of(grouping, intake.numbers[row], index);
+        if (is_missing(ranks[row])) {
+            into->saw_missing = true;
+            continue;
+        }
+        if (adds && type == TYPE_REAL)
+            into->real_sum += values[row].real;
+        else if (adds)
+            into->integer_sum += values[row].integer;
+        else if (keeps_values(kind) && !vec_push(&into->values, values[row]))
+            return false;
+        else if (!keeps_values(kind) && kind != AGGREGATE_COUNT)
+            choose(into, kind, type, values[row], ranks[row]);
+        into->count++;
+    }
+    return !keeps_values(kind) || charge(grouping, intake.count * sizeof(Cell));
+}
+
+static bool add_accumulators(Grouping *grouping, size_t key_count) {
+    size_t before = grouping->accumulators.count, needed = key_count * (size_t)grouping->plan->aggregate_count;
+    if (needed <= before)
+        return true;
+    if (!charge(grouping, (needed - before) * sizeof(Accumulator)) || !vec_reserve(&grouping->accumulators, needed))
+        return false;
+    memset(grouping->accumulators.items + before, 0, (needed - before) * sizeof(Accumulator));
+    grouping->accumulators.count = needed;
+    return true;
+}
+
+static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) {
+    uint32_t numbers[BATCH_ROWS], rows[BATCH_ROWS];
+    if (!keys_number(&grouping->keys, batch, grouping->plan->keys, true, numbers) ||
+        !add_accumulators(grouping, grouping->keys.count))
+        return fail_memory(err);
+    for (int index = 0; index < grouping->plan->aggregate_count; index++) {
+        const Conditions *only = &grouping->plan->aggregates[index].only;
+        size_t count = batch->count;
+        for (size_t i = 0; i < count; i++)
+            rows[i] = (uint32_t)i;
+        for (size_t i = 0; i < only->count; i++)
+            count = condition_narrow(
+                only->items[i], batch->columns[table_find_column(grouping->input, only->items[i]->column)], rows, count);
+        if (!conditions_check(only, err))
+            return false;
+        if (!accumulate(grouping, index, (Intake){batch, rows, numbers, count}))
+            return fail_memory(err);
+    }
+    return true;
+}
+
+/* Quickselect: moves the cell of that rank, from 0, to its place. Pivots are scattered so that no usual order is slow. */
+static Cell select_rank(Cell *cells, size_t count, size_t rank, ColumnType type) {
+    for (uint64_t round = 1; count > 1; round++) {
+        Cell pivot = cells[hash_integer(round + count) % count];
+        size_t below = 0, above = count;
+        for (size_t at = 0; at < above;) {
+            Cell cell = cells[at];
+            int order = cell_compare(type, cell, pivot);
+            size_t target = order < 0 ? below++ : order > 0 ? --above : at;
+            cells[at] = cells[target];
+            cells[target] = cell;
+            at += order <= 0;
+        }
+        if (rank >= below && rank < above)
+            return pivot;
+        size_t skipped = rank < below ? 0 : above;
+        count = rank < below ? below : count - above;
+        cells += skipped;
+        rank -= skipped;
+    }
+    return cells[0];
+}
+
+/* The nearest rank: the least value that at least `percent` of the values do not exceed. */
+static Cell percentile(Accumulator *from, double percent, ColumnType type) {
+    enum { MILLION = 1000000 };
+    Wide whole = (Wide)100 * MILLION, rank = ((Wide)llround(percent * MILLION) * from->count + whole - 1) / whole;
+    return select_rank(from->values.items, from->values.count, rank ? (size_t)rank - 1 : 0, type);
+}
+
+static bool count_distinct(const Accumulator *from, Cell *result) {
+    IntMap seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < from->values.count; i++)
+        ok = intmap_put(&seen, (uint64_t)from->values.items[i].integer, 1);
+    *result = integer_cell((int64_t)seen.count);
+    intmap_free(&seen);
+    return ok;
+}
+
+static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *from, Cell *result, sqtt_error *err) {
+    AggregateKind kind = aggregate->kind;
+    if (kind == AGGREGATE_DISTINCT)
+        return count_distinct(from, result) || fail_memory(err);
+    if (kind == AGGREGATE_COUNT)
+        *result = integer_cell(from->count);
+    else if (!from->count)
+        *result = MISSING_CELL;
+    else if (kind == AGGREGATE_MEAN)
+        *result = real_cell((type == TYPE_REAL ? from->real_sum : (double)from->integer_sum) / (double)from->count);
+    else if (kind == AGGREGATE_PERCENTILE)
+        *result = percentile(from, aggregate->percent, type);
+    else if (kind != AGGREGATE_SUM)
+        *result = from->chosen.value;
+    else if (type == TYPE_REAL)
+        *result = real_cell(from->real_sum);
+    else if (from->integer_sum > INT64_MAX || from->integer_sum <= INT64_MIN)
+        return fail(err, SQTT_ERROR_ARGUMENT, "the sum '%s' does not fit in 64 bits", aggregate->name->bytes);
+    else
+        *result = integer_cell((int64_t)from->integer_sum);
+    return true;
+}
+
+static Column result_column(const Table *input, const Aggregate *aggregate) {
+    if (aggregate->kind == AGGREGATE_COUNT || aggregate->kind == AGGREGATE_DISTINCT)
+        return (Column){.name = aggregate->name, .type = TYPE_INTEGER};
+    Column column = input->columns[aggregate->column];
+    column.name = aggregate->name;
+    if (aggregate->kind == AGGREGATE_MEAN)
+        column.type = TYPE_REAL;
+    else if (aggregate->kind == AGGREGATE_SUM && column.type == TYPE_BOOLEAN)
+        column.type = TYPE_INTEGER;
+    return column;
+}
+
+static bool fill_result(Table *result, const Grouping *grouping, size_t key_count, sqtt_error *err) {
+    const GroupPlan *plan = grouping->plan;
+    bool ok = true;
+    for (int i = 0; ok && i < plan->key_count; i++)
+        ok = table_add_column(result, grouping->input->columns[plan->keys[i]], err);
+    for (int i = 0; ok && i < plan->aggregate_count; i++)
+        ok = table_add_column(result, result_column(grouping->input, &plan->aggregates[i]), err);
+    ok = ok && table_reserve(result, key_count, err);
+    for (size_t key = 0; ok && key < key_count; key++) {
+        for (int i = 0; i < plan->key_count; i++)
+            result->cells[i][key] = grouping->keys.cells.items[key * (size_t)plan->key_count + (size_t)i];
+        for (int i = 0; ok && i < plan->aggregate_count; i++) {
+            const Aggregate *aggregate = &plan->aggregates[i];
+            Accumulator *from = accumulator_of(grouping, key, i);
+            ColumnType type = aggregate->column == NO_COLUMN ? TYPE_INTEGER : grouping->input->columns[aggregate->column].type;
+            ok = conclude(aggregate, type, from, &result->cells[plan->key_count + i][key], err);
+            result->columns[plan->key_count + i].partial |=
+                aggregate->kind == AGGREGATE_SUM && from->saw_missing && from->count;
+        }
+    }
+    result->row_count = (int64_t)key_count;
+    return ok;
+}
+
+static ColumnSet columns_needed(const Table *input, const GroupPlan *plan) {
+    ColumnSet needed = 0;
+    for (int i = 0; i < plan->key_count; i++)
+        needed |= column_bit(plan->keys[i]);
+    for (const Aggregate *aggregate = plan->aggregates; aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+        needed |= aggregate->column == NO_COLUMN ? 0 : column_bit(aggregate->column);
+        needed |= aggregate->kind >= AGGREGATE_MIN_BY ? column_bit(aggregate->ranking) : 0;
+        for (size_t i = 0; i < aggregate->only.count; i++)
+            needed |= column_bit(table_find_column(input, aggregate->only.items[i]->column) & (MAX_COLUMNS - 1));
+    }
+    return needed;
+}
+
+static void grouping_free(Grouping *grouping) {
+    for (size_t i = 0; i < grouping->accumulators.count; i++)
+        if (keeps_values(grouping->plan->aggregates[i % (size_t)grouping->plan->aggregate_count].kind))
+            vec_free(&grouping->accumulators.items[i].values);
+    vec_free(&grouping->accumulators);
+    keys_free(&grouping->keys);
+    context_refund(grouping->input->context, grouping->charged_bytes);
+}
+
+Table *table_group(Table *input, const GroupPlan *plan, sqtt_error *err) {
+    Grouping grouping = {.input = input, .plan = plan, .keys = {.width = plan->key_count}};
+    Scan *scan = scan_open(input, columns_needed(input, plan), NULL, err);
+    Step step = scan ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE)
+        if (!take_batch(&grouping, &scan->batch, err))
+            step = STEP_FAILED;
+    scan_close(scan);
+
+    size_t key_count = plan->key_count ? grouping.keys.count : 1;
+    bool ok = step == STEP_END && (add_accumulators(&grouping, key_count) || fail_memory(err));
+    Table *unsorted = ok ? table_new(input->context, err) : NULL, *result = NULL;
+    SortKey order[MAX_COLUMNS];
+    for (int i = 0; i < plan->key_count; i++)
+        order[i] = (SortKey){.column = i};
+    if (unsorted && fill_result(unsorted, &grouping, key_count, err))
+        result = table_sort(unsorted, order, plan->key_count, err);
+    table_release(unsorted);
+    grouping_free(&grouping);
+    return result;
+}

@@ -1,0 +1,41 @@
+#include "model/keys.h"
+
+static inline bool row_has_key(const KeySet *set, const Batch *batch, const int *columns, size_t row, uint64_t number) {
+    const Cell *key = set->cells.items + number * (size_t)set->width;
+    for (int i = 0; i < set->width; i++)
+        if (key[i].integer != batch->columns[columns[i]][row].integer)
+            return false;
+    return true;
+}
+
+static bool add_key(KeySet *set, const Batch *batch, const int *columns, size_t row, uint64_t hash) {
+    for (int i = 0; i < set->width; i++)
+        if (!vec_push(&set->cells, batch->columns[columns[i]][row]))
+            return false;
+    return set->count < NO_KEY - 1 && intmap_put(&set->numbers, hash, ++set->count);
+}
+
+bool keys_number(KeySet *set, const Batch *batch, const int *columns, bool add, uint32_t *numbers) {
+    if (!set->width && set->count) {
+        memset(numbers, 0, batch->count * sizeof *numbers);
+        return true;
+    }
+    for (size_t row = 0; row < batch->count; row++) {
+        uint64_t hash = 0, found;
+        for (int i = 0; i < set->width; i++)
+            hash = (i ? hash_integer(hash + 1) : 0) + (uint64_t)batch->columns[columns[i]][row].integer;
+        /* One column is its own hash. With more, keys whose hashes collide take the hashes that follow. */
+        while ((found = intmap_get(&set->numbers, hash)) && set->width > 1 &&
+               !row_has_key(set, batch, columns, row, found - 1))
+            hash++;
+        if (!found && add && !add_key(set, batch, columns, row, hash))
+            return false;
+        numbers[row] = found ? (uint32_t)found - 1 : add ? set->count - 1 : NO_KEY;
+    }
+    return true;
+}
+
+void keys_free(KeySet *set) {
+    intmap_free(&set->numbers);
+    vec_free(&set->cells);
+}

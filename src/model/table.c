@@ -1,0 +1,227 @@
+#include "model/table.h"
+
+/* Scans nest as deep as lazy tables do, on the C stack. */
+enum { MAX_LAZY_DEPTH = 200 };
+
+const char *const TYPE_NAMES[TYPE_COUNT] = {"integer", "real", "boolean", "text", "words"};
+
+Table *table_new(Context *context, sqtt_error *err) {
+    Table *table = new_zeroed(Table);
+    if (!table || !context_charge(context, sizeof *table)) {
+        free(table);
+        fail_memory(err);
+        return NULL;
+    }
+    table->context = context_retain(context);
+    table->charged_bytes = sizeof *table;
+    return table_retain(table);
+}
+
+Table *table_retain(Table *table) {
+    if (table)
+        table->references++;
+    return table;
+}
+
+void table_release(Table *table) {
+    if (!table || --table->references)
+        return;
+    if (table->source && table->source->free_state && table->state)
+        table->source->free_state(table->state);
+    table_release(table->inputs[0]);
+    table_release(table->inputs[1]);
+    for (int column = 0; column < table->column_count; column++)
+        free(table->cells[column]);
+    arena_free(&table->words);
+    context_refund(table->context, table->charged_bytes);
+    context_release(table->context);
+    free(table);
+}
+
+int table_find_column(const Table *table, const Text *name) {
+    for (int column = 0; column < table->column_count; column++)
+        if (table->columns[column].name == name)
+            return column;
+    return NO_COLUMN;
+}
+
+bool table_add_column(Table *table, Column column, sqtt_error *err) {
+    if (!column.name)
+        return fail_memory(err);
+    if (table_find_column(table, column.name) != NO_COLUMN)
+        return fail(err, SQTT_ERROR_ARGUMENT, "two columns are named '%s'", column.name->bytes);
+    if (table->column_count == MAX_COLUMNS)
+        return fail(err, SQTT_ERROR_ARGUMENT, "a Table has at most %d columns", MAX_COLUMNS);
+    table->columns[table->column_count++] = column;
+    return true;
+}
+
+Table *table_like(const Table *model, sqtt_error *err) {
+    Table *table = table_new(model->context, err);
+    if (table) {
+        table->column_count = model->column_count;
+        memcpy(table->columns, model->columns, sizeof table->columns);
+    }
+    return table;
+}
+
+Table *table_make_lazy(Table *table, const Source *source, void *state, Table *first, Table *second, sqtt_error *err) {
+    if (!table) {
+        if (state && source->free_state)
+            source->free_state(state);
+        return NULL;
+    }
+    table->source = source;
+    table->state = state;
+    table->row_count = MISSING;
+    table->inputs[0] = table_retain(first);
+    table->inputs[1] = table_retain(second);
+    table->depth = 1 + (int)max_i64(first ? first->depth : 0, second ? second->depth : 0);
+    if (!state && source->free_state)
+        return table_if(table, fail_memory(err));
+    return table_if(table, table->depth <= MAX_LAZY_DEPTH ||
+                               fail(err, SQTT_ERROR_ARGUMENT, "a lazy Table has more than %d steps; collect it on the way",
+                                    MAX_LAZY_DEPTH));
+}
+
+static bool charge(Table *table, size_t bytes, sqtt_error *err) {
+    if (!context_charge(table->context, bytes))
+        return fail_memory(err);
+    table->charged_bytes += bytes;
+    return true;
+}
+
+bool table_reserve(Table *table, size_t rows, sqtt_error *err) {
+    if (rows <= table->capacity)
+        return true;
+    size_t grown = table->capacity + table->capacity / 2, capacity = rows > grown ? rows : grown;
+    if (capacity > SIZE_MAX / (MAX_COLUMNS * sizeof(Cell)))
+        return fail_memory(err);
+    if (!charge(table, (capacity - table->capacity) * (size_t)table->column_count * sizeof(Cell), err))
+        return false;
+    for (int column = 0; column < table->column_count; column++) {
+        Cell *cells = realloc(table->cells[column], capacity * sizeof(Cell));
+        if (!cells)
+            return fail_memory(err);
+        table->cells[column] = cells;
+    }
+    table->capacity = capacity;
+    return true;
+}
+
+bool table_own_cell(Table *table, ColumnType type, Cell *cell, sqtt_error *err) {
+    if (type != TYPE_WORDS || is_missing(*cell))
+        return true;
+    const Words *words = cell->words;
+    return charge(table, sizeof *words + words->count * sizeof *words->items, err) &&
+           ((cell->words = words_copy(&table->words, words->items, words->count)) || fail_memory(err));
+}
+
+bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t count, sqtt_error *err) {
+    if (!table_reserve(table, (size_t)table->row_count + count, err))
+        return false;
+    for (int column = 0; count && column < table->column_count; column++) {
+        Cell *to = table->cells[column] + table->row_count;
+        const Cell *from = batch->columns[column];
+        for (size_t i = 0; i < count; i++)
+            to[i] = from[rows ? rows[i] : i];
+        for (size_t i = 0; table->columns[column].type == TYPE_WORDS && i < count; i++)
+            if (!table_own_cell(table, TYPE_WORDS, &to[i], err))
+                return false;
+    }
+    table->row_count += (int64_t)count;
+    return true;
+}
+
+Table *table_collect(Table *table, sqtt_error *err) {
+    if (!table->source)
+        return table_retain(table);
+    Table *stored = table_like(table, err);
+    Scan *scan = stored ? scan_open(table, ALL_COLUMNS, NULL, err) : NULL;
+    Step step = scan ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE)
+        if (!table_append(stored, &scan->batch, NULL, scan->batch.count, err))
+            step = STEP_FAILED;
+    scan_close(scan);
+    return table_if(stored, step == STEP_END);
+}
+
+bool table_count(Table *table, int64_t *count, sqtt_error *err) {
+    if (table->row_count == MISSING) {
+        Scan *scan = scan_open(table, 0, NULL, err);
+        while (scan && scan_next(scan, err) == STEP_MORE)
+            continue;
+        scan_close(scan);
+    }
+    *count = table->row_count;
+    return *count != MISSING;
+}
+
+static Step next_stored(Scan *scan, sqtt_error *err) {
+    (void)err;
+    const Table *table = scan->table;
+    scan->batch.count = min_size(BATCH_ROWS, (size_t)table->row_count - scan->position);
+    if (!scan->batch.count)
+        return STEP_END;
+    for (int column = 0; column < table->column_count; column++)
+        scan->batch.columns[column] = table->cells[column] + scan->position;
+    return STEP_MORE;
+}
+
+static const Source *source_of(const Table *table) {
+    static const Source stored = {.scan_size = sizeof(Scan), .next = next_stored};
+    return table->source ? table->source : &stored;
+}
+
+Scan *scan_open(Table *table, ColumnSet wanted, const Conditions *hints, sqtt_error *err) {
+    const Source *source = source_of(table);
+    Scan *scan = calloc(1, source->scan_size);
+    if (!scan) {
+        fail_memory(err);
+        return NULL;
+    }
+    scan->table = table_retain(table);
+    scan->wanted = table->column_count == MAX_COLUMNS ? wanted : wanted & (column_bit(table->column_count) - 1);
+    if (hints)
+        scan->hints = *hints;
+    if (!source->open || source->open(scan, err))
+        return scan;
+    scan_close(scan);
+    return NULL;
+}
+
+Step scan_next(Scan *scan, sqtt_error *err) {
+    Step step = scan->ended ? STEP_END : STEP_MORE;
+    scan->position += scan->batch.count;
+    for (scan->batch.count = 0; step == STEP_MORE && !scan->batch.count;)
+        step = context_proceed(scan->table->context, err) ? source_of(scan->table)->next(scan, err) : STEP_FAILED;
+    if (step == STEP_END && !scan->ended && !scan->hints.count)
+        scan->table->row_count = (int64_t)scan->position;
+    if (step != STEP_MORE) {
+        scan->batch.count = 0;
+        scan->ended = true;
+    }
+    return step;
+}
+
+void scan_close(Scan *scan) {
+    if (!scan)
+        return;
+    if (source_of(scan->table)->close)
+        source_of(scan->table)->close(scan);
+    scan_close(scan->input);
+    table_release(scan->table);
+    free(scan->storage);
+    free(scan);
+}
+
+bool scan_allocate_batch(Scan *scan, sqtt_error *err) {
+    Cell *next = scan->storage = malloc((size_t)__builtin_popcountll(scan->wanted) * BATCH_ROWS * sizeof(Cell) + 1);
+    for (int column = 0; next && column < scan->table->column_count; column++) {
+        if (scan_wants(scan, column)) {
+            scan->batch.columns[column] = next;
+            next += BATCH_ROWS;
+        }
+    }
+    return next || fail_memory(err);
+}

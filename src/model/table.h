@@ -1,0 +1,106 @@
+/* A Table has named, typed columns and never changes once built. It is either stored, or lazy: then each scan
+ * makes its rows anew, in batches, and only the columns that were asked for. */
+#pragma once
+
+#include "model/condition.h"
+
+enum { MAX_COLUMNS = 64, BATCH_ROWS = 1024, NO_COLUMN = -1 };
+
+typedef uint64_t ColumnSet;
+
+#define ALL_COLUMNS (~(ColumnSet)0)
+#define column_bit(index) ((ColumnSet)1 << (index))
+
+typedef struct {
+    const Text *name;
+    ColumnType type;
+    bool partial; /* its sums lack some terms */
+} Column;
+
+typedef struct Table Table;
+typedef struct Scan Scan;
+
+/* How a lazy table makes rows. Any function but `next` may be NULL. */
+typedef struct {
+    size_t scan_size; /* of a structure that begins with a Scan */
+    bool (*open)(Scan *scan, sqtt_error *err);
+    Step (*next)(Scan *scan, sqtt_error *err); /* may give an empty batch */
+    void (*close)(Scan *scan);
+    void (*free_state)(void *state);
+} Source;
+
+struct Table {
+    size_t references;
+    Context *context;
+    int column_count;
+    Column columns[MAX_COLUMNS];
+    int64_t row_count; /* MISSING until a lazy table has been counted */
+
+    const Source *source; /* NULL if stored */
+    void *state;
+    Table *inputs[2];
+    int depth;
+
+    Cell *cells[MAX_COLUMNS];
+    size_t capacity, charged_bytes;
+    Arena words;
+};
+
+/* Valid until the scan's next call. Columns that were not wanted are undefined. */
+typedef struct {
+    size_t count;
+    Cell *columns[MAX_COLUMNS];
+} Batch;
+
+struct Scan {
+    Table *table;
+    ColumnSet wanted;
+    Conditions hints; /* borrowed: the source may, but need not, leave out rows that fail them */
+    Batch batch;
+    Scan *input;
+    Cell *storage;
+    size_t position; /* rows given before this batch */
+    bool ended;
+};
+
+/* Every function that gives a Table gives a new reference, or NULL on failure. */
+Table *table_new(Context *context, sqtt_error *err);
+Table *table_retain(Table *table);
+void table_release(Table *table);
+bool table_add_column(Table *table, Column column, sqtt_error *err);
+/* A stored table with no rows and the columns of `model`. */
+Table *table_like(const Table *model, sqtt_error *err);
+/* Makes a new table lazy. It takes `state`, and on failure is released. */
+Table *table_make_lazy(Table *table, const Source *source, void *state, Table *first, Table *second, sqtt_error *err);
+int table_find_column(const Table *table, const Text *name);
+
+/* Filling a stored table. */
+bool table_reserve(Table *table, size_t rows, sqtt_error *err);
+/* `rows` picks rows of the batch; NULL takes the first `count`. */
+bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t count, sqtt_error *err);
+/* Makes a cell independent of the batch that it came from. */
+bool table_own_cell(Table *table, ColumnType type, Cell *cell, sqtt_error *err);
+
+/* The stored form, which is the table itself if it is stored. */
+Table *table_collect(Table *table, sqtt_error *err);
+bool table_count(Table *table, int64_t *count, sqtt_error *err);
+
+/* `hints` may be NULL. */
+Scan *scan_open(Table *table, ColumnSet wanted, const Conditions *hints, sqtt_error *err);
+/* STEP_MORE means that `batch` has at least one row. */
+Step scan_next(Scan *scan, sqtt_error *err);
+void scan_close(Scan *scan);
+/* For a source: gives each wanted column of `batch` room for BATCH_ROWS. */
+bool scan_allocate_batch(Scan *scan, sqtt_error *err);
+
+static inline bool scan_wants(const Scan *scan, int column) {
+    return scan->wanted & column_bit(column);
+}
+
+/* Gives `table` if `ok`; otherwise releases it. */
+static inline Table *table_if(Table *table, bool ok) {
+    if (ok)
+        return table;
+    table_release(table);
+    return NULL;
+}

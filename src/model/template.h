@@ -1,0 +1,38 @@
+/* Writes the rows of a table through a template, so that an emitter in Lua pays nothing per row. */
+#pragma once
+
+#include "base/escape.h"
+#include "model/table.h"
+
+typedef enum {
+    /* The values of Escape come first: text is escaped, and numbers are written as that format has them. */
+    STYLE_RAW = ESCAPE_COUNT,
+    STYLE_MICROSECONDS, /* nanoseconds with a decimal point before the last three digits */
+    STYLE_HEX,
+    STYLE_MEMBER /* "name":value in JSON, with a comma if one came before; nothing if missing */
+} Style;
+
+/* Literal text, then a cell unless `column` is NO_COLUMN. */
+typedef struct {
+    size_t literal_start, literal_length;
+    int column;
+    int style;
+    bool continues_members;
+    IntMap escaped; /* text id to its place in `texts`: a name repeats on many rows */
+} TemplatePart;
+
+typedef struct {
+    VEC(TemplatePart) parts;
+    Buffer literals, texts;
+    size_t pending_start; /* of literal text that no part has yet */
+    ColumnSet columns;
+} Template;
+
+/* Building, from left to right. Failure for lack of memory shows when rendering. */
+void template_add_literal(Template *template, const char *bytes, size_t length);
+void template_add_cell(Template *template, const Table *table, int column, int style, bool continues_members);
+void template_finish(Template *template);
+void template_free(Template *template);
+
+/* Appends one row of a batch. */
+void template_render(Template *template, const Table *table, const Batch *batch, size_t row, Buffer *out);

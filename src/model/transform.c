@@ -1,0 +1,204 @@
+/* The transforms that look at one batch at a time. */
+#include "model/transform.h"
+
+static void free_conditions(void *state) {
+    conditions_free(state);
+    free(state);
+}
+
+static bool open_filter(Scan *scan, sqtt_error *err) {
+    const Conditions *own = scan->table->state;
+    Conditions hints = *own;
+    ColumnSet wanted = scan->wanted;
+    for (size_t i = 0; i < own->count; i++)
+        wanted |= column_bit(table_find_column(scan->table, own->items[i]->column) & (MAX_COLUMNS - 1));
+    for (size_t i = 0; i < scan->hints.count && hints.count < MAX_CONDITIONS; i++)
+        hints.items[hints.count++] = scan->hints.items[i];
+    return scan_allocate_batch(scan, err) && (scan->input = scan_open(scan->table->inputs[0], wanted, &hints, err));
+}
+
+static Step next_filtered(Scan *scan, sqtt_error *err) {
+    const Conditions *own = scan->table->state;
+    Step step = scan_next(scan->input, err);
+    const Batch *from = &scan->input->batch;
+    uint32_t rows[BATCH_ROWS];
+    size_t count = from->count;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)i;
+    for (size_t i = 0; count && i < own->count; i++)
+        count = condition_narrow(own->items[i], from->columns[table_find_column(scan->table, own->items[i]->column)],
+                                 rows, count);
+    for (int column = 0; column < scan->table->column_count; column++)
+        for (size_t i = 0, wanted = scan_wants(scan, column) ? count : 0; i < wanted; i++)
+            scan->batch.columns[column][i] = from->columns[column][rows[i]];
+    scan->batch.count = count;
+    return step == STEP_FAILED || !conditions_check(own, err) ? STEP_FAILED : step;
+}
+
+Table *table_filter(Table *input, Conditions *conditions, sqtt_error *err) {
+    static const Source source = {sizeof(Scan), open_filter, next_filtered, NULL, free_conditions};
+    Conditions *own = malloc(sizeof *own);
+    if (own) {
+        *own = *conditions;
+        conditions->count = 0;
+    }
+    return table_make_lazy(table_like(input, err), &source, own, input, NULL, err);
+}
+
+static bool open_head(Scan *scan, sqtt_error *err) {
+    return (scan->input = scan_open(scan->table->inputs[0], scan->wanted, NULL, err)) != NULL;
+}
+
+static Step next_of_head(Scan *scan, sqtt_error *err) {
+    size_t left = *(const size_t *)scan->table->state - scan->position;
+    Step step = left ? scan_next(scan->input, err) : STEP_END;
+    scan->batch = scan->input->batch;
+    scan->batch.count = min_size(scan->batch.count, left);
+    return step;
+}
+
+Table *table_head(Table *input, int64_t count, sqtt_error *err) {
+    static const Source source = {sizeof(Scan), open_head, next_of_head, NULL, free};
+    size_t *limit = malloc(sizeof *limit);
+    if (limit)
+        *limit = (size_t)count;
+    return table_make_lazy(table_like(input, err), &source, limit, input, NULL, err);
+}
+
+/* For each column, its index in each input, or NO_COLUMN. */
+typedef struct {
+    int origins[2][MAX_COLUMNS];
+} Rearrangement;
+
+typedef struct {
+    Scan scan;
+    int side;
+    Cell missing[BATCH_ROWS];
+} RearrangingScan;
+
+static bool open_rearranged(Scan *scan, sqtt_error *err) {
+    RearrangingScan *self = (RearrangingScan *)scan;
+    const int *origins = ((const Rearrangement *)scan->table->state)->origins[self->side];
+    Table *input = scan->table->inputs[self->side];
+    ColumnSet wanted = 0;
+    for (int column = 0; column < scan->table->column_count; column++)
+        if (scan_wants(scan, column) && origins[column] != NO_COLUMN)
+            wanted |= column_bit(origins[column]);
+    /* Hints go by name, so they do not pass a renaming. */
+    Conditions hints = {0};
+    for (size_t i = 0; i < scan->hints.count; i++) {
+        const Text *name = scan->hints.items[i]->column;
+        int column = table_find_column(scan->table, name), origin = column == NO_COLUMN ? NO_COLUMN : origins[column];
+        if (origin != NO_COLUMN && input->columns[origin].name == name &&
+            input->columns[origin].type == scan->table->columns[column].type)
+            hints.items[hints.count++] = scan->hints.items[i];
+    }
+    for (size_t i = 0; i < BATCH_ROWS; i++)
+        self->missing[i] = MISSING_CELL;
+    scan_close(scan->input);
+    return (scan->input = scan_open(input, wanted, &hints, err)) != NULL;
+}
+
+static Step next_rearranged(Scan *scan, sqtt_error *err) {
+    RearrangingScan *self = (RearrangingScan *)scan;
+    Step step = scan_next(scan->input, err);
+    if (step == STEP_END && !self->side && scan->table->inputs[1]) {
+        self->side = 1;
+        return open_rearranged(scan, err) ? STEP_MORE : STEP_FAILED;
+    }
+    const int *origins = ((const Rearrangement *)scan->table->state)->origins[self->side];
+    for (int column = 0; column < scan->table->column_count; column++)
+        scan->batch.columns[column] =
+            origins[column] == NO_COLUMN ? self->missing : scan->input->batch.columns[origins[column]];
+    scan->batch.count = scan->input->batch.count;
+    return step;
+}
+
+static const Source REARRANGED = {sizeof(RearrangingScan), open_rearranged, next_rearranged, NULL, free};
+
+Table *table_select(Table *input, const int *columns, const Text *const *names, int count, sqtt_error *err) {
+    Rearrangement *plan = new_zeroed(Rearrangement);
+    Table *table = table_new(input->context, err);
+    for (int i = 0; plan && table && i < count; i++) {
+        Column column = input->columns[columns[i]];
+        column.name = names[i];
+        plan->origins[0][i] = columns[i];
+        table = table_if(table, table_add_column(table, column, err));
+    }
+    return table_make_lazy(table, &REARRANGED, plan, input, NULL, err);
+}
+
+/* Whether a column is known to have no value, so that its type says nothing. */
+static bool is_blank(const Table *table, int column) {
+    for (int64_t row = 0; !table->source && row < table->row_count; row++)
+        if (!is_missing(table->cells[column][row]))
+            return false;
+    return !table->source;
+}
+
+static bool unite_column(Table *table, const Table *first, const Table *second, int column, sqtt_error *err) {
+    Column added = second->columns[column];
+    int known = table_find_column(table, added.name);
+    if (known == NO_COLUMN)
+        return table_add_column(table, added, err);
+    Column *own = &table->columns[known];
+    own->partial |= added.partial;
+    if (own->type == added.type || is_blank(second, column))
+        return true;
+    if (!is_blank(first, known))
+        return fail(err, SQTT_ERROR_ARGUMENT, "column '%s' is %s in one Table and %s in the other", added.name->bytes,
+                    TYPE_NAMES[own->type], TYPE_NAMES[added.type]);
+    own->type = added.type;
+    return true;
+}
+
+Table *table_concat(Table *first, Table *second, sqtt_error *err) {
+    Table *table = table_like(first, err);
+    for (int column = 0; table && column < second->column_count; column++)
+        table = table_if(table, unite_column(table, first, second, column, err));
+    Rearrangement *plan = new_zeroed(Rearrangement);
+    for (int column = 0; plan && table && column < table->column_count; column++) {
+        plan->origins[0][column] = table_find_column(first, table->columns[column].name);
+        plan->origins[1][column] = table_find_column(second, table->columns[column].name);
+    }
+    return table_make_lazy(table, &REARRANGED, plan, first, second, err);
+}
+
+Table *table_with_column(Table *input, const Table *values, sqtt_error *err) {
+    Table *stored = table_collect(input, err), *table = stored ? table_like(stored, err) : NULL;
+    int target = table_find_column(input, values->columns[0].name);
+    if (table && target == NO_COLUMN) {
+        target = table->column_count;
+        table = table_if(table, table_add_column(table, values->columns[0], err));
+    }
+    if (table && stored->row_count != values->row_count)
+        table = table_if(table, fail(err, SQTT_ERROR_ARGUMENT, "the new column has another number of rows"));
+    if (table) {
+        Batch whole;
+        memcpy((void *)whole.columns, (const void *)stored->cells, sizeof whole.columns);
+        whole.columns[target] = values->cells[0];
+        table->columns[target] = values->columns[0];
+        table = table_if(table, table_append(table, &whole, NULL, (size_t)stored->row_count, err));
+    }
+    table_release(stored);
+    return table;
+}
+
+bool table_count_bins(Table *input, int column, const Cell *edges, size_t bins, int64_t *counts, sqtt_error *err) {
+    ColumnType type = input->columns[column].type;
+    Scan *scan = scan_open(input, column_bit(column), NULL, err);
+    Step step = STEP_FAILED;
+    while (scan && (step = scan_next(scan, err)) == STEP_MORE) {
+        for (size_t i = 0; i < scan->batch.count; i++) {
+            Cell cell = scan->batch.columns[column][i];
+            if (is_missing(cell) || cell_compare(type, cell, edges[0]) < 0 || cell_compare(type, cell, edges[bins]) > 0)
+                continue;
+            size_t low = 0;
+            for (size_t span = bins; span > 1; span -= span / 2)
+                low += cell_compare(type, cell, edges[low + span / 2]) >= 0 ? span / 2 : 0;
+            counts[low]++;
+        }
+    }
+    scan_close(scan);
+    return step == STEP_END;
+}

@@ -1,0 +1,50 @@
+#include "query/capture_scan.h"
+
+const NamedQuery TABLE_QUERIES[] = {
+    {"accesses", query_accesses}, {"code", query_code},       {"diagnostics", query_diagnostics},
+    {"domains", query_domains},   {"funcmap", query_funcmap}, {"instructions", query_instructions},
+    {"markers", query_markers},   {"records", query_records}, {"scopes", query_scopes},
+    {"waves", query_waves},       {NULL, NULL},
+};
+
+typedef struct {
+    Capture *capture;
+    QueryOptions options;
+} CaptureTable;
+
+void capture_table_free(void *state) {
+    capture_release(((CaptureTable *)state)->capture);
+    free(state);
+}
+
+Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err) {
+    if (!capture_proceed(capture, err))
+        return NULL;
+    CaptureTable *state = malloc(sizeof *state);
+    if (state) {
+        *state = (CaptureTable){capture_retain(capture), *options};
+        state->options.where = NULL;
+    }
+    return table_from_source(capture->context, source, state, err);
+}
+
+bool capture_scan_open(Scan *scan, sqtt_error *err) {
+    CaptureScan *self = (CaptureScan *)scan;
+    const CaptureTable *state = scan->table->state;
+    self->options = state->options;
+    self->selection = (Selection){scan->hints, struct_scan_wants(scan, "wave")};
+    self->tour = (Tour){.capture = state->capture, .selection = &self->selection};
+    return capture_proceed(state->capture, err);
+}
+
+Step capture_scan_next(Scan *scan, sqtt_error *err) {
+    return capture_proceed(((CaptureScan *)scan)->tour.capture, err) ? struct_scan_next(scan, err) : STEP_FAILED;
+}
+
+Table *wave_columns(Context *context, sqtt_error *err) {
+    typedef struct {
+        const Wave *wave;
+    } Row;
+    static const Field fields[] = {WAVE_FIELDS(Row)};
+    return table_from_structs(context, &(Layout)LAYOUT(Row, fields), NULL, 0, err);
+}

@@ -1,0 +1,48 @@
+/* capture:diagnostics() */
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Text *name, *severity, *message, *example;
+    int64_t count;
+} DiagnosticRow;
+
+/* Damage is counted as files are read, so reading these tables finds all of it. */
+static bool read_everything(Capture *capture, sqtt_error *err) {
+    TableQuery *const queries[] = {query_markers, query_instructions, query_funcmap};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(queries); i++) {
+        int64_t count;
+        Table *table = queries[i](capture, &(QueryOptions){0}, err);
+        ok = table && table_count(table, &count, err);
+        table_release(table);
+    }
+    return ok;
+}
+
+Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(TEXT, DiagnosticRow, name),    FIELD(INTEGER, DiagnosticRow, count), FIELD(TEXT, DiagnosticRow, severity),
+        FIELD(TEXT, DiagnosticRow, message), FIELD(TEXT, DiagnosticRow, example),
+    };
+    if (!options->so_far && !read_everything(capture, err))
+        return NULL;
+    Context *context = capture->context;
+    DiagnosticRow rows[DIAGNOSTIC_COUNT];
+    size_t count = 0;
+    for (int kind = 0; kind < DIAGNOSTIC_COUNT; kind++) {
+        const char *example = capture->tally.examples[kind];
+        if (!capture->tally.counts[kind])
+            continue;
+        DiagnosticRow row = {.name = intern_string(context, DIAGNOSTICS[kind].name),
+                             .severity = intern_string(context, DIAGNOSTICS[kind].is_warning ? "warning" : "note"),
+                             .message = intern_string(context, DIAGNOSTICS[kind].message),
+                             .example = example ? intern_string(context, example) : NULL,
+                             .count = capture->tally.counts[kind]};
+        if (!row.name || !row.severity || !row.message) {
+            fail_memory(err);
+            return NULL;
+        }
+        rows[count++] = row;
+    }
+    return table_from_structs(context, &(Layout)LAYOUT(DiagnosticRow, fields), rows, count, err);
+}

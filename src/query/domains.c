@@ -1,0 +1,130 @@
+/* capture:domains(): what each trace folder holds. */
+#include "base/files.h"
+#include "decode/clock.h"
+#include "decode/kernels.h"
+#include "decode/records.h"
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Text *domain, *path, *layout, *architecture, *counters;
+    int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names;
+    Cell clock_ghz;
+    bool thread_trace, pc_sampling;
+} DomainRow;
+
+typedef struct {
+    CaptureScan base;
+    DomainRow row;
+} DomainScan;
+
+static const char *layout_of(const Trace *trace) {
+    if (trace_is_v2(trace))
+        return "V2";
+    if (!trace->manifest.version)
+        return NULL;
+    if (!starts_with(trace->manifest.version->bytes, "3.0"))
+        return starts_with(trace->manifest.version->bytes, "3.1") ? "3.1" : trace->manifest.version->bytes;
+    return trace->has_packed_occupancy ? "V3a" : "V3b";
+}
+
+/* The full name is only in the names of code objects; the manifest has the generation. */
+static bool name_architecture(const Trace *trace, const Text **name) {
+    for (size_t i = 0; i < trace->objects->count; i++) {
+        const char *file = path_base_name(trace->objects->files[i].path), *start = strstr(file, "_gfx");
+        if (start && strstr(start, "_code_object_id_"))
+            return (*name = intern(trace_context(trace), start + 1, strcspn(start + 1, "_"))) != NULL;
+    }
+    return trace->manifest.gfxip == MISSING ||
+           (*name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->manifest.gfxip));
+}
+
+static bool list_counters(const Trace *trace, const Text **list) {
+    Buffer names = {0};
+    for (size_t i = 0; i < trace->manifest.counter_names.count; i++)
+        buffer_format(&names, i ? " %s" : "%s", trace->manifest.counter_names.items[i]->bytes);
+    bool ok = !trace->manifest.counter_names.count || (*list = intern_buffer(trace_context(trace), &names));
+    buffer_free(&names);
+    return ok;
+}
+
+static void count_code(const Trace *trace, DomainRow *row) {
+    row->code_rows = row->source_rows = trace->code.present ? 0 : MISSING;
+    for (size_t i = 0; i < trace->code.rows.count; i++) {
+        row->code_rows++;
+        row->source_rows += trace->code.rows.items[i].source != NULL;
+    }
+    row->code_objects = (int64_t)trace->objects->count;
+    for (size_t i = 0; i < trace->objects->count; i++)
+        row->marker_names += (int64_t)trace->objects->maps[i].entries.count;
+    for (size_t i = 0; i < trace->code.funcmaps.count; i++)
+        if (!funcmap_is_shadowed(trace, &trace->code.funcmaps.items[i]))
+            row->marker_names += (int64_t)trace->code.funcmaps.items[i].entries.count;
+}
+
+static bool count_engine(Trace *trace, Engine *engine, bool with_records, DomainRow *row, sqtt_error *err) {
+    if (with_records && !engine_survey(trace, engine, err))
+        return false;
+    row->engines++;
+    bool is_whole = true;
+    int64_t records = 0;
+    for (const Slot *slot = engine->slots.items; slot && slot < engine->slots.items + engine->slots.count; slot++) {
+        for (const Wave *wave = slot->waves; wave < slot->waves + slot->count; wave++) {
+            is_whole &= wave->is_selected;
+            row->launched += wave->is_selected && wave->is_launched;
+            row->traced += wave->is_selected && wave_is_traced(wave);
+            row->absent += wave->is_selected && wave->file && !wave_is_traced(wave);
+            records += wave->is_selected ? wave->records : 0;
+        }
+    }
+    if (engine->is_surveyed)
+        row->records = add_known(row->records, is_whole ? engine->records : records);
+    return true;
+}
+
+static Step produce_domain(Scan *scan, sqtt_error *err) {
+    DomainScan *self = (DomainScan *)scan;
+    Step step = tour_next_domain(&self->base.tour, err);
+    if (step != STEP_MORE)
+        return step;
+    Trace *trace = self->base.tour.trace;
+    Clock clock = clock_of(trace, 0, false);
+    DomainRow *row = &self->row;
+    *row = (DomainRow){.domain = trace->domain->name,
+                       .path = trace->domain->path,
+                       .records = MISSING,
+                       .clock_ghz = clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
+                       .thread_trace = trace->manifest.thread_trace,
+                       .pc_sampling = trace->manifest.pc_sampling};
+    for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count; engine++)
+        if (selection_takes_engine(&self->base.selection, trace, engine) &&
+            !count_engine(trace, engine, struct_scan_wants(scan, "records"), row, err))
+            return STEP_FAILED;
+    if (!trace->has_occupancy)
+        row->launched = MISSING;
+    count_code(trace, row);
+    const char *layout = layout_of(trace);
+    if ((layout && !(row->layout = intern_string(trace_context(trace), layout))) ||
+        !name_architecture(trace, &row->architecture) || !list_counters(trace, &row->counters))
+        return step_out_of_memory(err);
+    return struct_scan_offer(scan, row, 1);
+}
+
+static void close_domains(Scan *scan) {
+    tour_end(&((CaptureScan *)scan)->tour);
+}
+
+Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(TEXT, DomainRow, domain),          FIELD(INTEGER, DomainRow, launched),
+        FIELD(INTEGER, DomainRow, traced),       FIELD(INTEGER, DomainRow, records),
+        FIELD(INTEGER, DomainRow, absent),       FIELD(INTEGER, DomainRow, engines),
+        FIELD(TEXT, DomainRow, layout),          FIELD(TEXT, DomainRow, architecture),
+        FIELD(REAL, DomainRow, clock_ghz),       FIELD(INTEGER, DomainRow, code_rows),
+        FIELD(INTEGER, DomainRow, source_rows),  FIELD(INTEGER, DomainRow, code_objects),
+        FIELD(INTEGER, DomainRow, marker_names), FIELD(TEXT, DomainRow, counters),
+        FIELD(BOOLEAN, DomainRow, thread_trace), FIELD(BOOLEAN, DomainRow, pc_sampling),
+        FIELD(TEXT, DomainRow, path),
+    };
+    static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
+    return capture_table(capture, &source, options, err);
+}

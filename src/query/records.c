@@ -1,0 +1,55 @@
+/* capture:records() */
+#include "decode/records.h"
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Wave *wave;
+    int64_t time, value, flags;
+} RecordRow;
+
+typedef struct {
+    CaptureScan base;
+    RecordStream stream;
+    Seats seats;
+    RecordRow rows[BATCH_ROWS];
+} RecordScan;
+
+static Step produce_records(Scan *scan, sqtt_error *err) {
+    RecordScan *self = (RecordScan *)scan;
+    Tour *tour = &self->base.tour;
+    RecordRun run;
+    Step step = self->stream.trace ? records_next(&self->stream, BATCH_ROWS, &run, err) : STEP_END;
+    if (step == STEP_END) {
+        records_close(&self->stream);
+        self->seats.count = 0;
+        step = tour_next_recording_engine(tour, err);
+        return step != STEP_MORE || records_open(&self->stream, tour->trace, tour->engine, false, err) ? step : STEP_FAILED;
+    }
+    size_t count = 0;
+    for (size_t i = 0; step == STEP_MORE && i < run.count; i++) {
+        const Record *record = &run.records[i];
+        const Seat *seat = seat_of(&self->seats, tour->trace, tour->engine, record);
+        if (!seat || (self->base.selection.wants_labels && !wave_label(tour->trace, seat->wave)))
+            return step_out_of_memory(err);
+        self->rows[count] = (RecordRow){seat->wave, record->time, (int64_t)record->value, record->flags};
+        count += seat->wave->is_selected;
+    }
+    return step == STEP_MORE ? struct_scan_offer(scan, self->rows, count) : step;
+}
+
+static void close_records(Scan *scan) {
+    RecordScan *self = (RecordScan *)scan;
+    records_close(&self->stream);
+    vec_free(&self->seats);
+    tour_end(&self->base.tour);
+}
+
+Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(INTEGER, RecordRow, time), FIELD(INTEGER, RecordRow, value), WAVE_PLACE_FIELDS(RecordRow),
+        FIELD(INTEGER, RecordRow, flags), WAVE_DOMAIN_FIELD(RecordRow),    WAVE_INSTANCE_FIELDS(RecordRow),
+        WAVE_LABEL_FIELD(RecordRow),
+    };
+    static const StructSource source = CAPTURE_SOURCE(RecordScan, RecordRow, fields, produce_records, close_records);
+    return capture_table(capture, &source, options, err);
+}

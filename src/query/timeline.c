@@ -1,0 +1,179 @@
+/* capture:timeline(): a group for each kernel with tracks for its waves, and one group for the wave slots. */
+#include "decode/records.h"
+#include "query/timeline_plan.h"
+
+/* Viewers read times as doubles of microseconds, which blur nanoseconds far from zero. */
+#define LARGEST_UNSHIFTED_START (INT64_C(1) << 40)
+
+typedef struct {
+    int32_t track, group;
+    const Text *name, *group_name, *kind;
+    const Text *wave;
+} TrackRow;
+
+typedef struct {
+    TimelinePlan *plan;
+    Context *context;
+    VEC(TrackRow) rows;
+    IntMap groups; /* by the id of their name */
+    int32_t last_id;
+} Planner;
+
+TimelinePlan *timeline_plan_retain(TimelinePlan *plan) {
+    plan->references++;
+    return plan;
+}
+
+void timeline_plan_release(void *state) {
+    TimelinePlan *plan = state;
+    if (--plan->references)
+        return;
+    trace_release(plan->trace);
+    capture_release(plan->capture);
+    vec_free(&plan->waves);
+    free(plan->tracks);
+    free(plan->engine_ends);
+    free(plan);
+}
+
+/* Gives the new track, or 0 if memory ran out. */
+static int32_t add_track(Planner *planner, const Text *group_name, const Text *name, const char *kind, const Text *wave) {
+    if (!group_name || !name || planner->last_id > INT32_MAX - 2 ||
+        (!intmap_get(&planner->groups, group_name->id) && !intmap_put(&planner->groups, group_name->id, (uint64_t)++planner->last_id)))
+        return 0;
+    TrackRow row = {++planner->last_id, (int32_t)intmap_get(&planner->groups, group_name->id), name, group_name,
+                    intern_string(planner->context, kind), wave};
+    return row.kind && vec_push(&planner->rows, row) ? row.track : 0;
+}
+
+static int32_t add_wave_track(Planner *planner, Wave *wave, const Text *name, const char *kind) {
+    const Text *kernel = wave->kernel_name ? wave->kernel_name : intern_string(planner->context, "[unknown kernel]");
+    int32_t track = add_track(planner, kernel, name, kind, wave->label);
+    if (track)
+        planner->plan->tracks[wave->number].group = vec_last(&planner->rows)->group;
+    return track;
+}
+
+static bool add_instruction_tracks(Planner *planner, Wave *wave, int count) {
+    for (int i = 0; i < count; i++) {
+        const Text *name = i ? intern_format(planner->context, "%s instructions %d", wave->label->bytes, i + 1)
+                             : intern_format(planner->context, "%s instructions", wave->label->bytes);
+        int32_t track = add_wave_track(planner, wave, name, "instructions");
+        if (!track)
+            return false;
+        if (!i)
+            planner->plan->tracks[wave->number].first_instructions = track;
+    }
+    return true;
+}
+
+static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt_error *err) {
+    TimelinePlan *plan = planner->plan;
+    WaveStream files = {0};
+    bool ok = !plan->options.instructions || waves_open(&files, plan->trace, selection, true, err);
+    for (size_t i = 0; ok && i < plan->waves.count; i++) {
+        Wave *wave = plan->waves.items[i];
+        TracedWave traced = {0};
+        Packing packing = {0};
+        if (files.trace && wave_is_traced(wave))
+            ok = waves_next(&files, &traced, err) == STEP_MORE;
+        for (size_t at = 0; ok && at < traced.instruction_count; at++) {
+            int64_t start = traced.instructions[at].time;
+            pack_slice(&packing, &start, start + traced.instructions[at].duration);
+        }
+        if (ok && (wave->records || packing.count))
+            ok = (wave_label(plan->trace, wave) &&
+                  (!wave->records || (plan->tracks[wave->number].markers = add_wave_track(planner, wave, wave->label, "markers"))) &&
+                  add_instruction_tracks(planner, wave, packing.count)) ||
+                 fail_memory(err);
+    }
+    waves_close(&files);
+    return ok;
+}
+
+static bool add_slot_tracks(Planner *planner) {
+    TimelinePlan *plan = planner->plan;
+    const Wave *before = NULL;
+    for (size_t i = 0; i < plan->waves.count; i++) {
+        Wave *wave = plan->waves.items[i];
+        if (wave->start == MISSING)
+            continue;
+        if (!before || before - before->instance != wave - wave->instance) {
+            const Text *label = wave_label(plan->trace, wave);
+            const Text *name = label ? intern(planner->context, label->bytes, strcspn(label->bytes, "#")) : NULL;
+            if (!add_track(planner, intern_string(planner->context, "[wave slots]"), name, "waves", NULL))
+                return false;
+            plan->lifetime_group = vec_last(&planner->rows)->group;
+        }
+        plan->tracks[wave->number].lifetime = planner->last_id;
+        before = wave;
+    }
+    return true;
+}
+
+/* Lists the engine's waves, and lowers *earliest to its first time. */
+static bool survey(TimelinePlan *plan, size_t index, const Selection *selection, int64_t *earliest, sqtt_error *err) {
+    Engine *engine = &plan->trace->engines.items[index];
+    if (!selection_takes_engine(selection, plan->trace, engine))
+        return true;
+    if (!engine_survey(plan->trace, engine, err) || !selection_list_waves(selection, plan->trace, engine, &plan->waves, err))
+        return false;
+    int64_t first = engine->is_surveyed ? engine->first_record_time : MAX_CYCLE, last = engine->last_record_time;
+    for (size_t i = 0; i < engine->slots.count; i++) {
+        const Slot *slot = &engine->slots.items[i];
+        const Wave *latest = &slot->waves[slot->count - 1];
+        first = slot->waves->start == MISSING ? first : min_i64(first, slot->waves->start);
+        last = max_i64(last, max_i64(latest->start, latest->stop));
+    }
+    EngineClock clock = clock_of_engine(&plan->clock, engine->se);
+    plan->engine_ends[index] = last;
+    *earliest = first == MAX_CYCLE ? *earliest : min_i64(*earliest, clock_ns(&clock, first));
+    return true;
+}
+
+static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, sqtt_error *err) {
+    static const Field fields[] = {FIELD(INTEGER, TrackRow, track), FIELD(TEXT, TrackRow, name), FIELD(INTEGER, TrackRow, group),
+                                   FIELD(TEXT, TrackRow, group_name), FIELD(TEXT, TrackRow, kind), FIELD(TEXT, TrackRow, wave)};
+    Trace *trace = plan->trace;
+    Planner planner = {.plan = plan, .context = trace_context(trace)};
+    int64_t earliest = INT64_MAX;
+    bool ok = (plan->engine_ends = new_array(int64_t, trace->engines.count)) || fail_memory(err);
+    for (size_t i = 0; ok && i < trace->engines.count; i++)
+        ok = survey(plan, i, selection, &earliest, err);
+    plan->origin = earliest != INT64_MAX && (earliest < 0 || earliest > LARGEST_UNSHIFTED_START) ? earliest : 0;
+    plan->track_count = trace->wave_count;
+    ok = ok && ((plan->tracks = new_array(WaveTracks, plan->track_count)) || fail_memory(err)) &&
+         add_kernel_tracks(&planner, selection, err) && (add_slot_tracks(&planner) || fail_memory(err)) &&
+         conditions_check(&selection->conditions, err);
+    Table *table = ok ? table_from_structs(planner.context, &(Layout)LAYOUT(TrackRow, fields), planner.rows.items,
+                                           planner.rows.count, err)
+                      : NULL;
+    vec_free(&planner.rows);
+    intmap_free(&planner.groups);
+    return table;
+}
+
+bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline, sqtt_error *err) {
+    static const char *const clocks[] = {[CLOCK_CYCLES] = "cycles", [CLOCK_GIVEN_RATE] = "rate", [CLOCK_REALTIME_FILE] = "realtime"};
+    TimelinePlan *plan = new_zeroed(TimelinePlan);
+    if (!plan)
+        return fail_memory(err);
+    *plan = (TimelinePlan){.references = 1, .capture = capture_retain(capture), .options = *options};
+    plan->options.query.where = NULL;
+    bool ok = (plan->trace = capture_load(capture, domain, err)) != NULL;
+    if (ok) {
+        Selection selection = selection_of(&options->query);
+        plan->clock = clock_of(plan->trace, options->clock_rate_ghz, options->in_cycles);
+        timeline->name = domain->name;
+        timeline->unit = intern_string(capture->context, plan->clock.kind == CLOCK_CYCLES ? "cycles" : "ns");
+        timeline->clock = intern_string(capture->context, clocks[plan->clock.kind]);
+        ok = ((timeline->unit && timeline->clock) || fail_memory(err)) &&
+             (timeline->parts[TIMELINE_TRACKS] = plan_tracks(plan, &selection, err)) &&
+             (timeline->parts[TIMELINE_SLICES] = timeline_slices(plan, err)) &&
+             (timeline->parts[TIMELINE_INSTANTS] = timeline_instants(plan, err)) &&
+             timeline_complete(timeline, capture->context, err);
+        timeline->origin = plan->origin;
+    }
+    timeline_plan_release(plan);
+    return ok;
+}

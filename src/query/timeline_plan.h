@@ -1,0 +1,53 @@
+/* The layout of one domain's Timeline: which wave is drawn on which tracks. Its lazy tables share it. */
+#pragma once
+
+#include "decode/clock.h"
+#include "decode/wave_stream.h"
+#include "query/capture_scan.h"
+
+/* An instruction can overlap the next, and a viewer drops a slice that does, so those take further tracks. */
+enum { MAX_INSTRUCTION_TRACKS = 64 };
+
+/* A track of 0 is none. */
+typedef struct {
+    int32_t group, markers, lifetime, first_instructions;
+} WaveTracks;
+
+typedef struct {
+    size_t references;
+    Capture *capture;
+    Trace *trace;
+    TimelineOptions options;
+    Clock clock;
+    int64_t origin;
+    WaveList waves;     /* the selected ones, by engine, place and instance */
+    WaveTracks *tracks; /* by wave number; zeroed for a wave that is not selected */
+    uint32_t track_count;
+    int32_t lifetime_group;
+    int64_t *engine_ends; /* the last cycle known of each engine */
+} TimelinePlan;
+
+TimelinePlan *timeline_plan_retain(TimelinePlan *plan);
+void timeline_plan_release(void *plan);
+
+Table *timeline_slices(TimelinePlan *plan, sqtt_error *err);
+Table *timeline_instants(TimelinePlan *plan, sqtt_error *err);
+
+/* The tracks of one wave's instructions. */
+typedef struct {
+    int count;
+    int64_t busy_until[MAX_INSTRUCTION_TRACKS];
+} Packing;
+
+/* The first track that is free. If none is, *start moves to where the last becomes so. */
+static inline int pack_slice(Packing *packing, int64_t *start, int64_t stop) {
+    int track = 0;
+    while (track < packing->count && track < MAX_INSTRUCTION_TRACKS - 1 && packing->busy_until[track] > *start)
+        track++;
+    if (track == packing->count)
+        packing->count++;
+    else
+        *start = max_i64(*start, packing->busy_until[track]);
+    packing->busy_until[track] = max_i64(*start, stop);
+    return track;
+}

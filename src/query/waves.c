@@ -1,0 +1,100 @@
+/* capture:waves() */
+#include "decode/costs.h"
+#include "decode/records.h"
+#include "decode/wave_stream.h"
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Wave *wave;
+    const Kernel *kernel;
+    int64_t duration, records;
+    Cost cost;
+    bool traced;
+} WaveRow;
+
+typedef struct {
+    CaptureScan base;
+    WaveList waves;
+    size_t next_wave;
+    WaveStream files; /* gives the traced ones among `waves`, in the same order */
+    WaveRow rows[BATCH_ROWS];
+} WaveScan;
+
+static bool begin_domain(WaveScan *self, sqtt_error *err) {
+    const Scan *scan = (Scan *)self;
+    Trace *trace = self->base.tour.trace;
+    const Selection *selection = &self->base.selection;
+    for (size_t i = 0; i < trace->engines.count; i++) {
+        Engine *engine = &trace->engines.items[i];
+        if (selection_takes_engine(selection, trace, engine) &&
+            !(engine_survey(trace, engine, err) && selection_list_waves(selection, trace, engine, &self->waves, err)))
+            return false;
+    }
+    bool wants_costs = struct_scan_wants(scan, "instructions") || struct_scan_wants(scan, "latency") ||
+                       struct_scan_wants(scan, "stall") || struct_scan_wants(scan, "idle");
+    return !wants_costs || waves_open(&self->files, trace, selection, false, err);
+}
+
+static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {
+    const Trace *trace = self->base.tour.trace;
+    const Engine *engine = trace_find_engine(trace, wave->se);
+    *row = (WaveRow){.wave = wave,
+                     .kernel = wave->kernel,
+                     .duration = wave->start == MISSING || wave->stop == MISSING ? MISSING : wave->stop - wave->start,
+                     .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records : MISSING,
+                     .cost = MISSING_COST,
+                     .traced = wave_is_traced(wave)};
+    if (!row->traced || !self->files.trace)
+        return true;
+    TracedWave file;
+    if (waves_next(&self->files, &file, err) != STEP_MORE)
+        return false;
+    if (file.is_read)
+        row->cost = file.facts.total;
+    if (trace_is_v2(trace))
+        row->cost.stall = MISSING;
+    return true;
+}
+
+static Step produce_waves(Scan *scan, sqtt_error *err) {
+    WaveScan *self = (WaveScan *)scan;
+    if (self->next_wave == self->waves.count) {
+        waves_close(&self->files);
+        self->next_wave = self->waves.count = 0;
+        Step step = tour_next_domain(&self->base.tour, err);
+        return step != STEP_MORE || begin_domain(self, err) ? step : STEP_FAILED;
+    }
+    size_t count = min_size(BATCH_ROWS, self->waves.count - self->next_wave);
+    for (size_t i = 0; i < count; i++)
+        if (!fill_row(self, self->waves.items[self->next_wave++], &self->rows[i], err))
+            return STEP_FAILED;
+    return struct_scan_offer(scan, self->rows, count);
+}
+
+static void close_waves(Scan *scan) {
+    WaveScan *self = (WaveScan *)scan;
+    waves_close(&self->files);
+    vec_free(&self->waves);
+    tour_end(&self->base.tour);
+}
+
+Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        WAVE_DOMAIN_FIELD(WaveRow),
+        WAVE_PLACE_FIELDS(WaveRow),
+        WAVE_INSTANCE_FIELDS(WaveRow),
+        FIELD_VIA(INTEGER, WaveRow, wave, start),
+        FIELD_VIA(INTEGER, WaveRow, wave, stop),
+        FIELD_AS("instructions", INTEGER, WaveRow, cost.hits),
+        FIELD_AS("latency", INTEGER, WaveRow, cost.latency),
+        FIELD_AS("stall", INTEGER, WaveRow, cost.stall),
+        FIELD_AS("idle", INTEGER, WaveRow, cost.idle),
+        FIELD(INTEGER, WaveRow, duration),
+        FIELD(INTEGER, WaveRow, records),
+        FIELD(BOOLEAN, WaveRow, traced),
+        FIELD_VIA(INTEGER, WaveRow, kernel, code_object),
+        WAVE_LABEL_FIELD(WaveRow),
+    };
+    static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
+    return capture_table(capture, &source, options, err);
+}
