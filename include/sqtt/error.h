@@ -6,6 +6,14 @@
 
 #define SQTT_API __attribute__((visibility("default")))
 
+#ifdef __cplusplus
+#define SQTT_BEGIN_DECLARATIONS extern "C" {
+#define SQTT_END_DECLARATIONS }
+#else
+#define SQTT_BEGIN_DECLARATIONS
+#define SQTT_END_DECLARATIONS
+#endif
+
 typedef enum sqtt_status {
     SQTT_OK = 0,
     SQTT_ERROR_IO,         /* a file could not be opened, read or written */

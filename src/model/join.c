@@ -100,7 +100,7 @@ static bool add_right_columns(Table *table, Join *join, const Table *right, sqtt
     ColumnSet keys = 0;
     for (int i = 0; i < join->plan.key_count; i++) {
         Column own = table->columns[join->plan.left_keys[i]], other = right->columns[join->plan.right_keys[i]];
-        if (own.type != other.type && right->row_count)
+        if (own.type != other.type && !own.is_untyped && !other.is_untyped)
             return fail(err, SQTT_ERROR_ARGUMENT, "cannot join '%s', which is %s, to '%s', which is %s", own.name->bytes,
                         TYPE_NAMES[own.type], other.name->bytes, TYPE_NAMES[other.type]);
         keys |= column_bit(join->plan.right_keys[i]);

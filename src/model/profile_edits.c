@@ -40,7 +40,16 @@ static uint32_t place_renamed(Profile *to, const Profile *from, uint32_t node, u
 }
 
 Profile *profile_rename(const Profile *profile, const IntMap *names, sqtt_error *err) {
-    return edited(profile, ROOT_NODE, place_renamed, names, err);
+    Profile *to = edited(profile, ROOT_NODE, place_renamed, names, err);
+    if (!to || !to->nodes.items[ROOT_NODE].self)
+        return to;
+    /* A hidden top frame has no parent to take its weight, and no emitter shows the root's. */
+    uint32_t heir = profile_child(to, ROOT_NODE, intern_string(to->context, "[hidden]"));
+    Node *root = &to->nodes.items[ROOT_NODE];
+    if (heir != NO_NODE)
+        node_add(&to->nodes.items[heir], root->self, MISSING, root->hits);
+    *root = (Node){.calls = MISSING, .hits = MISSING};
+    return profile_if(to, heir != NO_NODE || fail_memory(err));
 }
 
 typedef struct {

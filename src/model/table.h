@@ -14,7 +14,8 @@ typedef uint64_t ColumnSet;
 typedef struct {
     const Text *name;
     ColumnType type;
-    bool partial; /* its sums lack some terms */
+    bool partial;    /* its sums lack some terms */
+    bool is_untyped; /* it was made from no values, so any type fits it */
 } Column;
 
 typedef struct Table Table;

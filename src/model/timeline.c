@@ -35,7 +35,8 @@ bool timeline_complete(Timeline *timeline, Context *context, sqtt_error *err) {
         for (const Field *field = LAYOUTS[part].fields; field < LAYOUTS[part].fields + LAYOUTS[part].count; field++) {
             int column = column_named(*table, field->name);
             ColumnType type = column == NO_COLUMN ? TYPE_COUNT : (*table)->columns[column].type;
-            if (type != field->type && !(field->type == TYPE_REAL && is_numeric(type)))
+            if (type != field->type && !(field->type == TYPE_REAL && is_numeric(type)) &&
+                (column == NO_COLUMN || !(*table)->columns[column].is_untyped))
                 return fail(err, SQTT_ERROR_ARGUMENT, "the %s of a Timeline need a column '%s' of type %s",
                             TIMELINE_PART_NAMES[part], field->name, TYPE_NAMES[field->type]);
         }

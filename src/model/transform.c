@@ -128,34 +128,26 @@ Table *table_select(Table *input, const int *columns, const Text *const *names, 
     return table_make_lazy(table, &REARRANGED, plan, input, NULL, err);
 }
 
-/* Whether a column is known to have no value, so that its type says nothing. */
-static bool is_blank(const Table *table, int column) {
-    for (int64_t row = 0; !table->source && row < table->row_count; row++)
-        if (!is_missing(table->cells[column][row]))
-            return false;
-    return !table->source;
-}
-
-static bool unite_column(Table *table, const Table *first, const Table *second, int column, sqtt_error *err) {
-    Column added = second->columns[column];
+static bool unite_column(Table *table, Column added, sqtt_error *err) {
     int known = table_find_column(table, added.name);
     if (known == NO_COLUMN)
         return table_add_column(table, added, err);
     Column *own = &table->columns[known];
     own->partial |= added.partial;
-    if (own->type == added.type || is_blank(second, column))
+    if (added.is_untyped)
         return true;
-    if (!is_blank(first, known))
+    if (own->type != added.type && !own->is_untyped)
         return fail(err, SQTT_ERROR_ARGUMENT, "column '%s' is %s in one Table and %s in the other", added.name->bytes,
                     TYPE_NAMES[own->type], TYPE_NAMES[added.type]);
     own->type = added.type;
+    own->is_untyped = false;
     return true;
 }
 
 Table *table_concat(Table *first, Table *second, sqtt_error *err) {
     Table *table = table_like(first, err);
     for (int column = 0; table && column < second->column_count; column++)
-        table = table_if(table, unite_column(table, first, second, column, err));
+        table = table_if(table, unite_column(table, second->columns[column], err));
     Rearrangement *plan = new_zeroed(Rearrangement);
     for (int column = 0; plan && table && column < table->column_count; column++) {
         plan->origins[0][column] = table_find_column(first, table->columns[column].name);

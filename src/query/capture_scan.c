@@ -1,10 +1,17 @@
 #include "query/capture_scan.h"
 
 const NamedQuery TABLE_QUERIES[] = {
-    {"accesses", query_accesses}, {"code", query_code},       {"diagnostics", query_diagnostics},
-    {"domains", query_domains},   {"funcmap", query_funcmap}, {"instructions", query_instructions},
-    {"markers", query_markers},   {"records", query_records}, {"scopes", query_scopes},
-    {"waves", query_waves},       {NULL, NULL},
+    {"accesses", query_accesses, NULL},
+    {"code", query_code, "where"},
+    {"diagnostics", query_diagnostics, "so_far"},
+    {"domains", query_domains, NULL},
+    {"funcmap", query_funcmap, NULL},
+    {"instructions", query_instructions, "unmatched"},
+    {"markers", query_markers, NULL},
+    {"records", query_records, NULL},
+    {"scopes", query_scopes, "whole_wave"},
+    {"waves", query_waves, NULL},
+    {NULL, NULL, NULL},
 };
 
 typedef struct {

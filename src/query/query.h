@@ -20,6 +20,7 @@ TableQuery query_accesses, query_code, query_diagnostics, query_domains, query_f
 typedef struct {
     const char *name;
     TableQuery *query;
+    const char *option; /* the one that it takes, as Lua spells it; or NULL */
 } NamedQuery;
 
 /* Ended by one with no name. */

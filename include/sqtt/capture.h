@@ -1,0 +1,61 @@
+/* Reading a capture from C, without Lua. A capture and all that comes from it belong to one thread at a time.
+ * A function that fails gives NULL or false and fills `err`. The close functions accept NULL. */
+#ifndef SQTT_CAPTURE_H
+#define SQTT_CAPTURE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "sqtt/error.h"
+
+SQTT_BEGIN_DECLARATIONS
+
+typedef struct sqtt_capture sqtt_capture;
+typedef struct sqtt_rows sqtt_rows;
+
+/* Options are a list of "name=value" strings, or "name" for a switch, ended by NULL; NULL alone is no options.
+ * They have the names that they have in Lua. Here: se, cu, simd, slot (repeat one for several values), kernel,
+ * domain, code_objects (repeatable), no_demangle, raw_clock, keep_going, jobs. */
+SQTT_API sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err);
+/* Rows that are still open keep the capture's memory alive, and go on working. */
+SQTT_API void sqtt_capture_close(sqtt_capture *capture);
+
+/* Starts to read one of the tables that Lua's Capture has: "records", "markers", "scopes", "accesses", "waves",
+ * "instructions", "code", "funcmap", "domains" or "diagnostics". Large ones are streamed from the files. */
+SQTT_API sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err);
+/* The call tree, depth first: id parent depth name self total calls hits recursive.
+ * Options: by, metric, isa, whole_wave. */
+SQTT_API sqtt_rows *sqtt_capture_stacks(sqtt_capture *capture, const char *const *options, sqtt_error *err);
+SQTT_API void sqtt_rows_close(sqtt_rows *rows);
+
+typedef enum sqtt_type {
+    SQTT_TYPE_INTEGER,
+    SQTT_TYPE_REAL,
+    SQTT_TYPE_BOOLEAN,
+    SQTT_TYPE_TEXT,
+    SQTT_TYPE_WORDS /* a marker's payload */
+} sqtt_type;
+
+/* Later releases may add columns, so find them by name. */
+SQTT_API int sqtt_rows_column_count(const sqtt_rows *rows);
+/* The index of a column, or -1. */
+SQTT_API int sqtt_rows_column(const sqtt_rows *rows, const char *name);
+/* NULL if there is no such column. */
+SQTT_API const char *sqtt_rows_column_name(const sqtt_rows *rows, int column);
+SQTT_API sqtt_type sqtt_rows_column_type(const sqtt_rows *rows, int column);
+
+/* Moves to the next row. False after the last, with err->status set to SQTT_OK, or on failure. */
+SQTT_API bool sqtt_rows_next(sqtt_rows *rows, sqtt_error *err);
+
+/* The cells of the current row. Each gives false or NULL if the cell is missing, which means "not collected", or
+ * if the column is not of that type. A boolean reads as the integer 0 or 1. */
+SQTT_API bool sqtt_rows_integer(const sqtt_rows *rows, int column, int64_t *value);
+SQTT_API bool sqtt_rows_real(const sqtt_rows *rows, int column, double *value);
+/* Untrusted text, ended by a NUL; valid until both the rows and the capture are closed. `length` may be NULL. */
+SQTT_API const char *sqtt_rows_text(const sqtt_rows *rows, int column, size_t *length);
+/* Valid until the next row. */
+SQTT_API const uint32_t *sqtt_rows_words(const sqtt_rows *rows, int column, size_t *count);
+
+SQTT_END_DECLARATIONS
+
+#endif

@@ -1,0 +1,110 @@
+-- The methods of Capture that are built on the native ones, and Wave.
+local core = require "sqtt.core"
+local runtime = require "sqtt.runtime"
+
+---@class sqtt.Capture
+local Capture = core.Capture
+
+---One wave instance. Its fields are the columns of `Capture:waves`. It keeps its capture alive, and a question about
+---it reads only its own file, or its own engine's records.
+---@class sqtt.Wave
+---@field [string] any
+local Wave = {}
+core.Wave = Wave
+
+---@type table<sqtt.Wave, { capture: sqtt.Capture, row: sqtt.Row, where: sqtt.Conditions }>
+local origins = setmetatable({}, { __mode = "k" })
+
+local wave_metatable = {
+  __name = "sqtt.Wave",
+  __index = function(wave, key)
+    return Wave[key] or origins[wave].row[key]
+  end,
+}
+
+---The first wave that fits, or `nil`.
+---@param which string|sqtt.Conditions|sqtt.Row A label such as "SE0/CU1/SIMD2/W3#0", conditions on the columns of
+---`waves`, or a row of any Table that has `domain` and `wave`.
+---@return sqtt.Wave?
+function Capture:wave(which)
+  local conditions = type(which) == "string" and { wave = which } or which or {} --[[@as table]]
+  if getmetatable(conditions) then
+    conditions = { domain = rawget(conditions, "domain"), wave = conditions.wave }
+  end
+  local found = self:waves():where(conditions):select("domain", "se", "wave"):head(1):collect()[1]
+  if not found then
+    return nil
+  end
+  local where = runtime.merged(found)
+  local row = self:waves():where(where):head(1):collect()[1]
+  local wave = runtime.merged(row)
+  -- The count of instructions and of records would hide the methods of those names.
+  wave.instructions, wave.records = nil, nil
+  origins[wave] = { capture = self, row = row, where = where }
+  return setmetatable(wave, wave_metatable)
+end
+
+---Finds what a marker id means: a row of `funcmap`, or `nil`.
+---@param id integer
+---@param code_object? integer Needed if code objects disagree on the id.
+---@return sqtt.Row?
+function Capture:lookup(id, code_object)
+  local entries = self:funcmap():where { id = id, code_object = code_object }
+  if #entries:group { by = "symbol" } > 1 then
+    core.misuse(("the funcmaps disagree on id %d; give a code object, or choose among the rows of funcmap()"):format(id))
+  end
+  return entries[1]
+end
+
+---@param wave sqtt.Wave
+---@param query string
+---@param options? table
+---@return sqtt.Table
+local function own_rows(wave, query, options)
+  local origin = origins[wave] or core.misuse "expected a Wave; call methods with ':'"
+  return origin.capture[query](origin.capture, options):where(origin.where)
+end
+
+---Its rows of `Capture:instructions`.
+---@return sqtt.Table
+function Wave:instructions()
+  return own_rows(self, "instructions")
+end
+
+---Its rows of `Capture:records`.
+---@return sqtt.Table
+function Wave:records()
+  return own_rows(self, "records")
+end
+
+---Its rows of `Capture:markers`.
+---@return sqtt.Table
+function Wave:markers()
+  return own_rows(self, "markers")
+end
+
+---Its rows of `Capture:scopes`.
+---@return sqtt.Table
+function Wave:scopes()
+  return own_rows(self, "scopes")
+end
+
+---`Capture:stacks` for this wave alone.
+---@param options? sqtt.StackOptions
+---@return sqtt.Profile
+function Wave:stacks(options)
+  return origins[self].capture:stacks(runtime.merged(options, { where = origins[self].where }))
+end
+
+---The Timeline of this wave alone.
+---@param options? sqtt.TimelineOptions
+---@return sqtt.Timeline
+function Wave:timeline(options)
+  return origins[self].capture:timeline(runtime.merged(options, { where = origins[self].where }))[1]
+end
+
+for _, name in ipairs { "sqtt.Capture", "sqtt.Timeline" } do
+  debug.getregistry()[name].__tostring = function(self)
+    return require("sqtt.render.value").to_string(self)
+  end
+end

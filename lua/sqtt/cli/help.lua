@@ -1,0 +1,140 @@
+-- --help, --list and shell completion, all drawn from declarations.
+local Session = require "sqtt.cli.session"
+local arguments = require "sqtt.cli.arguments"
+local core = require "sqtt.core"
+local host = require "sqtt.host"
+local options = require "sqtt.options"
+local report = require "sqtt.report"
+local runtime = require "sqtt.runtime"
+local search = require "sqtt.search"
+
+local help = {}
+
+local USAGE = [[
+Usage: sqttlua REPORT INPUT... [options]   run a report: a name from --list, or a path ending in .lua
+       sqttlua INPUT...                    say what a capture holds
+       sqttlua -e CODE INPUT...            print the value of a Lua expression
+       sqttlua -i [INPUT...]               explore in a REPL
+       sqttlua new NAME                    write a starter report to NAME.lua
+       sqttlua eject NAME                  copy a bundled report to NAME.lua, for editing
+       sqttlua --list | --help | --version | REPORT --help
+
+Reads AMD GPU thread traces, as rocprofv3 --att writes them. An INPUT is a folder, which is searched
+for trace folders and code objects, or a code object.
+]]
+
+local HEADINGS = { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
+local INPUTS = { merged = "INPUT...", separate = "INPUT...", none = "[ARGUMENT...]" }
+local FLAG_WIDTH = 26
+
+---Loads a script only as far as is harmless. A plain one is not run, or is stopped where it first needs a capture.
+---@param session sqtt.internal.Session
+---@param script sqtt.internal.Script
+---@return sqtt.Report? declaration, string summary
+local function describe(session, script)
+  local comment = script.text:gsub("^#[^\n]*\n", ""):match "^%s*%-%-+%s*([^\n]*)" or "(a plain script)"
+  if not script.text:find "%f[%w]run%f[%W]" then
+    return nil, comment
+  end
+  local is_plain = false
+  local function stop()
+    is_plain = true
+    core.fail "it is a plain script"
+  end
+  local outcome, value = host.protect(function()
+    return search.compile(script, Session.environment { capture = stop, arg = stop })()
+  end)
+  session:direct_output()
+  if outcome == "done" and report.is_declaration(value) then
+    return value, tostring(value.summary or comment)
+  end
+  return nil, outcome == "failed" and not is_plain and "cannot be loaded: " .. value or comment
+end
+
+---@param option sqtt.internal.Option
+---@return string
+local function option_line(option)
+  local value = option.choices and table.concat(option.choices, "|") or option.value or (option.type == "string" and "TEXT" or "N")
+  local flag = (option.short and "-" .. option.short .. ", " or "") .. (option.default == true and "--no-" or "--") .. option.flag
+    .. (option.alias and ", --" .. option.alias or "") .. (option.type == "flag" and "" or " " .. value .. (option.greedy and "..." or ""))
+  local has_default = type(option.default) == "string" or type(option.default) == "number"
+  return "  " .. flag .. (#flag < FLAG_WIDTH and (" "):rep(FLAG_WIDTH - #flag) or "\n  " .. (" "):rep(FLAG_WIDTH))
+    .. (option.help or "") .. (has_default and (" (default: %s)"):format(option.default) or "") .. "\n"
+end
+
+---@param list sqtt.internal.Option[]
+---@return string
+local function option_lines(list)
+  local lines, group = {}, nil
+  for _, option in ipairs(list) do
+    lines[#lines + 1] = (option.group ~= group and "\n" .. HEADINGS[option.group] .. ":\n" or "") .. option_line(option)
+    group = option.group
+  end
+  return table.concat(lines)
+end
+
+---@param session sqtt.internal.Session
+---@return string
+local function report_lines(session)
+  local lines, width, names = {}, 0, search.names()
+  for _, name in ipairs(names) do
+    width = math.max(width, #name)
+  end
+  for i, name in ipairs(names) do
+    local script = search.report(name) or { name = name, text = "" }
+    local origin = script.path and (" (%s%s)"):format(script.path, search.builtin(name) and ", in place of the built-in" or "") or ""
+    lines[i] = name .. (" "):rep(width - #name + 2) .. core.escape.terminal(select(2, describe(session, script)) .. origin) .. "\n"
+  end
+  return table.concat(lines)
+end
+
+---@param session sqtt.internal.Session
+function help.list(session)
+  local lines = report_lines(session)
+  session.out:write(lines)
+end
+
+---@param session sqtt.internal.Session
+---@param script? sqtt.internal.Script
+function help.show(session, script)
+  local text
+  if script then
+    local declaration, summary = describe(session, script)
+    local list = declaration and report.options_of(script, declaration) or options.of()
+    local description = declaration and declaration.description
+    text = ("Usage: sqttlua %s %s [options]\n\n%s\n%s%s"):format(
+      script.path or script.name, INPUTS[declaration and declaration.inputs or "merged"], summary,
+      description and "\n" .. description:gsub("%s*$", "\n", 1) or "", option_lines(list))
+  else
+    text = USAGE .. "\nReports:\n" .. report_lines(session):gsub("[^\n]+", "  %0") .. option_lines(options.of())
+  end
+  session.out:write(text)
+end
+
+function help.show_usage()
+  io.stderr:write(USAGE)
+end
+
+---`sqttlua --complete WORD...` lists what the last word could be. With nothing listed, a shell offers files.
+---@param session sqtt.internal.Session
+---@param words string[]
+function help.complete(session, words)
+  local last, before = words[#words] or "", words[#words - 1]
+  local script = before and (not words[1]:find "%.lua$" or core.inspect_path(words[1])) and search.report(words[1])
+  local declaration = script and describe(session, script)
+  local spellings = arguments.spellings(options.of(declaration or nil))
+  local candidates = {}
+  if spellings[before] and spellings[before].type ~= "flag" then
+    candidates = spellings[before].choices or {}
+  elseif last:find "^%-" then
+    candidates = runtime.sorted_keys(runtime.merged(spellings, not before and { ["--list"] = true, ["--version"] = true } or nil))
+  elseif not before or before == "eject" then
+    candidates = search.names()
+    table.move({ "eject", "new" }, 1, before and 0 or 2, #candidates + 1, candidates)
+  end
+  for _, candidate in ipairs(candidates) do
+    session.out:write(tostring(candidate):sub(1, #last) == last and candidate .. "\n" or "")
+  end
+end
+
+return help

@@ -1,0 +1,160 @@
+-- Runs a script or a one-liner. Only running a script shows whether it is plain or declared, so it starts as a
+-- plain one, with the options that all scripts share; a declaration then has the words parsed again.
+local Session = require "sqtt.cli.session"
+local arguments = require "sqtt.cli.arguments"
+local core = require "sqtt.core"
+local options = require "sqtt.options"
+local report = require "sqtt.report"
+local runtime = require "sqtt.runtime"
+local search = require "sqtt.search"
+
+local run = {}
+
+local CHECK_FAILED = 3
+
+---@param session sqtt.internal.Session
+---@param script sqtt.internal.Script
+---@param value any
+---@param layout sqtt.internal.Layout
+---@return integer # the exit status
+local function write_result(session, script, value, layout)
+  layout.format = layout.format or report.format_of_path(session.path)
+  layout.diagnostics = function()
+    return session:diagnostics()
+  end
+  local failed = report.write(script, value, session.out, layout).failed
+  if type(failed) == "string" then
+    runtime.say("failed", failed)
+  end
+  return failed and CHECK_FAILED or 0
+end
+
+---@param declaration sqtt.Report
+---@param list sqtt.internal.Option[]
+---@param parsed sqtt.internal.Parsed
+---@return any # the first argument of `run`
+local function open_inputs(declaration, list, parsed)
+  if declaration.inputs == "none" then
+    return parsed.inputs
+  elseif declaration.inputs ~= "separate" or not parsed.inputs[1] then
+    return Session.open(parsed.inputs, list, parsed.values)
+  end
+  local captures = {}
+  for i, input in ipairs(parsed.inputs) do
+    captures[i] = Session.open(input, list, parsed.values)
+  end
+  return captures
+end
+
+---@param session sqtt.internal.Session
+---@param script sqtt.internal.Script
+---@param declaration sqtt.Report
+---@param words string[]
+---@param globals table
+---@return integer
+local function run_declared(session, script, declaration, words, globals)
+  local list = report.options_of(script, declaration)
+  local parsed = arguments.parse(words, list)
+  local common = session:configure(list, parsed)
+  session:direct_output(not declaration.writes_files and common.output or nil)
+  local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")
+  if values.format == nil and not (declaration.options or {}).format then
+    values.format = report.format_of_path(session.path)
+  end
+  local input = open_inputs(declaration, list, parsed)
+  globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
+  local returned = declaration.run(input, values, session.out)
+  -- `return out:write(...)` is a natural way to end an emitter.
+  return returned and not io.type(returned) and write_result(session, script, returned, layout) or 0
+end
+
+---A word after the first that names nothing is the script's own, if the script looks at `arg`.
+---@param parsed sqtt.internal.Parsed
+---@return string[] inputs, string? stray
+local function split_inputs(parsed)
+  local inputs, stray = {}, nil
+  for i, word in ipairs(parsed.inputs) do
+    if i == 1 or word:find "/" or core.inspect_path(word) then
+      inputs[#inputs + 1] = word
+    else
+      stray = stray or word
+    end
+  end
+  return inputs, stray
+end
+
+---@param session sqtt.internal.Session
+---@param script sqtt.internal.Script
+---@param words string[]
+---@param compile fun(globals: table): function
+---@return integer
+local function run_chunk(session, script, words, compile)
+  local list = options.of()
+  -- These faults matter only to a plain script: a declaration may give the same words another meaning.
+  local parsed = { values = {}, inputs = {}, rest = {} } ---@type sqtt.internal.Parsed
+  local function prepare()
+    parsed = arguments.parse(words, list, true)
+    session:direct_output(session:configure(list, parsed).output)
+  end
+  local is_prepared = pcall(prepare)
+  local inputs, stray = split_inputs(parsed)
+  local reads_arguments = script.text:find "%f[%w_]arg%f[^%w_]" or script.text:find "%.%.%."
+  local function insist_on_usage()
+    if not is_prepared then
+      prepare()
+    elseif parsed.unknown and not reads_arguments then
+      arguments.refuse_unknown(parsed.unknown, list)
+    elseif stray and not reads_arguments then
+      core.open(stray)
+    end
+  end
+
+  local globals = Session.environment {
+    capture = function()
+      insist_on_usage()
+      return Session.open(inputs, list, parsed.values)
+    end,
+  }
+  globals.arg = runtime.merged(parsed.rest, { [0] = script.path or script.name })
+  local returned = table.pack(compile(globals)(table.unpack(parsed.rest)))
+  if report.is_declaration(returned[1]) then
+    return run_declared(session, script, returned[1], words, globals)
+  end
+  insist_on_usage()
+  local layout = options.shared_values(list, parsed.values, "table")
+  if returned.n == 1 and report.is_result(returned[1]) then
+    return write_result(session, script, returned[1], layout)
+  elseif returned.n == 1 and (layout.format or report.format_of_path(session.path)) == "json" then
+    session.out:write(require("sqtt.json").encode(returned[1]), "\n")
+  elseif not script.path and not io.type(returned[1]) then
+    require("sqtt.render.value").write(session.out, returned)
+  end
+  return 0
+end
+
+---@param session sqtt.internal.Session
+---@param script sqtt.internal.Script
+---@param words string[]
+---@return integer
+function run.script(session, script, words)
+  Session.protect_paths { script.path }
+  return run_chunk(session, script, words, function(globals)
+    return search.compile(script, globals)
+  end)
+end
+
+---@param session sqtt.internal.Session
+---@param code string
+---@param words string[]
+---@return integer
+function run.one_liner(session, code, words)
+  return run_chunk(session, { name = "-e", text = code }, words, function(globals)
+    local chunk, message = load("return " .. code, "=-e", "t", globals)
+    if not chunk then
+      chunk, message = load(code, "=-e", "t", globals)
+    end
+    return chunk or core.fail(tostring(message))
+  end)
+end
+
+return run

@@ -1,0 +1,158 @@
+-- One run of the command line: its output, the captures that it opens, and their diagnostics.
+local arguments = require "sqtt.cli.arguments"
+local core = require "sqtt.core"
+local format = require "sqtt.format"
+local host = require "sqtt.host"
+local options = require "sqtt.options"
+local runtime = require "sqtt.runtime"
+local sqtt = require "sqtt"
+
+---@class sqtt.internal.Session
+---@field captures sqtt.Capture[]
+---@field reported table<string, integer> How many of each diagnostic the user was told of.
+---@field strict? boolean
+---@field output? sqtt.internal.Output
+---@field out file*
+---@field path? string Where `out` goes, if to a file.
+local Session = {}
+Session.__index = Session
+
+---@return sqtt.internal.Session
+function Session.new()
+  local self = setmetatable({ captures = {}, reported = {} }, Session)
+  runtime.run = {
+    said = {},
+    protected = {},
+    on_open = function(capture)
+      self.captures[#self.captures + 1] = capture
+      if not runtime.run.quiet then
+        host.watch_progress(capture)
+      end
+    end,
+    before_commit = function()
+      self:insist_on_no_warnings()
+    end,
+  }
+  return self
+end
+
+---@param ... string[]?
+function Session.protect_paths(...)
+  for i = 1, select("#", ...) do
+    for _, path in pairs(select(i, ...) or {}) do
+      runtime.run.protected[select(2, core.inspect_path(path)) or path] = true
+    end
+  end
+end
+
+---@param list sqtt.internal.Option[]
+---@param parsed sqtt.internal.Parsed
+---@return table # the values of the options for every run
+function Session:configure(list, parsed)
+  local values = options.shared_values(list, parsed.values, "run")
+  runtime.run.quiet, self.strict = values.quiet, values.strict
+  Session.protect_paths(parsed.inputs, options.shared_values(list, parsed.values, "decoding").code_objects)
+  return values
+end
+
+---@param inputs string|string[]
+---@param list sqtt.internal.Option[]
+---@param values table
+---@return sqtt.Capture
+function Session.open(inputs, list, values)
+  if #inputs == 0 then
+    arguments.refuse "no input was given: name a capture folder"
+  end
+  return sqtt.open(inputs, options.shared_values(list, values, "filter", "decoding"))
+end
+
+---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not
+---committed are dropped.
+---@param path? string
+---@param at_once? boolean Otherwise stdout waits for the commit, unless it is a terminal.
+function Session:direct_output(path, at_once)
+  path = path ~= "-" and path or nil
+  if path and path == self.path then
+    return
+  end
+  local columns = host.terminal_columns()
+  local output, out
+  if path then
+    output, out = runtime.create_file(path)
+  else
+    output, out = host.open_results(not at_once and not columns)
+  end
+  local _ <close> = self.output
+  self.output, self.out, self.path = output, out, path
+  runtime.run.width = not path and columns or nil
+  rawset(io, "stdout", out)
+  io.output(out)
+  host.print_to(out)
+end
+
+---@return sqtt.Table # what has been found so far, in all captures
+function Session:diagnostics()
+  local rows = {}
+  for _, capture in ipairs(self.captures) do
+    for row in capture:diagnostics({ so_far = true }):rows() do
+      if rows[row.name] then
+        rows[row.name].count = rows[row.name].count + row.count
+      else
+        rows[#rows + 1], rows[row.name] = row, row
+      end
+    end
+  end
+  return sqtt.table(rows, { "name", "count", "severity", "message", "example" })
+end
+
+---Tells the user of warnings that are new.
+function Session:warn()
+  for row in (self.captures[1] and not runtime.run.quiet and self:diagnostics() or sqtt.table {}):rows() do
+    if row.severity == "warning" and row.count > (self.reported[row.name] or 0) then
+      self.reported[row.name] = row.count
+      local example = row.example and (row.count > 1 and ". The first: " or ": ") .. row.example or ""
+      runtime.say("warning", ("%s (%s): %s%s"):format(row.name, format.number(row.count), row.message, example))
+    end
+  end
+end
+
+function Session:insist_on_no_warnings()
+  local warnings = self.strict and self:diagnostics():where({ severity = "warning" }):values "name" or {}
+  if warnings[1] then
+    runtime.fail("--strict: there are warnings: " .. table.concat(warnings, ", "))
+  end
+end
+
+function Session:commit()
+  local output = self.output --[[@as sqtt.internal.Output]]
+  if self.path then
+    runtime.commit_file(output)
+  else
+    output:commit()
+    self:insist_on_no_warnings()
+  end
+end
+
+function Session:close()
+  local _ <close> = self.output
+  for _, capture in ipairs(self.captures) do
+    capture:close()
+  end
+end
+
+---The globals of a script. `capture` is opened when it is first used.
+---@param providers table<string, fun(): any>
+---@return table
+function Session.environment(providers)
+  return setmetatable({}, {
+    __index = function(globals, name)
+      if not providers[name] then
+        return _G[name]
+      end
+      globals[name] = providers[name]()
+      return globals[name]
+    end,
+  })
+end
+
+return Session

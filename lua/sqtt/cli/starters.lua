@@ -1,0 +1,71 @@
+-- `sqttlua new` and `sqttlua eject`.
+local arguments = require "sqtt.cli.arguments"
+local core = require "sqtt.core"
+local options = require "sqtt.options"
+local runtime = require "sqtt.runtime"
+local search = require "sqtt.search"
+
+local starters = {}
+
+local STARTER = [[
+-- Run it with: sqttlua NAME CAPTURE. In `sqttlua -i CAPTURE`, help() lists what a script can use.
+---@type sqtt.Report
+return {
+  summary = "The lifetimes of waves, by kernel",
+  options = {
+    least = { default = 0, help = "leave out waves that lived fewer cycles" },
+  },
+  run = function(capture, options)
+    local waves = capture:waves():where { duration = { min = options.least } }
+    return waves
+      :group({ by = "kernel", waves = "count", median = { "median", "duration" }, max = { "max", "duration" } })
+      :select("kernel", "waves", "median", "max")
+      :sort "-waves"
+  end,
+}
+]]
+
+---@param words string[]
+---@param command string
+---@return string name, string path, boolean quiet
+local function read_words(words, command)
+  local parsed = arguments.parse(words, options.of { run = print, uses = {} })
+  local name = parsed.inputs[1]
+  if not name or parsed.inputs[2] then
+    arguments.refuse("%s needs one name, as in: sqttlua %s %s", command, command, command == "new" and "my-report" or "svg")
+  end
+  name = name:gsub("%.lua$", "")
+  return name, parsed.values.output or name .. ".lua", parsed.values.quiet
+end
+
+---@param session sqtt.internal.Session
+---@param path string
+---@param text string
+local function write_new(session, path, text)
+  if core.inspect_path(path) == "file" then
+    core.fail(path .. ": it exists already, and is left as it is")
+  end
+  session:direct_output(path)
+  session.out:write(text)
+end
+
+---@param session sqtt.internal.Session
+---@param words string[]
+function starters.new(session, words)
+  local _, path, quiet = read_words(words, "new")
+  runtime.run.quiet = quiet or path == "-"
+  write_new(session, path, (STARTER:gsub("NAME", { NAME = core.escape.terminal(path) })))
+  runtime.note(("run it with: sqttlua %s CAPTURE"):format(path))
+end
+
+---@param session sqtt.internal.Session
+---@param words string[]
+function starters.eject(session, words)
+  local name, path, quiet = read_words(words, "eject")
+  runtime.run.quiet = quiet or path == "-"
+  local script = search.builtin(name) or arguments.refuse("there is no bundled report '%s'%s", name, arguments.suggest(name, search.names()))
+  write_new(session, path, script.text)
+  runtime.note(("%s replaces the built-in once it is in %s, or in a folder of --script-dir or $SQTTLUA_PATH"):format(path, search.config_folder() or "~/.config/sqttlua"))
+end
+
+return starters

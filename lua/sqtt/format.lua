@@ -1,0 +1,54 @@
+---Numbers and names for people to read. A missing value is shown as a dash, never as zero.
+---@class sqtt.format
+local format = {}
+
+local MISSING = "—"
+
+---Groups the digits of a number in threes. A real number keeps up to three decimals.
+---@param number number?
+---@return string
+function format.number(number)
+  if type(number) ~= "number" then
+    return MISSING
+  end
+  local text = tostring(number)
+  if math.type(number) == "float" then
+    local size = math.abs(number)
+    text = (size >= 1e15 and "%.4g" or size >= 100 and "%.1f" or size >= 1 and "%.2f" or (size >= 0.001 or size == 0) and "%.3f" or "%.2g"):format(number)
+  end
+  local sign, digits, rest = text:match "^(%-?)(%d*)(.*)$"
+  return sign .. digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "") .. rest
+end
+
+---A share as a percentage with one decimal. One that is not 0 or 1 is never rounded to them.
+---@param part number?
+---@param whole number?
+---@return string
+function format.percent(part, whole)
+  if not part or not whole or whole == 0 then
+    return MISSING
+  end
+  local text = ("%.1f%%"):format(100 * (part / whole))
+  return text == "0.0%" and part > 0 and "<0.1%" or text == "100.0%" and part < whole and ">99.9%" or text
+end
+
+---A number with its noun, as in "1 wave" and "2,048 waves".
+---@param number integer?
+---@param noun string In the singular; the plural adds an s.
+---@return string
+function format.count(number, noun)
+  return format.number(number) .. " " .. noun .. (number == 1 and "" or "s")
+end
+
+---Cuts text to a number of characters, ending it with an ellipsis if it is longer.
+---@param text string Valid UTF-8, as the functions of `sqtt.escape` give.
+---@param width integer
+---@return string
+function format.shorten(text, width)
+  if (utf8.len(text) or #text) <= width then
+    return text
+  end
+  return text:sub(1, (utf8.offset(text, math.max(width, 1)) or 1) - 1) .. "…"
+end
+
+return format

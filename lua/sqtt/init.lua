@@ -1,0 +1,124 @@
+local core = require "sqtt.core"
+local runtime = require "sqtt.runtime"
+
+require "sqtt.capture"
+require "sqtt.profile"
+local tables = require "sqtt.table"
+
+---The module that `require "sqtt"` gives. Scripts that the command runs also have it as a global.
+---@class sqtt
+---@field version string The release, such as "0.1.0".
+local sqtt = {
+  version = core.version,
+  escape = core.escape,
+  format = require "sqtt.format",
+  json = require "sqtt.json",
+}
+
+---Opens the trace folders and code objects under a path. No trace file is read until a question needs it.
+---@param path string|string[] A folder, a code object, or a list of them.
+---@param options? sqtt.OpenOptions
+---@return sqtt.Capture
+function sqtt.open(path, options)
+  return runtime.watch(core.open(path, options))
+end
+
+---Makes a Table from Lua rows. Each column takes the type of its values, and `nil` is a missing cell.
+---@param rows table[] Keyed by column name or, when `columns` is given, by position.
+---@param columns? string[] The columns and their order; by default every key, sorted.
+---@return sqtt.Table
+function sqtt.table(rows, columns)
+  return tables.from_rows(rows, columns)
+end
+
+---Makes an empty Profile, to fill with `add`.
+---@param options? { unit?: string } What the weights count; "cycles" by default.
+---@return sqtt.Profile
+function sqtt.profile(options)
+  return core.profile(options)
+end
+
+---Makes a Timeline from events. Slices of one track that overlap without nesting go to further tracks.
+---@param events sqtt.TimelineEvents
+---@return sqtt.Timeline
+function sqtt.timeline(events)
+  return require("sqtt.timeline").build(events)
+end
+
+---Like Lua's `type`, but gives "Capture", "Wave", "Table", "Profile" or "Timeline" for those.
+---@param value any
+---@return string
+function sqtt.type(value)
+  return runtime.type(value)
+end
+
+---Demangles a C++ symbol. One that is not mangled, or that libiberty refuses, comes back as it is.
+---@param symbol string
+---@return string
+function sqtt.demangle(symbol)
+  return core.demangle(symbol)
+end
+
+---Hands a value to an emitter, a report or a table format, found on the search path like any report.
+---@param name string Such as "svg", "folded", "perfetto", "speedscope", "csv" or "text".
+---@param value any A Capture, or the Profile, Timeline or Table to write.
+---@param out? file*|string A file or a path; by default the script's output.
+---@param options? table The emitter's options, with `_` for `-`.
+function sqtt.emit(name, value, out, options)
+  require("sqtt.report").emit(name, value, out, options)
+end
+
+---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and `--whole-wave` choose from it.
+---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
+---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile
+---@param options table As given to `run`.
+---@return sqtt.Profile
+function sqtt.profile_of(input, options)
+  local kind, profile = runtime.type(input), input --[[@as sqtt.Profile]]
+  if kind == "Capture" or kind == "Wave" then
+    ---@cast input sqtt.Capture
+    profile = input:stacks { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+  elseif kind ~= "Profile" then
+    core.misuse("expected a Capture or a Profile, got a " .. kind)
+  end
+  if profile:total() == 0 then
+    core.fail("there are no stacks to show: " .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty"))
+  end
+  runtime.note_all(profile.notes)
+  return profile
+end
+
+---Writes a file that appears whole or not at all: if `writer` fails, an older file of that name stays.
+---@param path string
+---@param writer fun(out: file*)
+function sqtt.write_file(path, writer)
+  runtime.write_file(path, writer)
+end
+
+---Makes a folder, and those above it, unless it is there.
+---@param path string
+function sqtt.make_folder(path)
+  runtime.make_folder(path)
+end
+
+---Opens a file or a web address in the desktop's viewer. Gives false, with a note, if there is none.
+---@param target string
+---@return boolean
+function sqtt.view(target)
+  return runtime.view(target)
+end
+
+---Tells the user something on stderr, once, unless `--quiet` is given.
+---@param message string
+function sqtt.note(message)
+  runtime.note(message)
+end
+
+---Stops the script with a message for its user: there is no file and line in it, and the exit status is 1.
+---@param message string
+---@param status? integer Another exit status, such as 2 for wrong usage.
+function sqtt.fail(message, status)
+  runtime.fail(message, status)
+end
+
+return sqtt

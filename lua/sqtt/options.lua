@@ -1,0 +1,125 @@
+-- The options that reports share, and how a report's own join them.
+local core = require "sqtt.core"
+local runtime = require "sqtt.runtime"
+
+local options = {}
+
+---@class sqtt.internal.Option: sqtt.Option
+---@field key string
+---@field flag string The long form, without its dashes.
+---@field group string "own" for a report's own.
+---@field type string
+
+---@type table<string, table[]>
+local SHARED = {
+  filter = {
+    { "se", type = "numbers", help = "only these shader engines, as in 0 or 0,2-3" },
+    { "cu", type = "numbers", help = "only these compute units" },
+    { "simd", type = "numbers", help = "only these SIMDs" },
+    { "slot", type = "numbers", alias = "wave", help = "only these wave slots" },
+    { "kernel", value = "TEXT", help = "only kernels with this in their name or symbol" },
+    { "domain", value = "TEXT", help = "only trace folders with this in their name" },
+  },
+  decoding = {
+    { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
+    { "no_demangle", type = "flag", help = "show symbols as they are written" },
+    { "raw_clock", type = "flag", help = "do not correct marker times by their packed clock" },
+    { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
+    { "jobs", type = "integer", short = "j", least = 1, help = "threads that read files (default: one per core)" },
+  },
+  run = {
+    { "output", value = "FILE", short = "o", help = "write to this file, not to stdout" },
+    { "quiet", type = "flag", short = "q", help = "no warnings, notes or progress" },
+    { "strict", type = "flag", help = "exit with status 1 if there is a warning" },
+    { "script_dir", value = "FOLDER", repeatable = true, help = "look here first for reports and modules" },
+    { "help", type = "flag", help = "show this help" },
+  },
+  table = {
+    { "format", choices = { "text", "csv", "json", "markdown" }, help = "by default the ending of -o, else text" },
+    { "top", type = "integer", least = 0, help = "only the first N rows" },
+    { "sort", value = "COLUMN", help = "sort by columns, as in cu,start; -COLUMN is falling" },
+  },
+  profile = {
+    { "by", choices = { "markers", "source", "code-object" }, help = "what the frames are (default: markers if any)" },
+    { "metric", choices = { "cycles", "latency", "stall", "idle", "hits" }, help = "the weight of an instruction (default: cycles)" },
+    { "isa", type = "flag", help = "add instructions as leaves" },
+    { "whole_wave", type = "flag", help = "give time outside all scopes to the kernel" },
+  },
+}
+
+options.GROUPS = { "own", "table", "profile", "filter", "decoding", "run" }
+
+local SPEC_KEYS = { "default", "help", "type", "choices", "short", "alias", "value", "repeatable", "greedy", "least", "shared" }
+local TYPE_OF_DEFAULT = { boolean = "flag", number = "number", string = "string", table = "string" }
+local TYPES = { flag = true, integer = true, number = true, numbers = true, string = true }
+
+---@param key string
+---@param spec table
+---@param group string
+---@return sqtt.internal.Option
+local function complete(key, spec, group)
+  local option = runtime.merged(spec, { key = key, flag = key:gsub("_", "-"), group = group })
+  option.type = spec.type or TYPE_OF_DEFAULT[type(spec.default)] or "string"
+  option.repeatable = spec.repeatable or type(spec.default) == "table"
+  if not TYPES[option.type] then
+    core.unknown("option type", tostring(option.type), runtime.sorted_keys(TYPES), true)
+  end
+  return option
+end
+
+---All the options of a report; without a declaration, of a plain script.
+---@param declaration? sqtt.Report
+---@return sqtt.internal.Option[]
+function options.of(declaration)
+  local own, list = declaration and declaration.options or {}, {}
+  local used = { filter = true, decoding = true, run = true }
+  for _, group in ipairs(declaration and declaration.uses or { "table", "profile" }) do
+    used[group] = true
+  end
+  for _, key in ipairs(runtime.sorted_keys(own)) do
+    if not runtime.check_keys(own[key], SPEC_KEYS, "option field").shared then
+      list[#list + 1] = complete(key, own[key], "own")
+    end
+  end
+  for _, group in ipairs(options.GROUPS) do
+    for _, spec in ipairs(SHARED[group] or {}) do
+      local key = spec[1]
+      if own[key] and own[key].shared or (used[group] and not own[key]) then
+        list[#list + 1] = complete(key, runtime.merged(spec, own[key]), group)
+      end
+    end
+  end
+  return list
+end
+
+---@param list sqtt.internal.Option[]
+---@param given table
+---@return table # the given values, and defaults for the rest
+function options.with_defaults(list, given)
+  local values = runtime.merged(given)
+  for _, option in ipairs(list) do
+    if values[option.key] == nil then
+      values[option.key] = option.default
+    end
+  end
+  return values
+end
+
+---Leaves out values whose names a report has taken for its own options.
+---@param list sqtt.internal.Option[]
+---@param values table
+---@param ... string Groups.
+---@return table
+function options.shared_values(list, values, ...)
+  local chosen = {}
+  for _, group in ipairs { ... } do
+    for _, option in ipairs(list) do
+      if option.group == group then
+        chosen[option.key] = values[option.key]
+      end
+    end
+  end
+  return chosen
+end
+
+return options

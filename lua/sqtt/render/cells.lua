@@ -1,0 +1,77 @@
+-- What the formats for people share: how a value reads, and how a summary is ordered.
+local core = require "sqtt.core"
+local format = require "sqtt.format"
+local json = require "sqtt.json"
+local runtime = require "sqtt.runtime"
+
+local cells = {}
+
+-- These name a thing rather than count it, so their digits are not grouped.
+local IDENTIFIERS = { id = true, line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
+local ADDRESSES = { address = true, base = true }
+local MOST_WORDS = 4
+
+---@param value any
+---@param name string Of its column.
+---@param is_partial? boolean
+---@return string # not yet escaped
+function cells.show(value, name, is_partial)
+  if value == nil or value == core.null then
+    return "—"
+  elseif math.type(value) == "integer" and (IDENTIFIERS[name] or ADDRESSES[name]) then
+    return (ADDRESSES[name] and "0x%x" or "%d"):format(value)
+  elseif type(value) == "number" then
+    return (is_partial and "≥" or "") .. format.number(value)
+  elseif type(value) == "table" and type(value[1]) == "number" then
+    local rest = #value > MOST_WORDS and (" … (%d)"):format(#value) or ""
+    return table.concat(value, " ", 1, math.min(#value, MOST_WORDS)) .. rest
+  end
+  return type(value) == "table" and json.encode(value) or tostring(value)
+end
+
+---@param result sqtt.Result
+---@return [string, string][] # each name with its value as shown
+function cells.summary(result)
+  local partial, entries = {}, {}
+  for _, name in ipairs(result.partial or {}) do
+    partial[name] = true
+  end
+  for i, name in ipairs(runtime.sorted_keys(result.summary or {})) do
+    entries[i] = { name, cells.show(result.summary[name], name, partial[name]) }
+  end
+  return entries
+end
+
+---@param column sqtt.Column
+---@return boolean
+function cells.is_numeric(column)
+  return column.type == "integer" or column.type == "real"
+end
+
+---@param text string
+---@return integer # the terminal cells that it takes
+function cells.width(text)
+  local width = utf8.len(text) or #text
+  if text:find "[\227-\237\240]" then
+    -- From U+3000 on, characters are nearly all twice as wide.
+    width = width + select(2, text:gsub("[\227-\237\240]", ""))
+  end
+  return width
+end
+
+---@param text string
+---@param width integer
+---@param to_right? boolean
+---@return string
+function cells.pad(text, width, to_right)
+  local spaces = (" "):rep(width - cells.width(text))
+  return to_right and spaces .. text or text .. spaces
+end
+
+---@param text string
+---@return string
+function cells.emphasise(text)
+  return runtime.run.width and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb" and "\27[1m" .. text .. "\27[0m" or text
+end
+
+return cells

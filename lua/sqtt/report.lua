@@ -1,0 +1,160 @@
+-- Declared reports: checking them, running them, and writing what they return.
+local core = require "sqtt.core"
+local options = require "sqtt.options"
+local runtime = require "sqtt.runtime"
+local search = require "sqtt.search"
+
+local report = {}
+
+local FORMAT_OF_ENDING = { txt = "text", csv = "csv", json = "json", md = "markdown", markdown = "markdown" }
+local FORMATS = { text = true, csv = true, json = true, markdown = true }
+local DECLARATION_KEYS = { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "name" }
+local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text" }
+local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
+
+---@param value any
+---@return boolean
+function report.is_declaration(value)
+  return type(value) == "table" and not getmetatable(value) and (value.run ~= nil or value.options ~= nil or type(value.summary) == "string")
+end
+
+---Calls `check`, and blames the script for whatever it raises.
+---@param script sqtt.internal.Script
+---@param check function
+---@return any
+local function blaming(script, check)
+  local ok, outcome = pcall(check)
+  return ok and outcome or core.fail(("%s: %s"):format(script.path or script.name, outcome))
+end
+
+---@param script sqtt.internal.Script
+---@param declaration sqtt.Report
+---@return sqtt.internal.Option[]
+function report.options_of(script, declaration)
+  return blaming(script, function()
+    runtime.check_keys(declaration, DECLARATION_KEYS, "declaration field")
+    if type(declaration.run) ~= "function" then
+      core.fail "the declaration needs a function `run`"
+    elseif not ({ merged = true, separate = true, none = true })[declaration.inputs or "merged"] then
+      core.unknown("kind of inputs", tostring(declaration.inputs), { "merged", "separate", "none" }, true)
+    end
+    return options.of(declaration)
+  end)
+end
+
+---@param path string?
+---@return string
+function report.format_of_path(path)
+  return FORMAT_OF_ENDING[(path or ""):lower():match "%.(%a+)$"] or "text"
+end
+
+---@param rows any
+---@return sqtt.Table
+local function as_table(rows)
+  local kind = runtime.type(rows)
+  return kind == "Table" and rows or kind == "Profile" and rows:nodes() or require("sqtt.table").from_rows(rows)
+end
+
+---@param value any
+---@return boolean
+function report.is_result(value)
+  local kind = runtime.type(value)
+  return kind == "Table" or kind == "Profile"
+    or (kind == "table" and not getmetatable(value) and (runtime.type(value.rows) == "Table" or type(value.summary) == "table" or value.failed ~= nil))
+end
+
+---@param value any What `run` returned.
+---@return sqtt.Result
+local function as_result(value)
+  if type(value) ~= "table" or value[1] then
+    return { rows = as_table(value), tables = {}, notes = runtime.type(value) == "Profile" and value.notes or {} }
+  end
+  local result = runtime.merged(runtime.check_keys(value, RESULT_KEYS, "result field"), { tables = {} })
+  result.rows = value.rows and as_table(value.rows)
+  result.notes = type(value.notes) == "string" and { value.notes } or value.notes or {}
+  for name, rows in pairs(value.tables or {}) do
+    result.tables[name] = as_table(rows)
+    if RESERVED_TABLE_NAMES[name] then
+      core.fail(("a further table cannot be named '%s'"):format(name))
+    end
+  end
+  return result
+end
+
+---@class sqtt.internal.Layout
+---@field format? string
+---@field top? integer
+---@field sort? string
+---@field diagnostics? fun(): sqtt.Table
+
+---@param rows sqtt.Table
+---@param order string
+---@return sqtt.Table
+local function sorted(rows, order)
+  local keys = {}
+  for key in order:gmatch "[^,]+" do
+    local ok, message = pcall(rows.select, rows, (key:gsub("^%-", "")))
+    keys[#keys + 1] = ok and key or runtime.fail("--sort: " .. message, 2)
+  end
+  return rows:sort(keys)
+end
+
+---@param script sqtt.internal.Script
+---@param value any What `run` returned.
+---@param out file*
+---@param layout sqtt.internal.Layout
+---@return sqtt.Result
+function report.write(script, value, out, layout)
+  local format = layout.format or "text"
+  if format == "text" and runtime.type(value) == "Profile" and not layout.sort then
+    require("sqtt.render.tree").write(out, value, layout.top)
+    return {}
+  end
+  local result = blaming(script, function()
+    return as_result(value)
+  end)
+  if result.rows and layout.sort then
+    result.rows = sorted(result.rows, layout.sort)
+  end
+  if result.rows and layout.top and (format ~= "text" or result.text) then
+    result.rows = result.rows:head(layout.top)
+  end
+  require("sqtt.render." .. format).write(out, result, layout)
+  return result
+end
+
+---@param name string
+---@param value any
+---@param out? file*|string
+---@param given? table
+function report.emit(name, value, out, given)
+  if type(out) == "string" then
+    return runtime.write_file(out, function(file)
+      report.emit(name, value, file, given)
+    end)
+  end
+  out = out or io.stdout
+  if FORMATS[name] then
+    local layout = runtime.merged(runtime.check_keys(given, { "top", "sort" }), { format = name })
+    report.write({ name = name, text = "" }, value, out, layout)
+    return
+  end
+  local script = search.report(tostring(name)) or core.unknown("emitter", tostring(name), search.names())
+  local declaration = search.compile(script)()
+  if not report.is_declaration(declaration) then
+    core.misuse(("'%s' is a plain script; only a declared report can be handed a value"):format(name))
+  end
+  local list, keys = report.options_of(script, declaration), {}
+  for _, option in ipairs(list) do
+    keys[#keys + 1] = option.group ~= "filter" and option.group ~= "decoding" and option.key or nil
+  end
+  local values = options.with_defaults(list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)))
+  local layout = options.shared_values(list, values, "table")
+  values.format = values.format or "text"
+  local returned = declaration.run(value, values, out)
+  if returned then
+    report.write(script, returned, out, layout)
+  end
+end
+
+return report

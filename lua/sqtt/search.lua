@@ -1,0 +1,134 @@
+-- Finds reports and modules. The current folder and the capture are never searched: people run reports inside
+-- captures that they were sent.
+local core = require "sqtt.core"
+local runtime = require "sqtt.runtime"
+
+local search = {}
+
+---@type string[]
+search.script_dirs = {}
+
+---The folder of the running script, where `require` looks first.
+---@type string?
+search.neighbours = nil
+
+---@class sqtt.internal.Script
+---@field name string
+---@field path? string Absent for a built-in.
+---@field text string
+
+---@return string? # the user's own folder of reports
+function search.config_folder()
+  local config, home = os.getenv "XDG_CONFIG_HOME" or "", os.getenv "HOME" or ""
+  return config:find "^/" and config .. "/sqttlua" or home:find "^/" and home .. "/.config/sqttlua" or nil
+end
+
+---@return string[]
+local function folders()
+  local list = table.move(search.script_dirs, 1, #search.script_dirs, 1, {})
+  for folder in (os.getenv "SQTTLUA_PATH" or ""):gmatch "[^:]+" do
+    list[#list + 1] = folder
+  end
+  list[#list + 1] = search.config_folder()
+  return list
+end
+
+---@param path string
+---@return sqtt.internal.Script
+function search.read(path)
+  local file <close>, message = io.open(path, "rb")
+  local text, cause = nil, nil
+  if file then
+    text, cause = file:read "a"
+  end
+  if not text then
+    core.fail(("%s: cannot read the script: %s"):format(path, cause or tostring(message):match ": ([^:]*)$"))
+  end
+  return { name = (path:gsub("^.*/", ""):gsub("%.lua$", "")), path = path, text = text }
+end
+
+---@param name string
+---@return sqtt.internal.Script?
+function search.builtin(name)
+  local text = core.read_builtin("scripts/" .. name .. ".lua")
+  return text and { name = name, text = text }
+end
+
+---@param relative string A name, with `/` between folders.
+---@param places string[]
+---@return sqtt.internal.Script?
+local function find_in(relative, places)
+  for _, folder in ipairs(places) do
+    for _, path in ipairs { ("%s/%s.lua"):format(folder, relative), ("%s/%s/init.lua"):format(folder, relative) } do
+      if core.inspect_path(path) == "file" then
+        return search.read(path)
+      end
+    end
+  end
+end
+
+---@param name string
+---@return sqtt.internal.Script?
+function search.report(name)
+  if name:find "%.lua$" then
+    return search.read(name)
+  end
+  return name:find "^[%w_][%w_.-]*$" and (find_in(name, folders()) or search.builtin(name)) or nil
+end
+
+---@return string[] # the names of all reports, sorted
+function search.names()
+  local names = {}
+  for _, path in ipairs(core.list_builtins()) do
+    names[path:match "^scripts/(.*)%.lua$" or ""] = true
+  end
+  for _, folder in ipairs(folders()) do
+    for _, file in ipairs(core.list_folder(folder)) do
+      names[file:match "^([%w_][%w_.-]*)%.lua$" or ""] = true
+    end
+  end
+  names[""] = nil
+  return runtime.sorted_keys(names)
+end
+
+---@param script sqtt.internal.Script
+---@param environment? table
+---@return function
+function search.compile(script, environment)
+  local chunk_name = "@" .. (script.path or "<built-in>/" .. script.name .. ".lua")
+  local text = script.text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
+  local chunk, message = load(text, chunk_name, "t", environment or _G)
+  -- Lua shortens a long path in its messages, and leaves it out of some.
+  return chunk or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or ": " .. message))
+end
+
+---@param name string
+---@return function?, string?
+local function search_module(name)
+  local relative = name:gsub("%.", "/")
+  local is_library = name:find "^sqtt%." ~= nil
+  local script = not is_library and find_in(relative, { search.neighbours }) or find_in(relative, folders()) or search.builtin(name)
+  if script then
+    return search.compile(script), script.path
+  end
+end
+
+---@param templates string
+---@return string
+local function absolute_only(templates)
+  local kept = {}
+  for template in templates:gmatch "[^;]+" do
+    kept[#kept + 1] = template:find "^/" and template or nil
+  end
+  return table.concat(kept, ";")
+end
+
+---Makes `require` use the search path. Only the command line's own Lua state is changed so.
+function search.install()
+  if package.searchers[2] ~= search_module then
+    table.insert(package.searchers, 2, search_module)
+    package.path, package.cpath = absolute_only(package.path), absolute_only(package.cpath)
+  end
+end
+
+return search

@@ -1,0 +1,126 @@
+local sqtt = require "sqtt"
+
+local count, number, safe = sqtt.format.count, sqtt.format.number, sqtt.escape.terminal
+
+local MOST_DOMAINS, MOST_KERNELS, KERNEL_WIDTH = 40, 8, 160
+
+---What a folder lacks, why, and how to collect it.
+---@param domain sqtt.Row
+---@param is_filtered boolean
+---@return string[]
+local function gaps_of(domain, is_filtered)
+  if not domain.thread_trace then
+    return { "no thread trace: this folder holds PC samples; rocprofv3 --att collects a thread trace" }
+  end
+  local gaps = {}
+  ---@param applies any
+  ---@param gap string
+  local function add(applies, gap)
+    gaps[#gaps + 1] = applies and gap or nil
+  end
+  local has_no_waves = domain.traced == 0 and domain.absent == 0
+  add(not domain.launched, "no occupancy.json: kernels, and the waves that share a slot, cannot be told apart")
+  add(has_no_waves and is_filtered, "no traced wave passes the filters")
+  add(has_no_waves and not is_filtered and domain.launched == 0,
+    "no wave ran on the traced shader engines: try a wider --att-shader-engine-mask or a larger launch")
+  add(has_no_waves and not is_filtered and domain.launched ~= 0,
+    "no instructions: no wave landed on the target compute unit; try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch")
+  add(domain.absent > 0, count(domain.absent, "wave file") .. " that filenames.json lists not found: was the folder copied whole?")
+  add(not has_no_waves and (domain.code_rows or 0) == 0, "no disassembly in code.json: instructions have no text")
+  add((domain.code_rows or 0) > 0 and domain.source_rows == 0, "no source lines: compile with -g or -gline-tables-only")
+  add(not domain.records,
+    "no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so (ROCm 7.13)")
+  add(domain.records and domain.marker_names == 0, "no funcmap, so markers have no names: give the code objects with --code-objects")
+  add(domain.layout == "V2", "no stall cycles: rocprofv2 does not record them; rocprofv3 --att does")
+  add(not domain.clock_ghz, "no clock rate: realtime.json needs ROCm 7.1; times are in cycles")
+  return gaps
+end
+
+---@param domain sqtt.Row
+---@return [string, string|false|nil][]
+local function facts_of(domain)
+  local about = { domain.architecture }
+  about[#about + 1] = domain.layout and "layout " .. domain.layout
+  about[#about + 1] = domain.thread_trace and count(domain.engines, "shader engine") or nil
+  about[#about + 1] = domain.clock_ghz and ("%.3f GHz"):format(domain.clock_ghz)
+  return {
+    { "trace", about[1] and table.concat(about, ", ") },
+    { "waves", domain.thread_trace and ("%s launched, %s traced instruction by instruction"):format(number(domain.launched), number(domain.traced)) },
+    { "code", (domain.code_rows or 0) > 0 and ("%s, %s with source lines"):format(count(domain.code_rows, "instruction"), number(domain.source_rows)) },
+    { "markers", domain.records and ("%s, %s in funcmaps"):format(count(domain.records, "record"), count(domain.marker_names, "name")) },
+    { "counters", domain.counters },
+  }
+end
+
+---@param out file*
+---@param label string
+---@param text string|false|nil
+local function write_line(out, label, text)
+  out:write(text and ("  %-9s %s\n"):format(label, safe(text)) or "")
+end
+
+---@param out file*
+---@param domain sqtt.Row
+---@param kernels sqtt.Table
+local function write_domain(out, domain, kernels)
+  out:write(safe(domain.domain), "\n")
+  for kernel in kernels:head(MOST_KERNELS):rows() do
+    local name = sqtt.format.shorten(safe(kernel.kernel or "(unknown)"), KERNEL_WIDTH)
+    write_line(out, "kernel", #kernels > 1 and ("%s  [%s]"):format(name, count(kernel.waves, "wave")) or name)
+  end
+  write_line(out, "kernel", #kernels > MOST_KERNELS and ("… and %d more"):format(#kernels - MOST_KERNELS))
+  for _, fact in ipairs(facts_of(domain)) do
+    write_line(out, fact[1], fact[2])
+  end
+end
+
+---@type sqtt.Report
+return {
+  summary = "Which folder holds which kernel, what was collected, and what is missing",
+  uses = { "table" },
+  run = function(capture, options)
+    local domains = capture:domains():collect()
+    local is_filtered = (options.se or options.cu or options.simd or options.slot or options.kernel) ~= nil
+    local kernels = capture:waves():group({ by = { "domain", "kernel" }, waves = "count", traced = { "sum", "traced" } })
+      :select("domain", "kernel", "waves", "traced"):sort("domain", "-traced", "-waves")
+    local gaps, domains_with = {}, {}
+    for domain in domains:rows() do
+      for _, gap in ipairs(gaps_of(domain, is_filtered)) do
+        gaps[#gaps + 1], domains_with[gap] = { domain.domain, gap }, (domains_with[gap] or 0) + 1
+      end
+    end
+    local missing = sqtt.table(gaps, { "domain", "missing" })
+    local main_kernels = kernels:group { by = "domain", kernel = { "first", "kernel" } }
+    local summary = { domains = #domains }
+    for _, column in ipairs { "launched", "traced", "records" } do
+      summary[column] = domains:sum(column) or sqtt.json.null
+    end
+
+    ---@param out file*
+    ---@param rows sqtt.Table
+    local function text(out, rows)
+      local shown = rows:head(options.top or MOST_DOMAINS)
+      for i, domain in ipairs(shown) do
+        out:write(i > 1 and "\n" or "")
+        write_domain(out, domain, kernels:where { domain = domain.domain })
+        for _, gap in missing:where({ domain = domain.domain }):each "missing" do
+          write_line(out, "missing", (#domains == 1 or domains_with[gap] < #domains) and gap)
+        end
+      end
+      out:write(#shown < #domains and "\n… " .. count(#domains - #shown, "more folder") .. " left out\n" or "")
+      if #domains > 1 then
+        out:write(("\nAll %d folders\n"):format(#domains))
+        write_line(out, "waves", ("%s launched, %s traced"):format(number(domains:sum "launched"), number(summary.traced)))
+        for _, gap in missing:where({ domain = domains[1].domain }):each "missing" do
+          write_line(out, "missing", domains_with[gap] == #domains and gap)
+        end
+      end
+    end
+
+    if #domains == 0 then
+      sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those, and rocprofv3 --att writes a trace"
+    end
+    local rows = domains:join(main_kernels, "domain", { keep_unmatched = true })
+    return { rows = rows, summary = summary, tables = { kernels = kernels, missing = missing }, text = text }
+  end,
+}

@@ -1,0 +1,237 @@
+local sqtt = require "sqtt"
+
+local format, xml = sqtt.format, sqtt.escape.xml
+
+local MARGIN, ROW, CHARACTER = 10, 18, 7.25
+local HEADER, FOOTER, NOTE = 66, 48, 16
+local MOST_NOTES = 3
+
+local STYLE = [[
+text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917; white-space: pre }
+#title { font: 600 17px system-ui, sans-serif }
+#subtitle, .note { font: 12px system-ui, sans-serif; fill: #57534e }
+#matched, #reset { font: 12px system-ui, sans-serif; text-anchor: end }
+#reset { cursor: pointer; fill: #1d4ed8; text-decoration: underline }
+#search { box-sizing: border-box; width: 100%; height: 24px; font: 12px monospace }
+#frames g { cursor: pointer }
+#frames text { pointer-events: none }
+#frames rect { stroke: #fffdf9; stroke-width: 0.5 }
+#frames g:hover rect { stroke: #1c1917; stroke-width: 1 }
+#frames .above rect { opacity: 0.45 }
+#frames .match rect { fill: #c4a1ff }
+.hidden { display: none }
+]]
+
+-- Names reach this script only through the DOM, as text.
+local SCRIPT = [[
+"use strict";
+const byId = (id) => document.getElementById(id);
+const { margin, width, character } = Object.fromEntries(
+  Object.entries(byId("frames").dataset).map(([key, value]) => [key, Number(value)]));
+const frames = [...byId("frames").children].map((group) => {
+  const [title, rect, label] = group.children;
+  const tip = title.textContent, cut = tip.lastIndexOf("\n");
+  const [start, size, depth] = group.dataset.at.split(" ").map(Number);
+  return { group, rect, label, start, size, depth, name: tip.slice(0, cut), figures: tip.slice(cut + 1) };
+});
+const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
+let zoomed = frames[0];
+
+function fit(text, pixels) {
+  const room = Math.floor(pixels / character), characters = [...text];
+  return characters.length <= room ? text : room < 3 ? "" : characters.slice(0, room - 1).join("") + "…";
+}
+
+function overlaps(a, b) {
+  return a.start < b.start + b.size && b.start < a.start + a.size;
+}
+
+function zoom(target) {
+  zoomed = target;
+  for (const frame of frames) {
+    const above = frame.depth < target.depth;
+    frame.group.classList.toggle("hidden", !overlaps(frame, target));
+    frame.group.classList.toggle("above", above);
+    if (!overlaps(frame, target)) continue;
+    const x = margin + (above ? 0 : (frame.start - target.start) / target.size * width);
+    const pixels = above ? width : frame.size / target.size * width;
+    frame.rect.setAttribute("x", x);
+    frame.rect.setAttribute("width", pixels);
+    frame.label.setAttribute("x", x + 3);
+    frame.label.textContent = fit(frame.name, pixels - 5);
+  }
+  search();
+}
+
+// Frames come depth first, so a match inside another starts before the outer one ends, and adds nothing.
+function matchedShare(matches, within) {
+  let sum = 0, reached = within.start;
+  for (const frame of matches) {
+    const end = Math.min(frame.start + frame.size, within.start + within.size);
+    sum += Math.max(0, end - Math.max(frame.start, reached));
+    reached = Math.max(reached, end);
+  }
+  return (100 * sum / within.size).toFixed(1) + "%";
+}
+
+function search() {
+  const text = byId("search").value;
+  let pattern = null, verdict = "";
+  try {
+    pattern = text && new RegExp(text);
+  } catch {
+    verdict = "Not a regular expression";
+  }
+  const matches = frames.filter((frame) =>
+    frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))));
+  if (pattern) {
+    verdict = "Matched: " + matchedShare(matches, frames[0]);
+    if (zoomed.depth > 0) verdict += " of all, " + matchedShare(matches, zoomed) + " of this view";
+  }
+  byId("matched").textContent = verdict;
+  byId("reset").classList.toggle("hidden", !text && zoomed.depth === 0);
+}
+
+function reset() {
+  byId("search").value = "";
+  zoom(frames[0]);
+}
+
+function describe(frame) {
+  byId("details").textContent = frame ? fit(frame.name, width) : "";
+  byId("figures").textContent = frame ? frame.figures : "";
+}
+
+byId("frames").addEventListener("click", (event) => zoom(frameOf.get(event.target.parentNode)));
+byId("frames").addEventListener("mouseover", (event) => describe(frameOf.get(event.target.parentNode)));
+byId("frames").addEventListener("mouseout", () => describe());
+byId("search").addEventListener("input", search);
+byId("reset").addEventListener("click", reset);
+document.addEventListener("keydown", (event) => {
+  const wantsSearch = (event.key === "f" && (event.ctrlKey || event.metaKey)) || event.key === "/";
+  if (event.key === "Escape") reset();
+  if (wantsSearch && document.activeElement !== byId("search")) {
+    event.preventDefault();
+    byId("search").focus();
+  }
+});
+byId("controls").classList.remove("hidden");
+]]
+
+---A warm colour that depends on the name alone, light enough for dark text. Frames in [brackets] are grey.
+---@param name string
+---@return string
+local function colour(name)
+  local hash = 2166136261
+  for i = 1, #name do
+    hash = (hash ~ name:byte(i)) * 16777619 & 0xFFFFFFFF
+  end
+  hash = (hash ~ hash >> 15) * 2246822519 >> 8
+  if name:find "^%[.*%]$" then
+    return "#d6d3d1"
+  end
+  return ("#%02x%02x%02x"):format(235 + hash % 21, 125 + (hash >> 8) % 100, 60 + (hash >> 16) % 60)
+end
+
+---@param node table
+---@param profile sqtt.Profile
+---@param whole integer
+---@return string
+local function figures(node, profile, whole)
+  local text = ("%s%s %s, %s"):format(profile.partial and "≥" or "", format.number(node.total), profile.unit, format.percent(node.total, whole))
+  if node.self > 0 and node.self < node.total then
+    text = text .. "; self " .. format.number(node.self)
+  end
+  local count, noun = node.calls, "call"
+  if profile.by and profile.by ~= "markers" then
+    count, noun = profile.unit ~= "hits" and node.all_hits or nil, "executed instruction"
+  end
+  return count and count > 0 and ("%s; %s, average %s"):format(text, format.count(count, noun), format.number(node.total / count)) or text
+end
+
+---Gives each node its place, counted in weight from the left, under a root that stands for everything.
+---@param profile sqtt.Profile
+---@param least number The weight below which a node is left out.
+---@return table[] nodes, integer deepest, integer left_out
+local function lay_out(profile, least)
+  local nodes = { { name = "all", depth = 0, start = 0, self = 0, total = profile:total(), all_hits = 0, used = 0 } }
+  local path, deepest, left_out = { [0] = nodes[1] }, 0, 0
+  for _, depth, name, self, total, calls, hits in profile:nodes():each("depth", "name", "self", "total", "calls", "hits") do
+    local parent = path[depth]
+    local node = { name = name, depth = depth + 1, start = parent.start + parent.used, self = self, total = total, calls = calls, all_hits = 0, used = 0 }
+    parent.used, path[depth + 1] = parent.used + total, node
+    for level = 0, hits and depth + 1 or -1 do
+      path[level].all_hits = path[level].all_hits + hits
+    end
+    if total > 0 and total >= least then
+      nodes[#nodes + 1], deepest = node, math.max(deepest, depth + 1)
+    elseif total > 0 then
+      left_out = left_out + 1
+    end
+  end
+  return nodes, deepest, left_out
+end
+
+---@param profile sqtt.Profile
+---@param left_out integer
+---@return string[]
+local function notes_of(profile, left_out)
+  local notes = table.move(profile.notes, 1, MOST_NOTES, 1, {})
+  notes[#notes + 1] = #profile.notes > MOST_NOTES and "… and " .. format.count(#profile.notes - MOST_NOTES, "more note") or nil
+  notes[#notes + 1] = left_out > 0 and format.count(left_out, "frame") .. " too narrow to draw; their callers include them" or nil
+  return notes
+end
+
+---@type sqtt.Report
+return {
+  summary = "An interactive flame graph in one SVG file",
+  description = "Hover for figures, click to zoom, press / to search with a regular expression, and Escape to reset.",
+  uses = { "profile" },
+  options = {
+    invert = { default = false, help = "put the innermost frames at the bottom, with their callers above" },
+    min_share = { default = 0.001, least = 0, value = "PERCENT", help = "leave out frames below this share" },
+    title = { type = "string", help = "the heading" },
+    width = { default = 1200, type = "integer", least = 600, value = "PIXELS", help = "of the picture" },
+  },
+  run = function(input, options, out)
+    local profile = sqtt.profile_of(input, options)
+    profile = options.invert and profile:invert() or profile
+    local whole, width = profile:total(), options.width
+    local nodes, deepest, left_out = lay_out(profile, whole * options.min_share / 100)
+    local notes, inner = notes_of(profile, left_out), width - 2 * MARGIN
+    local floor = HEADER + #notes * NOTE + (deepest + 1) * ROW
+    local title = xml(options.title or "Flame graph" .. (profile.by and " by " .. profile.by or ""))
+    local height = floor + FOOTER
+
+    out:write('<?xml version="1.0" encoding="UTF-8"?>\n')
+    out:write(('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d">\n'):format(width, height, width, height))
+    out:write("<style>\n", STYLE, '</style>\n<rect width="100%" height="100%" fill="#fffdf9"/>\n')
+    out:write(('<text id="title" x="%d" y="26">%s</text>\n'):format(MARGIN, title))
+    out:write(('<text id="subtitle" x="%d" y="48">%s%s %s in all. Width is the share of them, not time order.</text>\n'):format(
+      MARGIN, profile.partial and "At least " or "", format.number(whole), xml(profile.unit)))
+    for i, note in ipairs(notes) do
+      out:write(('<text class="note" x="%d" y="%d">%s</text>\n'):format(MARGIN, 48 + i * NOTE, xml(note)))
+    end
+    out:write(([[
+<g id="controls" class="hidden">
+<text id="reset" class="hidden" x="%d" y="26">Reset</text><text id="matched" x="%d" y="48"></text>
+<foreignObject x="%d" y="9" width="240" height="26"><input xmlns="http://www.w3.org/1999/xhtml" id="search"
+ type="text" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
+</g>
+<text id="details" x="%d" y="%d"></text><text id="figures" x="%d" y="%d"></text>
+<g id="frames" data-margin="%d" data-width="%d" data-character="%s">
+]]):format(width - MARGIN - 252, width - MARGIN, width - MARGIN - 240, MARGIN, floor + 20, MARGIN, floor + 37, MARGIN, inner, CHARACTER))
+
+    local colours = {}
+    for _, node in ipairs(nodes) do
+      local x, y, pixels = MARGIN + node.start / whole * inner, floor - (node.depth + 1) * ROW, node.total / whole * inner
+      local name, room = sqtt.escape.terminal(node.name), math.floor((pixels - 5) / CHARACTER)
+      local label = (room >= 3 or utf8.len(name) <= room) and format.shorten(name, room) or ""
+      colours[name] = colours[name] or colour(name)
+      out:write(('<g data-at="%d %d %d"><title>%s\n%s</title><rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/><text x="%.2f" y="%d">%s</text></g>\n'):format(
+        node.start, node.total, node.depth, xml(name), xml(figures(node, profile, whole)),
+        x, y, pixels, ROW, node.depth == 0 and "#e7e5e4" or colours[name], x + 3, y + 13, xml(label)))
+    end
+    out:write("</g>\n<script><![CDATA[\n", SCRIPT, "]]></script>\n</svg>\n")
+  end,
+}

@@ -1,0 +1,35 @@
+local sqtt = require "sqtt"
+
+local COSTS = { "instructions", "latency", "stall", "idle" }
+local FOR_TEXT = { "domain", "se", "cu", "simd", "slot", "instance", "kernel", "start", "stop", "duration", table.unpack(COSTS) }
+
+---@type sqtt.Report
+return {
+  summary = "Each wave instance: where and when it ran, and what its instructions cost",
+  description = "Times are cycles of the wave's own shader engine. Latency contains stall; latency + idle is the whole cost.\n"
+    .. "Only waves on the target compute unit are traced instruction by instruction; the others have no costs.",
+  uses = { "table" },
+  options = {
+    traced = { default = false, help = "only waves that have a wave file" },
+  },
+  run = function(capture, options)
+    local waves = capture:waves():where({ traced = options.traced or nil }):collect()
+    local traced = #waves:where { traced = true }
+    local summary, partial, notes = { waves = #waves, traced = traced }, {}, {}
+    local absent = capture:domains():sum "absent" or 0
+    for _, cost in ipairs(COSTS) do
+      summary[cost] = waves:sum(cost) or sqtt.json.null
+      local known = #waves:where { [cost] = { missing = false } }
+      partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
+    end
+    if traced == 0 and absent == 0 and #waves > 0 then
+      notes[1] = "No wave was traced instruction by instruction: see --att-target-cu and --att-shader-engine-mask of rocprofv3."
+    elseif traced < #waves then
+      notes[1] = "The costs are those of the traced waves."
+    end
+    if options.format == "text" then
+      waves = waves:sort("-traced"):select(FOR_TEXT)
+    end
+    return { rows = waves, summary = summary, partial = partial, notes = notes }
+  end,
+}

@@ -1,0 +1,88 @@
+/* What the Lua bindings share. Any Lua call can raise, so C resources live in boxes that Lua frees. */
+#pragma once
+
+#include <lauxlib.h>
+#include <lua.h>
+
+#include "query/query.h"
+
+#define CAPTURE_TYPE "sqtt.Capture"
+#define TABLE_TYPE "sqtt.Table"
+#define PROFILE_TYPE "sqtt.Profile"
+#define TIMELINE_TYPE "sqtt.Timeline"
+
+/* How the chunk names of the built-in library begin. Errors are blamed on the first caller outside it. */
+#define LIBRARY_CHUNK "@<sqtt>/"
+
+/* errors.c */
+
+_Noreturn void raise_usage(lua_State *L, const char *format, ...) PRINTF_LIKE(2);
+/* Names the script's line only if the script is at fault. */
+_Noreturn void raise_error(lua_State *L, const sqtt_error *err);
+_Noreturn void raise_memory(lua_State *L);
+/* "no WHAT 'NAME'", with the nearest of the list on top of the stack and, if `list_all`, the whole list. */
+_Noreturn void raise_unknown(lua_State *L, const char *what, const char *name, bool list_all);
+/* Pushes the name in the list at `index` that is most like `name`, or nil. */
+void push_nearest(lua_State *L, const char *name, int index);
+/* Pushes "file:line: " of the innermost running script, or "". */
+void push_script_position(lua_State *L);
+/* Whether the value at `index` is a message that needs no position. */
+bool is_final_message(lua_State *L, int index);
+_Noreturn void raise_final_message(lua_State *L);
+
+/* values.c */
+
+/* Makes `context` that of this Lua state, unless it has one. NULL makes a new one. */
+void adopt_context(lua_State *L, Context *context);
+Context *context_of(lua_State *L);
+/* Pushes a zeroed userdata whose contents `release` frees, once, when it is closed or collected. */
+void *push_box(lua_State *L, size_t size, void (*release)(void *contents));
+/* The same, closed when the running C function ends. */
+void *push_scratch(lua_State *L, size_t size, void (*release)(void *contents));
+/* Tells the collector about memory that it cannot see. */
+void account_for(lua_State *L, size_t bytes);
+
+const Text *check_text(lua_State *L, int index);
+void push_text(lua_State *L, const Text *text);
+/* `strings` is the index of the table that push_string_cache gave. */
+void push_cell(lua_State *L, int strings, ColumnType type, Cell cell);
+void push_string_cache(lua_State *L);
+
+/* Requires a table, or nothing, with no key but those listed. It leaves a table at `index`. */
+void check_options(lua_State *L, int index, const char *const *keys);
+bool option_flag(lua_State *L, int index, const char *key);
+/* NULL if absent. */
+const Text *option_text(lua_State *L, int index, const char *key);
+/* The position in `choices`, or 0 if absent. */
+int option_choice(lua_State *L, int index, const char *key, const char *const *choices);
+/* Gives the position in `choices` of the string at `index`. */
+int check_choice(lua_State *L, int index, const char *what, const char *const *choices);
+/* Pushes the keys of the table at `index` as a sorted list, and gives their number. They must be strings. */
+int push_sorted_keys(lua_State *L, int index);
+
+typedef struct {
+    const char *name;
+    const luaL_Reg *metamethods, *methods;
+    /* Pushes a property and gives true. May be NULL. */
+    bool (*push_property)(lua_State *L);
+    const char *const *properties;
+} Class;
+
+/* Registers the metatable, and stores the methods in the table on top of the stack, under the short name. */
+void define_class(lua_State *L, const Class *class);
+
+/* One for each kind of object; each adds to the module table on top of the stack. */
+void open_capture(lua_State *L);
+void open_table(lua_State *L);
+void open_profile(lua_State *L);
+void open_timeline(lua_State *L);
+void open_text(lua_State *L);
+void open_output(lua_State *L);
+
+Capture *check_capture(lua_State *L, int index);
+/* Pushes an empty Timeline for the caller to fill. */
+Timeline *push_timeline(lua_State *L);
+/* Pushes a Profile object and gives the place for its profile. */
+Profile **push_profile(lua_State *L);
+/* Ends a function that filled that place: raises `err` if it is NULL. */
+int return_profile(lua_State *L, const Profile *profile, const sqtt_error *err);

@@ -1,0 +1,210 @@
+/* The Capture object. */
+#include "bind/table.h"
+#include "decode/clock.h"
+
+static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
+
+static Capture **check_place(lua_State *L, int index) {
+    Capture **place = luaL_testudata(L, index, CAPTURE_TYPE);
+    if (!place)
+        raise_usage(L, "expected a Capture, got %s; call methods with ':'", luaL_typename(L, index));
+    return place;
+}
+
+Capture *check_capture(lua_State *L, int index) {
+    Capture *capture = *check_place(L, index);
+    if (!capture || capture->closed)
+        raise_usage(L, "the capture is closed");
+    return capture;
+}
+
+static int close_capture(lua_State *L) {
+    Capture *capture = *check_place(L, 1);
+    if (capture)
+        capture_close(capture);
+    return 0;
+}
+
+/* Its tables may outlive the object, so this does not close it. */
+static int release_capture(lua_State *L) {
+    Capture **place = check_place(L, 1);
+    capture_release(*place);
+    *place = NULL;
+    return 0;
+}
+
+/* The value at `index` is a path or a list of paths. */
+static const char **push_paths(lua_State *L, int index, size_t *count) {
+    index = lua_absindex(L, index);
+    bool is_list = lua_istable(L, index);
+    *count = is_list ? (size_t)lua_rawlen(L, index) : (size_t)!lua_isnil(L, index);
+    const char **paths = push_box(L, *count * sizeof(char *), NULL);
+    for (size_t i = 0; i < *count; i++) {
+        if (is_list)
+            lua_rawgeti(L, index, (lua_Integer)i + 1);
+        paths[i] = check_text(L, is_list ? -1 : index)->bytes;
+        lua_pop(L, is_list);
+    }
+    return paths;
+}
+
+static const Table *push_wave_columns(lua_State *L) {
+    sqtt_error err;
+    Table **place = push_table(L);
+    return_table(L, *place = wave_columns(context_of(L), &err), &err);
+    return *place;
+}
+
+static void free_boxed_options(void *contents) {
+    conditions_free(&((CaptureOptions *)contents)->places);
+}
+
+static int open_inputs(lua_State *L) {
+    static const char *const keys[] = {"se", "cu", "simd", "slot", "wave", "kernel", "domain", "code_objects",
+                                       "no_demangle", "raw_clock", "keep_going", "jobs", NULL};
+    sqtt_error err;
+    check_options(L, 2, keys);
+    size_t count;
+    const char **inputs = push_paths(L, 1, &count);
+    if (!count)
+        raise_usage(L, "sqtt.open needs the path of a capture");
+    CaptureOptions *options = push_scratch(L, sizeof *options, free_boxed_options);
+    const Table *columns = push_wave_columns(L);
+    for (size_t i = 0; i < COUNT_OF(PLACE_COLUMNS); i++) {
+        lua_pushstring(L, PLACE_COLUMNS[i]);
+        int column = check_column(L, columns, -1);
+        if (lua_gettable(L, 2) != LUA_TNIL || (i + 1 == COUNT_OF(PLACE_COLUMNS) && lua_getfield(L, 2, "wave") != LUA_TNIL))
+            read_condition(L, -1, columns, column, &options->places);
+    }
+    options->kernel = option_text(L, 2, "kernel");
+    options->domain = option_text(L, 2, "domain");
+    options->no_demangle = option_flag(L, 2, "no_demangle");
+    options->raw_clock = option_flag(L, 2, "raw_clock");
+    options->keep_going = option_flag(L, 2, "keep_going");
+    lua_getfield(L, 2, "jobs");
+    options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
+    lua_getfield(L, 2, "code_objects");
+    options->code_objects = push_paths(L, -1, &options->code_object_count);
+
+    Capture **place = (Capture **)lua_newuserdatauv(L, sizeof(Capture *), 0);
+    *place = NULL;
+    luaL_setmetatable(L, CAPTURE_TYPE);
+    if (!(*place = capture_open(context_of(L), inputs, count, options, &err)))
+        raise_error(L, &err);
+    return 1;
+}
+
+/* The options are the second argument; `keys` says which this query takes. */
+static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
+    check_options(L, 2, keys);
+    QueryOptions options = {.whole_wave = option_flag(L, 2, "whole_wave"),
+                            .unmatched = option_flag(L, 2, "unmatched"),
+                            .so_far = option_flag(L, 2, "so_far")};
+    if (lua_getfield(L, 2, "where") != LUA_TNIL) {
+        const Table *columns = push_wave_columns(L);
+        Conditions *conditions = push_conditions(L);
+        read_conditions(L, -3, columns, conditions);
+        options.where = conditions;
+    }
+    return options;
+}
+
+static int query_table(lua_State *L) {
+    sqtt_error err;
+    const NamedQuery *named = lua_touserdata(L, lua_upvalueindex(1));
+    /* What was found before a capture was closed can still be reported. */
+    Capture *capture = named->query == query_diagnostics && *check_place(L, 1) ? *check_place(L, 1) : check_capture(L, 1);
+    QueryOptions options = read_query_options(L, (const char *const[]){named->option, NULL});
+    Table **place = push_table(L);
+    return return_table(L, *place = named->query(capture, &options, &err), &err);
+}
+
+static int stacks(lua_State *L) {
+    sqtt_error err;
+    Capture *capture = check_capture(L, 1);
+    StackOptions options = {.query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "whole_wave", "where", NULL})};
+    options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
+    options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
+    options.isa = option_flag(L, 2, "isa");
+    Profile **place = push_profile(L);
+    return return_profile(L, *place = query_stacks(capture, &options, &err), &err);
+}
+
+/* 0 if it is not given. */
+static double option_clock_rate(lua_State *L, int index) {
+    bool is_given = lua_getfield(L, index, "clock_rate_ghz") != LUA_TNIL;
+    double ghz = lua_tonumber(L, -1);
+    if (is_given && !(ghz >= 1e-6 && ghz <= 1e6))
+        raise_usage(L, "clock_rate_ghz must be a positive number of gigahertz");
+    lua_pop(L, 1);
+    return ghz;
+}
+
+static int timelines(lua_State *L) {
+    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "whole_wave", "where", NULL};
+    sqtt_error err;
+    Capture *capture = check_capture(L, 1);
+    TimelineOptions options = {.query = read_query_options(L, keys)};
+    options.instructions = option_flag(L, 2, "instructions");
+    options.in_cycles = option_choice(L, 2, "unit", (const char *const[]){"ns", "cycles", NULL});
+    options.clock_rate_ghz = option_clock_rate(L, 2);
+    lua_newtable(L);
+    for (size_t i = 0; i < capture->domains.count; i++) {
+        Domain *domain = &capture->domains.items[i];
+        if (options.query.where && !conditions_allow(options.query.where, "domain", text_cell(domain->name)))
+            continue;
+        if (!query_timeline(capture, domain, &options, push_timeline(L), &err))
+            raise_error(L, &err);
+        account_for(L, domain->trace ? trace_size(domain->trace) : 0);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
+static Domain *choose_domain(lua_State *L, Capture *capture, const Text *name) {
+    if (!name && capture->domains.count != 1)
+        raise_usage(L, "the capture has %zu domains, each with its own clock; name one", capture->domains.count);
+    for (size_t i = 0; i < capture->domains.count; i++)
+        if (!name || capture->domains.items[i].name == name)
+            return &capture->domains.items[i];
+    raise_usage(L, "the capture has no domain '%s'", name ? name->bytes : "");
+}
+
+static int nanoseconds(lua_State *L) {
+    sqtt_error err;
+    Capture *capture = check_capture(L, 1);
+    lua_Number cycles = luaL_checknumber(L, 2);
+    check_options(L, 3, (const char *const[]){"domain", "se", "clock_rate_ghz", NULL});
+    Domain *domain = choose_domain(L, capture, option_text(L, 3, "domain"));
+    double ghz = option_clock_rate(L, 3);
+    bool is_time = lua_getfield(L, 3, "se") != LUA_TNIL;
+    int se = (int)min_i64(lua_tointeger(L, -1), INT32_MAX);
+    int64_t cycle = is_time ? luaL_checkinteger(L, 2) : 0;
+    Trace *trace = capture_load(capture, domain, &err);
+    if (!trace)
+        raise_error(L, &err);
+    Clock clock = clock_of(trace, ghz, false);
+    EngineClock own = clock_of_engine(&clock, se);
+    lua_pushnumber(L, (lua_Number)(is_time ? clock_exact_ns(&own, cycle) : cycles * clock.ns_per_cycle));
+    trace_release(trace);
+    if (clock.kind == CLOCK_CYCLES)
+        lua_pushnil(L);
+    return 1;
+}
+
+void open_capture(lua_State *L) {
+    static const luaL_Reg metamethods[] = {{"__gc", release_capture}, {"__close", close_capture}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {
+        {"close", close_capture}, {"nanoseconds", nanoseconds}, {"stacks", stacks}, {"timeline", timelines}, {NULL, NULL}};
+    static const Class class = {CAPTURE_TYPE, metamethods, methods, NULL, NULL};
+    define_class(L, &class);
+    lua_getfield(L, -1, "Capture");
+    for (const NamedQuery *named = TABLE_QUERIES; named->name; named++) {
+        lua_pushlightuserdata(L, (void *)named);
+        lua_pushcclosure(L, query_table, 1);
+        lua_setfield(L, -2, named->name);
+    }
+    lua_pop(L, 1);
+    lua_pushcfunction(L, open_inputs);
+    lua_setfield(L, -2, "open");
+}

@@ -1,0 +1,241 @@
+#include "bind/host.h"
+
+#include <lualib.h>
+
+#include "base/escape.h"
+#include "sqtt/lua.h"
+
+enum { INSTRUCTIONS_PER_HOOK = 1000 };
+
+static void *allocate(void *data, void *block, size_t old_size, size_t new_size) {
+    Context *context = data;
+    old_size = block ? old_size : 0;
+    if (new_size > old_size && !context_charge(context, new_size - old_size))
+        return NULL;
+    void *moved = new_size ? realloc(block, new_size) : (free(block), NULL);
+    if (new_size < old_size || !moved)
+        context_refund(context, new_size < old_size ? old_size - new_size : new_size - old_size);
+    return moved;
+}
+
+static bool is_over_budget(const sqtt_host *host) {
+    return host->instruction_cap && host->instructions > host->instruction_cap;
+}
+
+/* Once it has a reason to stop, it raises on every instruction, so that a script's pcall cannot carry on. */
+static void hook(lua_State *L, lua_Debug *frame) {
+    (void)frame;
+    sqtt_host *host = host_of(L);
+    host->instructions += (uint64_t)lua_gethookcount(L);
+    host_arm_hook(host, L);
+    if (is_over_budget(host))
+        raise_usage(L, "the script passed its cap of %llu instructions", (unsigned long long)host->instruction_cap);
+    if (host->is_exiting || atomic_load(&host->context->interrupted)) {
+        lua_pushliteral(L, "interrupted");
+        raise_final_message(L);
+    }
+}
+
+void host_arm_hook(sqtt_host *host, lua_State *L) {
+    bool must_stop = host->is_exiting || is_over_budget(host) || atomic_load(&host->context->interrupted);
+    lua_sethook(L, hook, must_stop || host->instruction_cap ? LUA_MASKCOUNT : 0,
+                must_stop ? 1 : INSTRUCTIONS_PER_HOOK);
+}
+
+bool host_write(sqtt_host *host, sqtt_stream stream, const char *bytes, size_t length) {
+    static const char erase_line[] = "\r\033[K";
+    if (host->shows_progress) {
+        host->shows_progress = false;
+        host_write(host, SQTT_MESSAGES, erase_line, sizeof erase_line - 1);
+    }
+    Channel channel = host->channels[stream];
+    return !channel.sink || !length || channel.sink(channel.data, bytes, length);
+}
+
+static bool names_a_line(const char *message) {
+    for (const char *colon = strchr(message, ':'); colon; colon = strchr(colon + 1, ':')) {
+        const char *at = colon + 1;
+        int64_t line;
+        if (read_decimal(&at, &line) && starts_with(at, ": "))
+            return true;
+    }
+    return false;
+}
+
+int host_describe_error(lua_State *L) {
+    const char *message = luaL_tolstring(L, 1, NULL);
+    if (!is_final_message(L, 1) && (!names_a_line(message) || starts_with(message, LIBRARY_CHUNK + 1))) {
+        push_script_position(L);
+        lua_insert(L, -2);
+        lua_concat(L, 2);
+    }
+    if (getenv("SQTTLUA_TRACEBACK"))
+        luaL_traceback(L, L, lua_tostring(L, -1), 1);
+    return 1;
+}
+
+static int set_up(lua_State *L) {
+    luaL_openlibs(L);
+    adopt_context(L, host_of(L)->context);
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    push_host_library(L);
+    lua_setfield(L, -2, "sqtt.host");
+    luaL_requiref(L, "sqtt", luaopen_sqtt, true);
+    return 0;
+}
+
+static bool call_protected(lua_State *L, lua_CFunction function, void *data) {
+    lua_pushcfunction(L, host_describe_error);
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, data);
+    bool ok = lua_pcall(L, 1, 1, -3) == LUA_OK;
+    lua_remove(L, -2);
+    return ok;
+}
+
+sqtt_host *sqtt_host_new(void) {
+    sqtt_host *host = new_zeroed(sqtt_host);
+    if (host && (host->context = context_new()) && (host->state = lua_newstate(allocate, host->context))) {
+        *(sqtt_host **)lua_getextraspace(host->state) = host;
+        bool ok = call_protected(host->state, set_up, NULL);
+        lua_pop(host->state, 1);
+        if (ok)
+            return host;
+    }
+    sqtt_host_free(host);
+    return NULL;
+}
+
+void sqtt_host_free(sqtt_host *host) {
+    if (!host)
+        return;
+    /* The sinks' data may be gone by now. */
+    memset(host->channels, 0, sizeof host->channels);
+    if (host->state)
+        lua_close(host->state);
+    context_release(host->context);
+    free(host);
+}
+
+void sqtt_host_set_sink(sqtt_host *host, sqtt_stream stream, sqtt_sink *sink, void *data) {
+    host->channels[stream].sink = sink;
+    host->channels[stream].data = data;
+}
+
+void sqtt_host_set_terminal(sqtt_host *host, sqtt_stream stream, int columns) {
+    host->channels[stream].columns = columns;
+}
+
+void sqtt_host_set_line_reader(sqtt_host *host, sqtt_line_reader *reader, void *data) {
+    host->read_line = reader;
+    host->reader_data = data;
+}
+
+void sqtt_host_limit_memory(sqtt_host *host, size_t bytes) {
+    host->context->memory_cap = bytes;
+}
+
+void sqtt_host_limit_instructions(sqtt_host *host, uint64_t count) {
+    host->instruction_cap = count;
+}
+
+typedef struct {
+    const char *name;
+    lua_CFunction function;
+    void *data;
+} Registration;
+
+static int register_global(lua_State *L) {
+    const Registration *registration = lua_touserdata(L, 1);
+    lua_pushlightuserdata(L, registration->data);
+    lua_pushcclosure(L, registration->function, 1);
+    lua_setglobal(L, registration->name);
+    return 0;
+}
+
+bool sqtt_host_register(sqtt_host *host, const char *name, lua_CFunction function, void *data, sqtt_error *err) {
+    bool ok = call_protected(host->state, register_global, &(Registration){name, function, data});
+    lua_pop(host->state, 1);
+    return ok || fail_memory(err);
+}
+
+typedef struct {
+    int count;
+    const char *const *arguments;
+} CommandLine;
+
+static int run_command_line(lua_State *L) {
+    const CommandLine *line = lua_touserdata(L, 1);
+    lua_getglobal(L, "require");
+    lua_pushliteral(L, "sqtt.cli.main");
+    lua_call(L, 1, 1);
+    lua_createtable(L, line->count, 0);
+    for (int i = 0; i < line->count; i++) {
+        lua_pushstring(L, line->arguments[i]);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_call(L, 1, 1);
+    return 1;
+}
+
+/* For failures that the Lua side could not report itself, such as reaching a cap. */
+static void report_failure(sqtt_host *host, const char *message) {
+    Buffer line = {0};
+    buffer_add_string(&line, "sqttlua: ");
+    escape_add(&line, ESCAPE_TERMINAL, message, strlen(message));
+    buffer_add_byte(&line, '\n');
+    host_write(host, SQTT_MESSAGES, line.bytes, line.length);
+    buffer_free(&line);
+}
+
+static void clear_stops(sqtt_host *host) {
+    host->instructions = 0;
+    host->is_exiting = false;
+    atomic_store(&host->context->interrupted, false);
+    host_arm_hook(host, host->state);
+}
+
+int sqtt_host_run(sqtt_host *host, int count, const char *const *arguments) {
+    lua_State *L = host->state;
+    clear_stops(host);
+    int status = SQTT_EXIT_ERROR;
+    if (call_protected(L, run_command_line, &(CommandLine){count, arguments}))
+        status = (int)lua_tointeger(L, -1);
+    else
+        report_failure(host, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the run failed");
+    lua_pop(L, 1);
+    host_write(host, SQTT_MESSAGES, NULL, 0);
+    clear_stops(host);
+    return status;
+}
+
+/* lua_sethook is made to be called from a signal handler. */
+void sqtt_host_interrupt(sqtt_host *host) {
+    atomic_store(&host->context->interrupted, true);
+    lua_sethook(host->state, hook, LUA_MASKCOUNT, 1);
+}
+
+static int call_completer(lua_State *L) {
+    lua_pushstring(L, lua_touserdata(L, 2));
+    lua_remove(L, 2);
+    lua_call(L, 1, 2);
+    return 2;
+}
+
+size_t sqtt_host_complete(sqtt_host *host, const char *line, void (*offer)(void *data, const char *word), void *data) {
+    lua_State *L = host->reading_thread;
+    if (!L)
+        return 0;
+    int top = lua_gettop(L);
+    size_t replaced = 0;
+    lua_pushcfunction(L, call_completer);
+    lua_pushvalue(L, 2);
+    lua_pushlightuserdata(L, (void *)line);
+    if (lua_pcall(L, 2, 2, 0) == LUA_OK && lua_istable(L, -2)) {
+        replaced = min_size((size_t)lua_tointeger(L, -1), strlen(line));
+        for (lua_Integer i = 1; lua_rawgeti(L, top + 1, i) == LUA_TSTRING; i++, lua_pop(L, 1))
+            offer(data, lua_tostring(L, -1));
+    }
+    lua_settop(L, top);
+    return replaced;
+}

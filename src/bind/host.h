@@ -1,0 +1,41 @@
+/* The inside of include/sqtt/host.h. The command line itself is in lua/sqtt/cli. */
+#pragma once
+
+#include "bind/bind.h"
+#include "sqtt/host.h"
+
+typedef struct {
+    sqtt_sink *sink;
+    void *data;
+    int columns; /* 0 unless it is a terminal */
+} Channel;
+
+struct sqtt_host {
+    lua_State *state;
+    Context *context;
+    Channel channels[2];
+    sqtt_line_reader *read_line;
+    void *reader_data;
+    lua_State *reading_thread; /* set while read_line runs; its stack has the completer at index 2 */
+
+    uint64_t instruction_cap, instructions;
+    bool is_exiting;
+    int exit_status;
+
+    int64_t progress_bytes, progress_due; /* the second is a time in milliseconds */
+    bool shows_progress;
+};
+
+/* Writes to a channel, first erasing the progress line. */
+bool host_write(sqtt_host *host, sqtt_stream stream, const char *bytes, size_t length);
+/* Sets the hook as the caps and any pending stop require. */
+void host_arm_hook(sqtt_host *host, lua_State *L);
+/* A message handler: gives a string that names the script's file. */
+int host_describe_error(lua_State *L);
+
+/* host_library.c: pushes the module "sqtt.host". */
+void push_host_library(lua_State *L);
+
+static inline sqtt_host *host_of(lua_State *L) {
+    return *(sqtt_host **)lua_getextraspace(L);
+}

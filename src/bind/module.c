@@ -1,0 +1,85 @@
+/* require "sqtt": the native part, "sqtt.core", and the Lua library that completes it. */
+#include <lualib.h>
+
+#include "bind/bind.h"
+#include "bind/builtin.h"
+#include "sqtt/lua.h"
+#include "sqtt/version.h"
+
+#define LIBRARY_FOLDER "lua/sqtt/"
+
+static const BuiltinFile *find_builtin(const char *path) {
+    for (const BuiltinFile *file = BUILTIN_FILES; file->path; file++)
+        if (!strcmp(file->path, path))
+            return file;
+    return NULL;
+}
+
+static int read_builtin(lua_State *L) {
+    const BuiltinFile *file = find_builtin(luaL_checkstring(L, 1));
+    if (file)
+        lua_pushlstring(L, (const char *)file->bytes, file->length);
+    return file != NULL;
+}
+
+static int list_builtins(lua_State *L) {
+    lua_newtable(L);
+    for (const BuiltinFile *file = BUILTIN_FILES; file->path; file++) {
+        lua_pushstring(L, file->path);
+        lua_rawseti(L, -2, file - BUILTIN_FILES + 1);
+    }
+    return 1;
+}
+
+static void load_library_file(lua_State *L, const BuiltinFile *file) {
+    const char *chunk_name = lua_pushfstring(L, LIBRARY_CHUNK "%s", file->path + strlen(LIBRARY_FOLDER));
+    if (luaL_loadbufferx(L, (const char *)file->bytes, file->length, chunk_name, "t") != LUA_OK)
+        lua_error(L);
+    lua_remove(L, -2);
+}
+
+static int search_library(lua_State *L) {
+    const char *name = luaL_gsub(L, luaL_checkstring(L, 1), ".", "/");
+    const BuiltinFile *file = find_builtin(lua_pushfstring(L, "lua/%s.lua", name));
+    if (file)
+        load_library_file(L, file);
+    return file != NULL;
+}
+
+static int open_core(lua_State *L) {
+    adopt_context(L, NULL);
+    lua_newtable(L);
+    luaL_setfuncs(L, (const luaL_Reg[]){{"list_builtins", list_builtins}, {"read_builtin", read_builtin}, {NULL, NULL}}, 0);
+    lua_pushliteral(L, SQTT_VERSION);
+    lua_setfield(L, -2, "version");
+    open_capture(L);
+    open_table(L);
+    open_profile(L);
+    open_timeline(L);
+    open_text(L);
+    open_output(L);
+    return 1;
+}
+
+/* Right after package.preload, so that a stray sqtt/ folder on package.path cannot stand in for the library. */
+static void add_searcher(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    if (lua_getfield(L, -1, LUA_LOADLIBNAME) != LUA_TTABLE || lua_getfield(L, -1, "searchers") != LUA_TTABLE)
+        luaL_error(L, "sqtt needs Lua's standard libraries; call luaL_openlibs first");
+    for (lua_Integer i = (lua_Integer)lua_rawlen(L, -1); i >= 2; i--) {
+        lua_rawgeti(L, -1, i);
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_pushcfunction(L, search_library);
+    lua_rawseti(L, -2, 2);
+    lua_pop(L, 3);
+}
+
+int luaopen_sqtt(lua_State *L) {
+    luaL_checkversion(L);
+    add_searcher(L);
+    luaL_requiref(L, "sqtt.core", open_core, false);
+    load_library_file(L, find_builtin(LIBRARY_FOLDER "init.lua"));
+    lua_call(L, 0, 1);
+    return 1;
+}

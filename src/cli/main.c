@@ -1,0 +1,30 @@
+/* The sqttlua command: an ordinary client of the library. */
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/line_editor.h"
+
+static bool write_stream(void *stream, const char *bytes, size_t length) {
+    return fwrite(bytes, 1, length, stream) == length && !fflush(stream);
+}
+
+int main(int argc, char **argv) {
+    sqtt_host *host = sqtt_host_new();
+    if (!host) {
+        fputs("sqttlua: not enough memory\n", stderr);
+        return SQTT_EXIT_ERROR;
+    }
+    /* A limit on file size then gives an error that names the file. */
+    signal(SIGXFSZ, SIG_IGN);
+    LineEditor editor = {.host = host};
+    sqtt_host_set_sink(host, SQTT_RESULTS, write_stream, stdout);
+    sqtt_host_set_sink(host, SQTT_MESSAGES, write_stream, stderr);
+    sqtt_host_set_terminal(host, SQTT_RESULTS, terminal_columns(STDOUT_FILENO));
+    sqtt_host_set_terminal(host, SQTT_MESSAGES, terminal_columns(STDERR_FILENO));
+    sqtt_host_set_line_reader(host, line_editor_read, &editor);
+    int status = sqtt_host_run(host, argc - 1, (const char *const *)argv + 1);
+    line_editor_close(&editor);
+    sqtt_host_free(host);
+    return status;
+}
