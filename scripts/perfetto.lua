@@ -4,11 +4,12 @@ local PLACEMENT = { track = true, group = true, name = true, category = true, st
 local METADATA = '"ph":"M","cat":"__metadata","ts":0'
 
 ---@param events sqtt.Table
+---@param redundant? string|false A column to leave out.
 ---@return string # a template for the columns that are details
-local function details_of(events)
+local function details_of(events, redundant)
   local columns = {}
   for i, name in ipairs(events:columns()) do
-    columns[#columns + 1] = not PLACEMENT[name] and "#" .. i or nil
+    columns[#columns + 1] = not PLACEMENT[name] and name ~= redundant and "#" .. i or nil
   end
   return '"args":{${' .. table.concat(columns, ",") .. ":members}}"
 end
@@ -24,7 +25,7 @@ local function write_trace(timeline, out)
   for _, part in ipairs {
     { tracks:group { by = { "group", "group_name" } }, METADATA .. ',"name":"process_name","pid":${group},"tid":0,"args":{"name":${group_name:json}}' },
     { tracks, METADATA .. ',"name":"thread_name","pid":${group},"tid":${track},"args":{"name":${name:json}}' },
-    { slices, '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(slices) },
+    { slices, '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(slices, timeline.unit == "cycles" and "cycles") },
     { instants, '"ph":"i","s":"t",' .. on_track .. '"ts":${time:us},' .. details_of(instants) },
     { timeline:counters(), '"ph":"C","name":${name:json},"cat":"counter","pid":${group},"tid":${track},"ts":${time:us},"args":{"value":${value:json}}' },
   } do

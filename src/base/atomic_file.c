@@ -10,17 +10,6 @@
 
 enum { NEW_FILE_MODE = 0666, NAME_ATTEMPTS = 1000 };
 
-bool write_fully(int descriptor, const char *bytes, size_t length) {
-    while (length) {
-        ssize_t written = write(descriptor, bytes, length);
-        if (written < 0 && errno != EINTR)
-            return false;
-        bytes += max_i64(written, 0);
-        length -= (size_t)max_i64(written, 0);
-    }
-    return true;
-}
-
 static void own_descriptor_path(const AtomicFile *file, Path *path) {
     snprintf(path->string, sizeof path->string, "/proc/self/fd/%d", file->descriptor);
 }

@@ -16,6 +16,3 @@ bool atomic_file_open(AtomicFile *file, const char *path, sqtt_error *err);
 bool atomic_file_commit(AtomicFile *file, sqtt_error *err);
 /* Does nothing after a commit. */
 void atomic_file_discard(AtomicFile *file);
-
-/* Sets errno on failure. */
-bool write_fully(int descriptor, const char *bytes, size_t length);

@@ -3,22 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "base/number.h"
+#include "base/decimal.h"
 
 void buffer_add_integer(Buffer *buffer, int64_t value) {
-    enum { WIDEST = 20 };
-    char digits[2 * WIDEST] = {0};
-    char *at = digits + WIDEST;
-    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do
-        *--at = (char)('0' + rest % 10);
-    while (rest /= 10);
-    if (value < 0)
-        *--at = '-';
-    if (buffer_reserve(buffer, WIDEST)) {
-        memcpy(buffer->bytes + buffer->length, at, WIDEST); /* a fixed size copies faster */
-        buffer->length += (size_t)(digits + WIDEST - at);
-    }
+    if (buffer_reserve(buffer, WIDEST_INTEGER))
+        buffer->length = (size_t)(write_integer(buffer->bytes + buffer->length, value) - buffer->bytes);
 }
 
 void buffer_add_real(Buffer *buffer, double value) {

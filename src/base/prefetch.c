@@ -1,10 +1,7 @@
 #include "base/prefetch.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
-
 #include "base/number.h"
+#include "base/threads.h"
 
 /* One consumer cannot keep up with more readers than this, and each would hold a result in memory. */
 enum { MAX_THREADS = 16, SPARE_RESULTS = 3 };
@@ -22,11 +19,6 @@ struct Prefetch {
     char *results;
     Buffer scratch;
 };
-
-int available_cores(void) {
-    cpu_set_t allowed;
-    return sched_getaffinity(0, sizeof allowed, &allowed) ? 1 : CPU_COUNT(&allowed);
-}
 
 static void *result_of(const Prefetch *prefetch, size_t job) {
     return prefetch->results + job % prefetch->window * prefetch->plan.result_size;
@@ -57,17 +49,6 @@ static void *work(void *argument) {
     return NULL;
 }
 
-/* A thread that cannot be started only costs speed. Signals stay with the program's own threads. */
-static void start_workers(Prefetch *prefetch, size_t wanted) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (prefetch->worker_count < wanted &&
-           !pthread_create(&prefetch->workers[prefetch->worker_count], NULL, work, prefetch))
-        prefetch->worker_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
     size_t window = used > 1 ? used + SPARE_RESULTS : 1;
@@ -84,8 +65,9 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     pthread_mutex_init(&prefetch->lock, NULL);
     pthread_cond_init(&prefetch->has_room, NULL);
     pthread_cond_init(&prefetch->has_result, NULL);
-    if (used > 1)
-        start_workers(prefetch, used - 1);
+    /* A thread that cannot be started only costs speed. */
+    while (prefetch->worker_count + 1 < used && thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
+        prefetch->worker_count++;
     return prefetch;
 }
 

@@ -20,6 +20,3 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads);
 /* The next job's result, valid until the next call; NULL after the last. */
 void *prefetch_next(Prefetch *prefetch);
 void prefetch_stop(Prefetch *prefetch);
-
-/* The cores that this process may use. */
-int available_cores(void);

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/atomic_file.h"
+#include "base/write_behind.h"
 
 #define OUTPUT_TYPE "sqtt.Output"
 
@@ -13,6 +14,7 @@ typedef struct {
     int references;
     FILE *stream;
     AtomicFile file;
+    WriteBehind writer;
     Sink *sink; /* NULL for a file */
     void *data;
     const char *name;
@@ -25,7 +27,7 @@ typedef struct {
 static bool pass_on(Output *output, const char *bytes, size_t length) {
     errno = EIO;
     if (!output->error_number && length &&
-        !(output->sink ? output->sink(output->data, bytes, length) : write_fully(output->file.descriptor, bytes, length)))
+        !(output->sink ? output->sink(output->data, bytes, length) : write_behind_add(&output->writer, bytes, length)))
         output->error_number = errno ? errno : EIO;
     return !output->error_number;
 }
@@ -70,6 +72,7 @@ static int discard(lua_State *L) {
     Output **place = (Output **)luaL_checkudata(L, 1, OUTPUT_TYPE), *output = *place;
     if (output) {
         output->is_finished = true;
+        write_behind_finish(&output->writer, false);
         atomic_file_discard(&output->file);
         buffer_free(&output->held);
         release_output(output);
@@ -86,7 +89,8 @@ static int commit(lua_State *L) {
     if (output->stream)
         fflush(output->stream);
     stop_holding(output);
-    errno = output->error_number;
+    if (write_behind_finish(&output->writer, !output->error_number))
+        errno = output->error_number;
     bool ok = errno ? fail_errno(&err, output->sink ? output->name : output->file.path.string, "write")
                     : output->sink || atomic_file_commit(&output->file, &err);
     discard(L);
@@ -128,8 +132,10 @@ void push_sink_output(lua_State *L, const char *name, Sink *sink, void *data, si
 static int create_file(lua_State *L) {
     sqtt_error err;
     const char *path = luaL_checkstring(L, 1);
-    if (!atomic_file_open(&push_output(L)->file, path, &err))
+    Output *output = push_output(L);
+    if (!atomic_file_open(&output->file, path, &err))
         raise_error(L, &err);
+    output->writer.descriptor = output->file.descriptor;
     return 2;
 }
 

@@ -96,7 +96,7 @@ int table_write(lua_State *L) {
     for (Scan *scan = push_scan(L, table, writing->template.columns); advance_scan(L, scan);) {
         for (size_t row = 0; row < scan->batch.count; row++) {
             buffer_add(&writing->text, separator, count++ ? separator_length : 0);
-            template_render(&writing->template, table, &scan->batch, row, &writing->text);
+            template_render(&writing->template, &scan->batch, row, &writing->text);
             if (writing->text.length >= FLUSH_BYTES)
                 flush(L, &writing->text);
         }

@@ -1,4 +1,5 @@
 /* The sqttlua command: an ordinary client of the library. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,6 +11,12 @@ static bool write_stream(void *stream, const char *bytes, size_t length) {
 }
 
 int main(int argc, char **argv) {
+#ifdef M_MMAP_THRESHOLD
+    /* Buffers for reading come and go with each engine. Keeping their pages saves a tenth of a short run. */
+    enum { KEPT_BYTES = 16 << 20 };
+    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 4);
+    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+#endif
     sqtt_host *host = sqtt_host_new();
     if (!host) {
         fputs("sqttlua: not enough memory\n", stderr);

@@ -1,7 +1,7 @@
 #include "decode/capture.h"
 
 #include "base/files.h"
-#include "base/prefetch.h"
+#include "base/threads.h"
 #include "decode/trace.h"
 #include "read/code_object.h"
 

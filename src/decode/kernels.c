@@ -106,6 +106,23 @@ static void choose_funcmaps(const Trace *trace, Kernel *kernel, Funcmaps *maps) 
         kernel->code_object = label->code_object;
 }
 
+static bool tabulate_meanings(Trace *trace, Kernel *kernel) {
+    const Funcmap *map = &kernel->funcmap;
+    size_t count = map->clock_bits ? 0 : map->small_id_count << MARKER_ID_SHIFT;
+    Meaning *meanings = arena_alloc(&trace->arena, count * sizeof *meanings);
+    for (size_t word = 0; meanings && word < count; word++) {
+        const FuncmapEntry *entry = word >> MARKER_ID_SHIFT ? map->by_small_id[word >> MARKER_ID_SHIFT] : NULL;
+        meanings[word] = (Meaning){
+            .entry = entry,
+            .action = entry && entry->kind == MARKER_POINT ? ACTION_POINT : (Action)(word & ACTION_SWITCH),
+            .is_plain = entry ? entry->kind != MARKER_UNKNOWN && !entry->disputed && !entry->payload_words : word == ACTION_EXIT,
+        };
+    }
+    kernel->meanings = meanings;
+    kernel->meaning_count = meanings ? (uint32_t)count : 0;
+    return meanings != NULL;
+}
+
 static bool adopt_funcmaps(Trace *trace, Kernel *kernel, const Funcmaps *maps) {
     Funcmap *own = &kernel->funcmap;
     for (size_t i = 0; i < maps->count; i++)
@@ -114,7 +131,7 @@ static bool adopt_funcmaps(Trace *trace, Kernel *kernel, const Funcmaps *maps) {
     for (size_t i = 0; i < own->entries.count; i++)
         own->entries.items[i].name = marker_name(trace, &own->entries.items[i]);
     trace->has_packed_clock |= own->clock_bits > 0;
-    return funcmap_finish(own, trace_context(trace), false);
+    return funcmap_finish(own, trace_context(trace), false) && tabulate_meanings(trace, kernel);
 }
 
 Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *reading) {

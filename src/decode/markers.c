@@ -15,7 +15,7 @@ static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wav
 /* There is always room: see markers_next. */
 static inline void emit(MarkerReader *reader, const Lane *lane, Marker marker) {
     reader->markers.items[reader->markers.count] = marker;
-    reader->markers.count += lane->is_wanted;
+    reader->markers.count += lane->wanted_actions && (marker.payload || lane->wanted_actions >> marker.action & 1);
 }
 
 /* Drops the parts of a marker that the wave's stack cannot take. False if nothing is left. */
@@ -67,7 +67,8 @@ static bool begin_wave(MarkerReader *reader, const Seat *seat, int64_t time) {
     Lane *lane = &reader->lanes.items[seat->slot];
     lane->wave = wave;
     lane->map = &wave->kernel->funcmap;
-    lane->is_wanted = wanted == STEP_MORE;
+    lane->meanings = wave->kernel->meanings;
+    lane->wanted_actions = wanted == STEP_MORE ? reader->wanted_actions : 0;
     if (!wave->is_launched && !wave->file)
         note(reader, DIAGNOSTIC_MARKER_WITHOUT_LAUNCH, 1, wave, time, NULL);
     if (wave->kernel->is_ambiguous)
@@ -87,8 +88,7 @@ static const FuncmapEntry *unknown_entry(Trace *trace, uint32_t id) {
     return intmap_put_pointer(&trace->unknown_markers, id, entry) ? entry : NULL;
 }
 
-/* Everything but a plain, known marker or a plain exit. */
-static bool take_unusual_header(MarkerReader *reader, Lane *lane, Marker marker, uint32_t id) {
+static bool interpret(MarkerReader *reader, Lane *lane, Marker marker, uint32_t id) {
     if (!id && !(marker.action & ACTION_EXIT))
         return true;
     if (marker.action != ACTION_EXIT) {
@@ -133,55 +133,77 @@ static bool unpack(MarkerReader *reader, const Lane *lane, const Record *record,
     return true;
 }
 
-static inline bool take_header(MarkerReader *reader, Lane *lane, uint32_t slot, const Record *record) {
+static bool take_header(MarkerReader *reader, Lane *lane, uint32_t slot, const Record *record) {
     uint32_t word = (uint32_t)record->value, id = word >> MARKER_ID_SHIFT;
     int64_t time = record->time;
-    if (UNLIKELY(lane->map->clock_bits) && !unpack(reader, lane, record, &id, &time))
+    if (lane->map->clock_bits && !unpack(reader, lane, record, &id, &time))
         return false;
     lane->last_time = time;
-    const FuncmapEntry *entry = funcmap_find(lane->map, id);
-    Marker marker = {.time = time, .wave = lane->wave, .entry = entry, .slot = slot, .action = word & ACTION_SWITCH};
-
-    /* Exits and enters alternate at random, so telling them apart by a branch would cost more than all the rest. */
-    static const FuncmapEntry plain_exit = {.kind = MARKER_USER}, absent = {.kind = MARKER_UNKNOWN};
-    const FuncmapEntry *choices[] = {entry, &absent, &plain_exit, &plain_exit};
-    const FuncmapEntry *known = choices[(!entry || !id) | (!id && marker.action == ACTION_EXIT) << 1];
-    if (UNLIKELY((known->kind == MARKER_UNKNOWN) | known->disputed | known->payload_words))
-        return take_unusual_header(reader, lane, marker, id);
-    marker.action = known->kind == MARKER_POINT ? ACTION_POINT : marker.action;
-    apply(reader, lane, marker);
-    return true;
+    const FuncmapEntry *entry = id ? funcmap_find(lane->map, id) : NULL;
+    return interpret(reader, lane, (Marker){time, lane->wave, entry, NULL, slot, word & ACTION_SWITCH}, id);
 }
 
-static void note_trap(MarkerReader *reader, const Record *record) {
-    tally_add(&reader->tally, DIAGNOSTIC_TRAP_RECORD, "%s: SE%d at cycle %lld", reader->stream.trace->domain->path->bytes,
-              reader->stream.engine->se, (long long)record->time);
+static bool take_record(MarkerReader *reader, const Record *record, sqtt_error *err) {
+    Trace *trace = reader->stream.trace;
+    if (record->flags & RECORD_FROM_TRAP) {
+        tally_add(&reader->tally, DIAGNOSTIC_TRAP_RECORD, "%s: SE%d at cycle %lld", trace->domain->path->bytes,
+                  reader->stream.engine->se, (long long)record->time);
+        return true;
+    }
+    Seat *seat = seat_of(&reader->seats, trace, reader->stream.engine, record);
+    if (!seat)
+        return fail_memory(err);
+    if ((reader->met_disorder = record->time < seat->last_time))
+        return fail(err, SQTT_ERROR_FORMAT, "%s: the records changed while they were read", trace->domain->path->bytes);
+    seat->last_time = record->time;
+    if ((seat->slot >= reader->lanes.count || reader->lanes.items[seat->slot].wave != seat->wave) &&
+        !begin_wave(reader, seat, record->time))
+        return fail_memory(err);
+    Lane *lane = &reader->lanes.items[seat->slot];
+    bool ok = lane->awaited_words ? take_payload_word(reader, lane, (uint32_t)record->value)
+                                  : take_header(reader, lane, seat->slot, record);
+    lane->meaning_count = lane->awaited_words ? 0 : lane->wave->kernel->meaning_count;
+    return ok || fail_memory(err);
+}
+
+/* Does what take_record would, for as long as the records are plain markers of waves that have begun. Exits and
+ * enters alternate at random, so no branch here depends on which a word is. Gives the first record not taken. */
+static const Record *take_plain_records(MarkerReader *reader, const Record *record, const Record *end) {
+    const Seats seats = reader->seats;
+    Lane *lanes = reader->lanes.items;
+    Marker *next = reader->markers.items + reader->markers.count;
+    for (; record < end && record->place < seats.count && !(record->flags & RECORD_FROM_TRAP); record++) {
+        Seat *seat = &seats.items[record->place];
+        int64_t time = record->time;
+        if (time < seat->last_time || time >= seat->until)
+            break;
+        Lane *lane = &lanes[seat->slot];
+        if (record->value >= lane->meaning_count)
+            break;
+        const Meaning *meaning = &lane->meanings[record->value];
+        Action action = meaning->action;
+        uint32_t depth = lane->depth - (action & ACTION_EXIT);
+        if (!meaning->is_plain || depth >= MAX_SCOPE_DEPTH)
+            break;
+        lane->depth = depth + (action >> 1);
+        lane->last_time = seat->last_time = time;
+        next->time = time;
+        next->wave = lane->wave;
+        next->entry = meaning->entry;
+        next->payload = NULL;
+        next->slot = seat->slot;
+        next->action = action;
+        next += lane->wanted_actions >> action & 1;
+    }
+    reader->markers.count = (size_t)(next - reader->markers.items);
+    return record;
 }
 
 static bool take_run(MarkerReader *reader, RecordRun run, sqtt_error *err) {
-    Trace *trace = reader->stream.trace;
-    Engine *engine = reader->stream.engine;
-    for (const Record *record = run.records, *end = record + run.count; record < end; record++) {
-        if (UNLIKELY(record->flags & RECORD_FROM_TRAP)) {
-            note_trap(reader, record);
-            continue;
-        }
-        Seat *seat = seat_of(&reader->seats, trace, engine, record);
-        if (UNLIKELY(!seat))
-            return fail_memory(err);
-        if (UNLIKELY(record->time < seat->last_time)) {
-            reader->met_disorder = true;
-            return fail(err, SQTT_ERROR_FORMAT, "%s: the records changed while they were read", trace->domain->path->bytes);
-        }
-        seat->last_time = record->time;
-        if (UNLIKELY(seat->slot >= reader->lanes.count || reader->lanes.items[seat->slot].wave != seat->wave) &&
-            !begin_wave(reader, seat, record->time))
-            return fail_memory(err);
-        Lane *lane = &reader->lanes.items[seat->slot];
-        if (UNLIKELY(lane->awaited_words) ? !take_payload_word(reader, lane, (uint32_t)record->value)
-                                          : !take_header(reader, lane, seat->slot, record))
-            return fail_memory(err);
-    }
+    const Record *record = run.records, *end = record + run.count;
+    while ((record = take_plain_records(reader, record, end)) < end)
+        if (!take_record(reader, record++, err))
+            return false;
     return true;
 }
 
@@ -218,11 +240,11 @@ static bool measure_clocks(Trace *trace, Engine *engine, sqtt_error *err) {
     return engine->has_measured_clocks = step == STEP_END;
 }
 
-bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, bool hasty,
+bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, unsigned how,
                   sqtt_error *err) {
-    *reader = (MarkerReader){.selection = selection};
+    *reader = (MarkerReader){.selection = selection, .wanted_actions = how & EVERY_MARKER};
     bool needs_clocks = trace->has_packed_clock && !trace->capture->options.raw_clock && !engine->has_measured_clocks;
-    return ((hasty && !needs_clocks) || engine_survey(trace, engine, err)) &&
+    return (((how & HASTY) && !needs_clocks) || engine_survey(trace, engine, err)) &&
            (!needs_clocks || measure_clocks(trace, engine, err)) &&
            records_open(&reader->stream, trace, engine, engine->is_disordered, err);
 }

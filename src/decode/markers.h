@@ -6,9 +6,6 @@
 
 enum { MAX_SCOPE_DEPTH = 4096 };
 
-/* The first four are the low bits of the word. */
-typedef enum { ACTION_POINT, ACTION_EXIT, ACTION_ENTER, ACTION_SWITCH, ACTION_WAVE_END } Action;
-
 typedef struct {
     int64_t time;
     Wave *wave;
@@ -22,7 +19,9 @@ typedef struct {
 typedef struct {
     Wave *wave;
     const Funcmap *map;
-    bool is_wanted;
+    const Meaning *meanings;
+    uint32_t meaning_count; /* 0 while a payload is awaited */
+    unsigned wanted_actions;
     uint32_t depth;
     int64_t last_time;
     Marker waiting;          /* for its payload, of which */
@@ -34,6 +33,7 @@ typedef struct {
 typedef struct {
     RecordStream stream;
     const Selection *selection;
+    unsigned wanted_actions;
     Seats seats;
     VEC(Lane) lanes; /* by slot */
     VEC(Marker) markers;
@@ -43,9 +43,17 @@ typedef struct {
     bool met_disorder;
 } MarkerReader;
 
-/* A `hasty` reader saves a pass by assuming that records are in time order. If they are not, it fails with
- * `met_disorder` set, and the caller must start again. */
-bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, bool hasty,
+/* Which actions to give; a marker with a payload is always given. */
+enum {
+    POINT_MARKERS = 1 << ACTION_POINT,
+    SCOPE_MARKERS = 1 << ACTION_EXIT | 1 << ACTION_ENTER | 1 << ACTION_SWITCH | 1 << ACTION_WAVE_END,
+    EVERY_MARKER = POINT_MARKERS | SCOPE_MARKERS,
+    /* Saves a pass by assuming that records are in time order. If they are not, the reader fails with
+     * `met_disorder` set, and the caller must start again. */
+    HASTY = EVERY_MARKER + 1
+};
+
+bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, unsigned how,
                   sqtt_error *err);
 /* Replaces `markers` with the next ones, of which there may be none. */
 Step markers_next(MarkerReader *reader, sqtt_error *err);

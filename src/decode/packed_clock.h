@@ -4,12 +4,10 @@
 
 #include "decode/records.h"
 
-enum { MARKER_EXIT_BIT = 1, MARKER_ENTER_BIT = 2, MARKER_ID_SHIFT = 2 };
-
 /* Whether a word is to be read as packed; then *id is its short id. */
 static inline bool is_packed_word(const Funcmap *map, uint32_t word, uint32_t *id) {
     uint32_t short_word = word & UINT32_MAX >> map->clock_bits;
-    if (short_word != MARKER_EXIT_BIT && !funcmap_find(map, short_word >> MARKER_ID_SHIFT))
+    if (short_word != ACTION_EXIT && !funcmap_find(map, short_word >> MARKER_ID_SHIFT))
         return false;
     *id = short_word >> MARKER_ID_SHIFT;
     return true;

@@ -8,12 +8,24 @@
 #include "read/occupancy.h"
 #include "read/realtime.h"
 
-enum { UNKNOWN_CU = -1 };
+enum { UNKNOWN_CU = -1, MARKER_ID_SHIFT = 2 };
+
+/* The first four are the low bits of a marker word. */
+typedef enum { ACTION_POINT, ACTION_EXIT, ACTION_ENTER, ACTION_SWITCH, ACTION_WAVE_END } Action;
+
+/* What one word means, worked out in advance. */
+typedef struct {
+    const FuncmapEntry *entry;
+    Action action;
+    bool is_plain; /* it needs no payload, no clock correction and no diagnostic */
+} Meaning;
 
 typedef struct {
     const Text *symbol, *name; /* NULL if unknown */
     int64_t code_object;       /* or MISSING */
     Funcmap funcmap;           /* what its waves' marker ids mean; may be empty */
+    const Meaning *meanings;   /* of the words below meaning_count */
+    uint32_t meaning_count;
     bool is_ambiguous;         /* several code objects have it */
     bool is_selected;
 } Kernel;

@@ -2,8 +2,10 @@
 
 #include <math.h>
 
+#include "base/decimal.h"
+
 /* Short pieces are copied as one block of this size, which is much faster than a call to memcpy. */
-enum { BLOCK = 32, MAX_CACHED_BYTES = 4 << 20 };
+enum { BLOCK = 32, SHORT_TEXT = 256, MAX_CACHED_BYTES = 4 << 20 };
 
 void template_add_literal(Template *template, const char *bytes, size_t length) {
     buffer_add(&template->literals, bytes, length);
@@ -19,13 +21,13 @@ static void end_part(Template *template, TemplatePart part) {
 void template_add_cell(Template *template, const Table *table, int column, int style, bool continues_members) {
     if (style == STYLE_MEMBER) {
         /* A member's literal is its key, written only when the cell is present. */
-        if (template->literals.length > template->pending_start)
+        if (!continues_members)
             end_part(template, (TemplatePart){.column = NO_COLUMN});
         const Text *name = table->columns[column].name;
         escape_add(&template->literals, ESCAPE_JSON, name->bytes, name->length);
         buffer_add_byte(&template->literals, ':');
     }
-    end_part(template, (TemplatePart){.column = column, .style = style, .continues_members = continues_members});
+    end_part(template, (TemplatePart){.column = column, .type = table->columns[column].type, .style = style});
     template->columns |= column_bit(column);
 }
 
@@ -36,43 +38,53 @@ void template_finish(Template *template) {
 
 void template_free(Template *template) {
     for (size_t i = 0; i < template->parts.count; i++)
-        intmap_free(&template->parts.items[i].escaped);
+        vec_free(&template->parts.items[i].escaped);
     vec_free(&template->parts);
     buffer_free(&template->literals);
     buffer_free(&template->texts);
 }
 
-/* `bytes` must have BLOCK readable bytes. */
-static inline void add_padded(Buffer *out, const char *bytes, size_t length) {
-    if (length > BLOCK) {
-        buffer_add(out, bytes, length);
-    } else if (buffer_reserve(out, BLOCK)) {
-        memcpy(out->bytes + out->length, bytes, BLOCK);
-        out->length += length;
-    }
+/* `bytes` must have BLOCK readable bytes past its end, and `at` as many writable. */
+static inline char *copy_padded(char *at, const char *bytes, size_t length) {
+    size_t done = 0;
+    do
+        memcpy(at + done, bytes + done, BLOCK);
+    while ((done += BLOCK) < length);
+    return at + length;
+}
+
+static inline Span escaped_form(const TemplatePart *part, const Text *text) {
+    return text->id < part->escaped.count ? part->escaped.items[text->id] : (Span){0};
 }
 
 static void add_text(Template *template, TemplatePart *part, Escape escape, const Text *text, Buffer *out) {
-    uint64_t place = intmap_get(&part->escaped, text->id);
-    if (place) {
-        add_padded(out, template->texts.bytes + (place >> 32), (uint32_t)place - 1);
+    Span known = escaped_form(part, text);
+    if (known.length) {
+        buffer_add(out, template->texts.bytes + known.start, known.length);
         return;
     }
     size_t start = out->length, cached = template->texts.length;
     escape_add(out, escape, text->bytes, text->length);
     size_t length = out->length - start;
-    if (length && cached + length < MAX_CACHED_BYTES && buffer_reserve(&template->texts, length + BLOCK)) {
-        buffer_add(&template->texts, out->bytes + start, length);
-        (void)intmap_put(&part->escaped, text->id, (uint64_t)cached << 32 | (length + 1));
-    }
+    if (!length || cached + length > MAX_CACHED_BYTES || !buffer_reserve(&template->texts, length + BLOCK) ||
+        !vec_reserve(&part->escaped, text->id + 1))
+        return;
+    buffer_add(&template->texts, out->bytes + start, length);
+    while (part->escaped.count <= text->id)
+        part->escaped.items[part->escaped.count++] = (Span){0};
+    part->escaped.items[text->id] = (Span){(uint32_t)cached, (uint32_t)length};
 }
 
-static void add_microseconds(Buffer *out, int64_t nanoseconds) {
-    buffer_add(out, "-", nanoseconds < 0);
-    int64_t size = llabs(nanoseconds), rest = size % 1000;
-    buffer_add_integer(out, size / 1000);
-    char decimals[] = {'.', (char)('0' + rest / 100), (char)('0' + rest / 10 % 10), (char)('0' + rest % 10)};
-    buffer_add(out, decimals, sizeof decimals);
+static inline char *write_microseconds(char *at, int64_t nanoseconds) {
+    *at = '-';
+    uint64_t size = (uint64_t)llabs(nanoseconds);
+    uint32_t rest = (uint32_t)(size % 1000), hundreds = rest / 100, tens = rest / 10;
+    at = write_integer(at + (nanoseconds < 0), (int64_t)(size / 1000));
+    at[0] = '.';
+    at[1] = (char)('0' + hundreds);
+    at[2] = (char)('0' + tens - 10 * hundreds);
+    at[3] = (char)('0' + rest - 10 * tens);
+    return at + 4;
 }
 
 static void add_words(Buffer *out, const Words *words, bool as_json) {
@@ -84,18 +96,16 @@ static void add_words(Buffer *out, const Words *words, bool as_json) {
     buffer_add(out, "]", as_json);
 }
 
-static inline void add_cell(Template *template, TemplatePart *part, ColumnType type, Cell cell, Buffer *out) {
+/* Everything but a decimal integer. */
+static void add_cell(Template *template, TemplatePart *part, Cell cell, Buffer *out) {
+    ColumnType type = part->type;
     int style = part->style == STYLE_MEMBER ? ESCAPE_JSON : part->style;
     if (is_missing(cell) || (type == TYPE_REAL && style == ESCAPE_JSON && isinf(cell.real)))
         buffer_add_string(out, style == ESCAPE_JSON || style == STYLE_MICROSECONDS    ? "null"
                                : style == ESCAPE_MARKDOWN || style == ESCAPE_TERMINAL ? "—"
                                                                                       : "");
-    else if (type == TYPE_INTEGER && style == STYLE_MICROSECONDS)
-        add_microseconds(out, cell.integer);
-    else if (type == TYPE_INTEGER && style == STYLE_HEX)
-        buffer_format(out, "0x%llx", (unsigned long long)cell.integer);
     else if (type == TYPE_INTEGER)
-        buffer_add_integer(out, cell.integer);
+        buffer_format(out, "0x%llx", (unsigned long long)cell.integer);
     else if (type == TYPE_TEXT && style < ESCAPE_COUNT)
         add_text(template, part, (Escape)style, cell.text, out);
     else if (type == TYPE_TEXT)
@@ -108,21 +118,47 @@ static inline void add_cell(Template *template, TemplatePart *part, ColumnType t
         add_words(out, cell.words, style == ESCAPE_JSON);
 }
 
-void template_render(Template *template, const Table *table, const Batch *batch, size_t row, Buffer *out) {
-    if ((out->failed |= template->literals.failed))
-        return;
+/* Gives the place to write at, with room for a row's literals and short cells; NULL if memory ran out. */
+static inline char *make_room(const Template *template, Buffer *out) {
+    size_t needed = template->literals.length + (template->parts.count + 1) * (SHORT_TEXT + BLOCK);
+    return buffer_reserve(out, needed) ? out->bytes + out->length : NULL;
+}
+
+static char *write_unusual(Template *template, TemplatePart *part, Cell cell, const char *at, Buffer *out) {
+    out->length = (size_t)(at - out->bytes);
+    add_cell(template, part, cell, out);
+    return make_room(template, out);
+}
+
+void template_render(Template *template, const Batch *batch, size_t row, Buffer *out) {
+    char *at = (out->failed |= template->literals.failed) ? NULL : make_room(template, out);
+    const char *literals = template->literals.bytes;
     bool wrote_member = false;
-    for (TemplatePart *part = template->parts.items, *end = part + template->parts.count; part < end; part++) {
-        Cell cell = part->column == NO_COLUMN ? MISSING_CELL : batch->columns[part->column][row];
-        if (part->style == STYLE_MEMBER) {
-            wrote_member &= part->continues_members;
-            if (is_missing(cell))
+    for (TemplatePart *part = template->parts.items, *end = part + template->parts.count; at && part < end; part++) {
+        if (part->column == NO_COLUMN) {
+            at = copy_padded(at, literals + part->literal_start, part->literal_length);
+            wrote_member = false;
+            continue;
+        }
+        Cell cell = batch->columns[part->column][row];
+        int style = part->style;
+        ColumnType type = is_missing(cell) ? TYPE_COUNT : part->type;
+        if (style == STYLE_MEMBER) {
+            if (type == TYPE_COUNT)
                 continue;
-            buffer_add(out, ",", wrote_member);
+            *at = ',';
+            at += wrote_member;
             wrote_member = true;
         }
-        add_padded(out, template->literals.bytes + part->literal_start, part->literal_length);
-        if (part->column != NO_COLUMN)
-            add_cell(template, part, table->columns[part->column].type, cell, out);
+        at = copy_padded(at, literals + part->literal_start, part->literal_length);
+        Span text = type == TYPE_TEXT ? escaped_form(part, cell.text) : (Span){0};
+        if (type == TYPE_INTEGER && style != STYLE_HEX)
+            at = style == STYLE_MICROSECONDS ? write_microseconds(at, cell.integer) : write_integer(at, cell.integer);
+        else if (text.length - 1 < SHORT_TEXT)
+            at = copy_padded(at, template->texts.bytes + text.start, text.length);
+        else
+            at = write_unusual(template, part, cell, at, out);
     }
+    if (at)
+        out->length = (size_t)(at - out->bytes);
 }

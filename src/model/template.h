@@ -12,13 +12,17 @@ typedef enum {
     STYLE_MEMBER /* "name":value in JSON, with a comma if one came before; nothing if missing */
 } Style;
 
+typedef struct {
+    uint32_t start, length;
+} Span;
+
 /* Literal text, then a cell unless `column` is NO_COLUMN. */
 typedef struct {
     size_t literal_start, literal_length;
     int column;
+    ColumnType type;
     int style;
-    bool continues_members;
-    IntMap escaped; /* text id to its place in `texts`: a name repeats on many rows */
+    VEC(Span) escaped; /* by text id, its place in `texts`: a name repeats on many rows */
 } TemplatePart;
 
 typedef struct {
@@ -35,4 +39,4 @@ void template_finish(Template *template);
 void template_free(Template *template);
 
 /* Appends one row of a batch. */
-void template_render(Template *template, const Table *table, const Batch *batch, size_t row, Buffer *out);
+void template_render(Template *template, const Batch *batch, size_t row, Buffer *out);

@@ -9,10 +9,20 @@ typedef struct {
     int64_t since;
 } Position;
 
+/* Where a marker took a stack before. Looking this up needs no branch on the marker's action, which is random. */
+typedef struct {
+    uintptr_t marker; /* its entry and its action */
+    uint32_t from, to;
+} Move;
+
+enum { MOVE_BITS = 14 };
+
 typedef struct {
     Profile *profile;
     bool whole_wave;
     VEC(Position) positions; /* by slot */
+    const Domain *domain; /* for which the caches below hold */
+    Move *moves;
     const Kernel *last_kernel;
     uint32_t last_base;
     bool saw_records, met_disorder;
@@ -49,8 +59,19 @@ static inline void spend_until(const Folding *folding, Position *position, int64
     position->since = time;
 }
 
+static inline uint32_t node_after(Folding *folding, uint32_t from, const Marker *marker) {
+    uintptr_t key = (uintptr_t)marker->entry | marker->action;
+    Move *move = &folding->moves[(key + ((uint64_t)from << 24)) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - MOVE_BITS)];
+    if (LIKELY(move->marker == key && move->from == from))
+        return move->to;
+    uint32_t to = marker->action & ACTION_EXIT ? folding->profile->nodes.items[from].parent : from;
+    if (marker->action & ACTION_ENTER && (to = profile_child(folding->profile, to, marker->entry->name)) != NO_NODE)
+        node_add(&folding->profile->nodes.items[to], 0, 0, 0);
+    *move = (Move){key, from, to};
+    return to;
+}
+
 static bool fold(Folding *folding, const Marker *markers, size_t count) {
-    Profile *profile = folding->profile;
     for (const Marker *marker = markers, *end = markers + count; marker < end; marker++) {
         if (marker->action == ACTION_POINT)
             continue;
@@ -65,14 +86,9 @@ static bool fold(Folding *folding, const Marker *markers, size_t count) {
             continue;
         }
         spend_until(folding, position, marker->time);
-        uint32_t choices[] = {position->node, profile->nodes.items[position->node].parent};
-        position->node = choices[marker->action & ACTION_EXIT];
-        if (marker->action & ACTION_ENTER) {
-            if ((position->node = profile_child(profile, position->node, marker->entry->name)) == NO_NODE)
-                return false;
-            Node *node = &profile->nodes.items[position->node];
-            node->calls = max_i64(node->calls, 0) + 1;
-        }
+        if ((position->node = node_after(folding, position->node, marker)) == NO_NODE)
+            return false;
+        folding->profile->nodes.items[position->node].calls += marker->action >> 1;
     }
     return true;
 }
@@ -80,8 +96,14 @@ static bool fold(Folding *folding, const Marker *markers, size_t count) {
 static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_error *err) {
     MarkerReader reader;
     folding->saw_records = true;
-    folding->last_kernel = NULL;
-    Step step = markers_open(&reader, tour->trace, tour->engine, tour->selection, hasty, err) ? STEP_MORE : STEP_FAILED;
+    if (folding->domain != tour->trace->domain) {
+        folding->domain = tour->trace->domain;
+        folding->last_kernel = NULL;
+        free(folding->moves);
+        if (!(folding->moves = new_array(Move, 1 << MOVE_BITS)))
+            return fail_memory(err);
+    }
+    Step step = markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) ? STEP_MORE : STEP_FAILED;
     while (step == STEP_MORE && (step = markers_next(&reader, err)) == STEP_MORE)
         if (reader.markers.count && !fold(folding, reader.markers.items, reader.markers.count))
             step = step_out_of_memory(err);
@@ -122,6 +144,7 @@ Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
         bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) && explain_emptiness(&folding, err);
         vec_free(&folding.positions);
+        free(folding.moves);
         Profile *profile = profile_if(folding.profile, ok);
         if (ok || !hasty || !folding.met_disorder)
             return profile;

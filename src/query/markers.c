@@ -26,14 +26,14 @@ typedef struct {
     VEC(AccessRow) accesses;
 } MarkerScan;
 
-static Step next_markers(MarkerScan *self, sqtt_error *err) {
+static Step next_markers(MarkerScan *self, unsigned wanted, sqtt_error *err) {
     Tour *tour = &self->base.tour;
     Step step = self->reader.stream.trace ? markers_next(&self->reader, err) : STEP_END;
     if (step != STEP_END)
         return step;
     markers_close(&self->reader);
     step = tour_next_recording_engine(tour, err);
-    return step != STEP_MORE || markers_open(&self->reader, tour->trace, tour->engine, &self->base.selection, false, err)
+    return step != STEP_MORE || markers_open(&self->reader, tour->trace, tour->engine, &self->base.selection, wanted, err)
                ? step
                : STEP_FAILED;
 }
@@ -50,7 +50,7 @@ static void close_markers(Scan *scan) {
 static Step produce_markers(Scan *scan, sqtt_error *err) {
     static const char *const names[ACTION_WAVE_END] = {"point", "exit", "enter", "switch"};
     MarkerScan *self = (MarkerScan *)scan;
-    Step step = next_markers(self, err);
+    Step step = next_markers(self, EVERY_MARKER, err);
     if (step != STEP_MORE)
         return step;
     const Text *actions[ACTION_WAVE_END];
@@ -81,7 +81,7 @@ Table *query_markers(Capture *capture, const QueryOptions *options, sqtt_error *
 
 static Step produce_scopes(Scan *scan, sqtt_error *err) {
     MarkerScan *self = (MarkerScan *)scan;
-    Step step = next_markers(self, err);
+    Step step = next_markers(self, SCOPE_MARKERS, err);
     if (step != STEP_MORE)
         return step;
     self->tracker.whole_wave = self->base.options.whole_wave;
@@ -146,7 +146,7 @@ static bool add_lanes(MarkerScan *self, const Marker *marker, Context *context) 
 
 static Step produce_accesses(Scan *scan, sqtt_error *err) {
     MarkerScan *self = (MarkerScan *)scan;
-    Step step = next_markers(self, err);
+    Step step = next_markers(self, POINT_MARKERS, err);
     if (step != STEP_MORE)
         return step;
     self->accesses.count = 0;

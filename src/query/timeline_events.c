@@ -86,7 +86,7 @@ static bool has_marker_tracks(const TimelinePlan *plan, const Engine *engine) {
     return false;
 }
 
-static Step next_markers(EventScan *self, sqtt_error *err) {
+static Step next_markers(EventScan *self, unsigned wanted, sqtt_error *err) {
     Trace *trace = self->plan->trace;
     self->events.count = 0;
     Step step = self->reader.stream.trace ? markers_next(&self->reader, err) : STEP_END;
@@ -96,7 +96,7 @@ static Step next_markers(EventScan *self, sqtt_error *err) {
     while (self->next_engine < trace->engines.count) {
         Engine *engine = &trace->engines.items[self->next_engine++];
         if (has_marker_tracks(self->plan, engine))
-            return markers_open(&self->reader, trace, engine, &self->everything, false, err) ? STEP_MORE : STEP_FAILED;
+            return markers_open(&self->reader, trace, engine, &self->everything, wanted, err) ? STEP_MORE : STEP_FAILED;
     }
     return STEP_END;
 }
@@ -184,7 +184,7 @@ static Step produce_instruction_slices(EventScan *self, sqtt_error *err) {
 
 static Step produce_slices(Scan *scan, sqtt_error *err) {
     EventScan *self = (EventScan *)scan;
-    Step step = next_markers(self, err);
+    Step step = next_markers(self, SCOPE_MARKERS, err);
     if (step != STEP_END)
         return step == STEP_MORE ? offer_events(self, add_scopes(self), err) : step;
     const WaveList *waves = &self->plan->waves;
@@ -198,7 +198,7 @@ static Step produce_slices(Scan *scan, sqtt_error *err) {
 
 static Step produce_instants(Scan *scan, sqtt_error *err) {
     EventScan *self = (EventScan *)scan;
-    Step step = next_markers(self, err);
+    Step step = next_markers(self, POINT_MARKERS, err);
     if (step != STEP_MORE)
         return step;
     bool ok = true;

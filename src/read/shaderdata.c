@@ -7,7 +7,7 @@
 #include "base/prefetch.h"
 #include "read/tuples.h"
 
-enum { DEFAULT_PIECE_SIZE = 512 * 1024 };
+enum { DEFAULT_PIECE_SIZE = 256 * 1024 };
 
 static const TupleShape RECORD_SHAPE = {6, {MAX_CYCLE, UINT64_MAX, MAX_CU, MAX_SIMD, MAX_SLOT, UINT32_MAX}};
 

@@ -42,10 +42,24 @@ AVX2 INLINE uint64_t needless_zeros(Block block, uint64_t digits) {
     return bytes_equal(block, '0') & ~(digits << 1) & digits >> 1;
 }
 
+AVX2 INLINE bool read_fields(const char *at, uint64_t breaks, const uint64_t *most, uint64_t *row, const int count) {
+    unsigned start = 1;
+#pragma GCC unroll 6
+    for (int column = 0; column < count; column++) {
+        unsigned stop = (unsigned)_tzcnt_u64(breaks), length = stop - start;
+        if (UNLIKELY(length > 16) || UNLIKELY((row[column] = digits_value(at + start, length)) > most[column]))
+            return false;
+        breaks = _blsr_u64(breaks);
+        start = stop + 1;
+    }
+    return true;
+}
+
 AVX2 INLINE size_t read_rows(const char **position, const char *limit, const uint64_t *most, Tuple *rows, size_t room,
                              const int width) {
     const char *at = *position;
     size_t count = 0;
+    bool allows_short_tail = width == 6 && most[2] >= 9 && most[3] >= 9 && most[4] >= 9 && most[5] >= 9;
     for (; count < room && at < limit && *at == '['; count++) {
         Block block = load_block(at);
         uint64_t digits = digit_bytes(block), breaks = ~digits & ~UINT64_C(1);
@@ -56,21 +70,17 @@ AVX2 INLINE size_t read_rows(const char **position, const char *limit, const uin
         if (close == 64 || _bzhi_u64(faults, close) || _mm_popcnt_u64(inner_breaks) != width - 1 ||
             memcmp(at + close + 1, ",[", 2) != 0)
             break;
-        unsigned start = 1;
-#pragma GCC unroll 6
-        for (int column = 0; column < width; column++) {
-            unsigned stop = (unsigned)_tzcnt_u64(breaks), length = stop - start;
-            if (UNLIKELY(length > 16))
-                goto done;
-            uint64_t value = rows[count][column] = digits_value(at + start, length);
-            if (UNLIKELY(value > most[column]))
-                goto done;
-            breaks = _blsr_u64(breaks);
-            start = stop + 1;
+        /* The four numbers that end a record are nearly always single digits, which convert all at once. */
+        bool has_short_tail = allows_short_tail && (uint8_t)(inner_breaks >> (close - 8)) == 0x55;
+        if (has_short_tail) {
+            __m128i pairs = _mm_loadl_epi64((const __m128i *)(at + close - 7));
+            __m256i tail = _mm256_cvtepu16_epi64(_mm_and_si128(pairs, _mm_set1_epi16(0x0F)));
+            _mm256_storeu_si256((__m256i *)&rows[count][2], tail);
         }
+        if (!(has_short_tail ? read_fields(at, breaks, most, rows[count], 2) : read_fields(at, breaks, most, rows[count], width)))
+            break;
         at += close + 2;
     }
-done:
     *position = at;
     return count;
 }
