@@ -1,0 +1,117 @@
+#!/usr/bin/env python3
+"""Time sqttlua beside two baselines on the same files, in one run.
+
+The baselines are `cat` of every JSON file, and Python's `json.load` of each and nothing more. Commands take turns,
+so that a busy machine slows all alike, and the file cache is warm. Times are medians and include process start-up.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
+EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
+GROUP = 'capture:records():group { sum = { "sum", "time" } }'
+
+
+@dataclass
+class Contender:
+    label: str
+    command: list[str | Path]
+    seconds: list[float] = field(default_factory=list)
+    peak_kilobytes: int = 0
+
+    def run(self, scratch: Path) -> None:
+        for leftover in scratch.glob("out.*"):
+            leftover.unlink()
+        start = time.perf_counter()
+        subprocess.run(self.command, stdout=subprocess.DEVNULL, check=True)
+        self.seconds.append(time.perf_counter() - start)
+
+    def warm_up(self, scratch: Path) -> None:
+        # A child of this script would start out with Python's memory counted as its own.
+        report = scratch / "peak"
+        subprocess.run(["time", "-f", "%M", "-o", report, *self.command], stdout=subprocess.DEVNULL, check=True)
+        self.peak_kilobytes = int(report.read_text())
+
+
+def compare(title: str, capture: Path, ours: dict[str, list[str | Path]], options: argparse.Namespace) -> None:
+    files = sorted(capture.rglob("*.json"))
+    contenders = [Contender("json.load", [sys.executable, "-c", JSON_LOAD, *files]), Contender("cat", ["cat", *files])]
+    contenders += [Contender(label, [options.sqttlua, *words, capture, "-q"]) for label, words in ours.items()]
+    for contender in contenders:
+        contender.warm_up(options.work)
+    for _ in range(options.rounds):
+        for contender in contenders:
+            contender.run(options.work)
+    loading, copying = (statistics.median(contender.seconds) for contender in contenders[:2])
+    print(f"\n{title}: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB in {len(files)} files")
+    print(f"  {'':<12} {'seconds':>8} {'faster than json.load':>22} {'time / cat':>11} {'peak MB':>8}")
+    for contender in contenders:
+        median = statistics.median(contender.seconds)
+        print(
+            f"  {contender.label:<12} {median:8.3f} {loading / median:21.1f}x {median / copying:10.1f}x"
+            f" {contender.peak_kilobytes / 1024:8.1f}"
+        )
+
+
+def synthetic(work: Path, records: int) -> Path:
+    folder = work / f"markers-{records}"
+    if not (folder / "truth.folded").exists():
+        generator = ROOT / "tests/support/make_capture.py"
+        subprocess.run([sys.executable, generator, folder, f"--records={records}"], check=True, capture_output=True)
+    return folder
+
+
+def published(work: Path, name: str) -> Path | None:
+    archives = sorted(Path(os.environ.get("SQTTLUA_TEST_DATA", "/nonexistent")).glob(f"real/{name}.tar*"))
+    if archives and not (work / name).exists():
+        subprocess.run(["tar", "-xf", archives[0], "-C", work], check=True)
+    return work / name if archives else None
+
+
+def run_all(options: argparse.Namespace) -> None:
+    print(f"{len(os.sched_getaffinity(0))} cores, Python {sys.version.split()[0]}, medians of {options.rounds} rounds")
+    on_markers: dict[str, list[str | Path]] = {
+        "folded": ["folded"],
+        "folded -j 1": ["folded", "-j", "1"],
+        "scopes": ["scopes"],
+        "perfetto": ["perfetto", "-o", options.work / "out.json"],
+        ":each": ["-e", EACH],
+        ":group": ["-e", GROUP],
+    }
+    compare("Synthetic, 2 million records", synthetic(options.work, 2_000_000), on_markers, options)
+    if starved := published(options.work, "gemm-starved"):
+        compare("gemm-starved", starved, {"waves": ["waves"], "svg --se 0": ["svg", "--se", "0"]}, options)
+    else:
+        print("\ngemm-starved: skipped, since SQTTLUA_TEST_DATA does not name the published captures")
+    if options.large:
+        options.rounds = 1
+        chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")}
+        compare("Synthetic, 20 million records, one round", synthetic(options.work, 20_000_000), chosen, options)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sqttlua", type=Path, default=ROOT / "build/sqttlua")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--large", action="store_true", help="add 20 million records; making them takes minutes")
+    parser.add_argument("--work", type=Path, help="keep the generated captures here, for the next run")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        options.work = options.work or Path(temporary)
+        options.work.mkdir(parents=True, exist_ok=True)
+        run_all(options)
+
+
+if __name__ == "__main__":
+    main()
