@@ -4,6 +4,7 @@ file(STRINGS include/sqtt/version.h version_line REGEX "define SQTT_VERSION \"")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(sqttlua VERSION ${version} LANGUAGES C DESCRIPTION "A Lua scripting host for AMD GPU thread traces")
 
+option(SQTTLUA_TESTS "Build the tests, which need more packages: see tests/run.sh" OFF)
 option(SQTTLUA_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(SQTTLUA_SANITIZERS "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -85,3 +86,15 @@ endforeach()
 add_executable(sqttlua src/cli/main.c src/cli/line_editor.c)
 target_include_directories(sqttlua PRIVATE src)
 target_link_libraries(sqttlua PRIVATE sqttlua_static PkgConfig::SQTTLUA_EDIT)
+
+add_custom_target(reference
+  COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/api.md
+  COMMENT "Writing docs/api.md from the annotations"
+  VERBATIM)
+
+include(cmake/install.cmake)
+
+if(SQTTLUA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -25,45 +25,53 @@ text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917;
 -- Names reach this script only through the DOM, as text.
 local SCRIPT = [[
 "use strict";
+/** @type {(id: string) => any} */
 const byId = (id) => document.getElementById(id);
 const { margin, width, character } = Object.fromEntries(
   Object.entries(byId("frames").dataset).map(([key, value]) => [key, Number(value)]));
-const frames = [...byId("frames").children].map((group) => {
+/** @typedef {{group: Element, rect: Element, label: Element, start: number, size: number, depth: number,
+ *   name: string, figures: string}} Frame */
+/** @type {Frame[]} */
+const boxes = [...byId("frames").children].map((group) => {
   const [title, rect, label] = group.children;
   const tip = title.textContent, cut = tip.lastIndexOf("\n");
   const [start, size, depth] = group.dataset.at.split(" ").map(Number);
   return { group, rect, label, start, size, depth, name: tip.slice(0, cut), figures: tip.slice(cut + 1) };
 });
-const frameOf = new Map(frames.map((frame) => [frame.group, frame]));
-let zoomed = frames[0];
+const frameOf = new Map(boxes.map((frame) => [frame.group, frame]));
+let zoomed = boxes[0];
 
+/** @type {(text: string, pixels: number) => string} */
 function fit(text, pixels) {
   const room = Math.floor(pixels / character), characters = [...text];
   return characters.length <= room ? text : room < 3 ? "" : characters.slice(0, room - 1).join("") + "…";
 }
 
+/** @type {(a: Frame, b: Frame) => boolean} */
 function overlaps(a, b) {
   return a.start < b.start + b.size && b.start < a.start + a.size;
 }
 
+/** @param {Frame} target */
 function zoom(target) {
   zoomed = target;
-  for (const frame of frames) {
+  for (const frame of boxes) {
     const above = frame.depth < target.depth;
     frame.group.classList.toggle("hidden", !overlaps(frame, target));
     frame.group.classList.toggle("above", above);
     if (!overlaps(frame, target)) continue;
     const x = margin + (above ? 0 : (frame.start - target.start) / target.size * width);
     const pixels = above ? width : frame.size / target.size * width;
-    frame.rect.setAttribute("x", x);
-    frame.rect.setAttribute("width", pixels);
-    frame.label.setAttribute("x", x + 3);
+    frame.rect.setAttribute("x", String(x));
+    frame.rect.setAttribute("width", String(pixels));
+    frame.label.setAttribute("x", String(x + 3));
     frame.label.textContent = fit(frame.name, pixels - 5);
   }
   search();
 }
 
 // Frames come depth first, so a match inside another starts before the outer one ends, and adds nothing.
+/** @type {(matches: Frame[], within: Frame) => string} */
 function matchedShare(matches, within) {
   let sum = 0, reached = within.start;
   for (const frame of matches) {
@@ -82,10 +90,10 @@ function search() {
   } catch {
     verdict = "Not a regular expression";
   }
-  const matches = frames.filter((frame) =>
+  const matches = boxes.filter((frame) =>
     frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))));
   if (pattern) {
-    verdict = "Matched: " + matchedShare(matches, frames[0]);
+    verdict = "Matched: " + matchedShare(matches, boxes[0]);
     if (zoomed.depth > 0) verdict += " of all, " + matchedShare(matches, zoomed) + " of this view";
   }
   byId("matched").textContent = verdict;
@@ -94,9 +102,10 @@ function search() {
 
 function reset() {
   byId("search").value = "";
-  zoom(frames[0]);
+  zoom(boxes[0]);
 }
 
+/** @param {Frame} [frame] */
 function describe(frame) {
   byId("details").textContent = frame ? fit(frame.name, width) : "";
   byId("figures").textContent = frame ? frame.figures : "";

@@ -5,8 +5,8 @@ local runtime = require "sqtt.runtime"
 ---@class sqtt.Capture
 local Capture = core.Capture
 
----One wave instance. Its fields are the columns of `Capture:waves`. It keeps its capture alive, and a question about
----it reads only its own file, or its own engine's records.
+---One wave instance. Its fields are the columns of `Capture:waves`, but `instructions` and `records` are methods. It
+---keeps its capture alive, and a question about it reads only its own file and its own engine's records.
 ---@class sqtt.Wave
 ---@field [string] any
 local Wave = {}

@@ -99,7 +99,8 @@ void push_nearest(lua_State *L, const char *name, int index) {
         size_t distance = edit_distance(name, candidate);
         if (distance > tolerated)
             distance = length > 2 && strlen(candidate) > 2 && (strstr(candidate, name) || strstr(name, candidate)) ? tolerated + 1 : SIZE_MAX;
-        if (distance < best) {
+        /* A letter left out is a likelier slip than a wrong one. */
+        if (distance < best || (distance == best && best <= tolerated && strlen(candidate) > lua_rawlen(L, -2))) {
             best = distance;
             lua_copy(L, -1, -2);
         }

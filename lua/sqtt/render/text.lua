@@ -30,6 +30,7 @@ local function read_columns(rows)
       column.width = math.max(column.width, cells.width(column[row]))
       column.is_constant = column.is_constant and column[row] == column[1]
     end
+    column.is_numeric = column.is_numeric or (column[1] or ""):find "^[<>]?[%d.]+%%$" ~= nil
     columns[i] = column
   end
   return columns
@@ -61,8 +62,9 @@ end
 ---Text that is the same on every row shown is said once, above them; with one row, everything is.
 ---@param out file*
 ---@param columns sqtt.internal.TextColumn[]
+---@param are_all_rows boolean
 ---@return sqtt.internal.TextColumn[] # the rest
-local function write_constants(out, columns)
+local function write_constants(out, columns, are_all_rows)
   local constants, rest = {}, {}
   for _, column in ipairs(columns) do
     if column[1] and column.is_constant and (#column == 1 or not column.is_numeric) then
@@ -71,6 +73,7 @@ local function write_constants(out, columns)
       rest[#rest + 1] = column
     end
   end
+  out:write(constants[1] and not are_all_rows and "On the rows shown,\n" or "")
   write_pairs(out, constants)
   out:write(constants[1] and rest[1] and "\n" or "")
   return rest
@@ -116,7 +119,7 @@ function text.write_table(out, rows, most)
   local left_out = #shown < most and 0 or #rows - #shown
   local columns = read_columns(shown)
   if total_width(columns) > (runtime.run.width or COMFORTABLE_WIDTH) then
-    columns = write_constants(out, columns)
+    columns = write_constants(out, columns, left_out == 0)
   end
   local dropped = runtime.run.width and fit(columns, runtime.run.width) or {}
   for row = 0, columns[1] and #shown or -1 do

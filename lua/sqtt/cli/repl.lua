@@ -1,0 +1,120 @@
+-- `sqttlua -i`: reads lines, runs them, and shows their values.
+local Session = require "sqtt.cli.session"
+local arguments = require "sqtt.cli.arguments"
+local completion = require "sqtt.cli.completion"
+local core = require "sqtt.core"
+local explorer = require "sqtt.cli.explorer"
+local host = require "sqtt.host"
+local options = require "sqtt.options"
+local runtime = require "sqtt.runtime"
+local show = require "sqtt.render.value"
+
+local repl = {}
+
+---`cd load` is short for `cd "load"`, and `ls` for `ls()`, unless the user has taken the name for a variable.
+---@param line string
+---@param globals table
+---@param commands table<string, function>
+---@return string
+local function expand_command(line, globals, commands)
+  local name, rest = line:match "^%s*(%a+)%f[%s%z]%s*(.-)%s*$"
+  if not commands[name] or globals[name] ~= commands[name] or rest:find "^[=,({\"']" then
+    return line
+  elseif rest == "" or name == "explore" or (name ~= "find" and rest:find "^%d+$") or (name == "help" and rawget(globals, rest) ~= nil) then
+    return ("%s(%s)"):format(name, rest)
+  end
+  return ("%s(%q)"):format(name, name == "help" and rest == "capture" and "Capture" or rest)
+end
+
+---Each input is a chunk of its own, so a `local` would be gone by the next prompt.
+---@param source string
+---@return string
+local function keep_locals(source)
+  return source:match "^%s*local%s+(function%s.*)$" or source:match "^%s*local%s+([%w_,%s]+=.*)$" or source
+end
+
+---@param source string
+---@param globals table
+---@return function? chunk, string? message, boolean? is_unfinished
+local function compile(source, globals)
+  local expression, as_expression = load("return " .. source, "=input", "t", globals)
+  if expression then
+    return expression
+  end
+  local statement, message = load(keep_locals(source), "=input", "t", globals)
+  local is_unfinished = not statement and (tostring(message):find "<eof>$" or tostring(as_expression):find "<eof>$") ~= nil
+  return statement, message, is_unfinished
+end
+
+---@param chunk function
+---@param globals table
+local function evaluate(chunk, globals)
+  local values = table.pack(chunk())
+  if values.n > 0 and not io.type(values[1]) then
+    globals._ = values[1]
+    show.write(io.stdout, values)
+  end
+end
+
+---@param session sqtt.internal.Session
+---@param words string[]
+---@return integer? status
+function repl.run(session, words)
+  local list = options.of { run = print, uses = {} }
+  local parsed = arguments.parse(words, list)
+  session:direct_output(session:configure(list, parsed).output, true)
+  local globals = Session.environment {}
+  globals.capture = parsed.inputs[1] and Session.open(parsed.inputs, list, parsed.values)
+  local commands, frame_names = explorer.new(function()
+    return globals.capture or core.fail "no capture is open: capture = sqtt.open(PATH)"
+  end)
+  commands.help = require "sqtt.cli.repl_help"
+  for name, command in pairs(commands) do
+    globals[name] = command
+  end
+  if host.terminal_columns() and not runtime.run.quiet then
+    io.stderr:write("sqttlua ", core.version, ". help() explains; ls shows the stacks; Ctrl-D leaves.\n")
+  end
+
+  local pending ---@type string?
+  local function complete(line)
+    return completion.complete((pending and pending:gsub("\n", " ") .. " " or "") .. line, globals, frame_names)
+  end
+  ---@return boolean is_over
+  local function step()
+    local line = host.read_line(pending and ">> " or "> ", complete)
+    local source = line and (pending and pending .. "\n" .. line or expand_command(line, globals, commands))
+    local was_pending = pending
+    pending = nil
+    if not source then
+      if line == nil and was_pending then
+        runtime.say(nil, tostring(select(2, compile(was_pending, globals))))
+      end
+      return line == nil
+    end
+    local chunk, message, is_unfinished = compile(source, globals)
+    runtime.run.width = not session.path and host.terminal_columns() or nil
+    if is_unfinished then
+      pending = source
+    else
+      evaluate(chunk or core.fail(tostring(message)), globals)
+    end
+    return false
+  end
+
+  while true do
+    -- Ctrl-C can also come while a failure is being reported, so that is protected too.
+    local outcome, result = host.protect(step)
+    host.protect(function()
+      session:warn()
+      if outcome == "failed" then
+        runtime.say(nil, tostring(result))
+      end
+    end)
+    if outcome == "exited" or (outcome == "done" and result) then
+      return outcome == "exited" and result or 0
+    end
+  end
+end
+
+return repl

@@ -1,0 +1,35 @@
+---@meta
+
+---What a declared script returns.
+---@class sqtt.Report
+---@field summary? string One line, for `--list` and `--help`.
+---@field description? string More, for `--help`.
+---@field options? table<string, sqtt.Option> Its own options: the key `max_waves` is `--max-waves`.
+---@field run fun(capture: sqtt.Capture|any, options: table, out: file*): any Gives a Table, a Profile or a Result, or writes to `out`.
+---@field inputs? "merged"|"separate"|"none" One Capture (the default), a list with one for each input, or the bare words.
+---@field uses? ("table"|"profile")[] Which of those groups of shared options it takes; both by default.
+---@field writes_files? boolean It reads `options.output` and writes its own files; `out` is then always stdout.
+
+---One option of a report.
+---@class sqtt.Option
+---@field default? any Its type is the option's: `false` makes a switch, and `true` a switch spelled `--no-NAME`.
+---@field help? string
+---@field type? "flag"|"integer"|"number"|"numbers"|"string" If the default does not say. "numbers" takes `0,2-3`.
+---@field choices? any[] The values allowed.
+---@field least? number The least value allowed.
+---@field short? string One letter.
+---@field alias? string Another long name.
+---@field value? string What help calls its value.
+---@field repeatable? boolean It may be given several times, and its value is a list.
+---@field greedy? boolean A repeatable option also takes the files that follow its value.
+---@field shared? boolean It is the shared option of that name, with these fields changed.
+
+---What `run` can return in place of a bare Table.
+---@class sqtt.Result
+---@field rows? sqtt.Table The main table.
+---@field summary? table<string, any> Totals. Use `sqtt.json.null` for one that is missing.
+---@field partial? string[] The names in `summary` that are partial sums.
+---@field tables? table<string, sqtt.Table> Further tables. CSV has only the main one.
+---@field notes? string[]
+---@field failed? boolean|string Gives exit status 3; a string is also written to stderr.
+---@field text? fun(out: file*, rows: sqtt.Table) Writes the text format in its own way.

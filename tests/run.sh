@@ -1,0 +1,19 @@
+#!/bin/sh
+# Installs what is missing, builds sqttlua and runs its tests.
+#   sh tests/run.sh [BUILD_FOLDER [CMAKE_OPTION...]]
+set -eu
+cd "$(dirname "$0")/.."
+build=${1:-build}
+[ $# -eq 0 ] || shift
+
+sh cmake/install-packages.sh libcmocka-dev lua5.4 lua-busted python3 python3-pexpect python3-selenium chromium \
+    chromium-driver libdevel-nytprof-perl valgrind git dpkg-dev file xz-utils time zsh groff-base
+cmake -S . -B "$build" --log-level=WARNING -DSQTTLUA_TESTS=ON "$@"
+cmake --build "$build" --parallel "$(nproc)" >/dev/null
+
+if [ -n "${SQTTLUA_TEST_DATA:-}" ]; then
+    SQTTLUA_TEST_DATA=$(realpath "$SQTTLUA_TEST_DATA")
+else
+    echo "SQTTLUA_TEST_DATA is not set, so the tests on published captures will be skipped."
+fi
+ctest --test-dir "$build" --output-on-failure --parallel "$(nproc)"
