@@ -89,7 +89,9 @@ target_link_libraries(sqttlua PRIVATE sqttlua_static PkgConfig::SQTTLUA_EDIT)
 
 add_custom_target(reference
   COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/api.md
-  COMMENT "Writing docs/api.md from the annotations"
+  COMMAND sqttlua svg ${PROJECT_SOURCE_DIR}/examples/capture "--title=A synthetic example" --width=900
+          -o ${PROJECT_SOURCE_DIR}/docs/example.svg
+  COMMENT "Writing docs/api.md and docs/example.svg"
   VERBATIM)
 
 include(cmake/install.cmake)

@@ -28,7 +28,8 @@ local function gaps_of(domain, is_filtered)
   add(domain.absent > 0, count(domain.absent, "wave file") .. " that filenames.json lists not found: was the folder copied whole?")
   add(not has_no_waves and (domain.code_rows or 0) == 0, "no disassembly in code.json: instructions have no text")
   add((domain.code_rows or 0) > 0 and domain.source_rows == 0, "no source lines: compile with -g or -gline-tables-only")
-  add(not domain.records,
+  add(domain.records_partial, "some shaderdata files are absent or unreadable, so marker totals are partial")
+  add(not domain.records and not domain.records_partial,
     "no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so (ROCm 7.13)")
   add(domain.records and domain.marker_names == 0, "no funcmap, so markers have no names: give the code objects with --code-objects")
   add(domain.layout == "V2", "no stall cycles: rocprofv2 does not record them; rocprofv3 --att does")
@@ -121,6 +122,7 @@ return {
       sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those, and rocprofv3 --att writes a trace"
     end
     local rows = domains:join(main_kernels, "domain", { keep_unmatched = true })
-    return { rows = rows, summary = summary, tables = { kernels = kernels, missing = missing }, text = text }
+    local partial = { summary.records ~= sqtt.json.null and domains:max "records_partial" and "records" or nil }
+    return { rows = rows, summary = summary, partial = partial, tables = { kernels = kernels, missing = missing }, text = text }
   end,
 }

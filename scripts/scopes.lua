@@ -1,16 +1,5 @@
 local sqtt = require "sqtt"
 
----@param capture sqtt.Capture
----@return boolean
-local function lacks_records(capture)
-  for _, name, example in capture:diagnostics({ so_far = true }):each("name", "example") do
-    if name == "unreadable-file" or (name == "absent-file" and (example or ""):find "shaderdata[^/]*$") then
-      return true
-    end
-  end
-  return false
-end
-
 ---@type sqtt.Report
 return {
   summary = "Marker scopes by total cycles, with their calls and spread",
@@ -33,15 +22,15 @@ return {
       :select("name", "calls", "total", "self", "min", "median", "max", "open")
       :sort("-total", "name")
     local result = { rows = rows, summary = { calls = rows:sum "calls" or 0, cycles = rows:sum "self" or 0 } }
-    if #rows == 0 and not capture:domains():sum "records" then
+    if capture:domains():max "records_partial" then
+      result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
+    elseif not capture:domains():sum "records" then
       result.summary = { calls = sqtt.json.null, cycles = sqtt.json.null }
       result.notes = {
         "There are no markers. Compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and "
           .. "SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att.",
         "`sqttlua svg` works without markers.",
       }
-    elseif lacks_records(capture) then
-      result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
     end
     return result
   end,

@@ -4,7 +4,6 @@ local format, xml = sqtt.format, sqtt.escape.xml
 
 local MARGIN, ROW, CHARACTER = 10, 18, 7.25
 local HEADER, FOOTER, NOTE = 66, 48, 16
-local MOST_NOTES = 3
 
 local STYLE = [[
 text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917; white-space: pre }
@@ -16,6 +15,7 @@ text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917;
 #frames g { cursor: pointer }
 #frames text { pointer-events: none }
 #frames rect { stroke: #fffdf9; stroke-width: 0.5 }
+#frames .thin rect { stroke: none }
 #frames g:hover rect { stroke: #1c1917; stroke-width: 1 }
 #frames .above rect { opacity: 0.45 }
 #frames .match rect { fill: #c4a1ff }
@@ -44,7 +44,8 @@ let zoomed = boxes[0];
 /** @type {(text: string, pixels: number) => string} */
 function fit(text, pixels) {
   const room = Math.floor(pixels / character), characters = [...text];
-  return characters.length <= room ? text : room < 3 ? "" : characters.slice(0, room - 1).join("") + "…";
+  if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
+  return /:\d+$/.test(text) ? "…" + characters.slice(1 - room).join("") : characters.slice(0, room - 1).join("") + "…";
 }
 
 /** @type {(a: Frame, b: Frame) => boolean} */
@@ -62,6 +63,7 @@ function zoom(target) {
     if (!overlaps(frame, target)) continue;
     const x = margin + (above ? 0 : (frame.start - target.start) / target.size * width);
     const pixels = above ? width : frame.size / target.size * width;
+    frame.group.classList.toggle("thin", pixels < 3);
     frame.rect.setAttribute("x", String(x));
     frame.rect.setAttribute("width", String(pixels));
     frame.label.setAttribute("x", String(x + 3));
@@ -108,7 +110,7 @@ function reset() {
 /** @param {Frame} [frame] */
 function describe(frame) {
   byId("details").textContent = frame ? fit(frame.name, width) : "";
-  byId("figures").textContent = frame ? frame.figures : "";
+  byId("figures").textContent = frame ? frame.figures : "Hover for figures; click to zoom.";
 }
 
 byId("frames").addEventListener("click", (event) => zoom(frameOf.get(event.target.parentNode)));
@@ -125,6 +127,7 @@ document.addEventListener("keydown", (event) => {
   }
 });
 byId("controls").classList.remove("hidden");
+describe();
 ]]
 
 ---A warm colour that depends on the name alone, light enough for dark text. Frames in [brackets] are grey.
@@ -140,6 +143,18 @@ local function colour(name)
     return "#d6d3d1"
   end
   return ("#%02x%02x%02x"):format(235 + hash % 21, 125 + (hash >> 8) % 100, 60 + (hash >> 16) % 60)
+end
+
+---As `fit` in the script. A source line keeps its end, since the number is what tells it from its neighbours.
+---@param name string
+---@param pixels number
+---@return string
+local function label_of(name, pixels)
+  local room = math.floor(pixels / CHARACTER)
+  if utf8.len(name) <= room or room < 3 then
+    return utf8.len(name) <= room and name or ""
+  end
+  return name:find ":%d+$" and "…" .. name:sub(utf8.offset(name, 1 - room)) or format.shorten(name, room)
 end
 
 ---@param node table
@@ -181,16 +196,6 @@ local function lay_out(profile, least)
   return nodes, deepest, left_out
 end
 
----@param profile sqtt.Profile
----@param left_out integer
----@return string[]
-local function notes_of(profile, left_out)
-  local notes = table.move(profile.notes, 1, MOST_NOTES, 1, {})
-  notes[#notes + 1] = #profile.notes > MOST_NOTES and "… and " .. format.count(#profile.notes - MOST_NOTES, "more note") or nil
-  notes[#notes + 1] = left_out > 0 and format.count(left_out, "frame") .. " too narrow to draw; their callers include them" or nil
-  return notes
-end
-
 ---@type sqtt.Report
 return {
   summary = "An interactive flame graph in one SVG file",
@@ -207,7 +212,8 @@ return {
     profile = options.invert and profile:invert() or profile
     local whole, width = profile:total(), options.width
     local nodes, deepest, left_out = lay_out(profile, whole * options.min_share / 100)
-    local notes, inner = notes_of(profile, left_out), width - 2 * MARGIN
+    local notes, inner = profile.notes, width - 2 * MARGIN
+    notes[#notes + 1] = left_out > 0 and format.count(left_out, "frame") .. " too narrow to draw; their callers include them" or nil
     local floor = HEADER + #notes * NOTE + (deepest + 1) * ROW
     local title = xml(options.title or "Flame graph" .. (profile.by and " by " .. profile.by or ""))
     local height = floor + FOOTER
@@ -234,12 +240,11 @@ return {
     local colours = {}
     for _, node in ipairs(nodes) do
       local x, y, pixels = MARGIN + node.start / whole * inner, floor - (node.depth + 1) * ROW, node.total / whole * inner
-      local name, room = sqtt.escape.terminal(node.name), math.floor((pixels - 5) / CHARACTER)
-      local label = (room >= 3 or utf8.len(name) <= room) and format.shorten(name, room) or ""
+      local name = sqtt.escape.terminal(node.name)
       colours[name] = colours[name] or colour(name)
-      out:write(('<g data-at="%d %d %d"><title>%s\n%s</title><rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/><text x="%.2f" y="%d">%s</text></g>\n'):format(
-        node.start, node.total, node.depth, xml(name), xml(figures(node, profile, whole)),
-        x, y, pixels, ROW, node.depth == 0 and "#e7e5e4" or colours[name], x + 3, y + 13, xml(label)))
+      out:write(('<g%s data-at="%d %d %d"><title>%s\n%s</title><rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/><text x="%.2f" y="%d">%s</text></g>\n'):format(
+        pixels < 3 and ' class="thin"' or "", node.start, node.total, node.depth, xml(name), xml(figures(node, profile, whole)),
+        x, y, pixels, ROW, node.depth == 0 and "#e7e5e4" or colours[name], x + 3, y + 13, xml(label_of(name, pixels - 5))))
     end
     out:write("</g>\n<script><![CDATA[\n", SCRIPT, "]]></script>\n</svg>\n")
   end,

@@ -20,7 +20,7 @@ local docs = {}
 ---@field members sqtt.internal.Entry[]
 
 local FILES = {
-  "init", "meta/capture", "capture", "meta/table", "table", "meta/profile", "profile", "meta/timeline", "meta/report",
+  "init", "meta/capture", "capture", "meta/table", "table", "meta/profile", "profile", "meta/timeline", "timeline", "meta/report",
   "json", "meta/escape", "format",
 }
 

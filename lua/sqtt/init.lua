@@ -4,6 +4,7 @@ local runtime = require "sqtt.runtime"
 require "sqtt.capture"
 require "sqtt.profile"
 local tables = require "sqtt.table"
+local timeline = require "sqtt.timeline"
 
 ---The module that `require "sqtt"` gives. Scripts that the command runs also have it as a global.
 ---@class sqtt
@@ -42,7 +43,7 @@ end
 ---@param events sqtt.TimelineEvents
 ---@return sqtt.Timeline
 function sqtt.timeline(events)
-  return require("sqtt.timeline").build(events)
+  return timeline.build(events)
 end
 
 ---Like Lua's `type`, but gives "Capture", "Wave", "Table", "Profile" or "Timeline" for those.
@@ -70,16 +71,21 @@ end
 
 ---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and `--whole-wave` choose from it.
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
----@param input sqtt.Capture|sqtt.Wave|sqtt.Profile
+---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile|sqtt.Timeline
 ---@param options table As given to `run`.
 ---@return sqtt.Profile
 function sqtt.profile_of(input, options)
   local kind, profile = runtime.type(input), input --[[@as sqtt.Profile]]
   if kind == "Capture" or kind == "Wave" then
     ---@cast input sqtt.Capture
+    if options.by == "markers" and (options.isa or (options.metric or "cycles") ~= "cycles") then
+      runtime.fail("stacks by markers have only cycles and no instructions; --isa and --metric need --by source", 2)
+    end
     profile = input:stacks { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+  elseif kind == "Timeline" then
+    profile = (input --[[@as sqtt.Timeline]]):stacks()
   elseif kind ~= "Profile" then
-    core.misuse("expected a Capture or a Profile, got a " .. kind)
+    core.misuse("expected a Capture, a Profile or a Timeline, got a " .. kind)
   end
   if profile:total() == 0 then
     core.fail("there are no stacks to show: " .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty"))

@@ -44,21 +44,10 @@ function runtime.note(message)
   end
 end
 
----Notes of the form "domain: text" that share their text become one.
 ---@param notes string[]
 function runtime.note_all(notes)
-  local texts, subjects = {}, {}
   for _, note in ipairs(notes) do
-    local subject, text = note:match "^(.-): (.*)$"
-    text = text or note
-    if not subjects[text] then
-      texts[#texts + 1], subjects[text] = text, {}
-    end
-    table.insert(subjects[text], subject or "")
-  end
-  for _, text in ipairs(texts) do
-    local first, others = subjects[text][1], #subjects[text] - 1
-    runtime.note(first .. (others > 0 and (" and %d more"):format(others) or "") .. (first == "" and "" or ": ") .. text)
+    runtime.note(note)
   end
 end
 

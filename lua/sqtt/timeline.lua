@@ -1,4 +1,4 @@
--- Builds a Timeline from events that name their tracks.
+-- Builds a Timeline from events that name their tracks, and a Profile from a Timeline.
 local core = require "sqtt.core"
 local runtime = require "sqtt.runtime"
 local tables = require "sqtt.table"
@@ -130,6 +130,33 @@ function timeline.build(spec)
   end
   parts.tracks = tables.from_rows(tracks, { "track", "name", "group", "group_name" })
   return core.timeline_from_tables(name, unit, parts)
+end
+
+---@class sqtt.Timeline
+local Timeline = core.Timeline
+
+---The time of its slices, by their nesting: with `window`, a flame graph of one stretch of time. Wave lifetimes are
+---left out, since they would count the same time again.
+---@return sqtt.Profile
+function Timeline:stacks()
+  local profile, names, open = core.profile { unit = self.unit }, {}, {}
+  ---@param depth integer
+  local function close_from(depth)
+    for level = #open, depth + 1, -1 do
+      profile:add(names, math.max(0, open[level]), 1)
+      names[level], open[level] = nil, nil
+    end
+  end
+  local slices = self:slices():where { category = { except = "sqtt.wave" }, duration = { min = 1 } }
+  for _, name, duration, depth in slices:select("track", "start", "depth", "name", "duration"):sort("track", "start", "depth"):each("name", "duration", "depth") do
+    close_from(depth)
+    if open[1] then
+      open[#open] = open[#open] - duration
+    end
+    names[#names + 1], open[#open + 1] = name, duration
+  end
+  close_from(0)
+  return profile
 end
 
 return timeline

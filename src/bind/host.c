@@ -38,7 +38,7 @@ static void hook(lua_State *L, lua_Debug *frame) {
 
 void host_arm_hook(sqtt_host *host, lua_State *L) {
     bool must_stop = host->is_exiting || is_over_budget(host) || atomic_load(&host->context->interrupted);
-    lua_sethook(L, hook, must_stop || host->instruction_cap ? LUA_MASKCOUNT : 0,
+    lua_sethook(L, hook, must_stop || host->instruction_cap || L != host->state ? LUA_MASKCOUNT : 0,
                 must_stop ? 1 : INSTRUCTIONS_PER_HOOK);
 }
 
@@ -62,8 +62,23 @@ static bool names_a_line(const char *message) {
     return false;
 }
 
+/* Lua cuts the start off a long path. Replaces the message on top of the stack with one that has it whole. */
+static void restore_path(lua_State *L) {
+    lua_Debug frame;
+    for (int level = 0; starts_with(lua_tostring(L, -1), "...") && lua_getstack(L, level, &frame); level++) {
+        const char *rest = lua_tostring(L, -1);
+        if (lua_getinfo(L, "S", &frame) && frame.source[0] == '@' && read_prefix(&rest, frame.short_src)) {
+            lua_pushfstring(L, "%s%s", frame.source + 1, rest);
+            lua_remove(L, -2);
+            return;
+        }
+    }
+}
+
 int host_describe_error(lua_State *L) {
-    const char *message = luaL_tolstring(L, 1, NULL);
+    luaL_tolstring(L, 1, NULL);
+    restore_path(L);
+    const char *message = lua_tostring(L, -1);
     if (!is_final_message(L, 1) && (!names_a_line(message) || starts_with(message, LIBRARY_CHUNK + 1))) {
         push_script_position(L);
         lua_insert(L, -2);
@@ -74,8 +89,25 @@ int host_describe_error(lua_State *L) {
     return 1;
 }
 
+/* An interrupt can set a hook only on the main thread, so each coroutine starts with one, which it inherits. */
+static int create_coroutine(lua_State *L) {
+    luaL_checktype(L, 1, LUA_TFUNCTION);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_pushvalue(L, 1);
+    lua_sethook(L, hook, LUA_MASKCOUNT, INSTRUCTIONS_PER_HOOK);
+    lua_call(L, 1, 1);
+    host_arm_hook(host_of(L), L);
+    return 1;
+}
+
 static int set_up(lua_State *L) {
     luaL_openlibs(L);
+    lua_getglobal(L, LUA_COLIBNAME);
+    for (const char *const *name = (const char *const[]){"create", "wrap", NULL}; *name; name++) {
+        lua_getfield(L, -1, *name);
+        lua_pushcclosure(L, create_coroutine, 1);
+        lua_setfield(L, -2, *name);
+    }
     adopt_context(L, host_of(L)->context);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     push_host_library(L);

@@ -9,6 +9,9 @@ Table *check_table(lua_State *L, int index) {
         raise_usage(L, "expected a Table, got %s%s", luaL_typename(L, index), index == 1 ? "; call methods with ':'" : "");
     if (!object->table)
         raise_usage(L, "the Table is closed");
+    sqtt_error err;
+    if (!table_check_open(object->table, &err))
+        raise_error(L, &err);
     return object->table;
 }
 

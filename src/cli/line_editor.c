@@ -22,7 +22,7 @@ int terminal_columns(int descriptor) {
     return !ioctl(descriptor, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : USUAL_COLUMNS;
 }
 
-/* Some code cannot be interrupted, such as a coroutine or one slow pattern; insisting then ends the program. */
+/* Some code cannot be interrupted, such as one slow pattern; insisting then ends the program. */
 static void on_interrupt(int number) {
     enum { PATIENCE = 3 };
     if (++unanswered_interrupts > PATIENCE) {

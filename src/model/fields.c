@@ -43,8 +43,11 @@ Table *table_from_structs(Context *context, const Layout *layout, const void *ro
     return table;
 }
 
-Table *table_from_source(Context *context, const StructSource *source, void *state, sqtt_error *err) {
-    return table_make_lazy(table_from_structs(context, &source->layout, NULL, 0, err), &source->source, state, NULL, NULL, err);
+Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed, sqtt_error *err) {
+    Table *table = table_from_structs(context, &source->layout, NULL, 0, err);
+    if ((table = table_make_lazy(table, &source->source, state, NULL, NULL, err)))
+        table->is_closed = is_closed;
+    return table;
 }
 
 Step struct_scan_next(Scan *scan, sqtt_error *err) {

@@ -55,7 +55,7 @@ static inline Step struct_scan_offer(Scan *scan, const void *rows, size_t count)
     return STEP_MORE;
 }
 
-/* Takes `state`. */
-Table *table_from_source(Context *context, const StructSource *source, void *state, sqtt_error *err);
+/* Takes `state`, which must keep `is_closed` alive. */
+Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed, sqtt_error *err);
 /* Whether the scan wants the column of that name. */
 bool struct_scan_wants(const Scan *scan, const char *name);

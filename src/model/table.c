@@ -76,6 +76,7 @@ Table *table_make_lazy(Table *table, const Source *source, void *state, Table *f
     table->row_count = MISSING;
     table->inputs[0] = table_retain(first);
     table->inputs[1] = table_retain(second);
+    table->is_closed = first && first->is_closed ? first->is_closed : second ? second->is_closed : NULL;
     table->depth = 1 + (int)max_i64(first ? first->depth : 0, second ? second->depth : 0);
     if (!state && source->free_state)
         return table_if(table, fail_memory(err));
@@ -146,6 +147,10 @@ Table *table_collect(Table *table, sqtt_error *err) {
     return table_if(stored, step == STEP_END);
 }
 
+bool table_check_open(const Table *table, sqtt_error *err) {
+    return !table->is_closed || !*table->is_closed || fail(err, SQTT_ERROR_ARGUMENT, "the capture is closed");
+}
+
 bool table_count(Table *table, int64_t *count, sqtt_error *err) {
     if (table->row_count == MISSING) {
         Scan *scan = scan_open(table, 0, NULL, err);
@@ -194,7 +199,7 @@ Step scan_next(Scan *scan, sqtt_error *err) {
     Step step = scan->ended ? STEP_END : STEP_MORE;
     scan->position += scan->batch.count;
     for (scan->batch.count = 0; step == STEP_MORE && !scan->batch.count;)
-        step = context_proceed(scan->table->context, err) ? source_of(scan->table)->next(scan, err) : STEP_FAILED;
+        step = context_proceed(scan->table->context, err) && table_check_open(scan->table, err) ? source_of(scan->table)->next(scan, err) : STEP_FAILED;
     if (step == STEP_END && !scan->ended && !scan->hints.count)
         scan->table->row_count = (int64_t)scan->position;
     if (step != STEP_MORE) {

@@ -41,6 +41,7 @@ struct Table {
     void *state;
     Table *inputs[2];
     int depth;
+    const bool *is_closed; /* set by a source whose input can be closed */
 
     Cell *cells[MAX_COLUMNS];
     size_t capacity, charged_bytes;
@@ -84,6 +85,8 @@ bool table_own_cell(Table *table, ColumnType type, Cell *cell, sqtt_error *err);
 
 /* The stored form, which is the table itself if it is stored. */
 Table *table_collect(Table *table, sqtt_error *err);
+/* Fails if the table is lazy and what it reads has been closed. */
+bool table_check_open(const Table *table, sqtt_error *err);
 bool table_count(Table *table, int64_t *count, sqtt_error *err);
 
 /* `hints` may be NULL. */

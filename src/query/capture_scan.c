@@ -32,7 +32,7 @@ Table *capture_table(Capture *capture, const StructSource *source, const QueryOp
         *state = (CaptureTable){capture_retain(capture), *options};
         state->options.where = NULL;
     }
-    return table_from_source(capture->context, source, state, err);
+    return table_from_source(capture->context, source, state, &capture->closed, err);
 }
 
 bool capture_scan_open(Scan *scan, sqtt_error *err) {
@@ -42,10 +42,6 @@ bool capture_scan_open(Scan *scan, sqtt_error *err) {
     self->selection = (Selection){scan->hints, struct_scan_wants(scan, "wave")};
     self->tour = (Tour){.capture = state->capture, .selection = &self->selection};
     return capture_proceed(state->capture, err);
-}
-
-Step capture_scan_next(Scan *scan, sqtt_error *err) {
-    return capture_proceed(((CaptureScan *)scan)->tour.capture, err) ? struct_scan_next(scan, err) : STEP_FAILED;
 }
 
 Table *wave_columns(Context *context, sqtt_error *err) {

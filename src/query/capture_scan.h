@@ -21,12 +21,11 @@ typedef struct {
 } CaptureScan;
 
 bool capture_scan_open(Scan *scan, sqtt_error *err);
-Step capture_scan_next(Scan *scan, sqtt_error *err);
 void capture_table_free(void *state);
 
 /* `close` must call tour_end, after closing whatever uses the tour's trace. */
 #define CAPTURE_SOURCE(ScanType, Row, fields, produce, close) \
-    {{sizeof(ScanType), capture_scan_open, capture_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce}
+    {{sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce}
 
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
 

@@ -11,8 +11,16 @@ typedef struct {
     size_t file, path_length;
 } Location;
 
+/* Domains that lack the same thing share one note. */
+typedef struct {
+    const char *text;
+    const Text *first_domain;
+    size_t other_domains;
+} Shortcoming;
+
 typedef struct {
     Profile *profile;
+    VEC(Shortcoming) shortcomings;
     const StackOptions *options;
     VEC(const char *) files;
     VEC(Location) locations;
@@ -138,6 +146,13 @@ static const char *shortcoming(const CodeFolding *folding, const Trace *trace, c
     return NULL;
 }
 
+static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain *domain) {
+    for (size_t i = 0; i < folding->shortcomings.count; i++)
+        if (!strcmp(folding->shortcomings.items[i].text, text))
+            return ++folding->shortcomings.items[i].other_domains;
+    return vec_push(&folding->shortcomings, (Shortcoming){text, domain->name, 0});
+}
+
 static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *selection, sqtt_error *err) {
     Profile *profile = folding->profile;
     Costs costs;
@@ -145,7 +160,7 @@ static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *sel
     bool is_filtered = selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
     const char *note = ok ? shortcoming(folding, trace, &costs, is_filtered) : NULL;
     if (note)
-        ok = profile_add_note(profile, intern_format(profile->context, "%s: %s", trace->domain->name->bytes, note), err);
+        ok = add_shortcoming(folding, note, trace->domain) || fail_memory(err);
     profile->partial |= costs.is_partial || (costs.is_known && folding->options->metric == METRIC_STALL && trace_is_v2(trace));
     free(costs.rows);
     return ok;
@@ -167,8 +182,19 @@ static Profile *with_short_names(const CodeFolding *folding, sqtt_error *err) {
     return profile;
 }
 
-static bool describe(Profile *profile, Metric metric, sqtt_error *err) {
+static bool describe(const CodeFolding *folding, sqtt_error *err) {
     static const char *const units[] = {"cycles", "latency cycles", "stall cycles", "idle cycles", "hits"};
+    Profile *profile = folding->profile;
+    Metric metric = folding->options->metric;
+    for (size_t i = 0; i < folding->shortcomings.count; i++) {
+        Shortcoming lack = folding->shortcomings.items[i];
+        const char *domain = lack.first_domain->bytes;
+        const Text *note = lack.other_domains
+                               ? intern_format(profile->context, "%s and %zu more: %s", domain, lack.other_domains, lack.text)
+                               : intern_format(profile->context, "%s: %s", domain, lack.text);
+        if (!profile_add_note(profile, note, err))
+            return false;
+    }
     if (!(profile->unit = intern_string(profile->context, units[metric])))
         return fail_memory(err);
     return profile->notes.count || profile_has_weight(profile) ||
@@ -184,8 +210,9 @@ Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *
         if (!fold_domain(&folding, tour.trace, &selection, err))
             step = STEP_FAILED;
     tour_end(&tour);
-    Profile *profile = step == STEP_END && describe(folding.profile, options->metric, err) ? with_short_names(&folding, err) : NULL;
+    Profile *profile = step == STEP_END && describe(&folding, err) ? with_short_names(&folding, err) : NULL;
     profile_free(folding.profile);
+    vec_free(&folding.shortcomings);
     vec_free(&folding.files);
     vec_free(&folding.locations);
     vec_free(&folding.chain);

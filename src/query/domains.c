@@ -9,7 +9,7 @@ typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters;
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names;
     Cell clock_ghz;
-    bool thread_trace, pc_sampling;
+    bool thread_trace, pc_sampling, records_partial;
 } DomainRow;
 
 typedef struct {
@@ -65,6 +65,7 @@ static bool count_engine(Trace *trace, Engine *engine, bool with_records, Domain
     if (with_records && !engine_survey(trace, engine, err))
         return false;
     row->engines++;
+    row->records_partial |= engine->lacks_records;
     bool is_whole = true;
     int64_t records = 0;
     for (const Slot *slot = engine->slots.items; slot && slot < engine->slots.items + engine->slots.count; slot++) {
@@ -97,7 +98,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                        .pc_sampling = trace->manifest.pc_sampling};
     for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count; engine++)
         if (selection_takes_engine(&self->base.selection, trace, engine) &&
-            !count_engine(trace, engine, struct_scan_wants(scan, "records"), row, err))
+            !count_engine(trace, engine, struct_scan_wants(scan, "records") || struct_scan_wants(scan, "records_partial"), row, err))
             return STEP_FAILED;
     if (!trace->has_occupancy)
         row->launched = MISSING;
@@ -123,7 +124,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(INTEGER, DomainRow, source_rows),  FIELD(INTEGER, DomainRow, code_objects),
         FIELD(INTEGER, DomainRow, marker_names), FIELD(TEXT, DomainRow, counters),
         FIELD(BOOLEAN, DomainRow, thread_trace), FIELD(BOOLEAN, DomainRow, pc_sampling),
-        FIELD(TEXT, DomainRow, path),
+        FIELD(BOOLEAN, DomainRow, records_partial), FIELD(TEXT, DomainRow, path),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

@@ -43,10 +43,6 @@ static bool open_events(Scan *scan, sqtt_error *err) {
     return ok || fail_memory(err);
 }
 
-static Step next_events(Scan *scan, sqtt_error *err) {
-    return capture_proceed(((EventScan *)scan)->plan->capture, err) ? struct_scan_next(scan, err) : STEP_FAILED;
-}
-
 static void close_events(Scan *scan) {
     EventScan *self = (EventScan *)scan;
     markers_close(&self->reader);
@@ -220,7 +216,7 @@ static Step produce_instants(Scan *scan, sqtt_error *err) {
 
 #define EVENT_FIELDS FIELD(INTEGER, Event, track), FIELD(INTEGER, Event, group), FIELD(TEXT, Event, name), FIELD(TEXT, Event, category)
 #define EVENT_SOURCE(fields, produce) \
-    {{sizeof(EventScan), open_events, next_events, close_events, timeline_plan_release}, LAYOUT(Event, fields), produce}
+    {{sizeof(EventScan), open_events, struct_scan_next, close_events, timeline_plan_release}, LAYOUT(Event, fields), produce}
 
 Table *timeline_slices(TimelinePlan *plan, sqtt_error *err) {
     static const Field fields[] = {
@@ -230,12 +226,12 @@ Table *timeline_slices(TimelinePlan *plan, sqtt_error *err) {
         FIELD(INTEGER, Event, line),   FIELD(INTEGER, Event, stall),    FIELD(TEXT, Event, source),
     };
     static const StructSource source = EVENT_SOURCE(fields, produce_slices);
-    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), err);
+    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->closed, err);
 }
 
 Table *timeline_instants(TimelinePlan *plan, sqtt_error *err) {
     static const Field fields[] = {EVENT_FIELDS, FIELD_AS("time", INTEGER, Event, start), FIELD(WORDS, Event, payload),
                                    FIELD(TEXT, Event, source)};
     static const StructSource source = EVENT_SOURCE(fields, produce_instants);
-    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), err);
+    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->closed, err);
 }

@@ -25,9 +25,9 @@ function explorer.new(get_capture)
   end
 
   ---@param rows sqtt.Table
-  ---@param label string The column that names each row.
+  ---@param ... string Columns to show after the name.
   ---@return sqtt.Table
-  local function listing(rows, label)
+  local function listing(rows, ...)
     local whole, number = assert(profile):total(), 0
     return rows:derive({
       ["#"] = function()
@@ -37,7 +37,7 @@ function explorer.new(get_capture)
       share = function(row)
         return sqtt.format.percent(row.total, whole)
       end,
-    }):select("#", "total", "share", "self", "calls", label)
+    }):select("#", "total", "share", "self", "calls", "name", ...)
   end
 
   ---@param name string
@@ -49,7 +49,7 @@ function explorer.new(get_capture)
   ---@return sqtt.Table
   function commands.ls()
     numbered = nil
-    return listing(children(), "name")
+    return listing(children())
   end
 
   ---@return string
@@ -104,7 +104,7 @@ function explorer.new(get_capture)
     for node, frames in commands.here():walk() do
       if node.name:find(text, 1, true) then
         local whole_path = table.move(frames, 1, #frames, math.max(#path, 1), table.move(path, 1, #path, 1, {}))
-        found[#found + 1] = runtime.merged(node, { stack = table.concat(frames, ";"), path = whole_path })
+        found[#found + 1] = runtime.merged(node, { caller = frames[#frames - 1], path = whole_path })
       end
     end
     table.sort(found, function(a, b)
@@ -114,7 +114,7 @@ function explorer.new(get_capture)
     for i, node in ipairs(found) do
       numbered[i] = node.path
     end
-    return listing(sqtt.table(found, { "total", "self", "calls", "name", "stack" }), "stack")
+    return listing(sqtt.table(found, { "total", "self", "calls", "name", "caller" }), "caller")
   end
 
   ---@param file? string

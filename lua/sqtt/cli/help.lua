@@ -33,7 +33,8 @@ local FLAG_WIDTH = 26
 ---@return sqtt.Report? declaration, string summary
 local function describe(session, script)
   local comment = script.text:gsub("^#[^\n]*\n", ""):match "^%s*%-%-+%s*([^\n]*)" or "(a plain script)"
-  if not script.text:find "%f[%w]run%f[%W]" then
+  local code = "\n" .. script.text:gsub("%-%-[^\n]*", "")
+  if not (code:find "\nreturn%f[%W]" and (code:find "%f[%w_]run%s*=" or code:find "%.run%s*%(")) then
     return nil, comment
   end
   local is_plain = false

@@ -88,6 +88,14 @@ local function dispatch(session, words)
   end
 end
 
+---@param ... string
+local function warn_to_messages(...)
+  local message = table.concat { ... }
+  if not message:find "^@" and not runtime.run.quiet then
+    runtime.say("warning", message)
+  end
+end
+
 local messages
 
 ---@param words string[]
@@ -99,6 +107,7 @@ return function(words)
   rawset(io, "stderr", messages[2])
   rawset(os, "exit", host.exit)
   rawset(_G, "print", host.print)
+  rawset(_G, "warn", warn_to_messages)
 
   local session = Session.new()
   local outcome, result = host.protect(dispatch, session, words)

@@ -17,7 +17,7 @@ Exploring stacks:
   pwd                the current stack
   tree [N]           the N heaviest frames from here on
   top [N]            the frames with the most weight of their own
-  find TEXT          the stacks here with that text in a frame; cd N then goes to one
+  find TEXT          the frames from here on with that text in their name; cd N then goes to one
   svg [FILE]         draw the current view, and open it unless FILE is given
   explore(x)         explore a Profile, or other stacks: explore { by = "source", isa = true }
   here()             the current view, as a Profile

@@ -92,16 +92,15 @@ local function run_chunk(session, script, words, compile)
   local list = options.of()
   -- These faults matter only to a plain script: a declaration may give the same words another meaning.
   local parsed = { values = {}, inputs = {}, rest = {} } ---@type sqtt.internal.Parsed
-  local function prepare()
+  local is_prepared, fault = pcall(function()
     parsed = arguments.parse(words, list, true)
     session:direct_output(session:configure(list, parsed).output)
-  end
-  local is_prepared = pcall(prepare)
+  end)
   local inputs, stray = split_inputs(parsed)
   local reads_arguments = script.text:find "%f[%w_]arg%f[^%w_]" or script.text:find "%.%.%."
   local function insist_on_usage()
     if not is_prepared then
-      prepare()
+      core.fail(tostring(fault))
     elseif parsed.unknown and not reads_arguments then
       arguments.refuse_unknown(parsed.unknown, list)
     elseif stray and not reads_arguments then

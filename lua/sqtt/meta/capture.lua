@@ -42,7 +42,7 @@ local Capture = {}
 
 ---A row for each trace folder: `domain path layout architecture clock_ghz counters thread_trace pc_sampling`, and the
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
----wave files that are listed and not there.
+---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
 ---@return sqtt.Table
 function Capture:domains() end
 

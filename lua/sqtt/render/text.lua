@@ -9,6 +9,7 @@ local text = {}
 local DEFAULT_ROWS = 40
 local COMFORTABLE_WIDTH = 120
 local NARROWEST_TEXT = 20
+local MOST_IN_ONE_LINE = 8
 local GAP = "  "
 
 ---@class sqtt.internal.TextColumn
@@ -59,7 +60,7 @@ local function write_pairs(out, entries)
   end
 end
 
----Text that is the same on every row shown is said once, above them; with one row, everything is.
+---Text that is the same on every row shown is said once, above them; a single row of many columns is all said so.
 ---@param out file*
 ---@param columns sqtt.internal.TextColumn[]
 ---@param are_all_rows boolean
@@ -67,7 +68,7 @@ end
 local function write_constants(out, columns, are_all_rows)
   local constants, rest = {}, {}
   for _, column in ipairs(columns) do
-    if column[1] and column.is_constant and (#column == 1 or not column.is_numeric) then
+    if column[1] and column.is_constant and (#column == 1 and #columns > MOST_IN_ONE_LINE or not column.is_numeric and #column > 1) then
       constants[#constants + 1] = { column.name .. ":", column[1] }
     else
       rest[#rest + 1] = column

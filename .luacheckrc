@@ -1,0 +1,7 @@
+std = "lua54"
+max_line_length = 120
+include_files = { "lua", "scripts", "examples", "tests", ".ci" }
+
+files["lua/sqtt/meta"] = { unused = false, unused_args = false }
+files["examples"] = { read_globals = { "capture" } }
+files["tests/lua"] = { std = "+busted" }

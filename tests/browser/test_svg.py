@@ -1,0 +1,69 @@
+"""The flame graph, used in Chromium."""
+
+import shutil
+
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from support.harness import MARKER_CASES, CommandTest
+
+
+class FlameGraph(CommandTest):
+    @classmethod
+    def setUpClass(cls):
+        options = webdriver.ChromeOptions()
+        for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking", "--window-size=1400,900"):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def show(self, case):
+        self.sqttlua("svg", MARKER_CASES / case, "--width=920", "-o", "graph.svg")
+        self.browser.get((self.folder / "graph.svg").as_uri())
+
+    def tearDown(self):
+        self.assertEqual(self.browser.get_log("browser"), [])
+
+    def box(self, name):
+        groups = self.browser.find_elements(By.CSS_SELECTOR, "#frames g")
+        return next(g for g in groups if g.get_property("textContent").startswith(name + "\n")).find_element(By.TAG_NAME, "rect")
+
+    def text_of(self, name):
+        return self.browser.find_element(By.ID, name).get_property("textContent")
+
+    def type_keys(self, *keys):
+        webdriver.ActionChains(self.browser).send_keys(*keys).perform()
+
+    def test_hover_shows_cycles_share_calls_and_average(self):
+        self.show("nested")
+        webdriver.ActionChains(self.browser).move_to_element(self.box("store")).perform()
+        self.assertEqual((self.text_of("details"), self.text_of("figures")), ("store", "60 cycles, 20.0%; 1 call, average 60.00"))
+
+    def test_click_zooms_and_reset_goes_back(self):
+        self.show("nested")
+        self.box("store").click()
+        self.assertEqual((self.box("store").rect["width"], self.box("load(float*)").is_displayed()), (900, False))
+        self.browser.find_element(By.ID, "reset").click()
+        self.assertEqual((self.box("store").rect["width"], self.box("load(float*)").is_displayed()), (180, True))
+
+    def test_search_counts_nested_matches_once(self):
+        self.show("nested")
+        plain = self.box("store").value_of_css_property("fill")
+        self.type_keys("/", "^(load|sto)")
+        self.assertEqual(self.text_of("matched"), "Matched: 43.3%")
+        self.assertNotEqual(self.box("store").value_of_css_property("fill"), plain)
+        self.type_keys("|compute")
+        self.assertEqual(self.text_of("matched"), "Matched: 100.0%")
+        self.type_keys("(")
+        self.assertEqual(self.text_of("matched"), "Not a regular expression")
+        self.type_keys(Keys.ESCAPE)
+        self.assertEqual((self.text_of("matched"), self.box("store").value_of_css_property("fill")), ("", plain))
+
+    def test_markup_in_a_name_stays_text(self):
+        self.show("awkward-names")
+        name = '<img src=x onerror=alert(1)> & "q"'
+        self.box(name).click()
+        self.assertEqual(self.text_of("details"), name)
+        self.assertEqual(self.browser.find_elements(By.TAG_NAME, "img"), [])

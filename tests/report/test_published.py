@@ -1,0 +1,75 @@
+"""The published captures, against figures that an independent program worked out from them."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+import xml.etree.ElementTree as ET
+from collections import Counter
+from pathlib import Path
+
+from support.harness import CommandTest
+
+COSTS = ("instructions", "latency", "stall", "idle")
+# Layout V2 is beyond the reference program, and one folder has its totals only in code.json.
+V2 = {"traced": 564, "instructions": 11_280, "cycles": 164_932}
+CYCLES_WITHOUT_WAVE_FILES = {"ui_output_agent_26423_dispatch_7": 4_583_924}
+NO_THREAD_TRACE = {"pc-sampling", "host-traces"}
+
+
+class Published(CommandTest):
+    @classmethod
+    def setUpClass(cls):
+        cls.data = Path(os.environ.get("SQTTLUA_TEST_DATA") or "/nonexistent") / "real"
+        if not cls.data.is_dir():
+            raise unittest.SkipTest("SQTTLUA_TEST_DATA does not name the published captures")
+        cls.unpacked = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        for archive in cls.data.glob("*.tar.xz"):
+            subprocess.run(["tar", "-xf", archive, "-C", cls.unpacked], check=True)
+        cls.traces = sorted(path for path in cls.unpacked.iterdir() if path.name not in NO_THREAD_TRACE)
+
+    def domains(self):
+        for capture in self.traces:
+            if capture.name != "rocprofv2":
+                for domain, figures in json.loads((self.data / f"expected/{capture.name}.json").read_text()).items():
+                    yield capture, domain, figures
+
+    def test_waves_and_folded_add_up_to_the_expected_figures(self):
+        checked = 0
+        for capture, domain, figures in self.domains():
+            with self.subTest(capture=capture.name, domain=domain):
+                chosen = (capture, "--domain", domain)
+                report = self.json("waves", *chosen)
+                self.assertEqual((len(report["rows"]), report["summary"]["traced"]), (figures["launched"], figures["traced"]))
+                for cost in COSTS:
+                    known = [row[cost] for row in report["rows"] if row[cost] is not None]
+                    self.assertEqual(sum(known) if known else None, figures[cost], cost)
+                cycles = CYCLES_WITHOUT_WAVE_FILES.get(domain) or figures["latency"] + figures["idle"]
+                self.assertEqual(sum(self.folded(*chosen).values()), cycles)
+                if figures["traced"]:
+                    self.assertEqual(self.folded(*chosen, "--isa", "--simd=0-3"), self.folded(*chosen, "--isa"))
+                    self.assertEqual(report["diagnostics"], [d for d in report["diagnostics"] if d["severity"] == "note"])
+                checked += 1
+        self.assertGreaterEqual(checked, 16)
+
+    def test_layout_v2(self):
+        capture = self.unpacked / "rocprofv2"
+        summary = self.json("waves", capture, "--strict")["summary"]
+        self.assertEqual({**{key: summary[key] for key in ("traced", "instructions")}, "cycles": summary["latency"] + summary["idle"]}, V2)
+        self.assertIsNone(summary["stall"])
+        self.assertEqual(sum(self.folded(capture).values()), V2["cycles"])
+
+    def test_every_trace_can_be_described_and_drawn(self):
+        for capture in self.traces:
+            with self.subTest(capture.name):
+                launched = self.json("info", capture)["summary"]["launched"]
+                self.assertIn("kernel", self.sqttlua("info", capture).stdout)
+                ET.fromstring(self.sqttlua("svg", capture).stdout)
+                self.sqttlua("perfetto", capture, "-o", capture.name)
+                documents = [json.loads(path.read_text()) for path in (self.folder / capture.name).iterdir()]
+                categories = Counter(event["cat"] for document in documents for event in document["traceEvents"])
+                self.assertEqual(categories["sqtt.wave"], launched)
+
+    def test_a_folder_of_pc_samples_is_explained(self):
+        self.assertIn("PC samples", self.sqttlua("info", self.unpacked / "pc-sampling").stdout)

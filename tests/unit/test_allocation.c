@@ -1,0 +1,112 @@
+/* Fails each allocation in turn. The result must be the right one or an error; the sanitizers watch for the rest. */
+#include "testing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "sqtt/sqtt.h"
+
+static long countdown;
+
+static bool should_fail(void) {
+    return countdown > 0 && !--countdown;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names
+void *__real_malloc(size_t size), *__real_calloc(size_t count, size_t size), *__real_realloc(void *block, size_t size);
+void *__wrap_malloc(size_t size), *__wrap_calloc(size_t count, size_t size), *__wrap_realloc(void *block, size_t size);
+
+void *__wrap_malloc(size_t size) {
+    return should_fail() ? NULL : __real_malloc(size);
+}
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return should_fail() ? NULL : __real_calloc(count, size);
+}
+
+/* Lua allocates only through realloc, thousands of times, and retries after a failure; its blocks are small. */
+static size_t least_failing_realloc;
+
+void *__wrap_realloc(void *block, size_t size) {
+    return size >= least_failing_realloc && should_fail() ? NULL : __real_realloc(block, size);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* Gives a digest of what it read, or 0 after an error that is about memory. */
+typedef uint64_t Job(const char *argument);
+
+static void sweep(Job *job, const char *argument) {
+    uint64_t expected = job(argument);
+    assert_int_not_equal(expected, 0);
+    long failures = 0;
+    for (long step = 1; !countdown; step++) {
+        countdown = step;
+        uint64_t outcome = job(argument);
+        assert_true(outcome == expected || outcome == 0);
+        failures += outcome == 0;
+    }
+    countdown = 0;
+    assert_true(failures > 10);
+}
+
+static uint64_t read_table(const char *name) {
+    sqtt_error err;
+    sqtt_capture *capture = sqtt_capture_open(EXAMPLE, (const char *[]){"jobs=1", "simd=0", NULL}, &err);
+    sqtt_rows *rows = !capture              ? NULL
+                      : strchr(name, '=') ? sqtt_capture_stacks(capture, (const char *[]){name, NULL}, &err)
+                                          : sqtt_capture_rows(capture, name, &err);
+    uint64_t digest = 1;
+    while (rows && sqtt_rows_next(rows, &err)) {
+        for (int column = 0; column < sqtt_rows_column_count(rows); column++) {
+            int64_t value = 0;
+            size_t length;
+            sqtt_rows_integer(rows, column, &value);
+            sqtt_rows_text(rows, column, &length);
+            digest = digest * 31 + (uint64_t)value + length;
+        }
+    }
+    sqtt_rows_close(rows);
+    sqtt_capture_close(capture);
+    assert_true(err.status == SQTT_OK || err.status == SQTT_ERROR_MEMORY);
+    return err.status == SQTT_OK ? digest : 0;
+}
+
+TEST(the_engine_survives_every_failure) {
+    static const char *const names[] = {"records", "markers", "scopes",  "accesses",   "waves",    "instructions",
+                                        "code",    "funcmap", "domains", "by=markers", "by=source"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        sweep(read_table, names[i]);
+}
+
+static bool add_to_digest(void *digest, const char *bytes, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        *(uint64_t *)digest = *(uint64_t *)digest * 31 + (unsigned char)bytes[i];
+    return true;
+}
+
+static uint64_t run_code(const char *code) {
+    uint64_t digest = 1;
+    sqtt_host *host = sqtt_host_new();
+    if (!host)
+        return 0;
+    sqtt_host_set_sink(host, SQTT_RESULTS, add_to_digest, &digest);
+    int status = sqtt_host_run(host, 6, (const char *[]){"-e", code, EXAMPLE, "-j1", "--se=0", "--simd=0"});
+    sqtt_host_free(host);
+    return status == SQTT_EXIT_DONE ? digest : 0;
+}
+
+TEST(the_bindings_survive_every_failure) {
+    least_failing_realloc = 16 << 10;
+    sweep(run_code, "local t = capture:scopes():where { name = { match = 'o' }, cu = { 0, 1 } } "
+                    "sqtt.emit('csv', t:group { by = 'name', m = { 'median', 'cycles' } }:join(t, 'name'):sort '-start') "
+                    "sqtt.emit('folded', capture:stacks():hide 'setup':focus 'fetch':invert()) "
+                    "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_engine_survives_every_failure),
+        cmocka_unit_test(the_bindings_survive_every_failure),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
