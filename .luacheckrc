@@ -1,6 +1,6 @@
 std = "lua54"
 max_line_length = 120
-include_files = { "lua", "scripts", "examples", "tests", ".ci" }
+exclude_files = { "build*" }
 
 files["lua/sqtt/meta"] = { unused = false, unused_args = false }
 files["examples"] = { read_globals = { "capture" } }

@@ -138,9 +138,8 @@ def write_addresses(wave: Wave) -> None:
 
 
 def play_workgroup(rng: random.Random, waves: list[Wave], slowness: float, traces_addresses: bool) -> None:
-    for tile, line in [(0, line) for line in PROLOGUE] + [
-        (tile, line) for tile in range(TILES) for line in LOOP + (EPILOGUE if tile == TILES - 1 else [])
-    ]:
+    steps = [(0, line) for line in PROLOGUE] + [(tile, line) for tile in range(TILES) for line in LOOP]
+    for tile, line in steps + [(TILES - 1, line) for line in EPILOGUE]:
         release = max(wave.now for wave in waves) + 8
         for wave in waves:
             mean = line.wait * (slowness if "vmcnt" in line.text else 1)

@@ -5,7 +5,9 @@ local DEFAULT_PICTURE = "sqtt_flamegraph.svg"
 ---@type sqtt.Report
 return {
   summary = "Folded stacks and an SVG, with the options of AMD's sqtt_flamegraph.py",
-  description = "The SVG goes to -o if that ends in .svg, and otherwise to " .. DEFAULT_PICTURE .. ".\n"
+  description = "The SVG goes to -o if that ends in .svg, and otherwise to "
+    .. DEFAULT_PICTURE
+    .. ".\n"
     .. "The chosen format goes to any other -o, and otherwise to stdout.",
   uses = { "profile" },
   writes_files = true,
@@ -13,7 +15,11 @@ return {
     code_objects = { shared = true, short = "c", greedy = true },
     counts = { default = false, help = "print AMD's lines: stack, cycles, executions, average" },
     demangle = { default = false, short = "d", help = "accepted for compatibility: names are demangled anyway" },
-    format = { short = "f", choices = { "folded", "speedscope" }, help = "by default folded, or speedscope for -o X.speedscope.json" },
+    format = {
+      short = "f",
+      choices = { "folded", "speedscope" },
+      help = "by default folded, or speedscope for -o X.speedscope.json",
+    },
     show = { default = false, short = "s", help = "open the SVG" },
   },
   run = function(input, options, out)

@@ -5,13 +5,13 @@ return {
   uses = { "table" },
   run = function(capture, options)
     local entries = capture:funcmap()
+    local note = "There is no funcmap. Code that is compiled with -DSQTT_ENABLED=1 "
+      .. "-fpass-plugin=libsqttinstrumentpass.so has one, and rocprofv3 --att saves it in the "
+      .. "*code_object_id_N.out files; --code-objects names them if they are elsewhere."
     return {
       rows = options.format == "text" and entries:select("code_object", "id", "kind", "name", "source") or entries,
       summary = { entries = #entries },
-      notes = #entries == 0 and {
-        "There is no funcmap. Code that is compiled with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so has one, "
-          .. "and rocprofv3 --att saves it in the *code_object_id_N.out files; --code-objects names them if they are elsewhere.",
-      } or nil,
+      notes = { #entries == 0 and note or nil },
     }
   end,
 }

@@ -21,17 +21,30 @@ local function gaps_of(domain, is_filtered)
   local has_no_waves = domain.traced == 0 and domain.absent == 0
   add(not domain.launched, "no occupancy.json: kernels, and the waves that share a slot, cannot be told apart")
   add(has_no_waves and is_filtered, "no traced wave passes the filters")
-  add(has_no_waves and not is_filtered and domain.launched == 0,
-    "no wave ran on the traced shader engines: try a wider --att-shader-engine-mask or a larger launch")
-  add(has_no_waves and not is_filtered and domain.launched ~= 0,
-    "no instructions: no wave landed on the target compute unit; try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch")
-  add(domain.absent > 0, count(domain.absent, "wave file") .. " that filenames.json lists not found: was the folder copied whole?")
+  add(
+    has_no_waves and not is_filtered and domain.launched == 0,
+    "no wave ran on the traced shader engines: try a wider --att-shader-engine-mask or a larger launch"
+  )
+  add(
+    has_no_waves and not is_filtered and domain.launched ~= 0,
+    "no instructions: no wave landed on the target compute unit; "
+      .. "try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch"
+  )
+  add(
+    domain.absent > 0,
+    count(domain.absent, "wave file") .. " that filenames.json lists not found: was the folder copied whole?"
+  )
   add(not has_no_waves and (domain.code_rows or 0) == 0, "no disassembly in code.json: instructions have no text")
   add((domain.code_rows or 0) > 0 and domain.source_rows == 0, "no source lines: compile with -g or -gline-tables-only")
   add(domain.records_partial, "some shaderdata files are absent or unreadable, so marker totals are partial")
-  add(not domain.records and not domain.records_partial,
-    "no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so (ROCm 7.13)")
-  add(domain.records and domain.marker_names == 0, "no funcmap, so markers have no names: give the code objects with --code-objects")
+  add(
+    not domain.records and not domain.records_partial,
+    "no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so (ROCm 7.13)"
+  )
+  add(
+    domain.records and domain.marker_names == 0,
+    "no funcmap, so markers have no names: give the code objects with --code-objects"
+  )
   add(domain.layout == "V2", "no stall cycles: rocprofv2 does not record them; rocprofv3 --att does")
   add(not domain.clock_ghz, "no clock rate: realtime.json needs ROCm 7.1; times are in cycles")
   return gaps
@@ -46,9 +59,21 @@ local function facts_of(domain)
   about[#about + 1] = domain.clock_ghz and ("%.3f GHz"):format(domain.clock_ghz)
   return {
     { "trace", about[1] and table.concat(about, ", ") },
-    { "waves", domain.thread_trace and ("%s launched, %s traced instruction by instruction"):format(number(domain.launched), number(domain.traced)) },
-    { "code", (domain.code_rows or 0) > 0 and ("%s, %s with source lines"):format(count(domain.code_rows, "instruction"), number(domain.source_rows)) },
-    { "markers", domain.records and ("%s, %s in funcmaps"):format(count(domain.records, "record"), count(domain.marker_names, "name")) },
+    {
+      "waves",
+      domain.thread_trace
+        and ("%s launched, %s traced with instructions"):format(number(domain.launched), number(domain.traced)),
+    },
+    {
+      "code",
+      (domain.code_rows or 0) > 0
+        and ("%s, %s with source lines"):format(count(domain.code_rows, "instruction"), number(domain.source_rows)),
+    },
+    {
+      "markers",
+      domain.records
+        and ("%s, %s in funcmaps"):format(count(domain.records, "record"), count(domain.marker_names, "name")),
+    },
     { "counters", domain.counters },
   }
 end
@@ -82,8 +107,11 @@ return {
   run = function(capture, options)
     local domains = capture:domains():collect()
     local is_filtered = (options.se or options.cu or options.simd or options.slot or options.kernel) ~= nil
-    local kernels = capture:waves():group({ by = { "domain", "kernel" }, waves = "count", traced = { "sum", "traced" } })
-      :select("domain", "kernel", "waves", "traced"):sort("domain", "-traced", "-waves")
+    local kernels = capture
+      :waves()
+      :group({ by = { "domain", "kernel" }, waves = "count", traced = { "sum", "traced" } })
+      :select("domain", "kernel", "waves", "traced")
+      :sort("domain", "-traced", "-waves")
     local gaps, domains_with = {}, {}
     for domain in domains:rows() do
       for _, gap in ipairs(gaps_of(domain, is_filtered)) do
@@ -92,7 +120,7 @@ return {
     end
     local missing = sqtt.table(gaps, { "domain", "missing" })
     local main_kernels = kernels:group { by = "domain", kernel = { "first", "kernel" } }
-    local summary = { domains = #domains }
+    local summary = { domains = #domains } ---@type table<string, any>
     for _, column in ipairs { "launched", "traced", "records" } do
       summary[column] = domains:sum(column) or sqtt.json.null
     end
@@ -111,7 +139,11 @@ return {
       out:write(#shown < #domains and "\n… " .. count(#domains - #shown, "more folder") .. " left out\n" or "")
       if #domains > 1 then
         out:write(("\nAll %d folders\n"):format(#domains))
-        write_line(out, "waves", ("%s launched, %s traced"):format(number(domains:sum "launched"), number(summary.traced)))
+        write_line(
+          out,
+          "waves",
+          ("%s launched, %s traced"):format(number(domains:sum "launched"), number(summary.traced))
+        )
         for _, gap in missing:where({ domain = domains[1].domain }):each "missing" do
           write_line(out, "missing", domains_with[gap] == #domains and gap)
         end
@@ -119,10 +151,16 @@ return {
     end
 
     if #domains == 0 then
-      sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those, and rocprofv3 --att writes a trace"
+      sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those"
     end
     local rows = domains:join(main_kernels, "domain", { keep_unmatched = true })
     local partial = { summary.records ~= sqtt.json.null and domains:max "records_partial" and "records" or nil }
-    return { rows = rows, summary = summary, partial = partial, tables = { kernels = kernels, missing = missing }, text = text }
+    return {
+      rows = rows,
+      summary = summary,
+      partial = partial,
+      tables = { kernels = kernels, missing = missing },
+      text = text,
+    }
   end,
 }

@@ -1,6 +1,7 @@
 local sqtt = require "sqtt"
 
-local PLACEMENT = { track = true, group = true, name = true, category = true, start = true, duration = true, depth = true, time = true }
+local PLACEMENT =
+  { track = true, group = true, name = true, category = true, start = true, duration = true, depth = true, time = true }
 local METADATA = '"ph":"M","cat":"__metadata","ts":0'
 
 ---@param events sqtt.Table
@@ -23,11 +24,24 @@ local function write_trace(timeline, out)
   local wrote = false
   out:write '{"traceEvents":['
   for _, part in ipairs {
-    { tracks:group { by = { "group", "group_name" } }, METADATA .. ',"name":"process_name","pid":${group},"tid":0,"args":{"name":${group_name:json}}' },
+    {
+      tracks:group { by = { "group", "group_name" } },
+      METADATA .. ',"name":"process_name","pid":${group},"tid":0,"args":{"name":${group_name:json}}',
+    },
     { tracks, METADATA .. ',"name":"thread_name","pid":${group},"tid":${track},"args":{"name":${name:json}}' },
-    { slices, '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(slices, timeline.unit == "cycles" and "cycles") },
+    {
+      slices,
+      '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(
+        slices,
+        timeline.unit == "cycles" and "cycles"
+      ),
+    },
     { instants, '"ph":"i","s":"t",' .. on_track .. '"ts":${time:us},' .. details_of(instants) },
-    { timeline:counters(), '"ph":"C","name":${name:json},"cat":"counter","pid":${group},"tid":${track},"ts":${time:us},"args":{"value":${value:json}}' },
+    {
+      timeline:counters(),
+      '"ph":"C","name":${name:json},"cat":"counter","pid":${group},"tid":${track},'
+        .. '"ts":${time:us},"args":{"value":${value:json}}',
+    },
   } do
     wrote = part[1]:write(out, (wrote and ",\n{" or "\n{") .. part[2] .. "}", wrote and "" or ",") > 0 or wrote
   end
@@ -46,7 +60,8 @@ end
 ---@param count integer
 local function insist_on_one(count)
   if count ~= 1 then
-    sqtt.fail(("one file holds one domain, since each has its own clock, and there are %d; choose one with --domain, or give -o a folder"):format(count), 2)
+    local reason = ("one file holds one domain, since each has its own clock, and there are %d"):format(count)
+    sqtt.fail(reason .. "; choose one with --domain, or give -o a folder", 2)
   end
 end
 
@@ -72,7 +87,12 @@ return {
   uses = {},
   writes_files = true,
   options = {
-    clock_rate_ghz = { type = "number", least = 1e-6, value = "GHZ", help = "the shader clock; by default from realtime.json" },
+    clock_rate_ghz = {
+      type = "number",
+      least = 1e-6,
+      value = "GHZ",
+      help = "the shader clock; by default from realtime.json",
+    },
     code_objects = { shared = true, short = "c", greedy = true },
     demangle = { default = false, short = "d", help = "accepted for compatibility: names are demangled anyway" },
     instructions = { default = false, help = "add the instructions of each traced wave" },
@@ -81,7 +101,8 @@ return {
     whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" },
   },
   run = function(input, options, out)
-    local wanted = { instructions = options.instructions, clock_rate_ghz = options.clock_rate_ghz, whole_wave = options.whole_wave }
+    local wanted =
+      { instructions = options.instructions, clock_rate_ghz = options.clock_rate_ghz, whole_wave = options.whole_wave }
     if sqtt.type(input) ~= "Capture" then
       local timeline = sqtt.type(input) == "Wave" and input:timeline(wanted) or input
       local timelines = sqtt.type(timeline) == "table" and timeline or { timeline }

@@ -8,7 +8,8 @@ return {
   uses = { "table" },
   options = { whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" } },
   run = function(capture, options)
-    local rows = capture:scopes({ whole_wave = options.whole_wave })
+    local rows = capture
+      :scopes({ whole_wave = options.whole_wave })
       :group({
         by = "name",
         calls = "count",

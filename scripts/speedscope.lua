@@ -2,6 +2,7 @@ local sqtt = require "sqtt"
 
 local quote = sqtt.escape.json
 
+local SAMPLED = '{"type":"sampled","name":%s,"unit":"%s","startValue":0,"endValue":%d,"samples":[%s],"weights":[%s]}'
 local UNITS = { ns = "nanoseconds", bytes = "bytes" }
 
 ---Numbers frame names from 0 as they are first asked for.
@@ -14,7 +15,8 @@ local function frame_table()
       frames[#frames + 1] = '{"name":' .. quote(name) .. "}"
       return indices[name]
     end,
-  }), frames
+  }),
+    frames
 end
 
 ---@param profile sqtt.Profile
@@ -28,9 +30,13 @@ local function sampled(profile, indices)
       samples[#samples + 1], weights[#weights + 1] = "[" .. table.concat(path, ",", 1, depth + 1) .. "]", self
     end
   end
-  return ('{"type":"sampled","name":%s,"unit":"%s","startValue":0,"endValue":%d,\n"samples":[%s],\n"weights":[%s]}'):format(
+  return SAMPLED:format(
     quote(("totals (%s%s)"):format(profile.partial and "partial, " or "", profile.unit)),
-    UNITS[profile.unit] or "none", profile:total(), table.concat(samples, ","), table.concat(weights, ","))
+    UNITS[profile.unit] or "none",
+    profile:total(),
+    table.concat(samples, ","),
+    table.concat(weights, ",")
+  )
 end
 
 ---@param slices sqtt.Table Of one track, each before those inside it.
@@ -60,14 +66,24 @@ end
 ---@param indices table<string, integer>
 ---@param add fun(profile: string)
 local function add_evented(timeline, tracks, title, indices, add)
-  local slices = timeline:slices():where({ track = tracks:values "track", duration = { min = 1 } })
-    :select("track", "name", "start", "duration", "depth"):sort("start", "-duration", "depth")
+  local slices = timeline
+    :slices()
+    :where({ track = tracks:values "track", duration = { min = 1 } })
+    :select("track", "name", "start", "duration", "depth")
+    :sort("start", "-duration", "depth")
   for _, track, name, group in tracks:each("track", "name", "group_name") do
     local own = slices:where { track = track }
     if #own > 0 then
       local events, stop = events_of(own, indices)
-      add(('{"type":"evented","name":%s,"unit":"%s","startValue":%d,"endValue":%d,\n"events":[%s]}'):format(
-        quote(("%s%s %s"):format(title, name, group)), UNITS[timeline.unit] or "none", own[1].start, stop, events))
+      add(
+        ('{"type":"evented","name":%s,"unit":"%s","startValue":%d,"endValue":%d,\n"events":[%s]}'):format(
+          quote(("%s%s %s"):format(title, name, group)),
+          UNITS[timeline.unit] or "none",
+          own[1].start,
+          stop,
+          events
+        )
+      )
     end
   end
 end
@@ -118,8 +134,11 @@ return {
     if count == 0 then
       sqtt.fail "there is nothing to show: speedscope needs a Profile, or a Timeline with slices"
     elseif left_out > 0 then
-      sqtt.note(("%s in the totals only; choose some with the filters, or raise --max-waves"):format(
-        left_out == 1 and "1 more wave is" or sqtt.format.number(left_out) .. " more waves are"))
+      sqtt.note(
+        ("%s in the totals only; choose some with the filters, or raise --max-waves"):format(
+          left_out == 1 and "1 more wave is" or sqtt.format.number(left_out) .. " more waves are"
+        )
+      )
     end
     out:write('\n],"shared":{"frames":[\n', table.concat(frames, ",\n"), "\n]}}\n")
   end,

@@ -3,7 +3,28 @@ local sqtt = require "sqtt"
 local format, xml = sqtt.format, sqtt.escape.xml
 
 local MARGIN, ROW, CHARACTER = 10, 18, 7.25
-local HEADER, FOOTER, NOTE = 66, 48, 16
+local HEADER, FOOTER, NOTE, SEARCH_WIDTH = 66, 48, 16, 240
+
+local PAGE = [=[
+<?xml version="1.0" encoding="UTF-8"?>
+<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
+<style>
+${style}</style>
+<rect width="100%" height="100%" fill="#fffdf9"/>
+<text id="title" x="${margin}" y="26">${title}</text>
+<text id="subtitle" x="${margin}" y="48">${total} in all. Width is the share of them, not time order.</text>
+${notes}<g id="controls" class="hidden">
+<text id="reset" class="hidden" x="${resetX}" y="26">Reset</text><text id="matched" x="${right}" y="48"></text>
+<foreignObject x="${searchX}" y="9" width="${searchWidth}" height="26"><input xmlns="http://www.w3.org/1999/xhtml"
+ id="search" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
+</g>
+<text id="details" x="${margin}" y="${detailsY}"></text><text id="figures" x="${margin}" y="${figuresY}"></text>
+<g id="frames" data-margin="${margin}" data-width="${inner}" data-character="${character}">
+${frames}</g>
+<script><![CDATA[
+${script}]]></script>
+</svg>
+]=]
 
 local STYLE = [[
 text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917; white-space: pre }
@@ -45,7 +66,8 @@ let zoomed = boxes[0];
 function fit(text, pixels) {
   const room = Math.floor(pixels / character), characters = [...text];
   if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
-  return /:\d+$/.test(text) ? "…" + characters.slice(1 - room).join("") : characters.slice(0, room - 1).join("") + "…";
+  if (/:\d+$/.test(text)) return "…" + characters.slice(1 - room).join("");
+  return characters.slice(0, room - 1).join("") + "…";
 }
 
 /** @type {(a: Frame, b: Frame) => boolean} */
@@ -162,7 +184,12 @@ end
 ---@param whole integer
 ---@return string
 local function figures(node, profile, whole)
-  local text = ("%s%s %s, %s"):format(profile.partial and "≥" or "", format.number(node.total), profile.unit, format.percent(node.total, whole))
+  local text = ("%s%s %s, %s"):format(
+    profile.partial and "≥" or "",
+    format.number(node.total),
+    profile.unit,
+    format.percent(node.total, whole)
+  )
   if node.self > 0 and node.self < node.total then
     text = text .. "; self " .. format.number(node.self)
   end
@@ -170,7 +197,10 @@ local function figures(node, profile, whole)
   if profile.by and profile.by ~= "markers" then
     count, noun = profile.unit ~= "hits" and node.all_hits or nil, "executed instruction"
   end
-  return count and count > 0 and ("%s; %s, average %s"):format(text, format.count(count, noun), format.number(node.total / count)) or text
+  return count
+      and count > 0
+      and ("%s; %s, average %s"):format(text, format.count(count, noun), format.number(node.total / count))
+    or text
 end
 
 ---Gives each node its place, counted in weight from the left, under a root that stands for everything.
@@ -180,9 +210,20 @@ end
 local function lay_out(profile, least)
   local nodes = { { name = "all", depth = 0, start = 0, self = 0, total = profile:total(), all_hits = 0, used = 0 } }
   local path, deepest, left_out = { [0] = nodes[1] }, 0, 0
-  for _, depth, name, self, total, calls, hits in profile:nodes():each("depth", "name", "self", "total", "calls", "hits") do
+  for _, depth, name, self, total, calls, hits in
+    profile:nodes():each("depth", "name", "self", "total", "calls", "hits")
+  do
     local parent = path[depth]
-    local node = { name = name, depth = depth + 1, start = parent.start + parent.used, self = self, total = total, calls = calls, all_hits = 0, used = 0 }
+    local node = {
+      name = name,
+      depth = depth + 1,
+      start = parent.start + parent.used,
+      self = self,
+      total = total,
+      calls = calls,
+      all_hits = 0,
+      used = 0,
+    }
     parent.used, path[depth + 1] = parent.used + total, node
     for level = 0, hits and depth + 1 or -1 do
       path[level].all_hits = path[level].all_hits + hits
@@ -194,6 +235,43 @@ local function lay_out(profile, least)
     end
   end
   return nodes, deepest, left_out
+end
+
+---@param notes string[]
+---@return string
+local function draw_notes(notes)
+  local lines = {}
+  for i, note in ipairs(notes) do
+    lines[i] = ('<text class="note" x="%d" y="%d">%s</text>\n'):format(MARGIN, 48 + i * NOTE, xml(note))
+  end
+  return table.concat(lines)
+end
+
+---@param nodes table[]
+---@param profile sqtt.Profile
+---@param width integer Of the root.
+---@param floor integer Where the root stands.
+---@return string
+local function draw_frames(nodes, profile, width, floor)
+  local lines, whole = {}, nodes[1].total
+  for i, node in ipairs(nodes) do
+    local x, y = MARGIN + node.start / whole * width, floor - (node.depth + 1) * ROW
+    local name, pixels = sqtt.escape.terminal(node.name), node.total / whole * width
+    local fill = node.depth == 0 and "#e7e5e4" or colour(name)
+    lines[i] = ('<g%s data-at="%d %d %d">'):format(
+      pixels < 3 and ' class="thin"' or "",
+      node.start,
+      node.total,
+      node.depth
+    ) .. ("<title>%s\n%s</title>"):format(xml(name), xml(figures(node, profile, whole))) .. ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(
+      x,
+      y,
+      pixels,
+      ROW,
+      fill
+    ) .. ('<text x="%.2f" y="%d">%s</text></g>\n'):format(x + 3, y + 13, xml(label_of(name, pixels - 5)))
+  end
+  return table.concat(lines)
 end
 
 ---@type sqtt.Report
@@ -213,39 +291,30 @@ return {
     local whole, width = profile:total(), options.width
     local nodes, deepest, left_out = lay_out(profile, whole * options.min_share / 100)
     local notes, inner = profile.notes, width - 2 * MARGIN
-    notes[#notes + 1] = left_out > 0 and format.count(left_out, "frame") .. " too narrow to draw; their callers include them" or nil
+    notes[#notes + 1] = left_out > 0
+        and format.count(left_out, "frame") .. " too narrow to draw; their callers include them"
+      or nil
     local floor = HEADER + #notes * NOTE + (deepest + 1) * ROW
-    local title = xml(options.title or "Flame graph" .. (profile.by and " by " .. profile.by or ""))
-    local height = floor + FOOTER
+    local title = xml(options.title or (profile.by and "Flame graph by " .. profile.by) or "Flame graph")
 
-    out:write('<?xml version="1.0" encoding="UTF-8"?>\n')
-    out:write(('<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d" viewBox="0 0 %d %d">\n'):format(width, height, width, height))
-    out:write("<style>\n", STYLE, '</style>\n<rect width="100%" height="100%" fill="#fffdf9"/>\n')
-    out:write(('<text id="title" x="%d" y="26">%s</text>\n'):format(MARGIN, title))
-    out:write(('<text id="subtitle" x="%d" y="48">%s%s %s in all. Width is the share of them, not time order.</text>\n'):format(
-      MARGIN, profile.partial and "At least " or "", format.number(whole), xml(profile.unit)))
-    for i, note in ipairs(notes) do
-      out:write(('<text class="note" x="%d" y="%d">%s</text>\n'):format(MARGIN, 48 + i * NOTE, xml(note)))
-    end
-    out:write(([[
-<g id="controls" class="hidden">
-<text id="reset" class="hidden" x="%d" y="26">Reset</text><text id="matched" x="%d" y="48"></text>
-<foreignObject x="%d" y="9" width="240" height="26"><input xmlns="http://www.w3.org/1999/xhtml" id="search"
- type="text" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
-</g>
-<text id="details" x="%d" y="%d"></text><text id="figures" x="%d" y="%d"></text>
-<g id="frames" data-margin="%d" data-width="%d" data-character="%s">
-]]):format(width - MARGIN - 252, width - MARGIN, width - MARGIN - 240, MARGIN, floor + 20, MARGIN, floor + 37, MARGIN, inner, CHARACTER))
-
-    local colours = {}
-    for _, node in ipairs(nodes) do
-      local x, y, pixels = MARGIN + node.start / whole * inner, floor - (node.depth + 1) * ROW, node.total / whole * inner
-      local name = sqtt.escape.terminal(node.name)
-      colours[name] = colours[name] or colour(name)
-      out:write(('<g%s data-at="%d %d %d"><title>%s\n%s</title><rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/><text x="%.2f" y="%d">%s</text></g>\n'):format(
-        pixels < 3 and ' class="thin"' or "", node.start, node.total, node.depth, xml(name), xml(figures(node, profile, whole)),
-        x, y, pixels, ROW, node.depth == 0 and "#e7e5e4" or colours[name], x + 3, y + 13, xml(label_of(name, pixels - 5))))
-    end
-    out:write("</g>\n<script><![CDATA[\n", SCRIPT, "]]></script>\n</svg>\n")
+    out:write((PAGE:gsub("%${(%a+)}", {
+      width = width,
+      height = floor + FOOTER,
+      margin = MARGIN,
+      inner = inner,
+      character = CHARACTER,
+      right = width - MARGIN,
+      searchX = width - MARGIN - SEARCH_WIDTH,
+      searchWidth = SEARCH_WIDTH,
+      resetX = width - 2 * MARGIN - SEARCH_WIDTH,
+      detailsY = floor + 20,
+      figuresY = floor + 37,
+      style = STYLE,
+      script = SCRIPT,
+      title = title,
+      total = (profile.partial and "At least " or "") .. format.number(whole) .. " " .. xml(profile.unit),
+      notes = draw_notes(notes),
+      frames = draw_frames(nodes, profile, inner, floor),
+    })))
   end,
 }

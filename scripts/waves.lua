@@ -1,12 +1,14 @@
 local sqtt = require "sqtt"
 
 local COSTS = { "instructions", "latency", "stall", "idle" }
-local FOR_TEXT = { "domain", "se", "cu", "simd", "slot", "instance", "kernel", "start", "stop", "duration", table.unpack(COSTS) }
+local FOR_TEXT =
+  { "domain", "se", "cu", "simd", "slot", "instance", "kernel", "start", "stop", "duration", table.unpack(COSTS) }
 
 ---@type sqtt.Report
 return {
   summary = "Each wave instance: where and when it ran, and what its instructions cost",
-  description = "Times are cycles of the wave's own shader engine. Latency contains stall; latency + idle is the whole cost.\n"
+  description = "Times are cycles of the wave's own shader engine.\n"
+    .. "Latency contains stall; latency + idle is the whole cost.\n"
     .. "Only waves on the target compute unit are traced instruction by instruction; the others have no costs.",
   uses = { "table" },
   options = {
@@ -15,7 +17,8 @@ return {
   run = function(capture, options)
     local waves = capture:waves():where({ traced = options.traced or nil }):collect()
     local traced = #waves:where { traced = true }
-    local summary, partial, notes = { waves = #waves, traced = traced }, {}, {}
+    local summary = { waves = #waves, traced = traced } ---@type table<string, any>
+    local partial, notes = {}, {}
     local absent = capture:domains():sum "absent" or 0
     for _, cost in ipairs(COSTS) do
       summary[cost] = waves:sum(cost) or sqtt.json.null
@@ -23,7 +26,8 @@ return {
       partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
     end
     if traced == 0 and absent == 0 and #waves > 0 then
-      notes[1] = "No wave was traced instruction by instruction: see --att-target-cu and --att-shader-engine-mask of rocprofv3."
+      notes[1] =
+        "No wave was traced instruction by instruction: see --att-target-cu and --att-shader-engine-mask of rocprofv3."
     elseif traced < #waves then
       notes[1] = "The costs are those of the traced waves."
     end

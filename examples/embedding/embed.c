@@ -81,7 +81,8 @@ static bool run_report(const char *path) {
         sqtt_host_set_sink(host, SQTT_MESSAGES, write_to, stderr);
         sqtt_host_limit_memory(host, 64 << 20);
         sqtt_host_limit_instructions(host, 10000000);
-        const char *code = "capture:waves():group { by = 'se', slow = { 'count', where = { duration = { min = budget() } } } }";
+        const char *code =
+            "capture:waves():group { by = 'se', slow = { 'count', where = { duration = { min = budget() } } } }";
         ok = sqtt_host_run(host, 4, (const char *[]){"-e", code, "--format=csv", path}) == SQTT_EXIT_DONE;
     }
     sqtt_host_free(host);

@@ -9,7 +9,9 @@ return {
     cycles = { default = 10000, help = "the budget" },
   },
   run = function(capture, options)
-    local rows = capture:scopes():where({ name = { contains = options.scope } })
+    local rows = capture
+      :scopes()
+      :where({ name = { contains = options.scope } })
       :group { by = "name", calls = "count", p90 = { "p90", "cycles" } }
     local worst = rows:max "p90"
     return {

@@ -3,7 +3,8 @@
 return {
   summary = "The slowest instance of each scope",
   run = function(capture)
-    return capture:scopes()
+    return capture
+      :scopes()
       :group({
         by = "name",
         median = { "median", "cycles" },

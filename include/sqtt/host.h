@@ -1,4 +1,4 @@
-/* Running reports from C. A host is a Lua state with everything that the sqttlua command has; the command is a
+/* Running reports from C. A host does everything that the sqttlua command does; the command is a
  * client of this header. Scripts are trusted code: the caps guard against mistakes, not against attacks.
  * A host belongs to one thread at a time. */
 #ifndef SQTT_HOST_H
@@ -51,7 +51,7 @@ SQTT_API bool sqtt_host_register(sqtt_host *host, const char *name, int (*functi
                                  sqtt_error *err);
 
 /* Does what the command does with these arguments, which leave out the program's name, and gives its exit
- * status. Messages go to their sink. A host can run any number of times. */
+ * status. Messages go to their sink. Each run has a fresh Lua state. */
 SQTT_API int sqtt_host_run(sqtt_host *host, int count, const char *const *arguments);
 /* Stops the run, or in the REPL the current line. Safe in a signal handler. */
 SQTT_API void sqtt_host_interrupt(sqtt_host *host);

@@ -51,7 +51,9 @@ end
 function Capture:lookup(id, code_object)
   local entries = self:funcmap():where { id = id, code_object = code_object }
   if #entries:group { by = "symbol" } > 1 then
-    core.misuse(("the funcmaps disagree on id %d; give a code object, or choose among the rows of funcmap()"):format(id))
+    core.misuse(
+      ("the funcmaps disagree on id %d; give a code object, or choose among the rows of funcmap()"):format(id)
+    )
   end
   return entries[1]
 end

@@ -20,8 +20,19 @@ local docs = {}
 ---@field members sqtt.internal.Entry[]
 
 local FILES = {
-  "init", "meta/capture", "capture", "meta/table", "table", "meta/profile", "profile", "meta/timeline", "timeline", "meta/report",
-  "json", "meta/escape", "format",
+  "init",
+  "meta/capture",
+  "capture",
+  "meta/table",
+  "table",
+  "meta/profile",
+  "profile",
+  "meta/timeline",
+  "timeline",
+  "meta/report",
+  "json",
+  "meta/escape",
+  "format",
 }
 
 ---Splits "TYPE text". A type ends at a space that is outside brackets and follows no `:` or `,`.
@@ -140,7 +151,8 @@ local function markdown_of(entry)
     items[i] = ("- `%s` (`%s`)%s"):format(field.name, field.type, field.text ~= "" and ": " .. field.text or "")
   end
   if items[1] then
-    paragraphs[#paragraphs + 1] = (entry.text:find "\n%- [^\n]*$" and "Parameters:\n\n" or "") .. table.concat(items, "\n")
+    paragraphs[#paragraphs + 1] = (entry.text:find "\n%- [^\n]*$" and "Parameters:\n\n" or "")
+      .. table.concat(items, "\n")
   end
   for _, member in ipairs(entry.members) do
     paragraphs[#paragraphs + 1] = markdown_of(member)
@@ -157,7 +169,9 @@ function docs.reference()
   end
   return ("# Lua API reference\n\n%s\n\n%s\n\n%s\n"):format(
     "<!-- Generated from the annotations in lua/sqtt by: cmake --build build --target reference -->",
-    table.concat(links, " · ") .. " · [Report](#report)", table.concat(sections, "\n\n"))
+    table.concat(links, " · ") .. " · [Report](#report)",
+    table.concat(sections, "\n\n")
+  )
 end
 
 return docs

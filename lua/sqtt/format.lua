@@ -14,7 +14,13 @@ function format.number(number)
   local text = tostring(number)
   if math.type(number) == "float" then
     local size = math.abs(number)
-    text = (size >= 1e15 and "%.4g" or size >= 100 and "%.1f" or size >= 1 and "%.2f" or (size >= 0.001 or size == 0) and "%.3f" or "%.2g"):format(number)
+    text = (
+      size >= 1e15 and "%.4g"
+      or size >= 100 and "%.1f"
+      or size >= 1 and "%.2f"
+      or (size >= 0.001 or size == 0) and "%.3f"
+      or "%.2g"
+    ):format(number)
   end
   local sign, digits, rest = text:match "^(%-?)(%d*)(.*)$"
   return sign .. digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "") .. rest

@@ -81,14 +81,18 @@ function sqtt.profile_of(input, options)
     if options.by == "markers" and (options.isa or (options.metric or "cycles") ~= "cycles") then
       runtime.fail("stacks by markers have only cycles and no instructions; --isa and --metric need --by source", 2)
     end
-    profile = input:stacks { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+    profile =
+      input:stacks { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
   elseif kind == "Timeline" then
     profile = (input --[[@as sqtt.Timeline]]):stacks()
   elseif kind ~= "Profile" then
     core.misuse("expected a Capture, a Profile or a Timeline, got a " .. kind)
   end
   if profile:total() == 0 then
-    core.fail("there are no stacks to show: " .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty"))
+    core.fail(
+      "there are no stacks to show: "
+        .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty")
+    )
   end
   runtime.note_all(profile.notes)
   return profile

@@ -64,7 +64,11 @@ function add_value(pieces, value, depth)
     add_table(pieces, value, depth)
   elseif kind == "Table" then
     pieces[#pieces + 1] = "["
-    value:write({ write = function(_, text) pieces[#pieces + 1] = text end }, row_template(value), ",")
+    value:write({
+      write = function(_, text)
+        pieces[#pieces + 1] = text
+      end,
+    }, row_template(value), ",")
     pieces[#pieces + 1] = "]"
   elseif kind == "string" or kind == "number" then
     pieces[#pieces + 1] = kind == "string" and core.escape.json(value) or encode_number(value)

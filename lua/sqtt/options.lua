@@ -41,7 +41,11 @@ local SHARED = {
   },
   profile = {
     { "by", choices = { "markers", "source", "code-object" }, help = "what the frames are (default: markers if any)" },
-    { "metric", choices = { "cycles", "latency", "stall", "idle", "hits" }, help = "the weight of an instruction (default: cycles)" },
+    {
+      "metric",
+      choices = { "cycles", "latency", "stall", "idle", "hits" },
+      help = "the weight of an instruction (default: cycles)",
+    },
     { "isa", type = "flag", help = "add instructions as leaves" },
     { "whole_wave", type = "flag", help = "give time outside all scopes to the kernel" },
   },
@@ -49,7 +53,8 @@ local SHARED = {
 
 options.GROUPS = { "own", "table", "profile", "filter", "decoding", "run" }
 
-local SPEC_KEYS = { "default", "help", "type", "choices", "short", "alias", "value", "repeatable", "greedy", "least", "shared" }
+local SPEC_KEYS =
+  { "default", "help", "type", "choices", "short", "alias", "value", "repeatable", "greedy", "least", "shared" }
 local TYPE_OF_DEFAULT = { boolean = "flag", number = "number", string = "string", table = "string" }
 local TYPES = { flag = true, integer = true, number = true, numbers = true, string = true }
 

@@ -17,7 +17,11 @@ local function choose(profile, frames)
       return name == frames or name:sub(1, #frames + 1) == frames .. "("
     end
   end
-  for _, name in (type(test) == "function" and all or all:where { name = frames }):each "name" do
+  for _, name in
+    (type(test) == "function" and all or all:where {
+      name = frames --[[@as sqtt.Condition]],
+    }):each "name"
+  do
     chosen[name] = (type(test) ~= "function" or test(name)) and true or nil
   end
   return chosen
@@ -65,9 +69,11 @@ local function neighbours(profile, frames, side)
       rows[#rows + 1] = { listed, is_inner and 0 or node.total, node.calls }
     end
   end
-  return core.table_from_rows(rows, #rows, { "name", "total", "calls" })
+  return core
+    .table_from_rows(rows, #rows, { "name", "total", "calls" })
     :group({ by = "name", total = { "sum", "total" }, calls = { "sum", "calls" } })
-    :select("name", "total", "calls"):sort("-total", "name")
+    :select("name", "total", "calls")
+    :sort("-total", "name")
 end
 
 ---Who calls some frames, and how much of their weight comes through each caller: `name total calls`.

@@ -15,7 +15,9 @@ local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, 
 ---@param value any
 ---@return boolean
 function report.is_declaration(value)
-  return type(value) == "table" and not getmetatable(value) and (value.run ~= nil or value.options ~= nil or type(value.summary) == "string")
+  return type(value) == "table"
+    and not getmetatable(value)
+    and (value.run ~= nil or value.options ~= nil or type(value.summary) == "string")
 end
 
 ---Calls `check`, and blames the script for whatever it raises.
@@ -59,8 +61,13 @@ end
 ---@return boolean
 function report.is_result(value)
   local kind = runtime.type(value)
-  return kind == "Table" or kind == "Profile"
-    or (kind == "table" and not getmetatable(value) and (runtime.type(value.rows) == "Table" or type(value.summary) == "table" or value.failed ~= nil))
+  return kind == "Table"
+    or kind == "Profile"
+    or (
+      kind == "table"
+      and not getmetatable(value)
+      and (runtime.type(value.rows) == "Table" or type(value.summary) == "table" or value.failed ~= nil)
+    )
 end
 
 ---@param value any What `run` returned.

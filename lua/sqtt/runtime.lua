@@ -7,11 +7,11 @@ local runtime = {}
 ---@field quiet? boolean
 ---@field said table<string, true> Notes that were given already.
 ---@field width? integer Of the results, if they go to a terminal.
----@field protected table<string, true> Real paths that no output may replace.
+---@field inputs table<string, true> Real paths that no output may replace.
 ---@field on_open? fun(capture: sqtt.Capture)
 ---@field before_commit? fun()
 ---@field failure? { message: string, status: integer }
-runtime.run = { said = {}, protected = {} }
+runtime.run = { said = {}, inputs = {} }
 
 ---@param value any
 ---@return string
@@ -59,8 +59,14 @@ function runtime.fail(message, status)
 end
 
 local TRACE_FILES = {
-  "^filenames%.json$", "^occupancy%.json$", "^code%.json$", "^realtime%.json$", "^snapshots%.json$",
-  "^se%d+_.*%.json$", "^wstates%d+%.json$", "^other_simd_.*%.json$",
+  "^filenames%.json$",
+  "^occupancy%.json$",
+  "^code%.json$",
+  "^realtime%.json$",
+  "^snapshots%.json$",
+  "^se%d+_.*%.json$",
+  "^wstates%d+%.json$",
+  "^other_simd_.*%.json$",
 }
 
 ---@param real_path string
@@ -72,8 +78,10 @@ local function is_input(real_path)
       return true
     end
   end
-  return runtime.run.protected[real_path] or name:find "^shaderdata_%d+_%d+%.json$" ~= nil
-    or name:find "code_object_id_%d+%.out$" ~= nil or name:find "%.att$" ~= nil
+  return runtime.run.inputs[real_path]
+    or name:find "^shaderdata_%d+_%d+%.json$" ~= nil
+    or name:find "code_object_id_%d+%.out$" ~= nil
+    or name:find "%.att$" ~= nil
 end
 
 ---@param path string

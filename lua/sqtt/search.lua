@@ -95,11 +95,11 @@ end
 ---@param environment? table
 ---@return function
 function search.compile(script, environment)
-  local chunk_name = "@" .. (script.path or "<built-in>/" .. script.name .. ".lua")
+  local chunk_name = "@" .. (script.path or ("<built-in>/%s.lua"):format(script.name))
   local text = script.text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
   local chunk, message = load(text, chunk_name, "t", environment or _G)
   -- Lua shortens a long path in its messages, and leaves it out of some.
-  return chunk or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or ": " .. message))
+  return chunk or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or (": " .. message)))
 end
 
 ---@param name string
@@ -107,7 +107,9 @@ end
 local function search_module(name)
   local relative = name:gsub("%.", "/")
   local is_library = name:find "^sqtt%." ~= nil
-  local script = not is_library and find_in(relative, { search.neighbours }) or find_in(relative, folders()) or search.builtin(name)
+  local script = not is_library and find_in(relative, { search.neighbours })
+    or find_in(relative, folders())
+    or search.builtin(name)
   if script then
     return search.compile(script), script.path
   end
@@ -125,10 +127,8 @@ end
 
 ---Makes `require` use the search path. Only the command line's own Lua state is changed so.
 function search.install()
-  if package.searchers[2] ~= search_module then
-    table.insert(package.searchers, 2, search_module)
-    package.path, package.cpath = absolute_only(package.path), absolute_only(package.cpath)
-  end
+  table.insert(package.searchers, 2, search_module)
+  package.path, package.cpath = absolute_only(package.path), absolute_only(package.cpath)
 end
 
 return search

@@ -98,7 +98,7 @@ function Table:derive(name, compute)
   for _, column in ipairs(runtime.sorted_keys(recipes)) do
     local recipe, cells, count = recipes[column], {}, 0
     if type(recipe) ~= "function" then
-      core.misuse "derive needs a column name and a function"
+      return core.misuse "derive needs a column name and a function"
     end
     for row in stored:rows() do
       count = count + 1
@@ -116,7 +116,10 @@ local MOST_BINS = 10000
 ---@return number # the least of 1, 2 and 5 times a power of ten that is not below `span`
 local function round_width(span, is_integer)
   local power = 10 ^ math.floor(math.log(span > 0 and span or 1, 10))
-  local width = power >= span and power or 2 * power >= span and 2 * power or 5 * power >= span and 5 * power or 10 * power
+  local width = power >= span and power
+    or 2 * power >= span and 2 * power
+    or 5 * power >= span and 5 * power
+    or 10 * power
   return is_integer and math.max(1, math.floor(width)) or width
 end
 
@@ -127,7 +130,7 @@ end
 local function bin_edges(least, most, options)
   local is_integer = math.type(least) == "integer"
   local width = options.width or round_width((most - least) / (options.bins or 10), is_integer)
-  if not (width > 0) or (is_integer and width % 1 ~= 0) or (options.bins or 1) < 1 or (options.log and least < 0) then
+  if width <= 0 or (is_integer and width % 1 ~= 0) or (options.bins or 1) < 1 or (options.log and least < 0) then
     core.misuse "a histogram needs a positive number of bins or width, whole for integers, and `log` no negative value"
   end
   local edges = { options.log and 0 or least // width * width }

@@ -18,7 +18,9 @@ local COLUMNS = {
 ---@return table[]
 local function read_events(events, part, times)
   local copies = {}
-  for i, event in ipairs(events or {} --[[@as table[] ]]) do
+  for i, event in
+    ipairs(events or {} --[[@as table[] ]])
+  do
     local copy = runtime.merged(event)
     if part == "slices" and not copy.duration and copy.stop and copy.start then
       copy.duration, copy.stop = copy.stop - copy.start, nil
@@ -26,7 +28,14 @@ local function read_events(events, part, times)
     for _, key in ipairs(times) do
       copy[key] = type(copy[key]) == "number" and math.tointeger(copy[key]) or nil
       if not copy[key] or copy[key] < 0 or not copy.name or (part == "counters" and type(copy.value) ~= "number") then
-        core.misuse(("%s[%d] needs a name%s, and a whole '%s' that is not negative"):format(part, i, part == "counters" and ", a value" or "", key))
+        core.misuse(
+          ("%s[%d] needs a name%s, and a whole '%s' that is not negative"):format(
+            part,
+            i,
+            part == "counters" and ", a value" or "",
+            key
+          )
+        )
       end
     end
     copy.name, copy.order = tostring(copy.name), i
@@ -148,7 +157,12 @@ function Timeline:stacks()
     end
   end
   local slices = self:slices():where { category = { except = "sqtt.wave" }, duration = { min = 1 } }
-  for _, name, duration, depth in slices:select("track", "start", "depth", "name", "duration"):sort("track", "start", "depth"):each("name", "duration", "depth") do
+  for _, name, duration, depth in
+    slices
+      :select("track", "start", "depth", "name", "duration")
+      :sort("track", "start", "depth")
+      :each("name", "duration", "depth")
+  do
     close_from(depth)
     if open[1] then
       open[#open] = open[#open] - duration

@@ -25,8 +25,9 @@ static bool name_temporary(AtomicFile *file, sqtt_error *err) {
         if (!path_join(&file->temporary, folder.string, name, err))
             break;
         const char *path = file->temporary.string;
-        if (file->descriptor >= 0 ? !linkat(AT_FDCWD, unnamed.string, AT_FDCWD, path, AT_SYMLINK_FOLLOW)
-                                  : (file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE)) >= 0)
+        if (file->descriptor >= 0
+                ? !linkat(AT_FDCWD, unnamed.string, AT_FDCWD, path, AT_SYMLINK_FOLLOW)
+                : (file->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE)) >= 0)
             return true;
         if (errno != EEXIST)
             break;
@@ -55,7 +56,8 @@ bool atomic_file_open(AtomicFile *file, const char *path, sqtt_error *err) {
     /* Such a name stands for an open file, which may be one that others append to. */
     bool is_alias = starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/");
     if ((file->is_direct = exists && (is_alias || !S_ISREG(status.st_mode))))
-        return (file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)) >= 0 || fail_errno(err, path, "write");
+        return (file->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY)) >= 0 ||
+               fail_errno(err, path, "write");
     if (exists && access(path, W_OK))
         return fail_errno(err, path, "write");
     if (!exists || !realpath(path, file->target.string))

@@ -16,7 +16,8 @@ typedef struct {
 /* Makes room for `extra` more bytes and a NUL. */
 static inline bool buffer_reserve(Buffer *buffer, size_t extra) {
     size_t needed = buffer->length + extra + 1;
-    if (needed > buffer->capacity && !vec_grow((void *)&buffer->bytes, &buffer->capacity, needed, 1))
+    if ((needed > buffer->capacity || !buffer->bytes) &&
+        !vec_grow((void *)&buffer->bytes, &buffer->capacity, needed, 1))
         buffer->failed = true;
     return !buffer->failed;
 }

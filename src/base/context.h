@@ -12,7 +12,7 @@
 typedef struct {
     uint32_t id; /* from 1 */
     uint32_t length;
-    bool plain; /* printable ASCII with no quote or backslash: it needs no escaping in JSON */
+    bool plain;   /* printable ASCII with no quote or backslash: it needs no escaping in JSON */
     char bytes[]; /* ended by a NUL, but may also hold one */
 } Text;
 

@@ -33,7 +33,8 @@
     X(MARKER_WITHOUT_LAUNCH, "marker-without-launch", true, \
       "a slot has markers but no launch in occupancy.json; it counts as one wave of an unknown kernel") \
     X(TRAP_RECORD, "trap-record", false, "a record came from the trap handler and is no marker") \
-    X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, "an engine's records were out of time order and were sorted") \
+    X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, \
+      "an engine's records were out of time order and were sorted") \
     X(ASSUMED_FREQUENCY, "assumed-frequency", false, "realtime.json gives no reference frequency; 100 MHz is assumed")
 
 #define AS_CONSTANT(constant, name, is_warning, message) DIAGNOSTIC_##constant,

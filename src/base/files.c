@@ -74,8 +74,8 @@ bool size_of_member(const char *folder, int folder_descriptor, const char *name,
         failed = fstatat(folder_descriptor, name, &status, 0);
     }
     if (outside)
-        return fail(err, SQTT_ERROR_FORMAT, "%s/filenames.json: refused \"%.200s\", which is outside its folder", folder,
-                    name);
+        return fail(err, SQTT_ERROR_FORMAT, "%s/filenames.json: refused \"%.200s\", which is outside its folder",
+                    folder, name);
     if (!failed)
         *size = status.st_size;
     return !failed || errno == ENOENT || errno == ENOTDIR || fail_errno(err, folder, "look up a listed file");

@@ -11,7 +11,7 @@
 /* Times and durations in files must be below this, so that adding two cannot overflow. */
 #define MAX_CYCLE ((INT64_C(1) << 62) - 1)
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 

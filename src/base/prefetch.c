@@ -66,7 +66,8 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     pthread_cond_init(&prefetch->has_room, NULL);
     pthread_cond_init(&prefetch->has_result, NULL);
     /* A thread that cannot be started only costs speed. */
-    while (prefetch->worker_count + 1 < used && thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
+    while (prefetch->worker_count + 1 < used &&
+           thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
         prefetch->worker_count++;
     return prefetch;
 }

@@ -14,7 +14,7 @@
 bool vec_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size);
 
 #define vec_reserve(vec, needed) \
-    ((needed) <= (vec)->capacity || \
+    (((needed) <= (vec)->capacity && (vec)->items) || \
      vec_grow((void *)&(vec)->items, &(vec)->capacity, (needed), sizeof(__typeof__(*(vec)->items))))
 #define vec_push(vec, ...) (vec_reserve(vec, (vec)->count + 1) && ((vec)->items[(vec)->count++] = (__VA_ARGS__), true))
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])

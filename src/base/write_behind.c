@@ -73,7 +73,8 @@ bool write_behind_finish(WriteBehind *writer, bool keep) {
         pthread_mutex_unlock(&writer->lock);
         pthread_join(writer->thread, NULL);
     }
-    int error_number = writer->error_number || !keep ? writer->error_number : drain(writer->descriptor, &writer->filling);
+    int error_number =
+        writer->error_number || !keep ? writer->error_number : drain(writer->descriptor, &writer->filling);
     buffer_free(&writer->filling);
     buffer_free(&writer->draining);
     *writer = (WriteBehind){.descriptor = -1};

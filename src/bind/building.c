@@ -47,8 +47,10 @@ static Column describe_column(lua_State *L, int index, lua_Integer row_count) {
         if (is_absent(L))
             continue;
         ColumnType type = type_of_value(L);
-        if (type == TYPE_COUNT || (!column.is_untyped && type != column.type && !(is_numeric(type) && is_numeric(column.type))))
-            raise_usage(L, "column '%s' cannot hold the %s in row %lld", column.name->bytes, luaL_typename(L, -1), (long long)row);
+        if (type == TYPE_COUNT ||
+            (!column.is_untyped && type != column.type && !(is_numeric(type) && is_numeric(column.type))))
+            raise_usage(L, "column '%s' cannot hold the %s in row %lld", column.name->bytes, luaL_typename(L, -1),
+                        (long long)row);
         column.type = column.type == TYPE_REAL ? TYPE_REAL : type;
         column.is_untyped = false;
     }

@@ -60,8 +60,9 @@ static void free_boxed_options(void *contents) {
 }
 
 static int open_inputs(lua_State *L) {
-    static const char *const keys[] = {"se", "cu", "simd", "slot", "wave", "kernel", "domain", "code_objects",
-                                       "no_demangle", "raw_clock", "keep_going", "jobs", NULL};
+    static const char *const keys[] = {"se",     "cu",           "simd",        "slot",      "wave",       "kernel",
+                                       "domain", "code_objects", "no_demangle", "raw_clock", "keep_going", "jobs",
+                                       NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
@@ -73,7 +74,8 @@ static int open_inputs(lua_State *L) {
     for (size_t i = 0; i < COUNT_OF(PLACE_COLUMNS); i++) {
         lua_pushstring(L, PLACE_COLUMNS[i]);
         int column = check_column(L, columns, -1);
-        if (lua_gettable(L, 2) != LUA_TNIL || (i + 1 == COUNT_OF(PLACE_COLUMNS) && lua_getfield(L, 2, "wave") != LUA_TNIL))
+        if (lua_gettable(L, 2) != LUA_TNIL ||
+            (i + 1 == COUNT_OF(PLACE_COLUMNS) && lua_getfield(L, 2, "wave") != LUA_TNIL))
             read_condition(L, -1, columns, column, &options->places);
     }
     options->kernel = option_text(L, 2, "kernel");
@@ -113,7 +115,8 @@ static int query_table(lua_State *L) {
     sqtt_error err;
     const NamedQuery *named = lua_touserdata(L, lua_upvalueindex(1));
     /* What was found before a capture was closed can still be reported. */
-    Capture *capture = named->query == query_diagnostics && *check_place(L, 1) ? *check_place(L, 1) : check_capture(L, 1);
+    Capture *capture =
+        named->query == query_diagnostics && *check_place(L, 1) ? *check_place(L, 1) : check_capture(L, 1);
     QueryOptions options = read_query_options(L, (const char *const[]){named->option, NULL});
     Table **place = push_table(L);
     return return_table(L, *place = named->query(capture, &options, &err), &err);
@@ -122,7 +125,8 @@ static int query_table(lua_State *L) {
 static int stacks(lua_State *L) {
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
-    StackOptions options = {.query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "whole_wave", "where", NULL})};
+    StackOptions options = {
+        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "whole_wave", "where", NULL})};
     options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
     options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
     options.isa = option_flag(L, 2, "isa");
@@ -194,8 +198,11 @@ static int nanoseconds(lua_State *L) {
 
 void open_capture(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_capture}, {"__close", close_capture}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {
-        {"close", close_capture}, {"nanoseconds", nanoseconds}, {"stacks", stacks}, {"timeline", timelines}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"close", close_capture},
+                                       {"nanoseconds", nanoseconds},
+                                       {"stacks", stacks},
+                                       {"timeline", timelines},
+                                       {NULL, NULL}};
     static const Class class = {CAPTURE_TYPE, metamethods, methods, NULL, NULL};
     define_class(L, &class);
     lua_getfield(L, -1, "Capture");

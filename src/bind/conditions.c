@@ -65,8 +65,8 @@ static Cell take_operand(lua_State *L, const Condition *condition, Rounding roun
     static const int expected[TYPE_COUNT] = {LUA_TNUMBER, LUA_TNUMBER, LUA_TBOOLEAN, LUA_TSTRING, LUA_TNONE};
     ColumnType type = condition->type;
     if (lua_type(L, -1) != expected[type])
-        raise_usage(L, "column '%s' is %s, and cannot be compared with a %s", condition->column->bytes, TYPE_NAMES[type],
-                    luaL_typename(L, -1));
+        raise_usage(L, "column '%s' is %s, and cannot be compared with a %s", condition->column->bytes,
+                    TYPE_NAMES[type], luaL_typename(L, -1));
     Cell cell = type == TYPE_TEXT      ? text_cell(check_text(L, -1))
                 : type == TYPE_BOOLEAN ? integer_cell(lua_toboolean(L, -1))
                 : type == TYPE_REAL    ? real_cell(lua_tonumber(L, -1))
@@ -103,9 +103,11 @@ static void read_test(lua_State *L, Condition *condition, bool is_untyped) {
         read_set(L, -1, condition, &condition->excluded);
     } else if (test == MIN || test == MAX) {
         lua_pushvalue(L, -1);
-        *(test == MIN ? &condition->least : &condition->most) = take_operand(L, condition, test == MIN ? AT_LEAST : AT_MOST);
+        *(test == MIN ? &condition->least : &condition->most) =
+            take_operand(L, condition, test == MIN ? AT_LEAST : AT_MOST);
     } else if (condition->type != TYPE_TEXT) {
-        raise_usage(L, "'%s' needs text, but column '%s' is %s", tests[test], condition->column->bytes, TYPE_NAMES[condition->type]);
+        raise_usage(L, "'%s' needs text, but column '%s' is %s", tests[test], condition->column->bytes,
+                    TYPE_NAMES[condition->type]);
     } else if (test == MATCH) {
         set_pattern(L, condition, check_text(L, -1));
     } else {

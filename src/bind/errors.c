@@ -81,7 +81,8 @@ static size_t edit_distance(const char *a, const char *b) {
             size_t best = i + j;
             if (i && j)
                 best = min_size(min_size(cost[i - 1][j], cost[i][j - 1]) + 1,
-                                cost[i - 1][j - 1] + (size_t)(tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1])));
+                                cost[i - 1][j - 1] +
+                                    (size_t)(tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1])));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 best = min_size(best, cost[i - 2][j - 2] + 1U);
             cost[i][j] = (uint8_t)best;
@@ -98,7 +99,9 @@ void push_nearest(lua_State *L, const char *name, int index) {
         const char *candidate = lua_tostring(L, -1);
         size_t distance = edit_distance(name, candidate);
         if (distance > tolerated)
-            distance = length > 2 && strlen(candidate) > 2 && (strstr(candidate, name) || strstr(name, candidate)) ? tolerated + 1 : SIZE_MAX;
+            distance = length > 2 && strlen(candidate) > 2 && (strstr(candidate, name) || strstr(name, candidate))
+                           ? tolerated + 1
+                           : SIZE_MAX;
         /* A letter left out is a likelier slip than a wrong one. */
         if (distance < best || (distance == best && best <= tolerated && strlen(candidate) > lua_rawlen(L, -2))) {
             best = distance;

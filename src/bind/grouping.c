@@ -61,7 +61,8 @@ static void read_aggregate(lua_State *L, const Table *table, Aggregate *aggregat
         check_key_columns(L, table, third, &aggregate->ranking);
     if (aggregate->kind == AGGREGATE_PERCENTILE && !(aggregate->percent >= 0 && aggregate->percent <= 100))
         raise_usage(L, "'%s' needs a percentile from 0 to 100", name);
-    if ((aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_MEAN) && table->columns[aggregate->column].type == TYPE_TEXT)
+    if ((aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_MEAN) &&
+        table->columns[aggregate->column].type == TYPE_TEXT)
         raise_usage(L, "column '%s' is text, and has no %s", lua_tostring(L, column), lua_tostring(L, kind));
 }
 

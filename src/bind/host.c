@@ -79,7 +79,7 @@ int host_describe_error(lua_State *L) {
     luaL_tolstring(L, 1, NULL);
     restore_path(L);
     const char *message = lua_tostring(L, -1);
-    if (!is_final_message(L, 1) && (!names_a_line(message) || starts_with(message, LIBRARY_CHUNK + 1))) {
+    if (!is_final_message(L, 1) && (!names_a_line(message) || starts_with(message, &LIBRARY_CHUNK[1]))) {
         push_script_position(L);
         lua_insert(L, -2);
         lua_concat(L, 2);
@@ -100,7 +100,7 @@ static int create_coroutine(lua_State *L) {
     return 1;
 }
 
-static int set_up(lua_State *L) {
+static void set_up(lua_State *L) {
     luaL_openlibs(L);
     lua_getglobal(L, LUA_COLIBNAME);
     for (const char *const *name = (const char *const[]){"create", "wrap", NULL}; *name; name++) {
@@ -113,39 +113,23 @@ static int set_up(lua_State *L) {
     push_host_library(L);
     lua_setfield(L, -2, "sqtt.host");
     luaL_requiref(L, "sqtt", luaopen_sqtt, true);
-    return 0;
-}
-
-static bool call_protected(lua_State *L, lua_CFunction function, void *data) {
-    lua_pushcfunction(L, host_describe_error);
-    lua_pushcfunction(L, function);
-    lua_pushlightuserdata(L, data);
-    bool ok = lua_pcall(L, 1, 1, -3) == LUA_OK;
-    lua_remove(L, -2);
-    return ok;
+    const sqtt_host *host = host_of(L);
+    for (size_t i = 0; i < host->registrations.count; i++) {
+        lua_pushlightuserdata(L, host->registrations.items[i].data);
+        lua_pushcclosure(L, host->registrations.items[i].function, 1);
+        lua_setglobal(L, host->registrations.items[i].name);
+    }
 }
 
 sqtt_host *sqtt_host_new(void) {
-    sqtt_host *host = new_zeroed(sqtt_host);
-    if (host && (host->context = context_new()) && (host->state = lua_newstate(allocate, host->context))) {
-        *(sqtt_host **)lua_getextraspace(host->state) = host;
-        bool ok = call_protected(host->state, set_up, NULL);
-        lua_pop(host->state, 1);
-        if (ok)
-            return host;
-    }
-    sqtt_host_free(host);
-    return NULL;
+    return new_zeroed(sqtt_host);
 }
 
 void sqtt_host_free(sqtt_host *host) {
     if (!host)
         return;
-    /* The sinks' data may be gone by now. */
-    memset(host->channels, 0, sizeof host->channels);
-    if (host->state)
-        lua_close(host->state);
-    context_release(host->context);
+    vec_free(&host->registrations);
+    arena_free(&host->names);
     free(host);
 }
 
@@ -164,31 +148,16 @@ void sqtt_host_set_line_reader(sqtt_host *host, sqtt_line_reader *reader, void *
 }
 
 void sqtt_host_limit_memory(sqtt_host *host, size_t bytes) {
-    host->context->memory_cap = bytes;
+    host->memory_cap = bytes;
 }
 
 void sqtt_host_limit_instructions(sqtt_host *host, uint64_t count) {
     host->instruction_cap = count;
 }
 
-typedef struct {
-    const char *name;
-    lua_CFunction function;
-    void *data;
-} Registration;
-
-static int register_global(lua_State *L) {
-    const Registration *registration = lua_touserdata(L, 1);
-    lua_pushlightuserdata(L, registration->data);
-    lua_pushcclosure(L, registration->function, 1);
-    lua_setglobal(L, registration->name);
-    return 0;
-}
-
 bool sqtt_host_register(sqtt_host *host, const char *name, lua_CFunction function, void *data, sqtt_error *err) {
-    bool ok = call_protected(host->state, register_global, &(Registration){name, function, data});
-    lua_pop(host->state, 1);
-    return ok || fail_memory(err);
+    Registration registration = {arena_copy_string(&host->names, name, strlen(name)), function, data};
+    return (registration.name && vec_push(&host->registrations, registration)) || fail_memory(err);
 }
 
 typedef struct {
@@ -198,6 +167,7 @@ typedef struct {
 
 static int run_command_line(lua_State *L) {
     const CommandLine *line = lua_touserdata(L, 1);
+    set_up(L);
     lua_getglobal(L, "require");
     lua_pushliteral(L, "sqtt.cli.main");
     lua_call(L, 1, 1);
@@ -220,31 +190,48 @@ static void report_failure(sqtt_host *host, const char *message) {
     buffer_free(&line);
 }
 
-static void clear_stops(sqtt_host *host) {
+static int run_in_state(sqtt_host *host, lua_State *L, CommandLine line) {
+    *(sqtt_host **)lua_getextraspace(L) = host;
     host->instructions = 0;
     host->is_exiting = false;
-    atomic_store(&host->context->interrupted, false);
-    host_arm_hook(host, host->state);
+    host->state = L;
+    host_arm_hook(host, L);
+    lua_pushcfunction(L, host_describe_error);
+    lua_pushcfunction(L, run_command_line);
+    lua_pushlightuserdata(L, &line);
+    if (lua_pcall(L, 1, 1, -3) == LUA_OK)
+        return (int)lua_tointeger(L, -1);
+    report_failure(host, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the run failed");
+    return SQTT_EXIT_ERROR;
 }
 
+/* A fresh state for each run: nothing that one script leaves behind reaches the next, or counts against its cap. */
 int sqtt_host_run(sqtt_host *host, int count, const char *const *arguments) {
-    lua_State *L = host->state;
-    clear_stops(host);
-    int status = SQTT_EXIT_ERROR;
-    if (call_protected(L, run_command_line, &(CommandLine){count, arguments}))
-        status = (int)lua_tointeger(L, -1);
+    if (host->state) {
+        report_failure(host, "the host is running already");
+        return SQTT_EXIT_ERROR;
+    }
+    if ((host->context = context_new()))
+        host->context->memory_cap = host->memory_cap;
+    lua_State *L = host->context ? lua_newstate(allocate, host->context) : NULL;
+    int status = L ? run_in_state(host, L, (CommandLine){count, arguments}) : SQTT_EXIT_ERROR;
+    host->state = NULL;
+    if (L)
+        lua_close(L);
     else
-        report_failure(host, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the run failed");
-    lua_pop(L, 1);
+        report_failure(host, "not enough memory");
+    context_release(host->context);
     host_write(host, SQTT_MESSAGES, NULL, 0);
-    clear_stops(host);
     return status;
 }
 
 /* lua_sethook is made to be called from a signal handler. */
 void sqtt_host_interrupt(sqtt_host *host) {
-    atomic_store(&host->context->interrupted, true);
-    lua_sethook(host->state, hook, LUA_MASKCOUNT, 1);
+    lua_State *L = host->state;
+    if (L) {
+        atomic_store(&host->context->interrupted, true);
+        lua_sethook(L, hook, LUA_MASKCOUNT, 1);
+    }
 }
 
 static int call_completer(lua_State *L) {

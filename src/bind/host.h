@@ -10,9 +10,18 @@ typedef struct {
     int columns; /* 0 unless it is a terminal */
 } Channel;
 
+typedef struct {
+    const char *name;
+    lua_CFunction function;
+    void *data;
+} Registration;
+
 struct sqtt_host {
-    lua_State *state;
+    lua_State *_Atomic state; /* these two exist only during a run */
     Context *context;
+    VEC(Registration) registrations;
+    Arena names;
+    size_t memory_cap;
     Channel channels[2];
     sqtt_line_reader *read_line;
     void *reader_data;

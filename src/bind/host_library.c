@@ -72,7 +72,8 @@ static int exit_script(lua_State *L) {
     host->exit_status = lua_isboolean(L, 1) ? !lua_toboolean(L, 1) : (int)luaL_optinteger(L, 1, SQTT_EXIT_DONE);
     host->is_exiting = true;
     host_arm_hook(host, L);
-    host_arm_hook(host, host->state);
+    if (host->state)
+        host_arm_hook(host, host->state);
     lua_pushliteral(L, "os.exit");
     raise_final_message(L);
 }
@@ -82,7 +83,7 @@ static void clear_interrupt(lua_State *L) {
     host->is_exiting = false;
     host->progress_bytes = host->progress_due = 0;
     atomic_store(&host->context->interrupted, false);
-    host_arm_hook(host, host->state);
+    host_arm_hook(host, L);
 }
 
 /* Like pcall, but gives "done" and the results, "failed" and a message, or "exited" and a status. */
@@ -145,9 +146,15 @@ static int watch_progress(lua_State *L) {
 
 void push_host_library(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"exit", exit_script},   {"open_messages", open_messages}, {"open_results", open_results},
-        {"print", print},        {"print_to", print_to},           {"protect", protect},
-        {"read_line", read_line}, {"terminal_columns", terminal_columns}, {"watch_progress", watch_progress},
+        {"exit", exit_script},
+        {"open_messages", open_messages},
+        {"open_results", open_results},
+        {"print", print},
+        {"print_to", print_to},
+        {"protect", protect},
+        {"read_line", read_line},
+        {"terminal_columns", terminal_columns},
+        {"watch_progress", watch_progress},
         {NULL, NULL},
     };
     luaL_newlib(L, functions);

@@ -49,7 +49,8 @@ static int search_library(lua_State *L) {
 static int open_core(lua_State *L) {
     adopt_context(L, NULL);
     lua_newtable(L);
-    luaL_setfuncs(L, (const luaL_Reg[]){{"list_builtins", list_builtins}, {"read_builtin", read_builtin}, {NULL, NULL}}, 0);
+    luaL_setfuncs(L, (const luaL_Reg[]){{"list_builtins", list_builtins}, {"read_builtin", read_builtin}, {NULL, NULL}},
+                  0);
     lua_pushliteral(L, SQTT_VERSION);
     lua_setfield(L, -2, "version");
     open_capture(L);

@@ -112,7 +112,8 @@ static Output *push_output(lua_State *L) {
     luaL_Stream *stream = lua_newuserdatauv(L, sizeof *stream, 0);
     *stream = (luaL_Stream){0};
     luaL_setmetatable(L, LUA_FILEHANDLE);
-    if (!(output->stream = fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream, .close = close_stream})))
+    if (!(output->stream =
+              fopencookie(output, "w", (cookie_io_functions_t){.write = write_stream, .close = close_stream})))
         raise_memory(L);
     output->references++;
     *stream = (luaL_Stream){output->stream, close_lua_file};
@@ -181,8 +182,11 @@ void open_output(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", discard}, {"__close", discard}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"commit", commit}, {NULL, NULL}};
     static const Class class = {OUTPUT_TYPE, metamethods, methods, NULL, NULL};
-    static const luaL_Reg functions[] = {{"create_file", create_file}, {"inspect_path", inspect_path},
-                                         {"list_folder", list_folder}, {"make_folder", make_folder}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"create_file", create_file},
+                                         {"inspect_path", inspect_path},
+                                         {"list_folder", list_folder},
+                                         {"make_folder", make_folder},
+                                         {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -4,7 +4,8 @@
 static Profile *check_profile(lua_State *L, int index) {
     Profile **place = luaL_testudata(L, index, PROFILE_TYPE);
     if (!place || !*place)
-        raise_usage(L, "expected a Profile, got %s%s", luaL_typename(L, index), index == 1 ? "; call methods with ':'" : "");
+        raise_usage(L, "expected a Profile, got %s%s", luaL_typename(L, index),
+                    index == 1 ? "; call methods with ':'" : "");
     return *place;
 }
 
@@ -128,7 +129,8 @@ static const IntMap *push_name_map(lua_State *L, int index) {
     luaL_checktype(L, index, LUA_TTABLE);
     IntMap *names = push_scratch(L, sizeof *names, free_boxed_map);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
-        if (!intmap_put(names, check_text(L, -2)->id, lua_isboolean(L, -1) ? HIDDEN_FRAME : (uintptr_t)check_text(L, -1)))
+        if (!intmap_put(names, check_text(L, -2)->id,
+                        lua_isboolean(L, -1) ? HIDDEN_FRAME : (uintptr_t)check_text(L, -1)))
             raise_memory(L);
     return names;
 }
@@ -157,7 +159,8 @@ static int subtree(lua_State *L) {
     uint64_t node = ROOT_NODE;
     for (lua_Integer i = 1; lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_pop(L, 1))
         if (!(node = intmap_get(&profile->children, node << 32 | check_text(L, -1)->id)))
-            raise_usage(L, "the Profile has no frame '%s' at depth %lld of that path", lua_tostring(L, -1), (long long)i - 1);
+            raise_usage(L, "the Profile has no frame '%s' at depth %lld of that path", lua_tostring(L, -1),
+                        (long long)i - 1);
     Profile **place = push_profile(L);
     return return_profile(L, *place = profile_subtree(profile, (uint32_t)node, &err), &err);
 }
@@ -194,8 +197,9 @@ static int merge(lua_State *L) {
 
 void open_profile(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_profile}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"add", add},     {"frames", frames}, {"invert", invert},   {"merge", merge}, {"nodes", nodes},
-                                       {"scale", scale}, {"stacks", stacks}, {"subtree", subtree}, {"total", total}, {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"add", add},     {"frames", frames}, {"invert", invert}, {"merge", merge},
+                                       {"nodes", nodes}, {"scale", scale},   {"stacks", stacks}, {"subtree", subtree},
+                                       {"total", total}, {NULL, NULL}};
     static const char *const properties[] = {"by", "notes", "partial", "unit", NULL};
     static const Class class = {PROFILE_TYPE, metamethods, methods, push_property, properties};
     static const luaL_Reg functions[] = {

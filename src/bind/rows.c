@@ -102,7 +102,7 @@ static int next_values(lua_State *L) {
     size_t row = iteration->row++;
     if (UNLIKELY(iteration->count > LUA_MINSTACK - 4))
         luaL_checkstack(L, iteration->count + 4, NULL);
-    lua_pushinteger(L, (lua_Integer)(scan->position + row + 1));
+    lua_pushinteger(L, (lua_Integer)scan->position + (lua_Integer)row + 1);
     for (int i = 0; i < iteration->count; i++)
         push_cell(L, lua_upvalueindex(STRINGS), iteration->types[i], scan->batch.columns[iteration->columns[i]][row]);
     return iteration->count + 1;

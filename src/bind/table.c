@@ -6,7 +6,8 @@
 Table *check_table(lua_State *L, int index) {
     const TableObject *object = luaL_testudata(L, index, TABLE_TYPE);
     if (!object)
-        raise_usage(L, "expected a Table, got %s%s", luaL_typename(L, index), index == 1 ? "; call methods with ':'" : "");
+        raise_usage(L, "expected a Table, got %s%s", luaL_typename(L, index),
+                    index == 1 ? "; call methods with ':'" : "");
     if (!object->table)
         raise_usage(L, "the Table is closed");
     sqtt_error err;
@@ -290,10 +291,22 @@ static int as_partial(lua_State *L) {
 void open_table(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_table}, {"__len", length}, {NULL, NULL}};
     static const luaL_Reg methods[] = {
-        {"as_partial", as_partial}, {"collect", collect},       {"columns", columns}, {"concat", concat},
-        {"each", table_each},       {"group", table_group_method}, {"head", head},    {"join", join},
-        {"rename", rename_columns}, {"rows", table_rows},       {"schema", schema},   {"select", select_columns},
-        {"sort", sort},             {"where", where},           {"write", table_write}, {NULL, NULL},
+        {"as_partial", as_partial},
+        {"collect", collect},
+        {"columns", columns},
+        {"concat", concat},
+        {"each", table_each},
+        {"group", table_group_method},
+        {"head", head},
+        {"join", join},
+        {"rename", rename_columns},
+        {"rows", table_rows},
+        {"schema", schema},
+        {"select", select_columns},
+        {"sort", sort},
+        {"where", where},
+        {"write", table_write},
+        {NULL, NULL},
     };
     static const Class class = {TABLE_TYPE, metamethods, methods, push_row_at, NULL};
     static const luaL_Reg functions[] = {

@@ -106,8 +106,12 @@ static int nearest(lua_State *L) {
 }
 
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"decode_json", decode_json}, {"demangle", demangle_symbol}, {"fail", fail_plainly},
-                                         {"misuse", misuse},           {"nearest", nearest},          {"unknown", unknown},
+    static const luaL_Reg functions[] = {{"decode_json", decode_json},
+                                         {"demangle", demangle_symbol},
+                                         {"fail", fail_plainly},
+                                         {"misuse", misuse},
+                                         {"nearest", nearest},
+                                         {"unknown", unknown},
                                          {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);

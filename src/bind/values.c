@@ -192,7 +192,8 @@ static int index_object(lua_State *L) {
     lua_pushvalue(L, 2);
     if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL || (class->push_property && class->push_property(L)))
         return 1;
-    const char *name = luaL_tolstring(L, 2, NULL), *what = lua_pushfstring(L, "%s member", strchr(class->name, '.') + 1);
+    const char *name = luaL_tolstring(L, 2, NULL),
+               *what = lua_pushfstring(L, "%s member", strchr(class->name, '.') + 1);
     push_sorted_keys(L, lua_upvalueindex(1));
     append_names(L, class->properties);
     raise_unknown(L, what, name, false);

@@ -29,7 +29,8 @@ static int read_column(lua_State *L, const Table *table, const char *start, size
 }
 
 static void read_placeholder(lua_State *L, Template *template, const Table *table, const char *start, const char *end) {
-    static const char *const styles[] = {"json", "csv", "xml", "markdown", "terminal", "folded", "raw", "us", "hex", "members", NULL};
+    static const char *const styles[] = {"json", "csv", "xml", "markdown", "terminal", "folded",
+                                         "raw",  "us",  "hex", "members",  NULL};
     _Static_assert(COUNT_OF(styles) == STYLE_MEMBER + 2, "a name for each style");
     const char *colon = memrchr(start, ':', (size_t)(end - start));
     int style = STYLE_RAW;
@@ -40,7 +41,8 @@ static void read_placeholder(lua_State *L, Template *template, const Table *tabl
         end = colon;
     }
     for (const char *at = start; at < end || (at == start && style != STYLE_MEMBER);) {
-        const char *comma = style == STYLE_MEMBER ? memchr(at, ',', (size_t)(end - at)) : NULL, *stop = comma ? comma : end;
+        const char *comma = style == STYLE_MEMBER ? memchr(at, ',', (size_t)(end - at)) : NULL,
+                   *stop = comma ? comma : end;
         template_add_cell(template, table, read_column(L, table, at, (size_t)(stop - at)), style, at > start);
         at = stop + 1;
     }

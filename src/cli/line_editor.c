@@ -88,7 +88,8 @@ static char *prepare_history_path(void) {
     bool has_state = state && state[0] == '/';
     char *path;
     if ((!has_state && !(home && home[0] == '/')) ||
-        asprintf(&path, has_state ? "%s/sqttlua/history" : "%s/.local/state/sqttlua/history", has_state ? state : home) < 0)
+        asprintf(&path, has_state ? "%s/sqttlua/history" : "%s/.local/state/sqttlua/history",
+                 has_state ? state : home) < 0)
         return NULL;
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
@@ -118,7 +119,7 @@ static void start(LineEditor *self) {
     el_set(self->editor, EL_EDITOR, "emacs");
     el_set(self->editor, EL_SIGNAL, 1);
     el_set(self->editor, EL_HIST, history, self->history);
-    el_set(self->editor, EL_ADDFN, "sqttlua-complete", "Complete a name", complete);
+    el_wset(self->editor, EL_ADDFN, L"sqttlua-complete", L"Complete a name", complete); /* el_set would leak copies */
     el_set(self->editor, EL_BIND, "^I", "sqttlua-complete", NULL);
     el_set(self->editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(self->editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);

@@ -65,7 +65,8 @@ static bool name_domains(Capture *capture, sqtt_error *err) {
     return ok;
 }
 
-Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options, sqtt_error *err) {
+Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options,
+                      sqtt_error *err) {
     Capture *capture = new_zeroed(Capture);
     if (!capture) {
         conditions_free(&options->places);
@@ -160,13 +161,14 @@ static bool read_funcmap(Capture *capture, const FoundObject *file, Funcmap *map
 
 const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error *err) {
     static const CodeObjects none = {.loaded = true};
-    if (group == NO_OBJECTS)
+    if (group == NO_OBJECTS || !capture->found.groups.items)
         return &none;
     CodeObjects *objects = &capture->groups[group];
     if (objects->loaded)
         return objects;
     ObjectGroup range = capture->found.groups.items[group];
-    *objects = (CodeObjects){capture->found.objects.items + range.first, new_array(Funcmap, range.count), range.count, true};
+    *objects =
+        (CodeObjects){capture->found.objects.items + range.first, new_array(Funcmap, range.count), range.count, true};
     Tally tally = {0};
     bool ok = objects->maps || fail_memory(err);
     for (size_t i = 0; ok && i < objects->count; i++)

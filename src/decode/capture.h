@@ -54,7 +54,8 @@ typedef struct {
 } Capture;
 
 /* Takes `options->places`, even on failure. Reads no trace file yet. */
-Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options, sqtt_error *err);
+Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options,
+                      sqtt_error *err);
 Capture *capture_retain(Capture *capture);
 void capture_release(Capture *capture);
 /* Frees what it can; whatever still refers to the capture fails from now on. */

@@ -44,9 +44,11 @@ long double clock_exact_ns(const EngineClock *own, int64_t cycle) {
     if (clock->kind == CLOCK_REALTIME_FILE && own->pair_count > 1) {
         for (size_t span = own->pair_count - 1; span > 1; span -= span / 2)
             pair += pair[span / 2].cycle <= cycle ? span / 2 : 0;
-        rate = ticks_to_ns(clock, (long double)(pair[1].ticks - pair->ticks)) / (long double)(pair[1].cycle - pair->cycle);
+        rate =
+            ticks_to_ns(clock, (long double)(pair[1].ticks - pair->ticks)) / (long double)(pair[1].cycle - pair->cycle);
     }
-    return ticks_to_ns(clock, (long double)(pair->ticks - clock->first_tick)) + (long double)(cycle - pair->cycle) * rate;
+    return ticks_to_ns(clock, (long double)(pair->ticks - clock->first_tick)) +
+           (long double)(cycle - pair->cycle) * rate;
 }
 
 int64_t clock_rounded_ns(const EngineClock *clock, int64_t cycle) {

@@ -23,7 +23,7 @@ typedef struct {
 Clock clock_of(const Trace *trace, double ghz, bool in_cycles);
 EngineClock clock_of_engine(const Clock *clock, int se);
 
-long double clock_exact_ns(const EngineClock *clock, int64_t cycle);
+long double clock_exact_ns(const EngineClock *own, int64_t cycle);
 int64_t clock_rounded_ns(const EngineClock *clock, int64_t cycle);
 
 /* Never decreases as `cycle` grows, so slices that nest in cycles nest in nanoseconds. */

@@ -28,7 +28,8 @@ const Text *function_name(const Trace *trace, const Text *symbol) {
 }
 
 const Text *marker_name(const Trace *trace, const FuncmapEntry *entry) {
-    bool was_refused = entry->name == entry->symbol && entry->kind != MARKER_USER && starts_with(entry->symbol->bytes, "_Z");
+    bool was_refused =
+        entry->name == entry->symbol && entry->kind != MARKER_USER && starts_with(entry->symbol->bytes, "_Z");
     return was_refused ? name_from_label(trace, entry->symbol) : entry->name;
 }
 
@@ -115,7 +116,8 @@ static bool tabulate_meanings(Trace *trace, Kernel *kernel) {
         meanings[word] = (Meaning){
             .entry = entry,
             .action = entry && entry->kind == MARKER_POINT ? ACTION_POINT : (Action)(word & ACTION_SWITCH),
-            .is_plain = entry ? entry->kind != MARKER_UNKNOWN && !entry->disputed && !entry->payload_words : word == ACTION_EXIT,
+            .is_plain = entry ? entry->kind != MARKER_UNKNOWN && !entry->disputed && !entry->payload_words
+                              : word == ACTION_EXIT,
         };
     }
     kernel->meanings = meanings;

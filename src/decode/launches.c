@@ -38,7 +38,8 @@ static const Kernel *kernel_with_id(Pairing *pairing, uint32_t id) {
     if (!entry || !(entry->symbol || entry->address_label))
         return pairing->trace->unknown_kernel;
     kernel = kernel_resolve(pairing->trace, entry, pairing->reading);
-    return kernel && (intmap_put_pointer(&pairing->kernels, id, kernel) || fail_memory(pairing->reading->err)) ? kernel : NULL;
+    return kernel && (intmap_put_pointer(&pairing->kernels, id, kernel) || fail_memory(pairing->reading->err)) ? kernel
+                                                                                                               : NULL;
 }
 
 static void note_fault(const Pairing *pairing, Diagnostic kind, int se, Place place, int64_t time) {
@@ -103,7 +104,8 @@ static bool pair_rows(Pairing *pairing) {
     ok = (ok && sort_keyed(order, count) && vec_reserve(&pairing->trace->waves, count / 2)) ||
          fail_memory(pairing->reading->err);
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
-        while (end < count && order[end].key == order[first].key && rows[order[end].index].time == rows[order[first].index].time)
+        while (end < count && order[end].key == order[first].key &&
+               rows[order[end].index].time == rows[order[first].index].time)
             end++;
         ok = take_tied_rows(pairing, order + first, end - first);
         if (end == count || order[end].key != order[first].key)

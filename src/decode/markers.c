@@ -5,7 +5,8 @@
 /* Few enough that the markers of one step stay in the first-level cache. */
 enum { RECORDS_PER_STEP = 256 };
 
-static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wave *wave, int64_t time, const Text *name) {
+static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wave *wave, int64_t time,
+                 const Text *name) {
     if (wave->is_selected)
         tally_add_many(&reader->tally, kind, count, "%s: %s%sSE%d/CU%d/SIMD%d/W%d#%d at cycle %lld",
                        reader->stream.trace->domain->path->bytes, name ? name->bytes : "", name ? " in " : "", wave->se,
@@ -53,7 +54,8 @@ static void end_wave(MarkerReader *reader, uint32_t slot) {
     if (lane->depth)
         note(reader, DIAGNOSTIC_OPEN_SCOPE, lane->depth, lane->wave, lane->last_time, NULL);
     if (lane->wave)
-        emit(reader, lane, (Marker){.time = lane->last_time, .wave = lane->wave, .slot = slot, .action = ACTION_WAVE_END});
+        emit(reader, lane,
+             (Marker){.time = lane->last_time, .wave = lane->wave, .slot = slot, .action = ACTION_WAVE_END});
     *lane = (Lane){.payload = lane->payload};
 }
 

@@ -24,8 +24,8 @@ typedef struct {
     unsigned wanted_actions;
     uint32_t depth;
     int64_t last_time;
-    Marker waiting;          /* for its payload, of which */
-    uint32_t awaited_words;  /* this many words are still to come */
+    Marker waiting;         /* for its payload, of which */
+    uint32_t awaited_words; /* this many words are still to come */
     VEC(uint32_t) payload;
 } Lane;
 

@@ -1,7 +1,8 @@
 #include "decode/scopes.h"
 
 static bool enter(ScopeStack *stack, const Marker *marker) {
-    Scope scope = {.wave = marker->wave, .entry = marker->entry, .start = marker->time, .depth = (int32_t)stack->open.count};
+    Scope scope = {
+        .wave = marker->wave, .entry = marker->entry, .start = marker->time, .depth = (int32_t)stack->open.count};
     for (size_t i = 0; i < stack->open.count; i++) {
         scope.parent = stack->open.items[i].scope.entry->name;
         scope.recursive |= scope.parent == marker->entry->name;

@@ -26,7 +26,7 @@ typedef struct {
 
 /* A zeroed tracker is ready. Among scopes that start on one cycle, the outer comes first, as viewers need. */
 typedef struct {
-    bool whole_wave; /* open scopes run to the wave's retire */
+    bool whole_wave;        /* open scopes run to the wave's retire */
     VEC(ScopeStack) stacks; /* by slot */
     VEC(Scope) closed;
 } ScopeTracker;

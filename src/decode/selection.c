@@ -36,7 +36,8 @@ Step selection_takes_wave(const Selection *selection, Trace *trace, Wave *wave) 
     return conditions_allow(conditions, "wave", text_cell(wave->label)) ? STEP_MORE : STEP_END;
 }
 
-bool selection_list_waves(const Selection *selection, Trace *trace, const Engine *engine, WaveList *list, sqtt_error *err) {
+bool selection_list_waves(const Selection *selection, Trace *trace, const Engine *engine, WaveList *list,
+                          sqtt_error *err) {
     size_t kept = list->count;
     if (selection_takes_engine(selection, trace, engine) && !engine_list_waves(engine, list))
         return fail_memory(err);
@@ -51,7 +52,8 @@ bool selection_list_waves(const Selection *selection, Trace *trace, const Engine
     return true;
 }
 
-bool selection_list_traced(const Selection *selection, Trace *trace, WaveList *list, bool *lacks_some, sqtt_error *err) {
+bool selection_list_traced(const Selection *selection, Trace *trace, WaveList *list, bool *lacks_some,
+                           sqtt_error *err) {
     for (size_t i = 0; i < trace->waves.count; i++) {
         Wave *wave = &trace->waves.items[i];
         Step step = wave->file && conditions_allow(&selection->conditions, "se", integer_cell(wave->se))

@@ -13,7 +13,8 @@ bool selection_takes_engine(const Selection *selection, const Trace *trace, cons
 /* STEP_MORE to take the wave, STEP_END to leave it, STEP_FAILED if memory ran out. */
 Step selection_takes_wave(const Selection *selection, Trace *trace, Wave *wave);
 /* Appends the selected waves of one engine, by place and instance. */
-bool selection_list_waves(const Selection *selection, Trace *trace, const Engine *engine, WaveList *list, sqtt_error *err);
+bool selection_list_waves(const Selection *selection, Trace *trace, const Engine *engine, WaveList *list,
+                          sqtt_error *err);
 /* The same for every engine, and only waves whose file is present. Sets *lacks_some if one's is absent. */
 bool selection_list_traced(const Selection *selection, Trace *trace, WaveList *list, bool *lacks_some, sqtt_error *err);
 /* Whether anything but the domain or the kernel narrows the waves. */

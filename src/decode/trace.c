@@ -15,8 +15,8 @@ static bool read_small_files(Trace *trace, Occupancy *occupancy, const Reading *
         if (!capture_tolerates(capture, reading->tally, reading->err))
             return false;
     }
-    if (path_exists(folder, "occupancy.json") &&
-        !(path_join(&path, folder, "occupancy.json", reading->err) && occupancy_read(occupancy, path.string, reading))) {
+    if (path_exists(folder, "occupancy.json") && !(path_join(&path, folder, "occupancy.json", reading->err) &&
+                                                   occupancy_read(occupancy, path.string, reading))) {
         occupancy_clear(occupancy);
         if (!capture_tolerates(capture, reading->tally, reading->err))
             return false;

@@ -38,7 +38,8 @@ static void run_job(const void *shared, size_t number, void *result, Buffer *win
     job->wave_count = stream->job_starts.items[number + 1] - first;
     for (size_t i = 0; i < job->wave_count && vec_reserve(&job->outcomes, i + 1); i++) {
         const Wave *wave = stream->waves.items[first + i];
-        WaveRequest request = {&stream->trace->code, wave->start, stream->wants_instructions ? &job->instructions : NULL};
+        WaveRequest request = {&stream->trace->code, wave->start,
+                               stream->wants_instructions ? &job->instructions : NULL};
         WaveOutcome outcome = {.first = job->instructions.count};
         Path path;
         sqtt_error error;
@@ -65,7 +66,8 @@ static bool plan_jobs(WaveStream *stream) {
            (stream->prefetch = prefetch_start(&plan, stream->trace->capture->options.jobs));
 }
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, bool wants_instructions, sqtt_error *err) {
+bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, bool wants_instructions,
+                sqtt_error *err) {
     *stream = (WaveStream){.trace = trace, .wants_instructions = wants_instructions};
     return selection_list_traced(selection, trace, &stream->waves, &stream->lacks_some, err) &&
            (plan_jobs(stream) || fail_memory(err));
@@ -95,7 +97,8 @@ static bool accept(WaveStream *stream, const Wave *wave, const WaveOutcome *outc
         *err = *outcome->error;
         return false;
     }
-    capture_report(trace->capture, trace->domain, PASS_WAVE_FILE, (size_t)(wave->file - trace->manifest.waves.items), &tally);
+    capture_report(trace->capture, trace->domain, PASS_WAVE_FILE, (size_t)(wave->file - trace->manifest.waves.items),
+                   &tally);
     capture_progress(trace->capture, trace->domain, wave->file->size);
     return true;
 }

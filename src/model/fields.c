@@ -43,7 +43,8 @@ Table *table_from_structs(Context *context, const Layout *layout, const void *ro
     return table;
 }
 
-Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed, sqtt_error *err) {
+Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed,
+                         sqtt_error *err) {
     Table *table = table_from_structs(context, &source->layout, NULL, 0, err);
     if ((table = table_make_lazy(table, &source->source, state, NULL, NULL, err)))
         table->is_closed = is_closed;

@@ -14,10 +14,11 @@ typedef struct {
 } Field;
 
 #define MEMBER_PLACE(Struct, member) offsetof(Struct, member), sizeof(__typeof__(((Struct *)0)->member))
-#define FIELD_AS(name, type, Row, member) {name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member)}
+#define FIELD_AS(name, type, Row, member) \
+    { name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member) }
 #define FIELD(type, Row, member) FIELD_AS(#member, type, Row, member)
 #define FIELD_VIA_AS(name, type, Row, pointer, member) \
-    {name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member)}
+    { name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member) }
 #define FIELD_VIA(type, Row, pointer, member) FIELD_VIA_AS(#member, type, Row, pointer, member)
 
 typedef struct {
@@ -26,7 +27,8 @@ typedef struct {
     size_t row_size;
 } Layout;
 
-#define LAYOUT(Row, fields) {fields, (int)COUNT_OF(fields), sizeof(Row)}
+#define LAYOUT(Row, fields) \
+    { fields, (int)COUNT_OF(fields), sizeof(Row) }
 
 /* A stored table of those rows, of which there may be none. */
 Table *table_from_structs(Context *context, const Layout *layout, const void *rows, size_t count, sqtt_error *err);
@@ -56,6 +58,7 @@ static inline Step struct_scan_offer(Scan *scan, const void *rows, size_t count)
 }
 
 /* Takes `state`, which must keep `is_closed` alive. */
-Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed, sqtt_error *err);
+Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed,
+                         sqtt_error *err);
 /* Whether the scan wants the column of that name. */
 bool struct_scan_wants(const Scan *scan, const char *name);

@@ -112,8 +112,9 @@ static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) 
         for (size_t i = 0; i < count; i++)
             rows[i] = (uint32_t)i;
         for (size_t i = 0; i < only->count; i++)
-            count = condition_narrow(
-                only->items[i], batch->columns[table_find_column(grouping->input, only->items[i]->column)], rows, count);
+            count = condition_narrow(only->items[i],
+                                     batch->columns[table_find_column(grouping->input, only->items[i]->column)], rows,
+                                     count);
         if (!conditions_check(only, err))
             return false;
         if (!accumulate(grouping, index, (Intake){batch, rows, numbers, count}))
@@ -122,7 +123,8 @@ static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) 
     return true;
 }
 
-/* Quickselect: moves the cell of that rank, from 0, to its place. Pivots are scattered so that no usual order is slow. */
+/* Quickselect: moves the cell of that rank, from 0, to its place. Pivots are scattered so that no usual order is slow.
+ */
 static Cell select_rank(Cell *cells, size_t count, size_t rank, ColumnType type) {
     for (uint64_t round = 1; count > 1; round++) {
         Cell pivot = cells[hash_integer(round + count) % count];
@@ -211,7 +213,8 @@ static bool fill_result(Table *result, const Grouping *grouping, size_t key_coun
         for (int i = 0; ok && i < plan->aggregate_count; i++) {
             const Aggregate *aggregate = &plan->aggregates[i];
             Accumulator *from = accumulator_of(grouping, key, i);
-            ColumnType type = aggregate->column == NO_COLUMN ? TYPE_INTEGER : grouping->input->columns[aggregate->column].type;
+            ColumnType type =
+                aggregate->column == NO_COLUMN ? TYPE_INTEGER : grouping->input->columns[aggregate->column].type;
             ok = conclude(aggregate, type, from, &result->cells[plan->key_count + i][key], err);
             result->columns[plan->key_count + i].partial |=
                 aggregate->kind == AGGREGATE_SUM && from->saw_missing && from->count;
@@ -225,7 +228,8 @@ static ColumnSet columns_needed(const Table *input, const GroupPlan *plan) {
     ColumnSet needed = 0;
     for (int i = 0; i < plan->key_count; i++)
         needed |= column_bit(plan->keys[i]);
-    for (const Aggregate *aggregate = plan->aggregates; aggregate < plan->aggregates + plan->aggregate_count; aggregate++) {
+    for (const Aggregate *aggregate = plan->aggregates; aggregate < plan->aggregates + plan->aggregate_count;
+         aggregate++) {
         needed |= aggregate->column == NO_COLUMN ? 0 : column_bit(aggregate->column);
         needed |= aggregate->kind >= AGGREGATE_MIN_BY ? column_bit(aggregate->ranking) : 0;
         for (size_t i = 0; i < aggregate->only.count; i++)

@@ -101,8 +101,8 @@ static bool add_right_columns(Table *table, Join *join, const Table *right, sqtt
     for (int i = 0; i < join->plan.key_count; i++) {
         Column own = table->columns[join->plan.left_keys[i]], other = right->columns[join->plan.right_keys[i]];
         if (own.type != other.type && !own.is_untyped && !other.is_untyped)
-            return fail(err, SQTT_ERROR_ARGUMENT, "cannot join '%s', which is %s, to '%s', which is %s", own.name->bytes,
-                        TYPE_NAMES[own.type], other.name->bytes, TYPE_NAMES[other.type]);
+            return fail(err, SQTT_ERROR_ARGUMENT, "cannot join '%s', which is %s, to '%s', which is %s",
+                        own.name->bytes, TYPE_NAMES[own.type], other.name->bytes, TYPE_NAMES[other.type]);
         keys |= column_bit(join->plan.right_keys[i]);
     }
     for (int i = 0; i < right->column_count; i++) {
@@ -124,8 +124,8 @@ Table *table_join(Table *left, Table *right, const JoinPlan *plan, sqtt_error *e
     Join *join = new_zeroed(Join);
     if (join && table) {
         join->plan = *plan;
-        table = table_if(table,
-                         add_right_columns(table, join, stored, err) && (index_right(join, stored) || fail_memory(err)));
+        table = table_if(table, add_right_columns(table, join, stored, err) &&
+                                    (index_right(join, stored) || fail_memory(err)));
     }
     table = table_make_lazy(table, &source, join, left, stored, err);
     table_release(stored);

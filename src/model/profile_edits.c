@@ -31,7 +31,8 @@ static Profile *edited(const Profile *from, uint32_t root_place, Placer *place, 
     return profile_if(to, to && copy_nodes(to, from, root_place, place, rule, err));
 }
 
-static uint32_t place_renamed(Profile *to, const Profile *from, uint32_t node, uint32_t parent_place, const void *rule) {
+static uint32_t place_renamed(Profile *to, const Profile *from, uint32_t node, uint32_t parent_place,
+                              const void *rule) {
     const Text *name = from->nodes.items[node].name;
     uint64_t mapped = rule ? intmap_get(rule, name->id) : 0;
     if (mapped == HIDDEN_FRAME)
@@ -57,7 +58,8 @@ typedef struct {
     uint32_t only_node;
 } Focus;
 
-static uint32_t place_focused(Profile *to, const Profile *from, uint32_t node, uint32_t parent_place, const void *rule) {
+static uint32_t place_focused(Profile *to, const Profile *from, uint32_t node, uint32_t parent_place,
+                              const void *rule) {
     const Focus *focus = rule;
     const Text *name = from->nodes.items[node].name;
     if (parent_place != LEFT_OUT)

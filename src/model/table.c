@@ -81,8 +81,8 @@ Table *table_make_lazy(Table *table, const Source *source, void *state, Table *f
     if (!state && source->free_state)
         return table_if(table, fail_memory(err));
     return table_if(table, table->depth <= MAX_LAZY_DEPTH ||
-                               fail(err, SQTT_ERROR_ARGUMENT, "a lazy Table has more than %d steps; collect it on the way",
-                                    MAX_LAZY_DEPTH));
+                               fail(err, SQTT_ERROR_ARGUMENT,
+                                    "a lazy Table has more than %d steps; collect it on the way", MAX_LAZY_DEPTH));
 }
 
 static bool charge(Table *table, size_t bytes, sqtt_error *err) {
@@ -152,14 +152,15 @@ bool table_check_open(const Table *table, sqtt_error *err) {
 }
 
 bool table_count(Table *table, int64_t *count, sqtt_error *err) {
-    if (table->row_count == MISSING) {
-        Scan *scan = scan_open(table, 0, NULL, err);
-        while (scan && scan_next(scan, err) == STEP_MORE)
-            continue;
-        scan_close(scan);
-    }
+    if ((*count = table->row_count) != MISSING)
+        return true;
+    Scan *scan = scan_open(table, 0, NULL, err);
+    Step step = scan ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE)
+        step = scan_next(scan, err);
     *count = table->row_count;
-    return *count != MISSING;
+    scan_close(scan);
+    return step == STEP_END;
 }
 
 static Step next_stored(Scan *scan, sqtt_error *err) {
@@ -199,7 +200,9 @@ Step scan_next(Scan *scan, sqtt_error *err) {
     Step step = scan->ended ? STEP_END : STEP_MORE;
     scan->position += scan->batch.count;
     for (scan->batch.count = 0; step == STEP_MORE && !scan->batch.count;)
-        step = context_proceed(scan->table->context, err) && table_check_open(scan->table, err) ? source_of(scan->table)->next(scan, err) : STEP_FAILED;
+        step = context_proceed(scan->table->context, err) && table_check_open(scan->table, err)
+                   ? source_of(scan->table)->next(scan, err)
+                   : STEP_FAILED;
     if (step == STEP_END && !scan->ended && !scan->hints.count)
         scan->table->row_count = (int64_t)scan->position;
     if (step != STEP_MORE) {

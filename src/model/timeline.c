@@ -5,7 +5,8 @@
 
 const char *const TIMELINE_PART_NAMES[TIMELINE_PART_COUNT] = {"tracks", "slices", "instants", "counters"};
 
-#define NEEDS(type_, name_) {.name = (name_), .type = TYPE_##type_}
+#define NEEDS(type_, name_) \
+    { .name = (name_), .type = TYPE_##type_ }
 #define EVENT_FIELDS NEEDS(INTEGER, "track"), NEEDS(INTEGER, "group"), NEEDS(TEXT, "name")
 
 static const Field TRACK_FIELDS[] = {EVENT_FIELDS, NEEDS(TEXT, "group_name")};
@@ -98,10 +99,12 @@ static Table *cut_moments(Table *moments, int64_t start, int64_t stop, sqtt_erro
 }
 
 bool timeline_window(const Timeline *timeline, int64_t start, int64_t stop, Timeline *window, sqtt_error *err) {
-    *window = (Timeline){.name = timeline->name, .unit = timeline->unit, .clock = timeline->clock, .origin = timeline->origin};
+    *window = (Timeline){
+        .name = timeline->name, .unit = timeline->unit, .clock = timeline->clock, .origin = timeline->origin};
     window->parts[TIMELINE_TRACKS] = table_retain(timeline->parts[TIMELINE_TRACKS]);
     for (int part = TIMELINE_SLICES; part < TIMELINE_PART_COUNT; part++) {
-        window->parts[part] = (part == TIMELINE_SLICES ? cut_slices : cut_moments)(timeline->parts[part], start, stop, err);
+        window->parts[part] =
+            (part == TIMELINE_SLICES ? cut_slices : cut_moments)(timeline->parts[part], start, stop, err);
         if (!window->parts[part])
             return false;
     }

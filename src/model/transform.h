@@ -35,4 +35,3 @@ Table *table_sort(Table *input, const SortKey *keys, int count, sqtt_error *err)
 Table *table_with_column(Table *input, const Table *values, sqtt_error *err);
 /* Adds to counts[i] the cells from edges[i] up to edges[i + 1]; the last bin also takes its upper edge. */
 bool table_count_bins(Table *input, int column, const Cell *edges, size_t bins, int64_t *counts, sqtt_error *err);
-

@@ -8,10 +8,12 @@
 #define WAVE_PLACE_FIELDS(Row) \
     FIELD_VIA(INTEGER, Row, wave, se), FIELD_VIA(INTEGER, Row, wave, cu), FIELD_VIA(INTEGER, Row, wave, simd), \
         FIELD_VIA(INTEGER, Row, wave, slot)
-#define WAVE_INSTANCE_FIELDS(Row) FIELD_VIA(INTEGER, Row, wave, instance), FIELD_VIA_AS("kernel", TEXT, Row, wave, kernel_name)
+#define WAVE_INSTANCE_FIELDS(Row) \
+    FIELD_VIA(INTEGER, Row, wave, instance), FIELD_VIA_AS("kernel", TEXT, Row, wave, kernel_name)
 #define WAVE_DOMAIN_FIELD(Row) FIELD_VIA(TEXT, Row, wave, domain)
 #define WAVE_LABEL_FIELD(Row) FIELD_VIA_AS("wave", TEXT, Row, wave, label)
-#define WAVE_FIELDS(Row) WAVE_DOMAIN_FIELD(Row), WAVE_PLACE_FIELDS(Row), WAVE_INSTANCE_FIELDS(Row), WAVE_LABEL_FIELD(Row)
+#define WAVE_FIELDS(Row) \
+    WAVE_DOMAIN_FIELD(Row), WAVE_PLACE_FIELDS(Row), WAVE_INSTANCE_FIELDS(Row), WAVE_LABEL_FIELD(Row)
 
 typedef struct {
     StructScan base;
@@ -25,7 +27,7 @@ void capture_table_free(void *state);
 
 /* `close` must call tour_end, after closing whatever uses the tour's trace. */
 #define CAPTURE_SOURCE(ScanType, Row, fields, produce, close) \
-    {{sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce}
+    { {sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce }
 
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
 

@@ -39,7 +39,8 @@ static bool add_location(CodeFolding *folding, const char *start, size_t length)
     const char *colon = memrchr(start, ':', length);
     const Text *path = intern(context, start, colon ? (size_t)(colon - start) : length);
     if (!path || (!intmap_get(&folding->file_numbers, path->id) &&
-                  !(vec_push(&folding->files, path->bytes) && intmap_put(&folding->file_numbers, path->id, folding->files.count))))
+                  !(vec_push(&folding->files, path->bytes) &&
+                    intmap_put(&folding->file_numbers, path->id, folding->files.count))))
         return false;
     Location location = {frame, intmap_get(&folding->file_numbers, path->id) - 1, path->length};
     return vec_push(&folding->locations, location) && intmap_put(&folding->known_frames, frame->id, 1);
@@ -104,7 +105,8 @@ static bool add_row(CodeFolding *folding, const Trace *trace, uint32_t node, con
     if (node == ROOT_NODE)
         node = profile_child(profile, node, intern_string(profile->context, "[unknown kernel]"));
     if (node != NO_NODE)
-        node_add(&profile->nodes.items[node], weight_of(cost, folding->options->metric), is_leaf ? cost.hits : MISSING, cost.hits);
+        node_add(&profile->nodes.items[node], weight_of(cost, folding->options->metric), is_leaf ? cost.hits : MISSING,
+                 cost.hits);
     return node != NO_NODE;
 }
 
@@ -156,12 +158,15 @@ static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain
 static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *selection, sqtt_error *err) {
     Profile *profile = folding->profile;
     Costs costs;
-    bool ok = costs_compute(trace, selection, &costs, err) && (add_rows(folding, trace, costs.rows) || fail_memory(err));
-    bool is_filtered = selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
+    bool ok =
+        costs_compute(trace, selection, &costs, err) && (add_rows(folding, trace, costs.rows) || fail_memory(err));
+    bool is_filtered =
+        selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
     const char *note = ok ? shortcoming(folding, trace, &costs, is_filtered) : NULL;
     if (note)
         ok = add_shortcoming(folding, note, trace->domain) || fail_memory(err);
-    profile->partial |= costs.is_partial || (costs.is_known && folding->options->metric == METRIC_STALL && trace_is_v2(trace));
+    profile->partial |=
+        costs.is_partial || (costs.is_known && folding->options->metric == METRIC_STALL && trace_is_v2(trace));
     free(costs.rows);
     return ok;
 }
@@ -189,16 +194,17 @@ static bool describe(const CodeFolding *folding, sqtt_error *err) {
     for (size_t i = 0; i < folding->shortcomings.count; i++) {
         Shortcoming lack = folding->shortcomings.items[i];
         const char *domain = lack.first_domain->bytes;
-        const Text *note = lack.other_domains
-                               ? intern_format(profile->context, "%s and %zu more: %s", domain, lack.other_domains, lack.text)
-                               : intern_format(profile->context, "%s: %s", domain, lack.text);
+        const Text *note = lack.other_domains ? intern_format(profile->context, "%s and %zu more: %s", domain,
+                                                              lack.other_domains, lack.text)
+                                              : intern_format(profile->context, "%s: %s", domain, lack.text);
         if (!profile_add_note(profile, note, err))
             return false;
     }
     if (!(profile->unit = intern_string(profile->context, units[metric])))
         return fail_memory(err);
     return profile->notes.count || profile_has_weight(profile) ||
-           profile_add_note(profile, intern_format(profile->context, "no selected wave has any traced %s", units[metric]), err);
+           profile_add_note(profile,
+                            intern_format(profile->context, "no selected wave has any traced %s", units[metric]), err);
 }
 
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {

@@ -93,12 +93,15 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     *row = (DomainRow){.domain = trace->domain->name,
                        .path = trace->domain->path,
                        .records = MISSING,
-                       .clock_ghz = clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
+                       .clock_ghz =
+                           clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
                        .thread_trace = trace->manifest.thread_trace,
                        .pc_sampling = trace->manifest.pc_sampling};
-    for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count; engine++)
+    for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count;
+         engine++)
         if (selection_takes_engine(&self->base.selection, trace, engine) &&
-            !count_engine(trace, engine, struct_scan_wants(scan, "records") || struct_scan_wants(scan, "records_partial"), row, err))
+            !count_engine(trace, engine,
+                          struct_scan_wants(scan, "records") || struct_scan_wants(scan, "records_partial"), row, err))
             return STEP_FAILED;
     if (!trace->has_occupancy)
         row->launched = MISSING;
@@ -116,15 +119,24 @@ static void close_domains(Scan *scan) {
 
 Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        FIELD(TEXT, DomainRow, domain),          FIELD(INTEGER, DomainRow, launched),
-        FIELD(INTEGER, DomainRow, traced),       FIELD(INTEGER, DomainRow, records),
-        FIELD(INTEGER, DomainRow, absent),       FIELD(INTEGER, DomainRow, engines),
-        FIELD(TEXT, DomainRow, layout),          FIELD(TEXT, DomainRow, architecture),
-        FIELD(REAL, DomainRow, clock_ghz),       FIELD(INTEGER, DomainRow, code_rows),
-        FIELD(INTEGER, DomainRow, source_rows),  FIELD(INTEGER, DomainRow, code_objects),
-        FIELD(INTEGER, DomainRow, marker_names), FIELD(TEXT, DomainRow, counters),
-        FIELD(BOOLEAN, DomainRow, thread_trace), FIELD(BOOLEAN, DomainRow, pc_sampling),
-        FIELD(BOOLEAN, DomainRow, records_partial), FIELD(TEXT, DomainRow, path),
+        FIELD(TEXT, DomainRow, domain),
+        FIELD(INTEGER, DomainRow, launched),
+        FIELD(INTEGER, DomainRow, traced),
+        FIELD(INTEGER, DomainRow, records),
+        FIELD(INTEGER, DomainRow, absent),
+        FIELD(INTEGER, DomainRow, engines),
+        FIELD(TEXT, DomainRow, layout),
+        FIELD(TEXT, DomainRow, architecture),
+        FIELD(REAL, DomainRow, clock_ghz),
+        FIELD(INTEGER, DomainRow, code_rows),
+        FIELD(INTEGER, DomainRow, source_rows),
+        FIELD(INTEGER, DomainRow, code_objects),
+        FIELD(INTEGER, DomainRow, marker_names),
+        FIELD(TEXT, DomainRow, counters),
+        FIELD(BOOLEAN, DomainRow, thread_trace),
+        FIELD(BOOLEAN, DomainRow, pc_sampling),
+        FIELD(BOOLEAN, DomainRow, records_partial),
+        FIELD(TEXT, DomainRow, path),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

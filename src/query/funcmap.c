@@ -9,7 +9,8 @@ typedef struct {
 
 typedef VEC(EntryRow) EntryRows;
 
-static bool add_entry(EntryRows *rows, const Trace *trace, const Funcmap *map, const FuncmapEntry *entry, const Text *file) {
+static bool add_entry(EntryRows *rows, const Trace *trace, const Funcmap *map, const FuncmapEntry *entry,
+                      const Text *file) {
     bool is_kernel = entry->kind == MARKER_KERNEL;
     return file && vec_push(rows, (EntryRow){.code_object = map->code_object,
                                              .id = is_kernel ? MISSING : entry->id,
@@ -74,7 +75,8 @@ Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *
     for (size_t group = 0; ok && !capture->options.domain && group < capture->found.groups.count; group++)
         ok = add_group(&rows, capture, NULL, (int)group, listed, err);
     Table *table =
-        ok ? table_from_structs(capture->context, &(Layout)LAYOUT(EntryRow, fields), rows.items, rows.count, err) : NULL;
+        ok ? table_from_structs(capture->context, &(Layout)LAYOUT(EntryRow, fields), rows.items, rows.count, err)
+           : NULL;
     vec_free(&rows);
     free(listed);
     return table;

@@ -50,15 +50,16 @@ static Step produce_instructions(Scan *scan, sqtt_error *err) {
     size_t taken = min_size(BATCH_ROWS, self->wave.instruction_count), count = 0;
     for (const Instruction *at = self->wave.instructions, *end = at + taken; at < end; at++) {
         bool is_matched = at->row != UNMATCHED_ROW;
-        self->rows[count] = (InstructionRow){.wave = self->wave.wave,
-                                             .code = at->row >= 0 ? &code[at->row] : NULL,
-                                             .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
-                                             .time = at->time,
-                                             .stall = self->is_v2 ? MISSING : at->stall,
-                                             .duration = at->duration,
-                                             .idle = at->idle,
-                                             .cycles = is_matched ? at->duration + at->idle : MISSING,
-                                             .line = is_matched ? at->line : MISSING};
+        self->rows[count] =
+            (InstructionRow){.wave = self->wave.wave,
+                             .code = at->row >= 0 ? &code[at->row] : NULL,
+                             .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
+                             .time = at->time,
+                             .stall = self->is_v2 ? MISSING : at->stall,
+                             .duration = at->duration,
+                             .idle = at->idle,
+                             .cycles = is_matched ? at->duration + at->idle : MISSING,
+                             .line = is_matched ? at->line : MISSING};
         count += is_matched || self->base.options.unmatched;
     }
     self->wave.instructions += taken;
@@ -74,9 +75,15 @@ static void close_instructions(Scan *scan) {
 
 Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        FIELD(INTEGER, InstructionRow, time),  FIELD(INTEGER, InstructionRow, stall), FIELD(INTEGER, InstructionRow, duration),
-        FIELD(INTEGER, InstructionRow, line),  FIELD(INTEGER, InstructionRow, idle),  FIELD(INTEGER, InstructionRow, cycles),
-        CODE_FIELDS(InstructionRow),           FIELD(TEXT, InstructionRow, category), WAVE_FIELDS(InstructionRow),
+        FIELD(INTEGER, InstructionRow, time),
+        FIELD(INTEGER, InstructionRow, stall),
+        FIELD(INTEGER, InstructionRow, duration),
+        FIELD(INTEGER, InstructionRow, line),
+        FIELD(INTEGER, InstructionRow, idle),
+        FIELD(INTEGER, InstructionRow, cycles),
+        CODE_FIELDS(InstructionRow),
+        FIELD(TEXT, InstructionRow, category),
+        WAVE_FIELDS(InstructionRow),
     };
     static const StructSource source =
         CAPTURE_SOURCE(InstructionScan, InstructionRow, fields, produce_instructions, close_instructions);

@@ -21,7 +21,7 @@ typedef struct {
     Profile *profile;
     bool whole_wave;
     VEC(Position) positions; /* by slot */
-    const Domain *domain; /* for which the caches below hold */
+    const Domain *domain;    /* for which the caches below hold */
     Move *moves;
     const Kernel *last_kernel;
     uint32_t last_base;
@@ -46,13 +46,14 @@ static bool begin_wave(Folding *folding, const Marker *marker) {
         return false;
     if (wave->kernel_name)
         node_add(&folding->profile->nodes.items[base], 0, 1, MISSING);
-    folding->positions.items[marker->slot] = (Position){.is_running = true, .base = base, .node = base, .since = wave->start};
+    folding->positions.items[marker->slot] =
+        (Position){.is_running = true, .base = base, .node = base, .since = wave->start};
     return true;
 }
 
 static inline void spend_until(const Folding *folding, Position *position, int64_t time) {
     bool counts = (position->node != position->base) | (folding->whole_wave & (position->base != ROOT_NODE));
-    int64_t cycles = counts & (position->since != MISSING) & (time > position->since) ? time - position->since : 0;
+    int64_t cycles = (counts & (position->since != MISSING) & (time > position->since)) ? time - position->since : 0;
     Node *node = &folding->profile->nodes.items[position->node];
     node->self += cycles;
     node->hits = max_i64(node->hits, 0) + (cycles > 0);
@@ -103,7 +104,10 @@ static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_err
         if (!(folding->moves = new_array(Move, 1 << MOVE_BITS)))
             return fail_memory(err);
     }
-    Step step = markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) ? STEP_MORE : STEP_FAILED;
+    Step step =
+        markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err)
+            ? STEP_MORE
+            : STEP_FAILED;
     while (step == STEP_MORE && (step = markers_next(&reader, err)) == STEP_MORE)
         if (reader.markers.count && !fold(folding, reader.markers.items, reader.markers.count))
             step = step_out_of_memory(err);
@@ -130,10 +134,11 @@ static bool fold_capture(Folding *folding, Capture *capture, const Selection *se
 }
 
 static bool explain_emptiness(const Folding *folding, sqtt_error *err) {
-    const char *note = folding->saw_records
-                           ? "no selected wave spent time in a marker scope"
-                           : "there are no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so "
-                             "and SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att";
+    const char *note =
+        folding->saw_records
+            ? "no selected wave spent time in a marker scope"
+            : "there are no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so "
+              "and SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att";
     return profile_has_weight(folding->profile) ||
            profile_add_note(folding->profile, intern_string(folding->profile->context, note), err);
 }
@@ -142,7 +147,8 @@ Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error
     Selection selection = selection_of(&options->query);
     for (bool hasty = true;; hasty = false) {
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
-        bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) && explain_emptiness(&folding, err);
+        bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) &&
+                  explain_emptiness(&folding, err);
         vec_free(&folding.positions);
         free(folding.moves);
         Profile *profile = profile_if(folding.profile, ok);

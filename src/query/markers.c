@@ -33,7 +33,8 @@ static Step next_markers(MarkerScan *self, unsigned wanted, sqtt_error *err) {
         return step;
     markers_close(&self->reader);
     step = tour_next_recording_engine(tour, err);
-    return step != STEP_MORE || markers_open(&self->reader, tour->trace, tour->engine, &self->base.selection, wanted, err)
+    return step != STEP_MORE ||
+                   markers_open(&self->reader, tour->trace, tour->engine, &self->base.selection, wanted, err)
                ? step
                : STEP_FAILED;
 }
@@ -133,8 +134,16 @@ static void read_lane(AccessRow *row, const uint32_t *words) {
 static bool add_lanes(MarkerScan *self, const Marker *marker, Context *context) {
     const FuncmapEntry *entry = marker->entry;
     uint64_t mask = (uint64_t)join_words(marker->payload->items) & UINT64_MAX >> (64 - entry->lanes);
-    AccessRow row = {marker->wave, entry, intern_string(context, entry->symbol->bytes + strlen(ADDRESS_TRACE_PREFIX)),
-                     marker->time, MISSING, MISSING, MISSING, MISSING, 0, __builtin_popcountll(mask)};
+    AccessRow row = {marker->wave,
+                     entry,
+                     intern_string(context, entry->symbol->bytes + strlen(ADDRESS_TRACE_PREFIX)),
+                     marker->time,
+                     MISSING,
+                     MISSING,
+                     MISSING,
+                     MISSING,
+                     0,
+                     __builtin_popcountll(mask)};
     for (; mask; mask &= mask - 1) {
         row.lane = __builtin_ctzll(mask);
         read_lane(&row, marker->payload->items + 2);
@@ -160,11 +169,16 @@ static Step produce_accesses(Scan *scan, sqtt_error *err) {
 
 Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        FIELD(INTEGER, AccessRow, time),         FIELD_VIA(INTEGER, AccessRow, entry, id),
-        FIELD(TEXT, AccessRow, kind),            FIELD_VIA(TEXT, AccessRow, entry, source),
-        FIELD(INTEGER, AccessRow, active_lanes), FIELD(INTEGER, AccessRow, lane),
-        FIELD(INTEGER, AccessRow, address),      FIELD(INTEGER, AccessRow, base),
-        FIELD(INTEGER, AccessRow, offset),       FIELD(INTEGER, AccessRow, index),
+        FIELD(INTEGER, AccessRow, time),
+        FIELD_VIA(INTEGER, AccessRow, entry, id),
+        FIELD(TEXT, AccessRow, kind),
+        FIELD_VIA(TEXT, AccessRow, entry, source),
+        FIELD(INTEGER, AccessRow, active_lanes),
+        FIELD(INTEGER, AccessRow, lane),
+        FIELD(INTEGER, AccessRow, address),
+        FIELD(INTEGER, AccessRow, base),
+        FIELD(INTEGER, AccessRow, offset),
+        FIELD(INTEGER, AccessRow, index),
         WAVE_FIELDS(AccessRow),
     };
     static const StructSource source = CAPTURE_SOURCE(MarkerScan, AccessRow, fields, produce_accesses, close_markers);

@@ -52,4 +52,5 @@ typedef struct {
 } TimelineOptions;
 
 /* Fills a zeroed timeline, which the caller clears even after a failure. */
-bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline, sqtt_error *err);
+bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline,
+                    sqtt_error *err);

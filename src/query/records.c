@@ -23,7 +23,8 @@ static Step produce_records(Scan *scan, sqtt_error *err) {
         records_close(&self->stream);
         self->seats.count = 0;
         step = tour_next_recording_engine(tour, err);
-        return step != STEP_MORE || records_open(&self->stream, tour->trace, tour->engine, false, err) ? step : STEP_FAILED;
+        return step != STEP_MORE || records_open(&self->stream, tour->trace, tour->engine, false, err) ? step
+                                                                                                       : STEP_FAILED;
     }
     size_t count = 0;
     for (size_t i = 0; step == STEP_MORE && i < run.count; i++) {
@@ -46,8 +47,8 @@ static void close_records(Scan *scan) {
 
 Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        FIELD(INTEGER, RecordRow, time), FIELD(INTEGER, RecordRow, value), WAVE_PLACE_FIELDS(RecordRow),
-        FIELD(INTEGER, RecordRow, flags), WAVE_DOMAIN_FIELD(RecordRow),    WAVE_INSTANCE_FIELDS(RecordRow),
+        FIELD(INTEGER, RecordRow, time),  FIELD(INTEGER, RecordRow, value), WAVE_PLACE_FIELDS(RecordRow),
+        FIELD(INTEGER, RecordRow, flags), WAVE_DOMAIN_FIELD(RecordRow),     WAVE_INSTANCE_FIELDS(RecordRow),
         WAVE_LABEL_FIELD(RecordRow),
     };
     static const StructSource source = CAPTURE_SOURCE(RecordScan, RecordRow, fields, produce_records, close_records);

@@ -6,7 +6,8 @@ const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits"
 uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) {
     uint32_t node = ROOT_NODE;
     if (code_object != MISSING)
-        node = profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
+        node =
+            profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
     return kernel ? profile_child(profile, node, kernel) : node;
 }
 
@@ -22,14 +23,16 @@ static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, s
     Profile *profile = (by == BY_MARKERS ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
         return NULL;
-    return profile_if(profile, ((profile->by = intern_string(capture->context, STACKS_BY_NAMES[by])) || fail_memory(err)) &&
-                                   (!options.query.where || conditions_check(options.query.where, err)));
+    return profile_if(profile,
+                      ((profile->by = intern_string(capture->context, STACKS_BY_NAMES[by])) || fail_memory(err)) &&
+                          (!options.query.where || conditions_check(options.query.where, err)));
 }
 
 Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     bool needs_instructions = options->isa || options->metric != METRIC_CYCLES;
     if (options->by == BY_MARKERS && needs_instructions) {
-        error_set(err, SQTT_ERROR_ARGUMENT, "stacks by markers have only cycles and no instructions; take them by source");
+        error_set(err, SQTT_ERROR_ARGUMENT,
+                  "stacks by markers have only cycles and no instructions; take them by source");
         return NULL;
     }
     if (options->by != BY_DEFAULT || needs_instructions)

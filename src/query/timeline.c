@@ -37,12 +37,18 @@ void timeline_plan_release(void *state) {
 }
 
 /* Gives the new track, or 0 if memory ran out. */
-static int32_t add_track(Planner *planner, const Text *group_name, const Text *name, const char *kind, const Text *wave) {
+static int32_t add_track(Planner *planner, const Text *group_name, const Text *name, const char *kind,
+                         const Text *wave) {
     if (!group_name || !name || planner->last_id > INT32_MAX - 2 ||
-        (!intmap_get(&planner->groups, group_name->id) && !intmap_put(&planner->groups, group_name->id, (uint64_t)++planner->last_id)))
+        (!intmap_get(&planner->groups, group_name->id) &&
+         !intmap_put(&planner->groups, group_name->id, (uint64_t)++planner->last_id)))
         return 0;
-    TrackRow row = {++planner->last_id, (int32_t)intmap_get(&planner->groups, group_name->id), name, group_name,
-                    intern_string(planner->context, kind), wave};
+    TrackRow row = {++planner->last_id,
+                    (int32_t)intmap_get(&planner->groups, group_name->id),
+                    name,
+                    group_name,
+                    intern_string(planner->context, kind),
+                    wave};
     return row.kind && vec_push(&planner->rows, row) ? row.track : 0;
 }
 
@@ -83,7 +89,8 @@ static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt
         }
         if (ok && (wave->records || packing.count))
             ok = (wave_label(plan->trace, wave) &&
-                  (!wave->records || (plan->tracks[wave->number].markers = add_wave_track(planner, wave, wave->label, "markers"))) &&
+                  (!wave->records ||
+                   (plan->tracks[wave->number].markers = add_wave_track(planner, wave, wave->label, "markers"))) &&
                   add_instruction_tracks(planner, wave, packing.count)) ||
                  fail_memory(err);
     }
@@ -116,7 +123,8 @@ static bool survey(TimelinePlan *plan, size_t index, const Selection *selection,
     Engine *engine = &plan->trace->engines.items[index];
     if (!selection_takes_engine(selection, plan->trace, engine))
         return true;
-    if (!engine_survey(plan->trace, engine, err) || !selection_list_waves(selection, plan->trace, engine, &plan->waves, err))
+    if (!engine_survey(plan->trace, engine, err) ||
+        !selection_list_waves(selection, plan->trace, engine, &plan->waves, err))
         return false;
     int64_t first = engine->is_surveyed ? engine->first_record_time : MAX_CYCLE, last = engine->last_record_time;
     for (size_t i = 0; i < engine->slots.count; i++) {
@@ -132,8 +140,9 @@ static bool survey(TimelinePlan *plan, size_t index, const Selection *selection,
 }
 
 static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, sqtt_error *err) {
-    static const Field fields[] = {FIELD(INTEGER, TrackRow, track), FIELD(TEXT, TrackRow, name), FIELD(INTEGER, TrackRow, group),
-                                   FIELD(TEXT, TrackRow, group_name), FIELD(TEXT, TrackRow, kind), FIELD(TEXT, TrackRow, wave)};
+    static const Field fields[] = {FIELD(INTEGER, TrackRow, track), FIELD(TEXT, TrackRow, name),
+                                   FIELD(INTEGER, TrackRow, group), FIELD(TEXT, TrackRow, group_name),
+                                   FIELD(TEXT, TrackRow, kind),     FIELD(TEXT, TrackRow, wave)};
     Trace *trace = plan->trace;
     Planner planner = {.plan = plan, .context = trace_context(trace)};
     int64_t earliest = INT64_MAX;
@@ -153,8 +162,10 @@ static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, sqtt_e
     return table;
 }
 
-bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline, sqtt_error *err) {
-    static const char *const clocks[] = {[CLOCK_CYCLES] = "cycles", [CLOCK_GIVEN_RATE] = "rate", [CLOCK_REALTIME_FILE] = "realtime"};
+bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline,
+                    sqtt_error *err) {
+    static const char *const clocks[] = {
+        [CLOCK_CYCLES] = "cycles", [CLOCK_GIVEN_RATE] = "rate", [CLOCK_REALTIME_FILE] = "realtime"};
     TimelinePlan *plan = new_zeroed(TimelinePlan);
     if (!plan)
         return fail_memory(err);

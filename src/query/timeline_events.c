@@ -27,10 +27,13 @@ typedef struct {
 } EventScan;
 
 static bool open_events(Scan *scan, sqtt_error *err) {
-    static const char *const categories[EVENT_CATEGORY_COUNT] = {
-        [MARKER_UNKNOWN] = "sqtt.user", [MARKER_FUNCTION] = "sqtt.function", [MARKER_USER] = "sqtt.user",
-        [MARKER_POINT] = "sqtt.point",  [MARKER_KERNEL] = "sqtt.function",   [CATEGORY_WAVE] = "sqtt.wave",
-        [CATEGORY_INSTRUCTION] = "sqtt.instruction"};
+    static const char *const categories[EVENT_CATEGORY_COUNT] = {[MARKER_UNKNOWN] = "sqtt.user",
+                                                                 [MARKER_FUNCTION] = "sqtt.function",
+                                                                 [MARKER_USER] = "sqtt.user",
+                                                                 [MARKER_POINT] = "sqtt.point",
+                                                                 [MARKER_KERNEL] = "sqtt.function",
+                                                                 [CATEGORY_WAVE] = "sqtt.wave",
+                                                                 [CATEGORY_INSTRUCTION] = "sqtt.instruction"};
     EventScan *self = (EventScan *)scan;
     Context *context = scan->table->context;
     self->plan = scan->table->state;
@@ -165,7 +168,8 @@ static Step produce_instruction_slices(EventScan *self, sqtt_error *err) {
     if (!self->files.trace) {
         WaveList drawn = {0};
         for (size_t i = 0; i < plan->waves.count; i++) {
-            if (plan->tracks[plan->waves.items[i]->number].first_instructions && !vec_push(&drawn, plan->waves.items[i])) {
+            if (plan->tracks[plan->waves.items[i]->number].first_instructions &&
+                !vec_push(&drawn, plan->waves.items[i])) {
                 vec_free(&drawn);
                 return step_out_of_memory(err);
             }
@@ -214,16 +218,26 @@ static Step produce_instants(Scan *scan, sqtt_error *err) {
     return offer_events(self, ok, err);
 }
 
-#define EVENT_FIELDS FIELD(INTEGER, Event, track), FIELD(INTEGER, Event, group), FIELD(TEXT, Event, name), FIELD(TEXT, Event, category)
+#define EVENT_FIELDS \
+    FIELD(INTEGER, Event, track), FIELD(INTEGER, Event, group), FIELD(TEXT, Event, name), FIELD(TEXT, Event, category)
 #define EVENT_SOURCE(fields, produce) \
-    {{sizeof(EventScan), open_events, struct_scan_next, close_events, timeline_plan_release}, LAYOUT(Event, fields), produce}
+    { \
+        {sizeof(EventScan), open_events, struct_scan_next, close_events, timeline_plan_release}, \
+            LAYOUT(Event, fields), produce \
+    }
 
 Table *timeline_slices(TimelinePlan *plan, sqtt_error *err) {
     static const Field fields[] = {
         EVENT_FIELDS,
-        FIELD(INTEGER, Event, start),  FIELD(INTEGER, Event, duration), FIELD(INTEGER, Event, depth),
-        FIELD(INTEGER, Event, cycles), FIELD(BOOLEAN, Event, open),     FIELD(INTEGER, Event, instance),
-        FIELD(INTEGER, Event, line),   FIELD(INTEGER, Event, stall),    FIELD(TEXT, Event, source),
+        FIELD(INTEGER, Event, start),
+        FIELD(INTEGER, Event, duration),
+        FIELD(INTEGER, Event, depth),
+        FIELD(INTEGER, Event, cycles),
+        FIELD(BOOLEAN, Event, open),
+        FIELD(INTEGER, Event, instance),
+        FIELD(INTEGER, Event, line),
+        FIELD(INTEGER, Event, stall),
+        FIELD(TEXT, Event, source),
     };
     static const StructSource source = EVENT_SOURCE(fields, produce_slices);
     return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->closed, err);

@@ -28,7 +28,7 @@ typedef struct {
 } TimelinePlan;
 
 TimelinePlan *timeline_plan_retain(TimelinePlan *plan);
-void timeline_plan_release(void *plan);
+void timeline_plan_release(void *state);
 
 Table *timeline_slices(TimelinePlan *plan, sqtt_error *err);
 Table *timeline_instants(TimelinePlan *plan, sqtt_error *err);

@@ -41,7 +41,8 @@ static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error 
     *row = (WaveRow){.wave = wave,
                      .kernel = wave->kernel,
                      .duration = wave->start == MISSING || wave->stop == MISSING ? MISSING : wave->stop - wave->start,
-                     .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records : MISSING,
+                     .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records
+                                                                                                      : MISSING,
                      .cost = MISSING_COST,
                      .traced = wave_is_traced(wave)};
     if (!row->traced || !self->files.trace)

@@ -26,7 +26,8 @@ static void read_row(Json *json, RawCode *raw, Context *context) {
     for (JsonList fields = json_array(json); json_element(json, &fields); column += column < COLUMNS) {
         if (column == ISA || column == SOURCE)
             *(column == ISA ? &row.text : &row.source) = json_interned(json, context);
-        else if (column == CLASS || column == COLUMNS || json_peek(json) == 'n' || (column == LINE && json_peek(json) == '-'))
+        else if (column == CLASS || column == COLUMNS || json_peek(json) == 'n' ||
+                 (column == LINE && json_peek(json) == '-'))
             json_skip(json);
         else
             row.numbers[column] = (int64_t)json_unsigned(json, column == ADDRESS ? UINT64_MAX : MAX_CYCLE);

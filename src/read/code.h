@@ -16,7 +16,7 @@ typedef struct {
     int64_t line;       /* the number by which wave files name the row */
     int64_t code_object, address;
     Cost cost;
-    int32_t function; /* or NO_FUNCTION */
+    int32_t function;                                /* or NO_FUNCTION */
     const Text *opcode, *class_name, *function_name; /* left for the decoder to fill */
 } CodeRow;
 

@@ -85,16 +85,19 @@ bool code_funcmaps_build(Code *code, const cJSON *tables, const char *path, cons
     static const struct {
         const char *key;
         RowReader *reader;
-    } kinds[] = {{"sqtt_funcmap", read_entry}, {"sqtt_funcmap_layout", read_layout}, {"sqtt_funcmap_payloads", read_payload}};
+    } kinds[] = {
+        {"sqtt_funcmap", read_entry}, {"sqtt_funcmap_layout", read_layout}, {"sqtt_funcmap_payloads", read_payload}};
     IntMap positions = {0};
     RowOutcome outcome = ROW_TAKEN;
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         const cJSON *table = cJSON_GetObjectItemCaseSensitive(tables, kinds[i].key);
         size_t number = 1;
-        for (const cJSON *row = table ? table->child : NULL; row && outcome != ROW_NO_MEMORY; row = row->next, number++) {
+        for (const cJSON *row = table ? table->child : NULL; row && outcome != ROW_NO_MEMORY;
+             row = row->next, number++) {
             outcome = read_row(code, &positions, row, kinds[i].reader, reading->context);
             if (outcome == ROW_MALFORMED)
-                tally_add(reading->tally, DIAGNOSTIC_MALFORMED_FUNCMAP_ROW, "%s: row %zu of %s", path, number, kinds[i].key);
+                tally_add(reading->tally, DIAGNOSTIC_MALFORMED_FUNCMAP_ROW, "%s: row %zu of %s", path, number,
+                          kinds[i].key);
         }
     }
     for (size_t i = 0; i < code->funcmaps.count; i++)

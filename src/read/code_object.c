@@ -45,8 +45,8 @@ static bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
     /* libelf opens a truncated object without complaint, as one with no sections. */
     GElf_Ehdr header;
     size_t sections;
-    return (gelf_getehdr(file->elf, &header) && !elf_getshdrnum(file->elf, &sections) && (sections || !header.e_shoff) &&
-            !elf_getshdrstrndx(file->elf, &file->section_names)) ||
+    return (gelf_getehdr(file->elf, &header) && !elf_getshdrnum(file->elf, &sections) &&
+            (sections || !header.e_shoff) && !elf_getshdrstrndx(file->elf, &file->section_names)) ||
            fail_damaged(err, path);
 }
 
@@ -61,7 +61,8 @@ bool code_object_read_funcmap(const char *path, Funcmap *map, const Reading *rea
     bool ok = elf_file_open(&file, path, reading->err);
     for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file.elf, section));) {
         GElf_Shdr header;
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(file.elf, file.section_names, header.sh_name) : NULL;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(file.elf, file.section_names, header.sh_name) : NULL;
         if (name && (strcmp(name, ".sqtt_funcmap") != 0 || !header.sh_size))
             continue;
         Elf_Data *data = name ? elf_rawdata(section, NULL) : NULL;

@@ -128,8 +128,9 @@ static bool holds_a_capture(const char *folder, const Listing *listing) {
         FolderEntry entry = listing->entries.items[i];
         Path path;
         sqtt_error ignored;
-        if (!entry.is_folder ? marks_trace_folder(entry.name)
-                             : path_join(&path, folder, entry.name, &ignored) && path_exists(path.string, "filenames.json"))
+        if (!entry.is_folder
+                ? marks_trace_folder(entry.name)
+                : path_join(&path, folder, entry.name, &ignored) && path_exists(path.string, "filenames.json"))
             return true;
     }
     return false;
@@ -195,8 +196,9 @@ static bool walk_input_file(Walk *walk, const char *input) {
         return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
                     folder.string);
     return fail(walk->err, SQTT_ERROR_FORMAT,
-                ends_with(input, ".att") ? "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into"
-                                         : "%s: neither a capture folder nor an ELF file",
+                ends_with(input, ".att")
+                    ? "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into"
+                    : "%s: neither a capture folder nor an ELF file",
                 input);
 }
 

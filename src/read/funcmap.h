@@ -3,7 +3,14 @@
 
 #include "read/reading.h"
 
-typedef enum { MARKER_UNKNOWN, MARKER_FUNCTION, MARKER_USER, MARKER_POINT, MARKER_KERNEL, MARKER_KIND_COUNT } MarkerKind;
+typedef enum {
+    MARKER_UNKNOWN,
+    MARKER_FUNCTION,
+    MARKER_USER,
+    MARKER_POINT,
+    MARKER_KERNEL,
+    MARKER_KIND_COUNT
+} MarkerKind;
 
 extern const char *const MARKER_KIND_NAMES[MARKER_KIND_COUNT];
 
@@ -38,7 +45,7 @@ typedef struct {
 } PayloadRule;
 
 typedef struct {
-    int64_t code_object; /* or MISSING */
+    int64_t code_object;       /* or MISSING */
     VEC(FuncmapEntry) entries; /* once finished: by rising id, one for each */
     VEC(FuncmapEntry) kernels;
     VEC(PayloadRule) payloads;

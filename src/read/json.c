@@ -47,7 +47,8 @@ void json_fail_expecting(Json *json, const char *what) {
     if (json_fill(json, 1))
         json_fail(json, "expected %s", what);
     else if (!json->failed)
-        json_fail(json, json_offset(json) ? "the file is cut short: expected %s" : "the file is empty: expected %s", what);
+        json_fail(json, json_offset(json) ? "the file is cut short: expected %s" : "the file is empty: expected %s",
+                  what);
 }
 
 static void set_window(Json *json, size_t position) {

@@ -22,8 +22,9 @@ static void read_engine(Json *json, Occupancy *occupancy) {
     while (!scan.ended && is_digit(json_peek(json))) {
         uint64_t bits = json_unsigned(json, UINT64_MAX);
         occupancy->is_packed = true;
-        add_row(json, occupancy, se,
-                (Tuple){bits >> 23 << 3, bits >> 19 & 15, bits >> 12 & 3, bits >> 14 & 15, bits >> 18 & 1, bits & 4095});
+        add_row(
+            json, occupancy, se,
+            (Tuple){bits >> 23 << 3, bits >> 19 & 15, bits >> 12 & 3, bits >> 14 & 15, bits >> 18 & 1, bits & 4095});
         tuples_advance(json, &scan);
     }
     Tuple rows[TUPLE_BLOCK];

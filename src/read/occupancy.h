@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     uint32_t id;
-    const Text *symbol;  /* NULL if only an address is known, or nothing */
+    const Text *symbol;        /* NULL if only an address is known, or nothing */
     const Text *address_label; /* the spelling of a known address, such as "5 / 0x2100" */
     int64_t code_object, address;
 } KernelEntry;

@@ -77,7 +77,8 @@ AVX2 INLINE size_t read_rows(const char **position, const char *limit, const uin
             __m256i tail = _mm256_cvtepu16_epi64(_mm_and_si128(pairs, _mm_set1_epi16(0x0F)));
             _mm256_storeu_si256((__m256i *)&rows[count][2], tail);
         }
-        if (!(has_short_tail ? read_fields(at, breaks, most, rows[count], 2) : read_fields(at, breaks, most, rows[count], width)))
+        if (!(has_short_tail ? read_fields(at, breaks, most, rows[count], 2)
+                             : read_fields(at, breaks, most, rows[count], width)))
             break;
         at += close + 2;
     }

@@ -13,7 +13,13 @@ class FlameGraph(CommandTest):
     @classmethod
     def setUpClass(cls):
         options = webdriver.ChromeOptions()
-        for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking", "--window-size=1400,900"):
+        for flag in (
+            "--headless=new",
+            "--no-sandbox",
+            "--disable-dev-shm-usage",
+            "--disable-background-networking",
+            "--window-size=1400,900",
+        ):
             options.add_argument(flag)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
@@ -28,7 +34,9 @@ class FlameGraph(CommandTest):
 
     def box(self, name):
         groups = self.browser.find_elements(By.CSS_SELECTOR, "#frames g")
-        return next(g for g in groups if g.get_property("textContent").startswith(name + "\n")).find_element(By.TAG_NAME, "rect")
+        return next(g for g in groups if g.get_property("textContent").startswith(name + "\n")).find_element(
+            By.TAG_NAME, "rect"
+        )
 
     def text_of(self, name):
         return self.browser.find_element(By.ID, name).get_property("textContent")
@@ -39,7 +47,9 @@ class FlameGraph(CommandTest):
     def test_hover_shows_cycles_share_calls_and_average(self):
         self.show("nested")
         webdriver.ActionChains(self.browser).move_to_element(self.box("store")).perform()
-        self.assertEqual((self.text_of("details"), self.text_of("figures")), ("store", "60 cycles, 20.0%; 1 call, average 60.00"))
+        self.assertEqual(
+            (self.text_of("details"), self.text_of("figures")), ("store", "60 cycles, 20.0%; 1 call, average 60.00")
+        )
 
     def test_click_zooms_and_reset_goes_back(self):
         self.show("nested")

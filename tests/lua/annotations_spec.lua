@@ -27,7 +27,17 @@ end
 
 describe("the annotations", function()
   it("list exactly the functions, methods and properties that are registered", function()
-    for _, owner in ipairs { "sqtt", "sqtt.json", "sqtt.escape", "sqtt.format", "Capture", "Wave", "Table", "Profile", "Timeline" } do
+    for _, owner in ipairs {
+      "sqtt",
+      "sqtt.json",
+      "sqtt.escape",
+      "sqtt.format",
+      "Capture",
+      "Wave",
+      "Table",
+      "Profile",
+      "Timeline",
+    } do
       local registered = set_of((debug.getregistry()["sqtt." .. owner] or {}).properties or {})
       for name in pairs(docs.table_of(owner)) do
         registered[name] = not entries[owner .. "." .. name] or entries[owner .. "." .. name].kind == "function" or nil
@@ -39,7 +49,12 @@ describe("the annotations", function()
   it("list exactly the native functions behind the library", function()
     for _, module in ipairs { "core", "host" } do
       local listed = {}
-      for name in require("sqtt.core").read_builtin("lua/sqtt/meta/" .. module .. ".lua"):match("@class sqtt.internal." .. module .. ".*"):gmatch "@field ([%w_]+)" do
+      for name in
+        require("sqtt.core")
+          .read_builtin("lua/sqtt/meta/" .. module .. ".lua")
+          :match("@class sqtt.internal." .. module .. ".*")
+          :gmatch "@field ([%w_]+)"
+      do
         listed[name] = true
       end
       assert.same(set_of(runtime.sorted_keys(require("sqtt." .. module))), listed)
@@ -63,12 +78,22 @@ describe("the annotations", function()
   it("name exactly the options that are accepted", function()
     local capture, rows = sqtt.open "examples/capture", sqtt.table { { v = 1 } }
     for class, call in pairs {
-      OpenOptions = function(options) sqtt.open("examples/capture", options) end,
-      StackOptions = function(options) capture:stacks(options) end,
-      TimelineOptions = function(options) capture:timeline(options) end,
+      OpenOptions = function(options)
+        sqtt.open("examples/capture", options)
+      end,
+      StackOptions = function(options)
+        capture:stacks(options)
+      end,
+      TimelineOptions = function(options)
+        capture:timeline(options)
+      end,
       TimelineEvents = sqtt.timeline,
-      HistogramOptions = function(options) rows:histogram("v", options) end,
-      Tests = function(tests) rows:where { v = tests } end,
+      HistogramOptions = function(options)
+        rows:histogram("v", options)
+      end,
+      Tests = function(tests)
+        rows:where { v = tests }
+      end,
     } do
       local _, message = pcall(call, { ["?"] = true })
       local accepted = {}

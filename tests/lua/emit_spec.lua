@@ -29,17 +29,22 @@ describe("a Timeline", function()
 
   it("is cut to a window", function()
     local cut = timeline():window(30, 95)
-    assert.same({ { "outer", "straddler" }, { 30, 90 }, { 65, 5 } }, { cut:slices():values "name", cut:slices():values "start", cut:slices():values "duration" })
+    assert.same(
+      { { "outer", "straddler" }, { 30, 90 }, { 65, 5 } },
+      { cut:slices():values "name", cut:slices():values "start", cut:slices():values "duration" }
+    )
     assert.same({ 1, 0 }, { #cut:instants(), #cut:counters() })
   end)
 
   it("refuses an event that has no time", function()
-    assert.error_matches(function() sqtt.timeline { slices = { { name = "x", start = 1 } } } end, "slices%[1%] needs .*'duration'")
+    assert.error_matches(function()
+      sqtt.timeline { slices = { { name = "x", start = 1 } } }
+    end, "slices%[1%] needs .*'duration'")
   end)
 end)
 
 describe("sqtt.emit", function()
-  local profile = sqtt.profile { unit = "bytes" }:add("a;b", 3):add("a", 1)
+  local profile = sqtt.profile({ unit = "bytes" }):add("a;b", 3):add("a", 1)
 
   it("hands a Profile to every emitter of stacks", function()
     assert.equal("a;b 3\na 1\n", emitted("folded", profile))
@@ -70,12 +75,21 @@ describe("sqtt.emit", function()
     assert.equal("s      n\nx  1,000\n       —\n", emitted("text", rows))
     assert.equal("| s | n |\n| --- | ---: |\n| x | 1,000 |\n", emitted("markdown", rows, { top = 1 }))
     assert.same({ s = "", n = sqtt.json.null }, sqtt.json.decode(emitted("json", rows)).rows[2])
-    assert.matches("^name,calls.*\ncompute,2,", emitted("scopes", sqtt.open "tests/data/markers/nested", { format = "csv" }))
+    assert.matches(
+      "^name,calls.*\ncompute,2,",
+      emitted("scopes", sqtt.open "tests/data/markers/nested", { format = "csv" })
+    )
   end)
 
   it("suggests the nearest emitter or option", function()
-    assert.error_matches(function() emitted("foldde", profile) end, "did you mean 'folded'")
-    assert.error_matches(function() emitted("svg", profile, { titel = "x" }) end, "did you mean 'title'")
-    assert.error_matches(function() emitted("svg", sqtt.table {}) end, "got a Table")
+    assert.error_matches(function()
+      emitted("foldde", profile)
+    end, "did you mean 'folded'")
+    assert.error_matches(function()
+      emitted("svg", profile, { titel = "x" })
+    end, "did you mean 'title'")
+    assert.error_matches(function()
+      emitted("svg", sqtt.table {})
+    end, "got a Table")
   end)
 end)

@@ -1,8 +1,14 @@
 local sqtt = require "sqtt"
 
 local function sample()
-  return sqtt.profile():add("main", 1, 1):add("main;f(int)", 10, 2):add("main;f(int);g", 20, 3)
-    :add("main;f(int);g;f(int)", 40, 4):add({ "main", "g" }, 80, 5):add("other", 160, 6)
+  return sqtt
+    .profile()
+    :add("main", 1, 1)
+    :add("main;f(int)", 10, 2)
+    :add("main;f(int);g", 20, 3)
+    :add("main;f(int);g;f(int)", 40, 4)
+    :add({ "main", "g" }, 80, 5)
+    :add("other", 160, 6)
 end
 
 local function pairs_of(rows, key, value)
@@ -23,7 +29,10 @@ describe("a Profile", function()
     for node, path in sample():walk() do
       seen[#seen + 1] = table.concat(path, ">") .. " " .. node.total
     end
-    assert.same({ "other 160", "main 151", "main>g 80", "main>f(int) 70", "main>f(int)>g 60", "main>f(int)>g>f(int) 40" }, seen)
+    assert.same(
+      { "other 160", "main 151", "main>g 80", "main>f(int) 70", "main>f(int)>g 60", "main>f(int)>g>f(int) 40" },
+      seen
+    )
   end)
 
   it("counts a recursive frame once in its total", function()
@@ -49,17 +58,33 @@ describe("a Profile", function()
 
   it("hides frames and keeps their weight", function()
     assert.same({ main = 11, ["main;g"] = 140, other = 160 }, stacks(sample():hide "f"))
-    assert.same({ ["[hidden]"] = 171, g = 140 }, stacks(sample():hide(function(name) return name ~= "g" end)))
+    assert.same(
+      { ["[hidden]"] = 171, g = 140 },
+      stacks(sample():hide(function(name)
+        return name ~= "g"
+      end))
+    )
     assert.same({ main = 1, g = 8, other = 6 }, pairs_of(sample():hide("f"):frames(), "name", "calls"))
   end)
 
   it("renames, inverts, merges and scales", function()
     assert.equal(161, stacks(sample():rename { other = "main" }).main)
-    assert.same({ main = 1, ["f(int);main"] = 10, ["g;f(int);main"] = 20, ["f(int);g;f(int);main"] = 40, ["g;main"] = 80, other = 160 }, stacks(sample():invert()))
+    assert.same({
+      main = 1,
+      ["f(int);main"] = 10,
+      ["g;f(int);main"] = 20,
+      ["f(int);g;f(int);main"] = 40,
+      ["g;main"] = 80,
+      other = 160,
+    }, stacks(sample():invert()))
     assert.same(stacks(sample():scale(3)), stacks(sample():merge(sample(), sample())))
     assert.same({ "ns", 40 }, { sample():scale(0.5, "ns").unit, stacks(sample():scale(0.5))["main;g"] })
-    assert.error_matches(function() sample():merge(sqtt.profile { unit = "bytes" }) end, "cannot merge")
-    assert.error_matches(function() sample():add("x", -1) end, "weight")
+    assert.error_matches(function()
+      sample():merge(sqtt.profile { unit = "bytes" })
+    end, "cannot merge")
+    assert.error_matches(function()
+      sample():add("x", -1)
+    end, "weight")
   end)
 
   it("prints as a bounded tree", function()

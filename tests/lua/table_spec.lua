@@ -29,9 +29,16 @@ end
 describe("a Table from Lua rows", function()
   it("takes its columns and types from the values", function()
     local schema = sqtt.table({ { b = 1, a = "x" }, { b = 0.5, c = { 1, 2 } } }):schema()
-    assert.same({ "a", "text", "b", "real", "c", "words" }, { schema[1].name, schema[1].type, schema[2].name, schema[2].type, schema[3].name, schema[3].type })
-    fails(function() sqtt.table { { a = 1 }, { a = "x" } } end, "column 'a' cannot hold the string in row 2")
-    fails(function() sqtt.table { { 1 } } end, "names of their columns")
+    assert.same(
+      { "a", "text", "b", "real", "c", "words" },
+      { schema[1].name, schema[1].type, schema[2].name, schema[2].type, schema[3].name, schema[3].type }
+    )
+    fails(function()
+      sqtt.table { { a = 1 }, { a = "x" } }
+    end, "column 'a' cannot hold the string in row 2")
+    fails(function()
+      sqtt.table { { 1 } }
+    end, "names of their columns")
   end)
 
   it("gives nil for a missing cell and an error for an unknown column", function()
@@ -40,8 +47,12 @@ describe("a Table from Lua rows", function()
     assert.is_nil(t[3].n)
     assert.is_nil(t[5])
     assert.is_nil(t[0])
-    fails(function() return t[1].nme end, "no column 'nme'; did you mean 'name'%? %(there are: name, n, x, flag%)")
-    fails(function() t:srot "n" end, "did you mean 'sort'")
+    fails(function()
+      return t[1].nme
+    end, "no column 'nme'; did you mean 'name'%? %(there are: name, n, x, flag%)")
+    fails(function()
+      t:srot "n"
+    end, "did you mean 'sort'")
   end)
 
   it("loops past missing cells", function()
@@ -76,13 +87,26 @@ describe("where", function()
     } do
       assert.equal(expected, table.concat(sample():where(conditions):values "name", " "))
     end
-    assert.same({ 7 }, sample():where(function(row) return not row.x end):values "n")
+    assert.same(
+      { 7 },
+      sample()
+        :where(function(row)
+          return not row.x
+        end)
+        :values "n"
+    )
   end)
 
   it("refuses what could never match", function()
-    fails(function() sample():where { n = "1" } end, "column 'n' is integer, and cannot be compared with a string")
-    fails(function() sample():where { n = { mni = 1 } } end, "did you mean 'min'")
-    fails(function() sample():where { name = { match = "a[" } } end, "malformed pattern")
+    fails(function()
+      sample():where { n = "1" }
+    end, "column 'n' is integer, and cannot be compared with a string")
+    fails(function()
+      sample():where { n = { mni = 1 } }
+    end, "did you mean 'min'")
+    fails(function()
+      sample():where { name = { match = "a[" } }
+    end, "malformed pattern")
   end)
 end)
 
@@ -91,22 +115,50 @@ describe("group", function()
     math.randomseed(7)
     local rows, by_key = {}, {}
     for i = 1, 5000 do
-      local row = { k = math.random(0, 5), j = ("j"):rep(math.random(2)), v = math.random(10) > 1 and math.random(-999, 999) or nil, i = i }
+      local row = {
+        k = math.random(0, 5),
+        j = ("j"):rep(math.random(2)),
+        v = math.random(10) > 1 and math.random(-999, 999) or nil,
+        i = i,
+      }
       local key = row.k .. row.j
       rows[i], by_key[key] = row, by_key[key] or { rows = 0 }
       by_key[key].rows = by_key[key].rows + 1
       by_key[key][#by_key[key] + 1] = row.v and row
     end
     local groups = sqtt.table(rows):group {
-      by = { "k", "j" }, rows = "count", n = { "count", "v" }, sum = { "sum", "v" }, mean = { "mean", "v" }, min = { "min", "v" },
-      max = { "max", "v" }, median = { "median", "v" }, p90 = { "p90", "v" }, first = { "first", "v" }, last = { "last", "v" },
-      distinct = { "distinct", "v" }, at = { "min_by", "i", "v" }, positive = { "count", where = { v = { min = 1 } } },
+      by = { "k", "j" },
+      rows = "count",
+      n = { "count", "v" },
+      sum = { "sum", "v" },
+      mean = { "mean", "v" },
+      min = { "min", "v" },
+      max = { "max", "v" },
+      median = { "median", "v" },
+      p90 = { "p90", "v" },
+      first = { "first", "v" },
+      last = { "last", "v" },
+      distinct = { "distinct", "v" },
+      at = { "min_by", "i", "v" },
+      positive = { "count", where = { v = { min = 1 } } },
     }
     assert.equal(12, #groups)
     for group in groups:rows() do
       local own = by_key[group.k .. group.j]
-      local expected = { k = group.k, j = group.j, rows = own.rows, n = #own, first = own[1].v, last = own[#own].v, sum = 0, distinct = 0, positive = 0 }
-      table.sort(own, function(a, b) return a.v < b.v or (a.v == b.v and a.i < b.i) end)
+      local expected = {
+        k = group.k,
+        j = group.j,
+        rows = own.rows,
+        n = #own,
+        first = own[1].v,
+        last = own[#own].v,
+        sum = 0,
+        distinct = 0,
+        positive = 0,
+      }
+      table.sort(own, function(a, b)
+        return a.v < b.v or (a.v == b.v and a.i < b.i)
+      end)
       for i, row in ipairs(own) do
         expected.sum = expected.sum + row.v
         expected.distinct = expected.distinct + ((i == 1 or own[i - 1].v ~= row.v) and 1 or 0)
@@ -124,16 +176,28 @@ describe("group", function()
       rows[i] = { v = 1001 - i }
     end
     local t = sqtt.table(rows)
-    assert.same({ 1, 7, 70, 999, 1000 }, { t:percentile("v", 0), t:percentile("v", 0.7), t:percentile("v", 7), t:percentile("v", 99.9), t:percentile("v", 100) })
+    assert.same({ 1, 7, 70, 999, 1000 }, {
+      t:percentile("v", 0),
+      t:percentile("v", 0.7),
+      t:percentile("v", 7),
+      t:percentile("v", 99.9),
+      t:percentile("v", 100),
+    })
   end)
 
   it("keeps sums exact, marks partial ones, and never wraps", function()
     assert.equal((1 << 53) + 3, sqtt.table({ { v = (1 << 53) + 1 }, { v = 2 } }):sum "v")
     assert.is_true(sample():group({ total = { "sum", "n" } }):schema()[1].partial)
     assert.matches("≥12", tostring(sample():group { total = { "sum", "n" } }))
-    fails(function() sqtt.table({ { v = math.maxinteger }, { v = 1 } }):sum "v" end, "does not fit in 64 bits")
-    fails(function() sample():sum "name" end, "is text")
-    fails(function() sample():group { m = { "medain", "n" } } end, "did you mean 'median'")
+    fails(function()
+      sqtt.table({ { v = math.maxinteger }, { v = 1 } }):sum "v"
+    end, "does not fit in 64 bits")
+    fails(function()
+      sample():sum "name"
+    end, "is text")
+    fails(function()
+      sample():group { m = { "medain", "n" } }
+    end, "did you mean 'median'")
   end)
 end)
 
@@ -141,13 +205,29 @@ describe("reshaping", function()
   it("sorts stably, with missing cells last", function()
     assert.same({ "b", "ab", "a", "a" }, sample():sort("-n"):values "name")
     assert.same({ { -1.0 }, { 0.5 }, { 2.5 }, { "-" } }, lists(sample():sort("x"):select "x"))
-    assert.same({ { "b", 7 }, { "ab", 4 }, { "a", 1 }, { "a", "-" } }, lists(sample():sort("-name", "n"):select { "name", "n" }))
+    assert.same(
+      { { "b", 7 }, { "ab", 4 }, { "a", 1 }, { "a", "-" } },
+      lists(sample():sort("-name", "n"):select { "name", "n" })
+    )
   end)
 
   it("derives, renames and cuts", function()
-    local t = sample():derive("twice", function(row) return row.n and 2 * row.n end):rename { twice = "m" }
+    local t = sample()
+      :derive("twice", function(row)
+        return row.n and 2 * row.n
+      end)
+      :rename { twice = "m" }
     assert.same({ { 2 }, { 14 }, { "-" } }, lists(t:select("m"):head(3)))
-    assert.same({ "A", "B", "A", "AB" }, sample():derive({ name = function(row) return row.name:upper() end }):values())
+    assert.same(
+      { "A", "B", "A", "AB" },
+      sample()
+        :derive({
+          name = function(row)
+            return row.name:upper()
+          end,
+        })
+        :values()
+    )
   end)
 
   it("joins every pair, and keeps unmatched rows if asked", function()
@@ -164,7 +244,10 @@ describe("reshaping", function()
 
   it("counts in bins that hold their lower edge", function()
     local t = sqtt.table({ { -1 }, { 0 }, { 9 }, { 10 }, { 30 } }, { "v" })
-    assert.same({ { -10, 0, 1 }, { 0, 10, 2 }, { 10, 20, 1 }, { 20, 30, 0 }, { 30, 40, 1 } }, lists(t:histogram("v", { width = 10 })))
+    assert.same(
+      { { -10, 0, 1 }, { 0, 10, 2 }, { 10, 20, 1 }, { 20, 30, 0 }, { 30, 40, 1 } },
+      lists(t:histogram("v", { width = 10 }))
+    )
     assert.same({ { 8, 16, 2 }, { 16, 32, 1 } }, lists(t:where({ v = { min = 1 } }):histogram("v", { log = true })))
     assert.equal(5, t:histogram("v"):sum "count")
   end)
@@ -182,7 +265,9 @@ describe("write", function()
     assert.equal('$"a" 0x1 0.001|$"b" 0x7 0.007', written(sample():head(2), "$$${name:json} ${#2:hex} ${n:us}", "|"))
     assert.equal('{"n":1,"x":2.5}{"n":7}{"x":-1}', written(sample():head(3), "{${n,x:members}}"))
     assert.equal("null,,—", written(sample():where { x = -1 }, "${n:json},${n:csv},${n:terminal}"))
-    fails(function() written(sample(), "${name:jsno}") end, "did you mean 'json'")
+    fails(function()
+      written(sample(), "${name:jsno}")
+    end, "did you mean 'json'")
   end)
 
   it("writes text of any length", function()

@@ -9,11 +9,17 @@ describe("JSON", function()
   end)
 
   it("names the byte of a fault", function()
-    assert.error_matches(function() sqtt.json.decode("[1,]", "x.json") end, "^x.json.*byte 3")
-    assert.error_matches(function() sqtt.json.decode(("["):rep(1e5)) end, "nested")
+    assert.error_matches(function()
+      sqtt.json.decode("[1,]", "x.json")
+    end, "^x.json.*byte 3")
+    assert.error_matches(function()
+      sqtt.json.decode(("["):rep(1e5))
+    end, "nested")
     local circle = {}
     circle[1] = circle
-    assert.error_matches(function() sqtt.json.encode(circle) end, "holds itself")
+    assert.error_matches(function()
+      sqtt.json.encode(circle)
+    end, "holds itself")
   end)
 end)
 
@@ -31,8 +37,14 @@ describe("text", function()
 
   it("shows numbers for people", function()
     local format = sqtt.format
-    assert.same({ "-123,456", "999", "1,234.5", "—" }, { format.number(-123456), format.number(999), format.number(1234.5), format.number(nil) })
-    assert.same({ "33.3%", "<0.1%", ">99.9%", "—" }, { format.percent(1, 3), format.percent(1, 1e6), format.percent(99999, 1e5), format.percent(1, 0) })
+    assert.same(
+      { "-123,456", "999", "1,234.5", "—" },
+      { format.number(-123456), format.number(999), format.number(1234.5), format.number(nil) }
+    )
+    assert.same(
+      { "33.3%", "<0.1%", ">99.9%", "—" },
+      { format.percent(1, 3), format.percent(1, 1e6), format.percent(99999, 1e5), format.percent(1, 0) }
+    )
     assert.same({ "größe", "grö…" }, { format.shorten("größe", 5), format.shorten("größe", 4) })
   end)
 end)

@@ -16,8 +16,8 @@ return {
     kernel = { choices = { "mine" } },
   },
   run = function(capture, options)
-    return { rows = capture:waves():select "se", summary = options, tables = { more = { { n = 1 } } }, notes = { "a note" },
-      failed = options.least > 5 }
+    return { rows = capture:waves():select "se", summary = options, tables = { more = { { n = 1 } } },
+      notes = { "a note" }, failed = options.least > 5 }
   end,
 }
 """
@@ -43,7 +43,9 @@ class PlainScripts(CommandTest):
         self.assertIn("no input", self.refusal(script, status=2))
 
     def test_all_output_follows_o_and_os_exit_gives_its_status(self):
-        script = self.write("s.lua", "#!/usr/bin/env sqttlua\nprint 'a' io.write 'b' io.stdout:write 'c' pcall(os.exit, 3) print 'd'")
+        script = self.write(
+            "s.lua", "#!/usr/bin/env sqttlua\nprint 'a' io.write 'b' io.stdout:write 'c' pcall(os.exit, 3) print 'd'"
+        )
         self.assertEqual(self.sqttlua(script, "-o", "out", status=3).stdout, "")
         self.assertEqual((self.folder / "out").read_text(), "a\nbc")
 
@@ -66,7 +68,9 @@ class DeclaredScripts(CommandTest):
 
     def test_options_and_their_defaults(self):
         report = self.json(self.script, "-nt", "a", EXAMPLE, "--tag=b", "--no-colour", "--least", "-2.5")
-        self.assertEqual(report["summary"], {"least": -2.5, "dry_run": True, "colour": False, "tag": ["a", "b"], "format": "json"})
+        self.assertEqual(
+            report["summary"], {"least": -2.5, "dry_run": True, "colour": False, "tag": ["a", "b"], "format": "json"}
+        )
         self.assertEqual((report["more"], report["notes"], report["diagnostics"]), ([{"n": 1}], ["a note"], []))
         self.assertEqual(self.json(self.script, EXAMPLE)["summary"]["least"], 0)
 
@@ -97,7 +101,10 @@ class DeclaredScripts(CommandTest):
         self.assertIn("Usage:", self.sqttlua(status=2).stderr)
 
     def test_help_comes_from_the_declaration(self):
-        self.assertRegex(self.sqttlua(self.script, "--help").stdout, r"(?s)Echo the options.*--least N +a floor \(default: 0\).*--format")
+        self.assertRegex(
+            self.sqttlua(self.script, "--help").stdout,
+            r"(?s)Echo the options.*--least N +a floor \(default: 0\).*--format",
+        )
 
     def test_separate_inputs_and_none(self):
         run = "run = function(inputs, _, out) out:write(#inputs, sqtt.type(inputs[2])) end"
@@ -118,7 +125,12 @@ class Formats(CommandTest):
         self.assertEqual([(row["name"], row["self"]) for row in rows], [("compute", 170), ("load(float*)", 70)])
 
     def test_the_ending_of_the_output_chooses_the_format(self):
-        for name, start in {"a.csv": "name,calls,", "a.md": "| name |", "a.json": '{"rows":[', "a.txt": "name  "}.items():
+        for name, start in {
+            "a.csv": "name,calls,",
+            "a.md": "| name |",
+            "a.json": '{"rows":[',
+            "a.txt": "name  ",
+        }.items():
             self.sqttlua("scopes", NESTED, "-o", name)
             self.assertTrue((self.folder / name).read_text().startswith(start), name)
 
@@ -185,6 +197,10 @@ class Starters(CommandTest):
         for name in names:
             with self.subTest(name):
                 self.sqttlua("eject", name)
-                self.assertNotRegex((self.folder / f"{name}.lua").read_text(), r"require\W+sqtt\.", "it needs a private module")
-                self.assertEqual(self.sqttlua(f"{name}.lua", EXAMPLE, "-o-").stdout, self.sqttlua(name, EXAMPLE, "-o-").stdout)
+                self.assertNotRegex(
+                    (self.folder / f"{name}.lua").read_text(), r"require\W+sqtt\.", "it needs a private module"
+                )
+                self.assertEqual(
+                    self.sqttlua(f"{name}.lua", EXAMPLE, "-o-").stdout, self.sqttlua(name, EXAMPLE, "-o-").stdout
+                )
         self.assertIn("did you mean 'svg'", self.refusal("eject", "svgg", status=2))

@@ -39,7 +39,9 @@ class Docs(SnippetTest):
         self.run_program("diff", "-rq", "-x", "README.md", "-x", "*.perfetto.json", "made", EXAMPLE)
 
     def test_the_manual_and_the_man_page_name_every_report_and_shared_option(self):
-        names = re.findall(r"(?m)^(\S+)  ", self.sqttlua("--list").stdout) + re.findall(r"--[\w-]+", self.sqttlua("--help").stdout.split("Tables:")[1])
+        names = re.findall(r"(?m)^(\S+)  ", self.sqttlua("--list").stdout) + re.findall(
+            r"--[\w-]+", self.sqttlua("--help").stdout.split("Tables:")[1]
+        )
         page = self.run_program("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", ROOT / "docs/sqttlua.1")
         self.assertEqual(page.stderr, "")
         for text in (page.stdout, (ROOT / "docs/reports.md").read_text()):
@@ -56,8 +58,12 @@ class Examples(SnippetTest):
         rows = self.json(REPORTS / "slowest.lua", EXAMPLE)["rows"]
         self.assertEqual(len(rows), 7)
         for row in rows:
-            slowest = max((scope for scope in scopes if scope["name"] == row["name"]), key=lambda scope: scope["cycles"])
-            self.assertEqual((row["slowest"], row["wave"], row["start"]), (slowest["cycles"], slowest["wave"], slowest["start"]))
+            slowest = max(
+                (scope for scope in scopes if scope["name"] == row["name"]), key=lambda scope: scope["cycles"]
+            )
+            self.assertEqual(
+                (row["slowest"], row["wave"], row["start"]), (slowest["cycles"], slowest["wave"], slowest["start"])
+            )
 
     def test_imbalance_finds_the_unit_that_was_made_slow(self):
         first, second, *_ = self.json(REPORTS / "imbalance.lua", EXAMPLE)["rows"]

@@ -13,7 +13,13 @@ from support.harness import EXAMPLE, MARKER_CASES, CommandTest
 FUNCMAP = "K:_Z4gemmPfi\nF:1:_Z4loadv@k.hip:3\nU:2:phase\nP:3:tile\nR:3:extra_payload_count=1\n"
 WORDS = [(6000, enter(2)), (6000, enter(1)), (7000, point(3)), (7004, 42), (8000, EXIT), (8000, EXIT)]
 SVG = "{http://www.w3.org/2000/svg}"
-HOSTILE = ["=cmd|' /C calc'!A0", "</title><script>alert(1)</script>]]>", 'a"b\\c,d', "\x1b]0;x\x07\x1b[2J\u202e", "|[x](y)`"]
+HOSTILE = [
+    "=cmd|' /C calc'!A0",
+    "</title><script>alert(1)</script>]]>",
+    'a"b\\c,d',
+    "\x1b]0;x\x07\x1b[2J\u202e",
+    "|[x](y)`",
+]
 
 
 class Perfetto(CommandTest):
@@ -47,7 +53,9 @@ class Perfetto(CommandTest):
         self.assertEqual(self.spans(events["sqtt.user"] + events["sqtt.function"]), [(6000, 2000)] * 2)
         self.assertEqual(self.spans(events["sqtt.wave"]), [(5000, 2500)])
         [load], [tile] = events["sqtt.function"], events["sqtt.point"]
-        self.assertEqual((load["name"], load["track"], load["process"]), ("load()", "SE0/CU1/SIMD2/W3#0", "gemm(float*, int)"))
+        self.assertEqual(
+            (load["name"], load["track"], load["process"]), ("load()", "SE0/CU1/SIMD2/W3#0", "gemm(float*, int)")
+        )
         self.assertEqual((tile["ts"], tile["args"], tile["tid"]), (7, {"payload": [42]}, load["tid"]))
         self.assertIn("one cycle is shown as 1 ns", self.notes)
 
@@ -78,7 +86,9 @@ class Perfetto(CommandTest):
     def test_overlapping_instructions_all_keep_their_times(self):
         instructions = [(0, 6, 0, 10, 1), (4, 6, 0, 10, 1), (8, 6, 0, 10, 1), (12, 6, 0, 4, 1)]
         trace = write_trace(self.folder / "t", [Wave(0, 20, instructions=instructions)], [("; k", ""), ("v_add", "")])
-        self.assertEqual(self.spans(self.events(trace, "--instructions")["sqtt.instruction"]), [(0, 10), (4, 10), (8, 10), (12, 4)])
+        self.assertEqual(
+            self.spans(self.events(trace, "--instructions")["sqtt.instruction"]), [(0, 10), (4, 10), (8, 10), (12, 4)]
+        )
         self.assertNotIn("sqtt.instruction", self.events(trace))
 
     def test_a_wave_without_an_end_is_flagged(self):
@@ -131,7 +141,10 @@ class Speedscope(CommandTest):
 class FlameGraphs(CommandTest):
     def boxes(self, *words):
         root = ET.fromstring(self.sqttlua("svg", *words).stdout)
-        return {g[0].text.split("\n")[0]: (g[1].attrib, g[0].text.split("\n")[1]) for g in root.find(f"{SVG}g[@id='frames']")}
+        return {
+            g[0].text.split("\n")[0]: (g[1].attrib, g[0].text.split("\n")[1])
+            for g in root.find(f"{SVG}g[@id='frames']")
+        }
 
     def test_widths_and_figures(self):
         boxes = self.boxes(MARKER_CASES / "nested", "--width=920")
@@ -166,7 +179,9 @@ class HostileNames(CommandTest):
         super().setUp()
         words = [(10 * i, enter(i + 1) | bool(i)) for i in range(len(HOSTILE))] + [(10 * len(HOSTILE), EXIT)]
         funcmap = "".join(f"U:{i + 1}:{name}\n" for i, name in enumerate(HOSTILE))
-        self.trace = write_trace(self.folder / "\x1b[31m$(x)", [Wave(0, None, words)], kernels=HOSTILE[3:], funcmap=funcmap)
+        self.trace = write_trace(
+            self.folder / "\x1b[31m$(x)", [Wave(0, None, words)], kernels=HOSTILE[3:], funcmap=funcmap
+        )
 
     def test_json_gives_them_back_exactly(self):
         self.assertCountEqual([row["name"] for row in self.json("scopes", self.trace)["rows"]], HOSTILE)
@@ -174,7 +189,10 @@ class HostileNames(CommandTest):
         self.assertEqual([event["name"] for event in events if event["cat"] == "sqtt.user"], HOSTILE)
 
     def test_csv_holds_no_formula(self):
-        names = [row["name"] for row in csv.DictReader(io.StringIO(self.sqttlua("scopes", self.trace, "--format=csv").stdout))]
+        names = [
+            row["name"]
+            for row in csv.DictReader(io.StringIO(self.sqttlua("scopes", self.trace, "--format=csv").stdout))
+        ]
         self.assertLessEqual({"'" + HOSTILE[0], HOSTILE[1], HOSTILE[2]}, set(names))
 
     def test_svg_holds_them_as_text(self):
@@ -190,7 +208,9 @@ class HostileNames(CommandTest):
     def test_no_control_character_reaches_a_terminal(self):
         reports = [[name] for name in ("info", "waves", "scopes", "funcmap", "folded", "svg", "speedscope")]
         reports += [["scopes", "--format", name] for name in ("csv", "json", "markdown")]
-        reports += [["-e", code] for code in ("capture:stacks()", "capture:waves()[1].kernel", "capture:waves()[1]", "capture")]
+        reports += [
+            ["-e", code] for code in ("capture:stacks()", "capture:waves()[1].kernel", "capture:waves()[1]", "capture")
+        ]
         for words in reports:
             with self.subTest(words):
                 done = self.sqttlua(*words, self.trace)

@@ -14,14 +14,22 @@ REPORT = "return { run = function(capture) return capture:waves():group { by = '
 class Installation(SnippetTest):
     def clone(self):
         """Of the working tree, so that changes that are not committed are tested too."""
-        origin = shutil.copytree(ROOT, self.folder / "origin", ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules"))
-        self.shell("git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm all", origin)
+        origin = shutil.copytree(
+            ROOT, self.folder / "origin", ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules")
+        )
+        self.shell(
+            "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm all",
+            origin,
+        )
         self.run_program("git", "clone", "-q", origin.as_uri(), "clone")
         return self.folder / "clone"
 
     def check_program(self, prefix):
         self.write("team.lua", REPORT)
-        self.assertEqual(self.run_program(prefix / "bin/sqttlua", "team.lua", EXAMPLE, "--format=csv").stdout, "se,waves\n0,32\n1,32\n")
+        self.assertEqual(
+            self.run_program(prefix / "bin/sqttlua", "team.lua", EXAMPLE, "--format=csv").stdout,
+            "se,waves\n0,32\n1,32\n",
+        )
         self.assertTrue((prefix / "share/man/man1/sqttlua.1").is_file())
 
     def check_exports(self, prefix):
@@ -41,7 +49,9 @@ class Installation(SnippetTest):
         for program in ("embed", "embed_static"):
             valgrind = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=all"]
             printed = self.run_program(*valgrind, source / "build" / program, EXAMPLE).stdout
-            self.assertRegex(printed, r"(?s)^records: 4742\nfuncmap: 11\n.* main loop\n.*waves: 64\nse,slow\n0,0\n1,\d+\n$")
+            self.assertRegex(
+                printed, r"(?s)^records: 4742\nfuncmap: 11\n.* main loop\n.*waves: 64\nse,slow\n0,0\n1,\d+\n$"
+            )
 
     def check_completion(self, prefix):
         setups = {

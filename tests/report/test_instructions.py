@@ -30,7 +30,19 @@ class Layouts(CommandTest):
                 with self.subTest(layout=layout, indent=indent):
                     trace = write_trace(self.folder / f"{layout}{indent}", WAVES, CODE, layout=layout, indent=indent)
                     report = self.json("waves", trace, "--traced")
-                    columns = "se cu simd slot instance start stop instructions latency stall idle".split()
+                    columns = [
+                        "se",
+                        "cu",
+                        "simd",
+                        "slot",
+                        "instance",
+                        "start",
+                        "stop",
+                        "instructions",
+                        "latency",
+                        "stall",
+                        "idle",
+                    ]
                     stalls = [None] * 3 if layout == "V2" else [308, 4, 0]
                     self.assertEqual(
                         [[row[column] for column in columns] for row in report["rows"]],
@@ -40,10 +52,14 @@ class Layouts(CommandTest):
                             [5, 1, 1, 0, 0, 3000, 3008, 0, 0, stalls[2], 0],
                         ],
                     )
-                    self.assertEqual([(d["name"], d["count"]) for d in report["diagnostics"]], [("unmatched-instruction", 1)])
+                    self.assertEqual(
+                        [(d["name"], d["count"]) for d in report["diagnostics"]], [("unmatched-instruction", 1)]
+                    )
                     self.assertEqual(sum(self.folded(trace).values()), 316 + 80 + 48 + 16)
                     about = self.json("info", trace)["rows"][0]
-                    self.assertEqual([about[key] for key in ("layout", "launched", "traced", "records")], [layout, 4, 3, None])
+                    self.assertEqual(
+                        [about[key] for key in ("layout", "launched", "traced", "records")], [layout, 4, 3, None]
+                    )
 
     def test_a_wave_that_was_not_traced_has_no_costs_in_any_format(self):
         trace = write_trace(self.folder / "t", WAVES, CODE)
@@ -63,7 +79,10 @@ class Layouts(CommandTest):
         trace = write_trace(self.folder / "t", WAVES, CODE)
         (trace / "occupancy.json").unlink()
         rows = self.json("waves", trace)["rows"]
-        self.assertEqual([(r["cu"], r["instance"], r["kernel"], r["latency"]) for r in rows], [(1, 0, None, 316), (1, 1, None, 48), (1, 0, None, 0)])
+        self.assertEqual(
+            [(r["cu"], r["instance"], r["kernel"], r["latency"]) for r in rows],
+            [(1, 0, None, 316), (1, 1, None, 48), (1, 0, None, 0)],
+        )
         self.assertIsNone(self.json("info", trace)["summary"]["launched"])
 
     def test_a_tie_between_an_end_and_a_start_ends_first(self):
@@ -77,9 +96,27 @@ class Layouts(CommandTest):
         self.assertEqual(
             self.rows("capture:instructions():where { line = 3 }", trace),
             [
-                {"time": 2008, "stall": 4, "duration": 4, "line": 3, "idle": 0, "cycles": 4, "text": "s_nop 0",
-                 "source": CODE[3][1], "opcode": "s_nop", "class": "nop", "category": "immed", "domain": "t", "se": 2,
-                 "cu": 1, "simd": 2, "slot": 1, "instance": 1, "kernel": "gemm(float*, int)", "wave": "SE2/CU1/SIMD2/W1#1"}
+                {
+                    "time": 2008,
+                    "stall": 4,
+                    "duration": 4,
+                    "line": 3,
+                    "idle": 0,
+                    "cycles": 4,
+                    "text": "s_nop 0",
+                    "source": CODE[3][1],
+                    "opcode": "s_nop",
+                    "class": "nop",
+                    "category": "immed",
+                    "domain": "t",
+                    "se": 2,
+                    "cu": 1,
+                    "simd": 2,
+                    "slot": 1,
+                    "instance": 1,
+                    "kernel": "gemm(float*, int)",
+                    "wave": "SE2/CU1/SIMD2/W1#1",
+                }
             ],
         )
         lines = [row["line"] for row in self.rows("capture:instructions { unmatched = true }", trace)]
@@ -134,7 +171,9 @@ class SourceStacks(CommandTest):
         empty = write_trace(self.folder / "empty", [Wave(0, 8, cu=0)], CODE)
         self.assertIn("--att-target-cu", self.refusal("folded", empty))
         self.assertIn("--att-target-cu", self.sqttlua("info", empty).stdout)
-        self.assertEqual(self.sqttlua("-e", "capture:stacks():total(), capture:code():sum 'hits'", empty).stdout, "0\tnil\n")
+        self.assertEqual(
+            self.sqttlua("-e", "capture:stacks():total(), capture:code():sum 'hits'", empty).stdout, "0\tnil\n"
+        )
         self.assertIn("libsqttinstrumentpass", self.refusal("folded", self.trace, "--by=markers"))
 
     def test_v2_has_no_stall(self):

@@ -120,7 +120,16 @@ class RandomWords(CommandTest):
 
 class Scopes(CommandTest):
     def test_the_report_counts_a_recursive_scope_once(self):
-        words = [(0, enter(1)), (10, enter(1)), (20, enter(2)), (50, EXIT), (60, EXIT), (100, EXIT), (110, enter(1)), (117, EXIT)]
+        words = [
+            (0, enter(1)),
+            (10, enter(1)),
+            (20, enter(2)),
+            (50, EXIT),
+            (60, EXIT),
+            (100, EXIT),
+            (110, enter(1)),
+            (117, EXIT),
+        ]
         rows = self.json("scopes", write_trace(self.folder / "t", [Wave(0, 200, words)], funcmap=FUNCMAP))["rows"]
         self.assertEqual(
             rows,
@@ -133,18 +142,29 @@ class Scopes(CommandTest):
     def test_damage_is_counted_once_however_often_it_is_read(self):
         words = [(1, EXIT), (2, enter(9)), (3, point(4), 2), (4, enter(1)), (9, point(5)), (10, 7)]
         trace = write_trace(self.folder / "t", [Wave(0, None, words)], funcmap=FUNCMAP + "F:x\n")
-        found = self.rows("(function() capture:stacks() local _ = #capture:scopes() return capture:diagnostics() end)()", trace)
+        found = self.rows(
+            "(function() capture:stacks() local _ = #capture:scopes() return capture:diagnostics() end)()", trace
+        )
         self.assertEqual(
             {row["name"]: row["count"] for row in found},
-            {"unmatched-exit": 1, "unknown-marker": 1, "trap-record": 1, "open-scope": 2, "payload-cut-short": 1,
-             "launch-without-retire": 1, "malformed-funcmap-row": 1},
+            {
+                "unmatched-exit": 1,
+                "unknown-marker": 1,
+                "trap-record": 1,
+                "open-scope": 2,
+                "payload-cut-short": 1,
+                "launch-without-retire": 1,
+                "malformed-funcmap-row": 1,
+            },
         )
 
     def test_scopes_beyond_the_depth_limit_are_counted_and_their_time_is_kept(self):
         words = [(i, enter(1)) for i in range(4100)] + [(4100 + i, EXIT) for i in range(4100)]
         trace = write_trace(self.folder / "t", [Wave(0, 9000, words)], funcmap=FUNCMAP)
         self.assertEqual(self.diagnostics(trace), {"scope-too-deep": 4})
-        self.assertEqual(self.sqttlua("-e", "capture:stacks():total(), #capture:scopes()", trace).stdout, "8199\t4096\n")
+        self.assertEqual(
+            self.sqttlua("-e", "capture:stacks():total(), #capture:scopes()", trace).stdout, "8199\t4096\n"
+        )
 
     def test_filters_choose_waves(self):
         waves = [
@@ -155,8 +175,14 @@ class Scopes(CommandTest):
         ]
         trace = write_trace(self.folder / "t", waves, kernels=["_Z4gemmPfi", "_Z5scalev"], funcmap=FUNCMAP)
         for flags, cycles in [
-            (["--se", "1"], 2), (["--cu=130"], 4), (["--simd", "1-3"], 8), (["--slot", "15"], 16), (["--wave", "15"], 16),
-            (["--kernel", "scale()"], 16), (["--kernel", "_Z5"], 16), (["--se", "0", "--cu", "0,7"], 25),
+            (["--se", "1"], 2),
+            (["--cu=130"], 4),
+            (["--simd", "1-3"], 8),
+            (["--slot", "15"], 16),
+            (["--wave", "15"], 16),
+            (["--kernel", "scale()"], 16),
+            (["--kernel", "_Z5"], 16),
+            (["--se", "0", "--cu", "0,7"], 25),
         ]:
             with self.subTest(flags):
                 self.assertEqual(sum(self.folded(trace, *flags).values()), cycles)
@@ -169,7 +195,10 @@ class Payloads(CommandTest):
         wave = Wave(0, 999, [(10 + i, word) for i, word in enumerate(block)])
         trace = write_trace(self.folder / kind / "t", [wave], funcmap=f"W:32\nP:1:addr_trace_{kind}@k.hip:7\n")
         rows = self.rows("capture:accesses()", trace)
-        self.assertEqual([(r["lane"], r["active_lanes"], r["kind"], r["source"]) for r in rows], [(lane, 3, kind, "k.hip:7") for lane in (0, 2, 31)])
+        self.assertEqual(
+            [(r["lane"], r["active_lanes"], r["kind"], r["source"]) for r in rows],
+            [(lane, 3, kind, "k.hip:7") for lane in (0, 2, 31)],
+        )
         return [(r["address"], r["base"], r["offset"], r["index"]) for r in rows]
 
     def test_each_kind_of_address_block(self):
@@ -180,15 +209,29 @@ class Payloads(CommandTest):
         self.assertEqual(self.accesses("ds_bpermute", range(32)), [(n, None, None, None) for n in lanes])
         self.assertEqual(self.accesses("buffer_store", buffer), [(base + 4 * n, base, 4 * n, None) for n in lanes])
         self.assertEqual(
-            self.accesses("struct_buffer_atomic", [*buffer, *range(100, 132)]), [(None, base, 4 * n, 100 + n) for n in lanes]
+            self.accesses("struct_buffer_atomic", [*buffer, *range(100, 132)]),
+            [(None, base, 4 * n, 100 + n) for n in lanes],
         )
 
     def test_markers_carry_their_payloads(self):
-        words = [(1, point(5)), (2, EXIT), (3, 9, 2), (4, 0x1_FFFF_FFFF), (5, enter(1)), (6, enter(2) | EXIT), (7, EXIT)]
+        words = [
+            (1, point(5)),
+            (2, EXIT),
+            (3, 9, 2),
+            (4, 0x1_FFFF_FFFF),
+            (5, enter(1)),
+            (6, enter(2) | EXIT),
+            (7, EXIT),
+        ]
         rows = self.rows("capture:markers()", write_trace(self.folder / "t", [Wave(0, 9, words)], funcmap=FUNCMAP))
         self.assertEqual(
             [(row["time"], row["action"], row["name"], row["payload"]) for row in rows],
-            [(1, "point", "datum", [1, 0xFFFF_FFFF]), (5, "enter", "a", None), (6, "switch", "b", None), (7, "exit", None, None)],
+            [
+                (1, "point", "datum", [1, 0xFFFF_FFFF]),
+                (5, "enter", "a", None),
+                (6, "switch", "b", None),
+                (7, "exit", None, None),
+            ],
         )
 
 
@@ -215,12 +258,21 @@ class Names(CommandTest):
         other = self.folder / "1_gfx942_code_object_id_7.out"
         other.write_bytes(elf_with_funcmap("K:_Z4gemmPfi\nU:1:other\n"))
         self.assertEqual(self.diagnostics(trace), {"ambiguous-code-object": 1, "funcmap-conflict": 1})
-        self.assertEqual(self.folded(trace, "--strict", "--code-objects", other), {"code_object_7;gemm(float*, int);other": 4})
+        self.assertEqual(
+            self.folded(trace, "--strict", "--code-objects", other), {"code_object_7;gemm(float*, int);other": 4}
+        )
 
     def test_funcmap_rows_end_at_nul_and_cr_and_can_be_read_from_an_object_alone(self):
         path = self.folder / "lone.elf"
         path.write_bytes(elf_with_funcmap("F:1:_Z1fv@a.h:1 -> b.h:2\r\nZ:future\0U:2:x::y@z\0K:k"))
         self.assertEqual(
-            [(r["code_object"], r["id"], r["kind"], r["name"], r["source"]) for r in self.json("funcmap", path, "--strict")["rows"]],
-            [(None, None, "kernel", "k", None), (None, 1, "function", "f()", "a.h:1 -> b.h:2"), (None, 2, "user", "x::y@z", None)],
+            [
+                (r["code_object"], r["id"], r["kind"], r["name"], r["source"])
+                for r in self.json("funcmap", path, "--strict")["rows"]
+            ],
+            [
+                (None, None, "kernel", "k", None),
+                (None, 1, "function", "f()", "a.h:1 -> b.h:2"),
+                (None, 2, "user", "x::y@z", None),
+            ],
         )

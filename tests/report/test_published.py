@@ -41,7 +41,9 @@ class Published(CommandTest):
             with self.subTest(capture=capture.name, domain=domain):
                 chosen = (capture, "--domain", domain)
                 report = self.json("waves", *chosen)
-                self.assertEqual((len(report["rows"]), report["summary"]["traced"]), (figures["launched"], figures["traced"]))
+                self.assertEqual(
+                    (len(report["rows"]), report["summary"]["traced"]), (figures["launched"], figures["traced"])
+                )
                 for cost in COSTS:
                     known = [row[cost] for row in report["rows"] if row[cost] is not None]
                     self.assertEqual(sum(known) if known else None, figures[cost], cost)
@@ -49,14 +51,22 @@ class Published(CommandTest):
                 self.assertEqual(sum(self.folded(*chosen).values()), cycles)
                 if figures["traced"]:
                     self.assertEqual(self.folded(*chosen, "--isa", "--simd=0-3"), self.folded(*chosen, "--isa"))
-                    self.assertEqual(report["diagnostics"], [d for d in report["diagnostics"] if d["severity"] == "note"])
+                    self.assertEqual(
+                        report["diagnostics"], [d for d in report["diagnostics"] if d["severity"] == "note"]
+                    )
                 checked += 1
         self.assertGreaterEqual(checked, 16)
 
     def test_layout_v2(self):
         capture = self.unpacked / "rocprofv2"
         summary = self.json("waves", capture, "--strict")["summary"]
-        self.assertEqual({**{key: summary[key] for key in ("traced", "instructions")}, "cycles": summary["latency"] + summary["idle"]}, V2)
+        self.assertEqual(
+            {
+                **{key: summary[key] for key in ("traced", "instructions")},
+                "cycles": summary["latency"] + summary["idle"],
+            },
+            V2,
+        )
         self.assertIsNone(summary["stall"])
         self.assertEqual(sum(self.folded(capture).values()), V2["cycles"])
 

@@ -12,7 +12,9 @@ UP, PROMPT = "\x1b[A", r"(?<!>)> $"
 class OnATerminal(CommandTest):
     def start(self, columns=100):
         environment = {**self.environment, "TERM": "xterm", "LANG": "C.UTF-8"}
-        self.repl = pexpect.spawn(str(SQTTLUA), ["-i", str(EXAMPLE)], env=environment, encoding="utf-8", timeout=60, dimensions=(50, columns))
+        self.repl = pexpect.spawn(
+            str(SQTTLUA), ["-i", str(EXAMPLE)], env=environment, encoding="utf-8", timeout=60, dimensions=(50, columns)
+        )
         self.addCleanup(self.repl.close, force=True)
         self.repl.expect(PROMPT)
 
@@ -82,7 +84,10 @@ class OnATerminal(CommandTest):
 
     def test_tables_and_trees_fit_the_window(self):
         self.start(columns=60)
-        for expression, ending in (("capture:instructions()", "no room for"), ("capture:stacks { isa = true }", "left out")):
+        for expression, ending in (
+            ("capture:instructions()", "no room for"),
+            ("capture:stacks { isa = true }", "left out"),
+        ):
             lines = self.enter(expression)
             self.assertLess(len(lines), 55)
             self.assertLessEqual(max(len(line) for line in lines[:-1]), 60)
@@ -100,7 +105,9 @@ class OnAPipe(CommandTest):
         self.assertEqual((printed, self.errors), ("12\n13\n{ 12 }\n", ""))
 
     def test_an_error_does_not_end_it(self):
-        self.assertEqual(self.session("capture:nope()", "x = = 1", "'alive'", "os.exit(4)", "'dead'", status=4), "alive\n")
+        self.assertEqual(
+            self.session("capture:nope()", "x = = 1", "'alive'", "os.exit(4)", "'dead'", status=4), "alive\n"
+        )
         self.assertEqual(len(self.errors.splitlines()), 2)
 
     def test_unfinished_input_at_the_end_is_reported(self):
@@ -109,7 +116,9 @@ class OnAPipe(CommandTest):
 
     def test_stepping_through_the_stacks(self):
         self.assertRegex(self.session("cd 1", "cd gemm", "cd compute"), r"1 +70 +23.3% +70 +1 +load\(float\*\)\n2 +60 ")
-        self.assertTrue(self.session("find stor", "cd 1", "cd ..", "pwd").endswith("\ncode_object_2;gemm(float*, int);compute\n"))
+        self.assertTrue(
+            self.session("find stor", "cd 1", "cd ..", "pwd").endswith("\ncode_object_2;gemm(float*, int);compute\n")
+        )
         self.assertTrue(self.session("cd 1", "find load", "cd 1", "here():total()").endswith("\n70\n"))
         self.assertTrue(self.session("cd 1", "cd /", "cd ..", "cd 9", "pwd").endswith("\n/\n"))
         self.assertIn("no frame 9", self.errors)
@@ -118,8 +127,13 @@ class OnAPipe(CommandTest):
         viewer = self.write("viewer", '#!/bin/sh\ncp "$1" seen.tmp && mv seen.tmp seen.svg')
         viewer.chmod(0o755)
         self.environment["BROWSER"] = str(viewer)
-        self.session("find load", "cd 1", "svg", "os.execute 'timeout 30 sh -c \"until [ -e seen.svg ]; do sleep 0.05; done\"'")
-        titles = [title.text.split("\n")[0] for title in ET.parse(self.folder / "seen.svg").iter("{http://www.w3.org/2000/svg}title")]
+        self.session(
+            "find load", "cd 1", "svg", "os.execute 'timeout 30 sh -c \"until [ -e seen.svg ]; do sleep 0.05; done\"'"
+        )
+        titles = [
+            title.text.split("\n")[0]
+            for title in ET.parse(self.folder / "seen.svg").iter("{http://www.w3.org/2000/svg}title")
+        ]
         self.assertEqual(titles, ["all", "load(float*)"])
 
     def test_a_variable_can_take_a_commands_name(self):

@@ -73,16 +73,20 @@ def occupancy_document(waves, kernels, layout):
             if wave.se == engine and time is not None
         )
         if layout in ("V2", "V3a"):
-            rows = [t >> 3 << 23 | cu << 19 | on << 18 | slot << 14 | simd << 12 | k for t, cu, simd, slot, on, k in rows]
+            rows = [
+                t >> 3 << 23 | cu << 19 | on << 18 | slot << 14 | simd << 12 | k for t, cu, simd, slot, on, k in rows
+            ]
         document[str(position if layout == "V2" else engine)] = [r + [0] * 5 for r in rows] if layout == "3.1" else rows
     return {**document, **({"names": [f"k_v0_se{engine}.att" for engine in engines]} if layout == "V2" else {})}
 
 
 def write_trace(folder, waves, code=None, kernels=("_Z4gemmPfi",), funcmap=None, layout="V3b", indent=None, **files):
-    """Further keyword arguments are JSON files, such as realtime={...}. An indented trace also has its keys reversed."""
+    """Further keyword arguments are JSON files, such as realtime={...}. Indenting also reverses the keys."""
     folder.mkdir(parents=True)
     manifest = {"wave_filenames": None, "shaderdata_filenames": None}
-    manifest |= {"se_filenames": []} if layout == "V2" else {"gfxip": 9, "version": "3.1.0" if layout == "3.1" else "3.0.0"}
+    manifest |= (
+        {"se_filenames": []} if layout == "V2" else {"gfxip": 9, "version": "3.1.0" if layout == "3.1" else "3.0.0"}
+    )
     documents = {"filenames": manifest, "occupancy": occupancy_document(waves, kernels, layout)}
     for wave in (wave for wave in waves if wave.instructions is not None):
         listed = manifest["wave_filenames"] = manifest["wave_filenames"] or {}
@@ -91,7 +95,13 @@ def write_trace(folder, waves, code=None, kernels=("_Z4gemmPfi",), funcmap=None,
         name = f"se{wave.se}_sm{wave.simd}_sl{wave.slot}_wv{len(listed)}"
         listed[str(len(listed))] = [name + ".json", wave.begin, wave.end]
         rows = [[t, kind, 0 if layout == "V2" else stall, d, line] for t, kind, stall, d, line in wave.instructions]
-        body = {"begin": wave.begin, "end": wave.end, "instructions": rows or None, "timeline": [[2, 4]], "waitcnt": None}
+        body = {
+            "begin": wave.begin,
+            "end": wave.end,
+            "instructions": rows or None,
+            "timeline": [[2, 4]],
+            "waitcnt": None,
+        }
         documents[name] = {"wave": body if layout == "V2" else {"cu": wave.cu, **body}}
     for engine in sorted({wave.se for wave in waves if wave.words}):
         records = [

@@ -12,7 +12,9 @@ class SnippetTest(CommandTest):
     def expect_output(self, printed, shown):
         """A line of `...` stands for any lines."""
         pattern = "".join("(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in shown)
-        self.assertTrue(re.fullmatch(pattern, printed), "\n".join(["The docs show:", *shown, "but it prints:", printed]))
+        self.assertTrue(
+            re.fullmatch(pattern, printed), "\n".join(["The docs show:", *shown, "but it prints:", printed])
+        )
 
     def shell(self, commands, folder):
         return self.run_program("bash", "-e", "-o", "pipefail", "-c", commands, cwd=folder).stdout

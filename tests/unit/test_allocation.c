@@ -52,7 +52,7 @@ static void sweep(Job *job, const char *argument) {
 static uint64_t read_table(const char *name) {
     sqtt_error err;
     sqtt_capture *capture = sqtt_capture_open(EXAMPLE, (const char *[]){"jobs=1", "simd=0", NULL}, &err);
-    sqtt_rows *rows = !capture              ? NULL
+    sqtt_rows *rows = !capture            ? NULL
                       : strchr(name, '=') ? sqtt_capture_stacks(capture, (const char *[]){name, NULL}, &err)
                                           : sqtt_capture_rows(capture, name, &err);
     uint64_t digest = 1;
@@ -97,10 +97,11 @@ static uint64_t run_code(const char *code) {
 
 TEST(the_bindings_survive_every_failure) {
     least_failing_realloc = 16 << 10;
-    sweep(run_code, "local t = capture:scopes():where { name = { match = 'o' }, cu = { 0, 1 } } "
-                    "sqtt.emit('csv', t:group { by = 'name', m = { 'median', 'cycles' } }:join(t, 'name'):sort '-start') "
-                    "sqtt.emit('folded', capture:stacks():hide 'setup':focus 'fetch':invert()) "
-                    "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
+    sweep(run_code,
+          "local t = capture:scopes():where { name = { match = 'o' }, cu = { 0, 1 } } "
+          "sqtt.emit('csv', t:group { by = 'name', m = { 'median', 'cycles' } }:join(t, 'name'):sort '-start') "
+          "sqtt.emit('folded', capture:stacks():hide 'setup':focus 'fetch':invert()) "
+          "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
 }
 
 int main(void) {

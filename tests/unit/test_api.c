@@ -132,7 +132,8 @@ TEST(caps_stop_a_script_and_leave_the_host_usable) {
     start(&hosted);
     sqtt_host_limit_memory(hosted.host, 8 << 20);
     expect_stopped(&hosted, "local t = {} for i = 1, 1e9 do t[i] = {} end", "not enough memory");
-    expect_stopped(&hosted, "local t = sqtt.table { { a = 1 } } while true do t = t:concat(t) end", "not enough memory");
+    expect_stopped(&hosted, "local t = sqtt.table { { a = 1 } } while true do t = t:concat(t) end",
+                   "not enough memory");
     expect_stopped(&hosted, "local p = sqtt.profile() for i = 1, 1e9 do p:add('f' .. i, 1) end", "not enough memory");
     sqtt_host_limit_instructions(hosted.host, 1000000);
     expect_stopped(&hosted, "print 'x' while true do end", "cap of 1000000 instructions");

@@ -35,7 +35,8 @@ TEST(sorting_is_stable) {
         items[i] = (Keyed){next_random(&random) & UINT64_C(0x8100000000030001), i};
     assert_true(sort_keyed(items, COUNT));
     for (size_t i = 1; i < COUNT; i++)
-        assert_true(items[i - 1].key < items[i].key || (items[i - 1].key == items[i].key && items[i - 1].index < items[i].index));
+        assert_true(items[i - 1].key < items[i].key ||
+                    (items[i - 1].key == items[i].key && items[i - 1].index < items[i].index));
 }
 
 TEST(endings_are_whole_components_and_as_short_as_they_can_be) {

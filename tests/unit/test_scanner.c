@@ -52,7 +52,11 @@ static void add_rows(Buffer *text, uint64_t *random, size_t count, const char *b
         bool has_short_tail = next_random(random) % 4;
         for (int column = 0; column < 6; column++) {
             uint64_t value = next_random(random) >> (12 + next_random(random) % 52);
-            buffer_format(text, "%s%s%" PRIu64, column ? "," : row ? ",[" : "[", blank, has_short_tail && column > 1 ? value % 10 : value);
+            buffer_format(text, "%s%s%" PRIu64,
+                          column ? ","
+                          : row  ? ",["
+                                 : "[",
+                          blank, has_short_tail && column > 1 ? value % 10 : value);
         }
         buffer_format(text, "%s]", blank);
     }
@@ -136,7 +140,8 @@ TEST(a_file_reads_the_same_however_it_is_split_between_threads) {
     /* Rows inside other members must not be taken for records. */
     fputs("{\"before\":[[9,9,0,0,0,0],[9,9,0,0,0,0]],\"records\":[", out);
     for (int i = 0; i < COUNT; i++)
-        fprintf(out, i % 7 ? "%s[%d,%d,0,0,0,0]" : "%s[%d,%d,0,0,0,0,[[9,9,0,0,0,0],[]],\"[9\"]", i ? "," : "", i, 3 * i);
+        fprintf(out, i % 7 ? "%s[%d,%d,0,0,0,0]" : "%s[%d,%d,0,0,0,0,[[9,9,0,0,0,0],[]],\"[9\"]", i ? "," : "", i,
+                3 * i);
     fputs("],\"after\":\"[9,9,0,0,0,0],[9,9,0,0,0,0],[9,9,0,0,0,0]\"}", out);
     const ListedFile file = {.name = path + strlen("/tmp/"), .size = ftell(out)}, *files[] = {&file};
     fclose(out);

@@ -9,8 +9,9 @@ local LARGEST_PLACE = 65535
 
 ---@param message string
 ---@param ... any
+---@return any # nothing: it raises
 function arguments.refuse(message, ...)
-  runtime.fail(message:format(...), WRONG_USAGE)
+  return runtime.fail(message:format(...), WRONG_USAGE)
 end
 
 ---@param name string
@@ -46,7 +47,8 @@ end
 ---@return any
 local function convert(option, spelling, text, earlier)
   if option.type == "numbers" then
-    return add_numbers(text, earlier or {}) or arguments.refuse("%s needs numbers such as 0 or 0,2-3, not '%s'", spelling, text)
+    return add_numbers(text, earlier or {})
+      or arguments.refuse("%s needs numbers such as 0 or 0,2-3, not '%s'", spelling, text)
   end
   local value = text ---@type any
   if option.type ~= "string" then
@@ -54,7 +56,13 @@ local function convert(option, spelling, text, earlier)
     value = option.type == "integer" and value and math.tointeger(value) or option.type == "number" and value
     if not value or value < (option.least or -math.huge) or value == math.huge then
       local bound = option.least and " of at least " .. option.least or ""
-      arguments.refuse("%s needs a %snumber%s, not '%s'", spelling, option.type == "integer" and "whole " or "", bound, text)
+      arguments.refuse(
+        "%s needs a %snumber%s, not '%s'",
+        spelling,
+        option.type == "integer" and "whole " or "",
+        bound,
+        text
+      )
     end
   end
   local is_allowed = not option.choices

@@ -7,9 +7,20 @@ local sqtt = require "sqtt"
 
 local completion = {}
 
-local KEYWORDS = "and break do else elseif end false for function goto if in local nil not or repeat return then true until while"
+local KEYWORDS =
+  "and break do else elseif end false for function goto if in local nil not or repeat return then true until while"
 local CHEAP = {
-  Capture = { accesses = true, domains = true, instructions = true, markers = true, records = true, scopes = true, waves = true, code = true, funcmap = true },
+  Capture = {
+    accesses = true,
+    domains = true,
+    instructions = true,
+    markers = true,
+    records = true,
+    scopes = true,
+    waves = true,
+    code = true,
+    funcmap = true,
+  },
   Wave = { instructions = true, markers = true, records = true, scopes = true },
   Profile = { frames = true, nodes = true, stacks = true, top = true },
   Timeline = { counters = true, instants = true, slices = true, tracks = true },
@@ -82,7 +93,8 @@ local function follow(line, globals)
     elseif name and level.separator == ":" then
       level.method, level.separator = name, nil
     elseif name then
-      level.value, level.method, level.separator = field_of(level.separator and level.value or not level.separator and globals, name), nil, nil
+      level.value, level.method, level.separator =
+        field_of(level.separator and level.value or not level.separator and globals, name), nil, nil
     elseif token:find "^[\"']$" then
       return levels, (line:sub(at + 1):gsub("^%-", "")), true
     elseif token:find "^[\"']" then
@@ -155,7 +167,11 @@ local function names_for(line, globals)
   local level = levels[#levels]
   if level.separator and not in_string then
     -- In `:where(function(row) return row.cy`, the row is a parameter and has no value yet.
-    return level.value == nil and level.separator == "." and argument_names(levels, false) or members_of(level.value, level.separator), word
+    return level.value == nil and level.separator == "." and argument_names(levels, false) or members_of(
+      level.value,
+      level.separator
+    ),
+      word
   end
   local is_key = level.opened_at and line:sub(level.opened_at, level.opened_at) == "{" and line:find "[{,]%s*[%w_]*$"
   if in_string or is_key then

@@ -29,15 +29,17 @@ function explorer.new(get_capture)
   ---@return sqtt.Table
   local function listing(rows, ...)
     local whole, number = assert(profile):total(), 0
-    return rows:derive({
-      ["#"] = function()
-        number = number + 1
-        return number
-      end,
-      share = function(row)
-        return sqtt.format.percent(row.total, whole)
-      end,
-    }):select("#", "total", "share", "self", "calls", "name", ...)
+    return rows
+      :derive({
+        ["#"] = function()
+          number = number + 1
+          return number
+        end,
+        share = function(row)
+          return sqtt.format.percent(row.total, whole)
+        end,
+      })
+      :select("#", "total", "share", "self", "calls", "name", ...)
   end
 
   ---@param name string
@@ -77,7 +79,9 @@ function explorer.new(get_capture)
       path[#path > 0 and #path or 1] = nil
     elseif type(where) == "number" then
       local child = not numbered and children()[where]
-      path = numbered and numbered[where] or child and below(child.name) or core.fail(("there is no frame %s in the list"):format(where))
+      path = numbered and numbered[where]
+        or child and below(child.name)
+        or core.fail(("there is no frame %s in the list"):format(where))
     else
       path = below(child_named(tostring(where)))
     end

@@ -23,7 +23,8 @@ Reads AMD GPU thread traces, as rocprofv3 --att writes them. An INPUT is a folde
 for trace folders and code objects, or a code object.
 ]]
 
-local HEADINGS = { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
+local HEADINGS =
+  { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
 local INPUTS = { merged = "INPUT...", separate = "INPUT...", none = "[ARGUMENT...]" }
 local FLAG_WIDTH = 26
 
@@ -55,12 +56,21 @@ end
 ---@param option sqtt.internal.Option
 ---@return string
 local function option_line(option)
-  local value = option.choices and table.concat(option.choices, "|") or option.value or (option.type == "string" and "TEXT" or "N")
-  local flag = (option.short and "-" .. option.short .. ", " or "") .. (option.default == true and "--no-" or "--") .. option.flag
-    .. (option.alias and ", --" .. option.alias or "") .. (option.type == "flag" and "" or " " .. value .. (option.greedy and "..." or ""))
+  local value = option.choices and table.concat(option.choices, "|")
+    or option.value
+    or (option.type == "string" and "TEXT" or "N")
+  local flag = (option.short and "-" .. option.short .. ", " or "")
+    .. (option.default == true and "--no-" or "--")
+    .. option.flag
+    .. (option.alias and ", --" .. option.alias or "")
+    .. (option.type == "flag" and "" or " " .. value .. (option.greedy and "..." or ""))
   local has_default = type(option.default) == "string" or type(option.default) == "number"
-  return "  " .. flag .. (#flag < FLAG_WIDTH and (" "):rep(FLAG_WIDTH - #flag) or "\n  " .. (" "):rep(FLAG_WIDTH))
-    .. (option.help or "") .. (has_default and (" (default: %s)"):format(option.default) or "") .. "\n"
+  return "  "
+    .. flag
+    .. (#flag < FLAG_WIDTH and (" "):rep(FLAG_WIDTH - #flag) or "\n  " .. (" "):rep(FLAG_WIDTH))
+    .. (option.help or "")
+    .. (has_default and (" (default: %s)"):format(option.default) or "")
+    .. "\n"
 end
 
 ---@param list sqtt.internal.Option[]
@@ -83,8 +93,13 @@ local function report_lines(session)
   end
   for i, name in ipairs(names) do
     local script = search.report(name) or { name = name, text = "" }
-    local origin = script.path and (" (%s%s)"):format(script.path, search.builtin(name) and ", in place of the built-in" or "") or ""
-    lines[i] = name .. (" "):rep(width - #name + 2) .. core.escape.terminal(select(2, describe(session, script)) .. origin) .. "\n"
+    local origin = script.path
+        and (" (%s%s)"):format(script.path, search.builtin(name) and ", in place of the built-in" or "")
+      or ""
+    lines[i] = name
+      .. (" "):rep(width - #name + 2)
+      .. core.escape.terminal(select(2, describe(session, script)) .. origin)
+      .. "\n"
   end
   return table.concat(lines)
 end
@@ -104,8 +119,12 @@ function help.show(session, script)
     local list = declaration and report.options_of(script, declaration) or options.of()
     local description = declaration and declaration.description
     text = ("Usage: sqttlua %s %s [options]\n\n%s\n%s%s"):format(
-      script.path or script.name, INPUTS[declaration and declaration.inputs or "merged"], summary,
-      description and "\n" .. description:gsub("%s*$", "\n", 1) or "", option_lines(list))
+      script.path or script.name,
+      INPUTS[declaration and declaration.inputs or "merged"],
+      summary,
+      description and "\n" .. description:gsub("%s*$", "\n", 1) or "",
+      option_lines(list)
+    )
   else
     text = USAGE .. "\nReports:\n" .. report_lines(session):gsub("[^\n]+", "  %0") .. option_lines(options.of())
   end
@@ -128,7 +147,8 @@ function help.complete(session, words)
   if spellings[before] and spellings[before].type ~= "flag" then
     candidates = spellings[before].choices or {}
   elseif last:find "^%-" then
-    candidates = runtime.sorted_keys(runtime.merged(spellings, not before and { ["--list"] = true, ["--version"] = true } or nil))
+    candidates =
+      runtime.sorted_keys(runtime.merged(spellings, not before and { ["--list"] = true, ["--version"] = true } or nil))
   elseif not before or before == "eject" then
     candidates = search.names()
     table.move({ "eject", "new" }, 1, before and 0 or 2, #candidates + 1, candidates)

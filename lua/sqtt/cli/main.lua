@@ -30,7 +30,6 @@ end
 ---@return boolean wants_help
 local function read_early_options(words)
   local wants_help = false
-  search.script_dirs, search.neighbours = {}, nil
   for at, word in ipairs(words) do
     if word == "--" then
       break
@@ -82,7 +81,10 @@ local function dispatch(session, words)
       local hint = arguments.suggest(subject, search.names())
       -- With inputs after it, or a report's name near it, the word was meant as a report.
       local is_report = hint ~= "" or (words[position + 1] or "-"):find "^[^-]"
-      runtime.fail(("%s: there is no such report or folder%s"):format(subject, hint ~= "" and hint or "; --list shows the reports"), is_report and 2 or 1)
+      runtime.fail(
+        subject .. ": there is no such report or folder" .. (hint ~= "" and hint or "; --list shows the reports"),
+        is_report and 2 or 1
+      )
     end
     return require("sqtt.cli.run").script(session, script or assert(search.report "info"), words)
   end
@@ -96,15 +98,11 @@ local function warn_to_messages(...)
   end
 end
 
-local messages
-
 ---@param words string[]
 ---@return integer
 return function(words)
-  if not messages or io.type(messages[2]) ~= "file" then
-    messages = { host.open_messages() }
-  end
-  rawset(io, "stderr", messages[2])
+  local _ <close>, messages = host.open_messages()
+  rawset(io, "stderr", messages)
   rawset(os, "exit", host.exit)
   rawset(_G, "print", host.print)
   rawset(_G, "warn", warn_to_messages)

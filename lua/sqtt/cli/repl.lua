@@ -20,7 +20,12 @@ local function expand_command(line, globals, commands)
   local name, rest = line:match "^%s*(%a+)%f[%s%z]%s*(.-)%s*$"
   if not commands[name] or globals[name] ~= commands[name] or rest:find "^[=,({\"']" then
     return line
-  elseif rest == "" or name == "explore" or (name ~= "find" and rest:find "^%d+$") or (name == "help" and rawget(globals, rest) ~= nil) then
+  elseif
+    rest == ""
+    or name == "explore"
+    or (name ~= "find" and rest:find "^%d+$")
+    or (name == "help" and rawget(globals, rest) ~= nil)
+  then
     return ("%s(%s)"):format(name, rest)
   end
   return ("%s(%q)"):format(name, name == "help" and rest == "capture" and "Capture" or rest)
@@ -42,7 +47,8 @@ local function compile(source, globals)
     return expression
   end
   local statement, message = load(keep_locals(source), "=input", "t", globals)
-  local is_unfinished = not statement and (tostring(message):find "<eof>$" or tostring(as_expression):find "<eof>$") ~= nil
+  local is_unfinished = not statement
+    and (tostring(message):find "<eof>$" or tostring(as_expression):find "<eof>$") ~= nil
   return statement, message, is_unfinished
 end
 

@@ -26,7 +26,11 @@ Exploring stacks:
 ---@param entry sqtt.internal.Entry
 ---@return string
 local function describe(entry)
-  local lines = { entry.kind == "function" and docs.signature(entry) or entry.name .. (entry.type and " = " .. entry.type or ""), "", entry.text }
+  local lines = {
+    entry.kind == "function" and docs.signature(entry) or entry.name .. (entry.type and " = " .. entry.type or ""),
+    "",
+    entry.text,
+  }
   lines[#lines + 1] = (entry.fields[1] or entry.members[1]) and "" or nil
   for _, field in ipairs(entry.fields) do
     lines[#lines + 1] = ("  %s: %s%s"):format(field.name, field.type, field.text ~= "" and "  " .. field.text or "")
@@ -56,8 +60,12 @@ local function entries_about(subject)
   end
   if not found[1] then
     local nearest = kind == "string" and core.nearest(subject, names)
-    core.fail(("there is no help on %s%s"):format(kind == "string" and "'" .. subject .. "'" or "that " .. kind,
-      nearest and ("; did you mean '%s'?"):format(nearest) or "; help() gives an overview"))
+    core.fail(
+      ("there is no help on %s%s"):format(
+        kind == "string" and "'" .. subject .. "'" or "that " .. kind,
+        nearest and ("; did you mean '%s'?"):format(nearest) or "; help() gives an overview"
+      )
+    )
   end
   return found
 end

@@ -22,7 +22,7 @@ function Session.new()
   local self = setmetatable({ captures = {}, reported = {} }, Session)
   runtime.run = {
     said = {},
-    protected = {},
+    inputs = {},
     on_open = function(capture)
       self.captures[#self.captures + 1] = capture
       if not runtime.run.quiet then
@@ -40,7 +40,7 @@ end
 function Session.protect_paths(...)
   for i = 1, select("#", ...) do
     for _, path in pairs(select(i, ...) or {}) do
-      runtime.run.protected[select(2, core.inspect_path(path)) or path] = true
+      runtime.run.inputs[select(2, core.inspect_path(path)) or path] = true
     end
   end
 end
@@ -133,11 +133,9 @@ function Session:commit()
   end
 end
 
+---Drops whatever was not committed.
 function Session:close()
   local _ <close> = self.output
-  for _, capture in ipairs(self.captures) do
-    capture:close()
-  end
 end
 
 ---The globals of a script. `capture` is opened when it is first used.

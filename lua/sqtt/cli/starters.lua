@@ -32,7 +32,12 @@ local function read_words(words, command)
   local parsed = arguments.parse(words, options.of { run = print, uses = {} })
   local name = parsed.inputs[1]
   if not name or parsed.inputs[2] then
-    arguments.refuse("%s needs one name, as in: sqttlua %s %s", command, command, command == "new" and "my-report" or "svg")
+    arguments.refuse(
+      "%s needs one name, as in: sqttlua %s %s",
+      command,
+      command,
+      command == "new" and "my-report" or "svg"
+    )
   end
   name = name:gsub("%.lua$", "")
   return name, parsed.values.output or name .. ".lua", parsed.values.quiet
@@ -63,9 +68,15 @@ end
 function starters.eject(session, words)
   local name, path, quiet = read_words(words, "eject")
   runtime.run.quiet = quiet or path == "-"
-  local script = search.builtin(name) or arguments.refuse("there is no bundled report '%s'%s", name, arguments.suggest(name, search.names()))
+  local script = search.builtin(name)
+    or arguments.refuse("there is no bundled report '%s'%s", name, arguments.suggest(name, search.names()))
   write_new(session, path, script.text)
-  runtime.note(("%s replaces the built-in once it is in %s, or in a folder of --script-dir or $SQTTLUA_PATH"):format(path, search.config_folder() or "~/.config/sqttlua"))
+  runtime.note(
+    ("%s replaces the built-in once it is in %s, or in a folder of --script-dir or $SQTTLUA_PATH"):format(
+      path,
+      search.config_folder() or "~/.config/sqttlua"
+    )
+  )
 end
 
 return starters

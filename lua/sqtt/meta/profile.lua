@@ -11,7 +11,7 @@ local Profile = {}
 
 ---Some frames: a whole name, a list of names, tests such as `{ match = "^load" }`, or a function of the name. A single
 ---name also finds a demangled function without its parameters: "load" finds `load(float*)`.
----@alias sqtt.Frames string|string[]|sqtt.Tests|fun(name: string): any
+---@alias sqtt.Frames string|string[]|sqtt.Tests|(fun(name: string): any)
 
 ---The sum of all weights.
 ---@return integer

@@ -5,8 +5,10 @@
 ---@field summary? string One line, for `--list` and `--help`.
 ---@field description? string More, for `--help`.
 ---@field options? table<string, sqtt.Option> Its own options: the key `max_waves` is `--max-waves`.
----@field run fun(capture: sqtt.Capture|any, options: table, out: file*): any Gives a Table, a Profile or a Result, or writes to `out`.
----@field inputs? "merged"|"separate"|"none" One Capture (the default), a list with one for each input, or the bare words.
+---@field run fun(capture: sqtt.Capture|any, options: table, out: file*): any Gives a Table, a Profile or a
+---Result, or writes to `out`.
+---@field inputs? "merged"|"separate"|"none" One Capture (the default), a list with one for each input, or the
+---bare words.
 ---@field uses? ("table"|"profile")[] Which of those groups of shared options it takes; both by default.
 ---@field writes_files? boolean It reads `options.output` and writes its own files; `out` is then always stdout.
 

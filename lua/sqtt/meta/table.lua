@@ -27,7 +27,7 @@ local Table = {}
 ---@alias sqtt.Condition number|string|boolean|any[]|sqtt.Tests
 
 ---A condition for each of some columns, as in `{ cu = 0, simd = { 0, 1 }, cycles = { min = 100 } }`.
----@alias sqtt.Conditions table<string, sqtt.Condition>
+---@alias sqtt.Conditions table<string, sqtt.Condition?>
 
 ---How `histogram` chooses its bins.
 ---@class sqtt.HistogramOptions
@@ -60,7 +60,7 @@ function Table:where(which) end
 ---a column of the result, and these follow in alphabetical order. Its value is one of:
 ---
 ---- `"count"`, the number of rows
----- `{ KIND, COLUMN }`, with the kinds `count sum mean min max median first last distinct`, or a percentile such as `p90`
+---- `{ KIND, COLUMN }`, with the kinds `count sum mean min max median first last distinct`, or `p90` and the like
 ---- `{ "percentile", COLUMN, 99.9 }`
 ---- `{ "max_by", COLUMN, RANKING }` or `"min_by"`: COLUMN from the first row where RANKING is greatest or least
 ---

@@ -7,7 +7,8 @@ local runtime = require "sqtt.runtime"
 local cells = {}
 
 -- These name a thing rather than count it, so their digits are not grouped.
-local IDENTIFIERS = { id = true, line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
+local IDENTIFIERS =
+  { id = true, line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
 local ADDRESSES = { address = true, base = true }
 local MOST_WORDS = 4
 
@@ -71,7 +72,11 @@ end
 ---@param text string
 ---@return string
 function cells.emphasise(text)
-  return runtime.run.width and (os.getenv "NO_COLOR" or "") == "" and os.getenv "TERM" ~= "dumb" and "\27[1m" .. text .. "\27[0m" or text
+  return runtime.run.width
+      and (os.getenv "NO_COLOR" or "") == ""
+      and os.getenv "TERM" ~= "dumb"
+      and "\27[1m" .. text .. "\27[0m"
+    or text
 end
 
 return cells

@@ -19,7 +19,8 @@ local function write_table(out, rows)
     local shown = {}
     for i, column in ipairs(schema) do
       local value = rawget(row, column.name)
-      shown[i] = type(value) == "table" and table.concat(value, " ") or escape(cells.show(value, column.name, column.partial))
+      shown[i] = type(value) == "table" and table.concat(value, " ")
+        or escape(cells.show(value, column.name, column.partial))
     end
     out:write("| ", table.concat(shown, " | "), " |\n")
   end

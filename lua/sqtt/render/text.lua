@@ -25,7 +25,8 @@ local function read_columns(rows)
   local columns = {}
   for i, described in ipairs(rows:schema()) do
     local name = core.escape.terminal(described.name)
-    local column = { name = name, width = cells.width(name), is_numeric = cells.is_numeric(described), is_constant = true }
+    local column =
+      { name = name, width = cells.width(name), is_numeric = cells.is_numeric(described), is_constant = true }
     for row, value in rows:each(described.name) do
       column[row] = core.escape.terminal(cells.show(value, described.name, described.partial))
       column.width = math.max(column.width, cells.width(column[row]))
@@ -68,7 +69,11 @@ end
 local function write_constants(out, columns, are_all_rows)
   local constants, rest = {}, {}
   for _, column in ipairs(columns) do
-    if column[1] and column.is_constant and (#column == 1 and #columns > MOST_IN_ONE_LINE or not column.is_numeric and #column > 1) then
+    if
+      column[1]
+      and column.is_constant
+      and (#column == 1 and #columns > MOST_IN_ONE_LINE or not column.is_numeric and #column > 1)
+    then
       constants[#constants + 1] = { column.name .. ":", column[1] }
     else
       rest[#rest + 1] = column

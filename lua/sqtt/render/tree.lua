@@ -30,7 +30,10 @@ function tree.write(out, profile, most)
   local all, whole = profile:nodes(), profile:total()
   -- A parent is never lighter than its child, and comes first, so the heaviest nodes form a tree.
   local nodes = all:sort("-total"):head(most or DEFAULT_ROWS):sort "id"
-  local lines, widths, drawn = { { "total", "share", "self", "calls", "frame (" .. core.escape.terminal(profile.unit) .. ")" } }, {}, branches(nodes)
+  local lines, widths, drawn =
+    { { "total", "share", "self", "calls", "frame (" .. core.escape.terminal(profile.unit) .. ")" } },
+    {},
+    branches(nodes)
   for row, name, self, total, calls in nodes:each("name", "self", "total", "calls") do
     lines[row + 1] = {
       cells.show(total, "total", profile.partial),

@@ -21,7 +21,8 @@ local function title(object)
     local is_open, names = pcall(function()
       return object:domains():values "domain"
     end)
-    return is_open and ("Capture: %s"):format(#names == 1 and names[1] or format.count(#names, "domain")) or "Capture: " .. tostring(names)
+    return is_open and ("Capture: %s"):format(#names == 1 and names[1] or format.count(#names, "domain"))
+      or "Capture: " .. tostring(names)
   end
   return object == core.null and "null" or tostring(object)
 end
@@ -54,7 +55,9 @@ local function inspect(object, depth)
   table.sort(keys, key_order)
   for i = 1, math.min(#keys, MOST_ENTRIES) do
     local key = keys[i]
-    local label = key == i and "" or type(key) == "string" and key:match "^[%a_][%w_]*$" and key .. " = " or "[" .. inspect(key, MOST_DEPTH) .. "] = "
+    local label = key == i and ""
+      or type(key) == "string" and key:match "^[%a_][%w_]*$" and key .. " = "
+      or "[" .. inspect(key, MOST_DEPTH) .. "] = "
     entries[i] = label .. inspect(object[key], depth + 1)
   end
   entries[#entries + 1] = #keys > MOST_ENTRIES and ("… %d more"):format(#keys - MOST_ENTRIES) or nil
