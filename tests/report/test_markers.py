@@ -1,6 +1,8 @@
 """From records to marker stacks, scopes and payloads."""
 
 import random
+import re
+import shutil
 import sys
 from collections import Counter
 from fractions import Fraction
@@ -261,6 +263,14 @@ class Names(CommandTest):
         self.assertEqual(
             self.folded(trace, "--strict", "--code-objects", other), {"code_object_7;gemm(float*, int);other": 4}
         )
+
+    def test_a_kernel_named_by_address_is_found_among_the_symbols_of_a_real_code_object(self):
+        path = shutil.copy(ROOT / "tests/data/objects/two_kernels.elf", self.folder / "1_gfx950_code_object_id_5.out")
+        symbols = self.run_program("readelf", "-sW", path).stdout
+        start = int(re.search(r": (\w+) +\d+ FUNC .* _Z5scalePfi\n", symbols)[1], 16)
+        wave = Wave(0, 9, [(1, enter(1)), (5, EXIT)])
+        trace = write_trace(self.folder / "t", [wave], kernels=[f"5 / {start + 8:#x}"])
+        self.assertEqual(self.folded(trace, "--strict"), {"code_object_5;scale(float*, int);body": 4})
 
     def test_funcmap_rows_end_at_nul_and_cr_and_can_be_read_from_an_object_alone(self):
         path = self.folder / "lone.elf"
