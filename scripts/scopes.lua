@@ -2,7 +2,7 @@ local sqtt = require "sqtt"
 
 ---@type sqtt.Report
 return {
-  summary = "Marker scopes by total cycles, with their calls and spread",
+  summary = "Marker scopes, or regions, by total cycles, with their calls and spread",
   description = "`total` counts a recursive scope once; min, median and max are over single calls.\n"
     .. "`open` counts the calls that were never left.",
   uses = { "table" },
@@ -23,14 +23,21 @@ return {
       :select("name", "calls", "total", "self", "min", "median", "max", "open")
       :sort("-total", "name")
     local result = { rows = rows, summary = { calls = rows:sum "calls" or 0, cycles = rows:sum "self" or 0 } }
-    if capture:domains():max "records_partial" then
+    if options.regions then
+      local domains = capture:domains()
+      result.notes = { #rows == 0 and "No executed instruction of a traced wave is in any region." or nil }
+      if domains:sum "absent" > 0 then
+        result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
+      end
+      result.summary = domains:sum "traced" > 0 and result.summary or { calls = sqtt.json.null, cycles = sqtt.json.null }
+    elseif capture:domains():max "records_partial" then
       result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
     elseif not capture:domains():sum "records" then
       result.summary = { calls = sqtt.json.null, cycles = sqtt.json.null }
       result.notes = {
         "There are no markers. Compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and "
           .. "SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att.",
-        "`sqttlua svg` works without markers.",
+        "--region makes scopes without recompiling.",
       }
     end
     return result

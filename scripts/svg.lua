@@ -5,6 +5,9 @@ local format, xml = sqtt.format, sqtt.escape.xml
 local MARGIN, ROW, CHARACTER = 10, 18, 7.25
 local HEADER, FOOTER, NOTE, SEARCH_WIDTH = 66, 48, 16, 240
 
+local MOST_STATES = 12
+local LEGEND_ITEM = '<rect x="%d" y="%d" width="12" height="12" fill="%s"/><text x="%d" y="%d">%s</text>\n'
+
 local PAGE = [=[
 <?xml version="1.0" encoding="UTF-8"?>
 <svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}">
@@ -13,7 +16,8 @@ ${style}</style>
 <rect width="100%" height="100%" fill="#fffdf9"/>
 <text id="title" x="${margin}" y="26">${title}</text>
 <text id="subtitle" x="${margin}" y="48">${total} in all. Width is the share of them, not time order.</text>
-${notes}<g id="controls" class="hidden">
+${notes}<g id="legend">${legend}</g>
+<g id="controls" class="hidden">
 <text id="reset" class="hidden" x="${resetX}" y="26">Reset</text><text id="matched" x="${right}" y="48"></text>
 <foreignObject x="${searchX}" y="9" width="${searchWidth}" height="26"><input xmlns="http://www.w3.org/1999/xhtml"
  id="search" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
@@ -89,7 +93,7 @@ function zoom(target) {
     frame.rect.setAttribute("x", String(x));
     frame.rect.setAttribute("width", String(pixels));
     frame.label.setAttribute("x", String(x + 3));
-    frame.label.textContent = fit(frame.name, pixels - 5);
+    frame.label.textContent = fit(frame.name.replace(/_\[[co]\]$/, ""), pixels - 5);
   }
   search();
 }
@@ -152,17 +156,35 @@ byId("controls").classList.remove("hidden");
 describe();
 ]]
 
----A warm colour that depends on the name alone, light enough for dark text. Frames in [brackets] are grey.
+---Frames that end in _[c] are running, and those that end in _[o] are waiting.
+local STATE_COLOURS = {
+  ["running_[c]"] = "#f59547",
+  ["memory wait_[o]"] = "#5b9bf0",
+  ["LDS wait_[o]"] = "#4fd0d8",
+  ["barrier_[o]"] = "#9d9ff5",
+  ["memory issue_[o]"] = "#a9cff7",
+  ["VALU_[o]"] = "#7fd6a4",
+  ["matrix_[o]"] = "#3fb59a",
+  ["other_[o]"] = "#8fb0c4",
+  ["idle_[o]"] = "#cfe3e8",
+}
+
+---A colour that depends on the name alone, light enough for dark text. Frames in [brackets] are grey.
 ---@param name string
+---@param has_states boolean Then only the states are coloured, so that warm means running.
 ---@return string
-local function colour(name)
+local function colour(name, has_states)
   local hash = 2166136261
   for i = 1, #name do
     hash = (hash ~ name:byte(i)) * 16777619 & 0xFFFFFFFF
   end
   hash = (hash ~ hash >> 15) * 2246822519 >> 8
-  if name:find "^%[.*%]$" then
-    return "#d6d3d1"
+  if STATE_COLOURS[name] or name:find "^%[.*%]$" then
+    return STATE_COLOURS[name] or "#d6d3d1"
+  elseif name:find "_%[o%]$" then
+    return ("#%02x%02x%02x"):format(90 + hash % 70, 160 + (hash >> 8) % 50, 225 + (hash >> 16) % 31)
+  elseif has_states and not name:find "_%[c%]$" then
+    return ("#%02x%02x%02x"):format(214 + hash % 20, 210 + hash % 20, 202 + hash % 20)
   end
   return ("#%02x%02x%02x"):format(235 + hash % 21, 125 + (hash >> 8) % 100, 60 + (hash >> 16) % 60)
 end
@@ -172,6 +194,7 @@ end
 ---@param pixels number
 ---@return string
 local function label_of(name, pixels)
+  name = name:gsub("_%[[co]%]$", "")
   local room = math.floor(pixels / CHARACTER)
   if utf8.len(name) <= room or room < 3 then
     return utf8.len(name) <= room and name or ""
@@ -194,8 +217,8 @@ local function figures(node, profile, whole)
     text = text .. "; self " .. format.number(node.self)
   end
   local count, noun = node.calls, "call"
-  if profile.by and profile.by ~= "markers" then
-    count, noun = profile.unit ~= "hits" and node.all_hits or nil, "executed instruction"
+  if profile.by and not (count and (profile.by == "markers" or profile.by == "regions")) then
+    count, noun = profile.unit ~= "hits" and profile.by ~= "markers" and node.all_hits or nil, "executed instruction"
   end
   return count
       and count > 0
@@ -247,29 +270,42 @@ local function draw_notes(notes)
   return table.concat(lines)
 end
 
+---@param profile sqtt.Profile
+---@param width integer
+---@param top integer
+---@return string drawing, integer height
+local function draw_legend(profile, width, top)
+  local states = profile:frames():where({ name = { match = "_%[[co]%]$" } }):sort("-total", "name"):head(MOST_STATES)
+  local items, x, y = {}, MARGIN, top
+  for i, name, total in states:each("name", "total") do
+    local label = ("%s %s"):format(sqtt.escape.terminal(name):sub(1, -5), format.percent(total, profile:total()))
+    local needed = 28 + math.ceil(utf8.len(label) * CHARACTER)
+    if x + needed > width then
+      x, y = MARGIN, y + ROW
+    end
+    items[i] = LEGEND_ITEM:format(x, y, colour(name, true), x + 16, y + 10, xml(label))
+    x = x + needed
+  end
+  return table.concat(items), items[1] and y + ROW + 4 - top or 0
+end
+
 ---@param nodes table[]
 ---@param profile sqtt.Profile
 ---@param width integer Of the root.
 ---@param floor integer Where the root stands.
+---@param has_states boolean
 ---@return string
-local function draw_frames(nodes, profile, width, floor)
+local function draw_frames(nodes, profile, width, floor, has_states)
   local lines, whole = {}, nodes[1].total
   for i, node in ipairs(nodes) do
     local x, y = MARGIN + node.start / whole * width, floor - (node.depth + 1) * ROW
     local name, pixels = sqtt.escape.terminal(node.name), node.total / whole * width
-    local fill = node.depth == 0 and "#e7e5e4" or colour(name)
-    lines[i] = ('<g%s data-at="%d %d %d">'):format(
-      pixels < 3 and ' class="thin"' or "",
-      node.start,
-      node.total,
-      node.depth
-    ) .. ("<title>%s\n%s</title>"):format(xml(name), xml(figures(node, profile, whole))) .. ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(
-      x,
-      y,
-      pixels,
-      ROW,
-      fill
-    ) .. ('<text x="%.2f" y="%d">%s</text></g>\n'):format(x + 3, y + 13, xml(label_of(name, pixels - 5)))
+    local class, fill = pixels < 3 and ' class="thin"' or "", node.depth == 0 and "#e7e5e4" or colour(name, has_states)
+    local group = ('<g%s data-at="%d %d %d">'):format(class, node.start, node.total, node.depth)
+    local title = ("<title>%s\n%s</title>"):format(xml(name), xml(figures(node, profile, whole)))
+    local box = ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(x, y, pixels, ROW, fill)
+    local label = ('<text x="%.2f" y="%d">%s</text>'):format(x + 3, y + 13, xml(label_of(name, pixels - 5)))
+    lines[i] = group .. title .. box .. label .. "</g>\n"
   end
   return table.concat(lines)
 end
@@ -294,7 +330,8 @@ return {
     notes[#notes + 1] = left_out > 0
         and format.count(left_out, "frame") .. " too narrow to draw; their callers include them"
       or nil
-    local floor = HEADER + #notes * NOTE + (deepest + 1) * ROW
+    local legend, legend_height = draw_legend(profile, width, HEADER - 6 + #notes * NOTE)
+    local floor = HEADER + #notes * NOTE + legend_height + (deepest + 1) * ROW
     local title = xml(options.title or (profile.by and "Flame graph by " .. profile.by) or "Flame graph")
 
     out:write((PAGE:gsub("%${(%a+)}", {
@@ -314,7 +351,8 @@ return {
       title = title,
       total = (profile.partial and "At least " or "") .. format.number(whole) .. " " .. xml(profile.unit),
       notes = draw_notes(notes),
-      frames = draw_frames(nodes, profile, inner, floor),
+      frames = draw_frames(nodes, profile, inner, floor, legend_height > 0),
+      legend = legend,
     })))
   end,
 }

@@ -46,6 +46,13 @@ function format.count(number, noun)
   return format.number(number) .. " " .. noun .. (number == 1 and "" or "s")
 end
 
+---A source location, or a chain of them, with each file's folders left out.
+---@param source string?
+---@return string
+function format.source(source)
+  return source and (source:gsub("[^ ]*/", "…/")) or MISSING
+end
+
 ---Cuts text to a number of characters, ending it with an ellipsis if it is longer.
 ---@param text string Valid UTF-8, as the functions of `sqtt.escape` give.
 ---@param width integer

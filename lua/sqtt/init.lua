@@ -70,6 +70,7 @@ function sqtt.emit(name, value, out, options)
 end
 
 ---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and `--whole-wave` choose from it.
+---An option `states` is passed on too.
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
 ---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile|sqtt.Timeline
 ---@param options table As given to `run`.
@@ -78,11 +79,13 @@ function sqtt.profile_of(input, options)
   local kind, profile = runtime.type(input), input --[[@as sqtt.Profile]]
   if kind == "Capture" or kind == "Wave" then
     ---@cast input sqtt.Capture
-    if options.by == "markers" and (options.isa or (options.metric or "cycles") ~= "cycles") then
-      runtime.fail("stacks by markers have only cycles and no instructions; --isa and --metric need --by source", 2)
+    local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+    wanted.states = options.states
+    local ok, outcome = pcall(input.stacks, input, wanted)
+    if not ok and tostring(outcome):find "need some regions$" then
+      runtime.fail("--by regions needs at least one --region", 2)
     end
-    profile =
-      input:stacks { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+    profile = ok and outcome or core.fail(tostring(outcome))
   elseif kind == "Timeline" then
     profile = (input --[[@as sqtt.Timeline]]):stacks()
   elseif kind ~= "Profile" then

@@ -22,6 +22,7 @@ local SHARED = {
   },
   decoding = {
     { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
+    { "regions", flag = "region", value = "SPEC", repeatable = true, help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers" },
     { "no_demangle", type = "flag", help = "show symbols as they are written" },
     { "raw_clock", type = "flag", help = "do not correct marker times by their packed clock" },
     { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
@@ -40,7 +41,7 @@ local SHARED = {
     { "sort", value = "COLUMN", help = "sort by columns, as in cu,start; -COLUMN is falling" },
   },
   profile = {
-    { "by", choices = { "markers", "source", "code-object" }, help = "what the frames are (default: markers if any)" },
+    { "by", choices = { "markers", "source", "loops", "regions", "code-object" }, help = "what the frames are (default: regions, markers or source)" },
     {
       "metric",
       choices = { "cycles", "latency", "stall", "idle", "hits" },
@@ -63,7 +64,7 @@ local TYPES = { flag = true, integer = true, number = true, numbers = true, stri
 ---@param group string
 ---@return sqtt.internal.Option
 local function complete(key, spec, group)
-  local option = runtime.merged(spec, { key = key, flag = key:gsub("_", "-"), group = group })
+  local option = runtime.merged(spec, { key = key, flag = spec.flag or key:gsub("_", "-"), group = group })
   option.type = spec.type or TYPE_OF_DEFAULT[type(spec.default)] or "string"
   option.repeatable = spec.repeatable or type(spec.default) == "table"
   if not TYPES[option.type] then

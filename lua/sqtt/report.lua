@@ -92,7 +92,6 @@ end
 ---@field format? string
 ---@field top? integer
 ---@field sort? string
----@field diagnostics? fun(): sqtt.Table
 
 ---@param rows sqtt.Table
 ---@param order string

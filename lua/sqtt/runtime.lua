@@ -9,6 +9,7 @@ local runtime = {}
 ---@field width? integer Of the results, if they go to a terminal.
 ---@field inputs table<string, true> Real paths that no output may replace.
 ---@field on_open? fun(capture: sqtt.Capture)
+---@field diagnostics? fun(): sqtt.Table Those of every capture that the run has opened.
 ---@field before_commit? fun()
 ---@field failure? { message: string, status: integer }
 runtime.run = { said = {}, inputs = {} }
@@ -53,9 +54,10 @@ end
 
 ---@param message string
 ---@param status? integer
+---@return any # nothing: it raises
 function runtime.fail(message, status)
   runtime.run.failure = { message = message, status = status or 1 }
-  core.fail(message)
+  return core.fail(message)
 end
 
 local TRACE_FILES = {

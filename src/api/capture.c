@@ -49,6 +49,8 @@ static bool read_open_option(Opening *opening, const char *option, sqtt_error *e
         return (options->kernel = intern_string(opening->context, value)) || fail_memory(err);
     if ((value = value_of(option, "domain")))
         return (options->domain = intern_string(opening->context, value)) || fail_memory(err);
+    if ((value = value_of(option, "regions")))
+        return regions_add(&options->regions, opening->context, value, err);
     if ((value = value_of(option, "code_objects")))
         return vec_push(&opening->code_objects, value) || fail_memory(err);
     if ((value = value_of(option, "jobs")) && parse_decimal(value, &number))
@@ -119,6 +121,8 @@ static bool read_stack_option(StackOptions *options, const char *option, sqtt_er
         options->metric = (Metric)metric;
     else if (!strcmp(option, "isa"))
         options->isa = true;
+    else if (!strcmp(option, "states"))
+        options->states = true;
     else if (!strcmp(option, "whole_wave"))
         options->query.whole_wave = true;
     else

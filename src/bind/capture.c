@@ -33,8 +33,8 @@ static int release_capture(lua_State *L) {
     return 0;
 }
 
-/* The value at `index` is a path or a list of paths. */
-static const char **push_paths(lua_State *L, int index, size_t *count) {
+/* The value at `index` is a string, a list of them, or nil. */
+static const char **push_strings(lua_State *L, int index, size_t *count) {
     index = lua_absindex(L, index);
     bool is_list = lua_istable(L, index);
     *count = is_list ? (size_t)lua_rawlen(L, index) : (size_t)!lua_isnil(L, index);
@@ -46,6 +46,18 @@ static const char **push_paths(lua_State *L, int index, size_t *count) {
         lua_pop(L, is_list);
     }
     return paths;
+}
+
+/* The option `regions` is one of them or a list. */
+static void read_regions(lua_State *L, int index, Regions *regions) {
+    sqtt_error err;
+    size_t count;
+    lua_getfield(L, index, "regions");
+    const char **specs = push_strings(L, -1, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!regions_add(regions, context_of(L), specs[i], &err))
+            raise_error(L, &err);
+    lua_pop(L, 2);
 }
 
 static const Table *push_wave_columns(lua_State *L) {
@@ -61,12 +73,11 @@ static void free_boxed_options(void *contents) {
 
 static int open_inputs(lua_State *L) {
     static const char *const keys[] = {"se",     "cu",           "simd",        "slot",      "wave",       "kernel",
-                                       "domain", "code_objects", "no_demangle", "raw_clock", "keep_going", "jobs",
-                                       NULL};
+                                       "domain", "code_objects", "no_demangle", "raw_clock", "keep_going", "jobs", "regions", NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
-    const char **inputs = push_paths(L, 1, &count);
+    const char **inputs = push_strings(L, 1, &count);
     if (!count)
         raise_usage(L, "sqtt.open needs the path of a capture");
     CaptureOptions *options = push_scratch(L, sizeof *options, free_boxed_options);
@@ -78,6 +89,7 @@ static int open_inputs(lua_State *L) {
             (i + 1 == COUNT_OF(PLACE_COLUMNS) && lua_getfield(L, 2, "wave") != LUA_TNIL))
             read_condition(L, -1, columns, column, &options->places);
     }
+    read_regions(L, 2, &options->regions);
     options->kernel = option_text(L, 2, "kernel");
     options->domain = option_text(L, 2, "domain");
     options->no_demangle = option_flag(L, 2, "no_demangle");
@@ -86,7 +98,7 @@ static int open_inputs(lua_State *L) {
     lua_getfield(L, 2, "jobs");
     options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
     lua_getfield(L, 2, "code_objects");
-    options->code_objects = push_paths(L, -1, &options->code_object_count);
+    options->code_objects = push_strings(L, -1, &options->code_object_count);
 
     Capture **place = (Capture **)lua_newuserdatauv(L, sizeof(Capture *), 0);
     *place = NULL;
@@ -96,12 +108,49 @@ static int open_inputs(lua_State *L) {
     return 1;
 }
 
+/* Gives `absent` for an option that is not there. */
+static int64_t option_integer(lua_State *L, const char *key, int64_t least, int64_t most, int64_t absent) {
+    int is_integer, type = lua_getfield(L, 2, key);
+    int64_t value = lua_tointegerx(L, -1, &is_integer);
+    if (type != LUA_TNIL && (!is_integer || value < least || value > most))
+        raise_usage(L, "'%s' must be a whole number from %lld to %lld", key, (long long)least, (long long)most);
+    lua_pop(L, 1);
+    return type == LUA_TNIL ? absent : value;
+}
+
+static const IntMap *push_matrix_cycles(lua_State *L) {
+    if (lua_getfield(L, 2, "cycles") == LUA_TNIL)
+        return NULL;
+    int given = lua_gettop(L);
+    if (!lua_istable(L, given))
+        raise_usage(L, "'cycles' must map opcodes to their cycles");
+    IntMap *cycles = push_map(L);
+    for (lua_pushnil(L); lua_next(L, given); lua_pop(L, 1)) {
+        lua_Integer count = lua_tointeger(L, -1);
+        if (count < 1 || count > INT32_MAX)
+            raise_usage(L, "the cycles of '%s' must be a positive whole number", check_text(L, -2)->bytes);
+        if (!intmap_put(cycles, check_text(L, -2)->id, (uint64_t)count))
+            raise_memory(L);
+    }
+    return cycles;
+}
+
 /* The options are the second argument; `keys` says which this query takes. */
 static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     check_options(L, 2, keys);
     QueryOptions options = {.whole_wave = option_flag(L, 2, "whole_wave"),
                             .unmatched = option_flag(L, 2, "unmatched"),
                             .so_far = option_flag(L, 2, "so_far")};
+    options.reconstruct = option_flag(L, 2, "reconstruct");
+    options.architecture = option_text(L, 2, "architecture");
+    options.memory = (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0), option_integer(L, "banks", 1, 1024, 0)};
+    CostScope scope = {.from = option_integer(L, "from", 0, MAX_CYCLE, -1), .to = option_integer(L, "to", 0, MAX_CYCLE, INT64_MAX),
+                       .occurrence = option_integer(L, "occurrence", 0, MAX_CYCLE, MISSING)};
+    scope.is_timed = scope.from >= 0 || scope.to < INT64_MAX;
+    scope.is_one_occurrence = scope.occurrence != MISSING;
+    options.scope = scope;
+    options.matrix_cycles = push_matrix_cycles(L);
+    read_regions(L, 2, &options.regions);
     if (lua_getfield(L, 2, "where") != LUA_TNIL) {
         const Table *columns = push_wave_columns(L);
         Conditions *conditions = push_conditions(L);
@@ -117,7 +166,7 @@ static int query_table(lua_State *L) {
     /* What was found before a capture was closed can still be reported. */
     Capture *capture =
         named->query == query_diagnostics && *check_place(L, 1) ? *check_place(L, 1) : check_capture(L, 1);
-    QueryOptions options = read_query_options(L, (const char *const[]){named->option, NULL});
+    QueryOptions options = read_query_options(L, named->options);
     Table **place = push_table(L);
     return return_table(L, *place = named->query(capture, &options, &err), &err);
 }
@@ -126,10 +175,11 @@ static int stacks(lua_State *L) {
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
     StackOptions options = {
-        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "whole_wave", "where", NULL})};
+        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions", "whole_wave", "where", NULL})};
     options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
     options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
     options.isa = option_flag(L, 2, "isa");
+    options.states = option_flag(L, 2, "states");
     Profile **place = push_profile(L);
     return return_profile(L, *place = query_stacks(capture, &options, &err), &err);
 }
@@ -145,7 +195,7 @@ static double option_clock_rate(lua_State *L, int index) {
 }
 
 static int timelines(lua_State *L) {
-    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "whole_wave", "where", NULL};
+    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "regions", "whole_wave", "where", NULL};
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
     TimelineOptions options = {.query = read_query_options(L, keys)};

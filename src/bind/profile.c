@@ -120,14 +120,10 @@ static int frames(lua_State *L) {
     return return_view(L, profile_frames);
 }
 
-static void free_boxed_map(void *contents) {
-    intmap_free(contents);
-}
-
 /* The table at `index` maps names to new names, or to true. */
 static const IntMap *push_name_map(lua_State *L, int index) {
     luaL_checktype(L, index, LUA_TTABLE);
-    IntMap *names = push_scratch(L, sizeof *names, free_boxed_map);
+    IntMap *names = push_map(L);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
         if (!intmap_put(names, check_text(L, -2)->id,
                         lua_isboolean(L, -1) ? HIDDEN_FRAME : (uintptr_t)check_text(L, -1)))

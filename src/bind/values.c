@@ -34,6 +34,14 @@ void *push_scratch(lua_State *L, size_t size, void (*release)(void *contents)) {
     return contents;
 }
 
+static void free_boxed_map(void *contents) {
+    intmap_free(contents);
+}
+
+IntMap *push_map(lua_State *L) {
+    return push_scratch(L, sizeof(IntMap), free_boxed_map);
+}
+
 void account_for(lua_State *L, size_t bytes) {
     enum { NEGLIGIBLE = 64 << 10, MOST_KILOBYTES = 1 << 20 };
     if (bytes >= NEGLIGIBLE && lua_gc(L, LUA_GCISRUNNING) == 1)

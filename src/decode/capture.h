@@ -1,6 +1,7 @@
 /* A Capture is the trace folders found under some inputs, with the options that they are read with. */
 #pragma once
 
+#include "decode/region_spec.h"
 #include "model/condition.h"
 #include "read/discover.h"
 #include "read/funcmap.h"
@@ -8,6 +9,7 @@
 typedef struct {
     Conditions places;           /* on the columns se, cu, simd and slot */
     const Text *kernel, *domain; /* parts of names; or NULL */
+    Regions regions; /* stand in for the markers, if there are any */
     const char *const *code_objects;
     size_t code_object_count;
     bool no_demangle, raw_clock, keep_going;
@@ -17,7 +19,7 @@ typedef struct {
 typedef struct Trace Trace;
 
 /* Work whose diagnostics must be counted only the first time that it is done. */
-typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE, PASS_COUNT } Pass;
+typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE, PASS_SOURCES, PASS_COUNT } Pass;
 
 /* One trace folder. It has its own clock. */
 typedef struct {

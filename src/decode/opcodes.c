@@ -1,50 +1,53 @@
 #include "decode/opcodes.h"
 
+static const char *const CLASS_NAMES[CLASS_COUNT] = {"matrix", "valu", "salu", "smem", "vmem", "flat", "lds", "branch", "wait", "barrier", "nop", "message", "other"};
+
 /* The first prefix that fits decides. */
 static const struct {
-    const char *prefix, *class_name;
+    const char *prefix;
+    InstructionClass class_id;
 } CLASSES[] = {
-    {"v_mfma", "matrix"},
-    {"v_smfma", "matrix"},
-    {"v_wmma", "matrix"},
-    {"v_swmma", "matrix"},
-    {"v_", "valu"},
-    {"ds_", "lds"},
-    {"lds_", "lds"},
-    {"flat_", "flat"},
-    {"global_", "vmem"},
-    {"buffer_", "vmem"},
-    {"tbuffer_", "vmem"},
-    {"scratch_", "vmem"},
-    {"image_", "vmem"},
-    {"tensor_", "vmem"},
-    {"s_wait", "wait"},
-    {"s_barrier", "barrier"},
-    {"s_nop", "nop"},
-    {"s_sleep", "nop"},
-    {"s_delay_alu", "nop"},
-    {"s_branch", "branch"},
-    {"s_cbranch", "branch"},
-    {"s_setpc", "branch"},
-    {"s_swappc", "branch"},
-    {"s_call", "branch"},
-    {"s_set_pc", "branch"},
-    {"s_swap_pc", "branch"},
-    {"s_load", "smem"},
-    {"s_store", "smem"},
-    {"s_buffer_", "smem"},
-    {"s_scratch_", "smem"},
-    {"s_atomic", "smem"},
-    {"s_dcache", "smem"},
-    {"s_memtime", "smem"},
-    {"s_memrealtime", "smem"},
-    {"s_prefetch", "smem"},
-    {"s_endpgm", "message"},
-    {"s_sendmsg", "message"},
-    {"s_ttracedata", "message"},
-    {"s_trap", "message"},
-    {"s_", "salu"},
-    {"", "other"},
+    {"v_mfma", CLASS_MATRIX},
+    {"v_smfma", CLASS_MATRIX},
+    {"v_wmma", CLASS_MATRIX},
+    {"v_swmma", CLASS_MATRIX},
+    {"v_", CLASS_VALU},
+    {"ds_", CLASS_LDS},
+    {"lds_", CLASS_LDS},
+    {"flat_", CLASS_FLAT},
+    {"global_", CLASS_VMEM},
+    {"buffer_", CLASS_VMEM},
+    {"tbuffer_", CLASS_VMEM},
+    {"scratch_", CLASS_VMEM},
+    {"image_", CLASS_VMEM},
+    {"tensor_", CLASS_VMEM},
+    {"s_wait", CLASS_WAIT},
+    {"s_barrier", CLASS_BARRIER},
+    {"s_nop", CLASS_NOP},
+    {"s_sleep", CLASS_NOP},
+    {"s_delay_alu", CLASS_NOP},
+    {"s_branch", CLASS_BRANCH},
+    {"s_cbranch", CLASS_BRANCH},
+    {"s_setpc", CLASS_BRANCH},
+    {"s_swappc", CLASS_BRANCH},
+    {"s_call", CLASS_BRANCH},
+    {"s_set_pc", CLASS_BRANCH},
+    {"s_swap_pc", CLASS_BRANCH},
+    {"s_load", CLASS_SMEM},
+    {"s_store", CLASS_SMEM},
+    {"s_buffer_", CLASS_SMEM},
+    {"s_scratch_", CLASS_SMEM},
+    {"s_atomic", CLASS_SMEM},
+    {"s_dcache", CLASS_SMEM},
+    {"s_memtime", CLASS_SMEM},
+    {"s_memrealtime", CLASS_SMEM},
+    {"s_prefetch", CLASS_SMEM},
+    {"s_endpgm", CLASS_MESSAGE},
+    {"s_sendmsg", CLASS_MESSAGE},
+    {"s_ttracedata", CLASS_MESSAGE},
+    {"s_trap", CLASS_MESSAGE},
+    {"s_", CLASS_SALU},
+    {"", CLASS_OTHER},
 };
 
 bool classify_instruction(Context *context, CodeRow *row) {
@@ -53,7 +56,8 @@ bool classify_instruction(Context *context, CodeRow *row) {
     while (!starts_with(opcode, CLASSES[kind].prefix))
         kind++;
     row->opcode = intern(context, opcode, strcspn(opcode, " \t"));
-    row->class_name = intern_string(context, CLASSES[kind].class_name);
+    row->class_id = CLASSES[kind].class_id;
+    row->class_name = intern_string(context, CLASS_NAMES[row->class_id]);
     return row->opcode && row->class_name;
 }
 

@@ -3,7 +3,7 @@
 
 #include "read/code.h"
 
-/* Fills the row's opcode and class_name. False if memory ran out. */
+/* Fills the row's opcode and class. False if memory ran out. */
 bool classify_instruction(Context *context, CodeRow *row);
 
 enum { CATEGORY_COUNT = 17 };

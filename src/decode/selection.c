@@ -93,13 +93,13 @@ Step tour_next_domain(Tour *tour, sqtt_error *err) {
     return STEP_END;
 }
 
-Step tour_next_recording_engine(Tour *tour, sqtt_error *err) {
+Step tour_next_engine(Tour *tour, bool needs_records, sqtt_error *err) {
     for (Step step = STEP_MORE;; step = tour_next_domain(tour, err)) {
         if (step != STEP_MORE)
             return step;
         while (tour->trace && tour->next_engine < tour->trace->engines.count) {
             tour->engine = &tour->trace->engines.items[tour->next_engine++];
-            if (tour->engine->record_files.count && selection_takes_engine(tour->selection, tour->trace, tour->engine))
+            if ((tour->engine->record_files.count || !needs_records) && selection_takes_engine(tour->selection, tour->trace, tour->engine))
                 return STEP_MORE;
         }
     }

@@ -33,6 +33,6 @@ typedef struct {
 } Tour;
 
 Step tour_next_domain(Tour *tour, sqtt_error *err);
-/* Moves to the next selected engine that has records, in this domain or a later one. */
-Step tour_next_recording_engine(Tour *tour, sqtt_error *err);
+/* Moves to the next selected engine in this domain or a later one. */
+Step tour_next_engine(Tour *tour, bool needs_records, sqtt_error *err);
 void tour_end(Tour *tour);

@@ -1,6 +1,7 @@
 #include "decode/trace.h"
 
 #include "base/files.h"
+#include "decode/flow.h"
 #include "decode/kernels.h"
 #include "decode/launches.h"
 #include "decode/opcodes.h"
@@ -64,6 +65,17 @@ static bool finish_code(Trace *trace) {
     return ok;
 }
 
+/* The full name is only in the names of code objects; the manifest has the generation. */
+static bool name_architecture(const Trace *trace, const Text **name) {
+    for (size_t i = 0; i < trace->objects->count; i++) {
+        const char *file = path_base_name(trace->objects->files[i].path), *start = strstr(file, "_gfx");
+        if (start && strstr(start, "_code_object_id_"))
+            return (*name = intern(trace_context(trace), start + 1, strcspn(start + 1, "_"))) != NULL;
+    }
+    return trace->manifest.gfxip == MISSING ||
+           (*name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->manifest.gfxip));
+}
+
 Trace *trace_load(Capture *capture, Domain *domain, sqtt_error *err) {
     Trace *trace = new_zeroed(Trace);
     if (!trace) {
@@ -77,7 +89,7 @@ Trace *trace_load(Capture *capture, Domain *domain, sqtt_error *err) {
     Reading reading = {capture->context, &capture->window, &tally, err};
     bool ok = read_small_files(trace, &occupancy, &reading) &&
               (trace->objects = capture_code_objects(capture, domain->group, err)) &&
-              ((assign_record_files(trace) && finish_code(trace)) || fail_memory(err)) &&
+              ((assign_record_files(trace) && finish_code(trace) && name_architecture(trace, &trace->architecture)) || fail_memory(err)) &&
               launches_build(trace, &occupancy, &reading);
     trace->has_occupancy = occupancy.present;
     trace->has_packed_occupancy = occupancy.is_packed;
@@ -112,6 +124,8 @@ void trace_release(Trace *trace) {
     vec_free(&trace->kernels);
     vec_free(&trace->waves);
     intmap_free(&trace->unknown_markers);
+    intmap_free(&trace->region_entries);
+    flow_free(trace->flow);
     manifest_clear(&trace->manifest);
     code_clear(&trace->code);
     realtime_clear(&trace->realtime);

@@ -72,6 +72,8 @@ typedef struct {
     IntMap clock_by_key;
 } Engine;
 
+typedef struct Flow Flow;
+
 struct Trace {
     size_t references;
     Capture *capture;
@@ -81,11 +83,13 @@ struct Trace {
     Realtime realtime;
     bool has_occupancy, has_packed_occupancy;
     const CodeObjects *objects;
+    const Text *architecture; /* "gfx942"; or only the generation, "gfx9"; or NULL */
+    Flow *flow;               /* made on demand */
 
     VEC(Kernel *) kernels;
     Kernel *unknown_kernel;
     bool has_records, has_packed_clock;
-    IntMap unknown_markers; /* by id */
+    IntMap unknown_markers, region_entries; /* funcmap entries that we made up */
 
     VEC(Engine) engines; /* by rising se */
     VEC(Wave) waves;     /* all but those known only from their records */
@@ -104,6 +108,10 @@ Engine *trace_find_engine(const Trace *trace, int se);
 
 static inline Context *trace_context(const Trace *trace) {
     return trace->capture->context;
+}
+
+static inline bool share_a_simd(const Wave *a, const Wave *b) {
+    return a->se == b->se && a->cu == b->cu && a->simd == b->simd;
 }
 
 static inline bool wave_is_traced(const Wave *wave) {

@@ -7,13 +7,14 @@ enum { JOB_BYTES = 512 << 10, FILE_OVERHEAD_BYTES = 8 << 10 };
 
 typedef struct {
     WaveFacts facts;
-    size_t first, count;
+    size_t first, count; /* of its instructions, or of its links */
     sqtt_error *error; /* or NULL */
 } WaveOutcome;
 
 typedef struct WaveJob {
     VEC(WaveOutcome) outcomes; /* fewer than the job's waves if memory ran out */
     Instructions instructions;
+    WaitLinks links;
     size_t wave_count;
 } WaveJob;
 
@@ -27,6 +28,7 @@ static void free_job(void *result) {
     forget_outcomes(job);
     vec_free(&job->outcomes);
     vec_free(&job->instructions);
+    vec_free(&job->links);
 }
 
 static void run_job(const void *shared, size_t number, void *result, Buffer *window) {
@@ -34,18 +36,18 @@ static void run_job(const void *shared, size_t number, void *result, Buffer *win
     WaveJob *job = result;
     size_t first = stream->job_starts.items[number];
     forget_outcomes(job);
-    job->instructions.count = 0;
+    job->instructions.count = job->links.count = 0;
     job->wave_count = stream->job_starts.items[number + 1] - first;
     for (size_t i = 0; i < job->wave_count && vec_reserve(&job->outcomes, i + 1); i++) {
         const Wave *wave = stream->waves.items[first + i];
         WaveRequest request = {&stream->trace->code, wave->start,
-                               stream->wants_instructions ? &job->instructions : NULL};
-        WaveOutcome outcome = {.first = job->instructions.count};
+                               stream->detail == WITH_INSTRUCTIONS ? &job->instructions : NULL, stream->detail == WITH_LINKS ? &job->links : NULL};
+        WaveOutcome outcome = {.first = job->instructions.count + job->links.count};
         Path path;
         sqtt_error error;
         if (path_join(&path, stream->trace->domain->path->bytes, wave->file->name, &error) &&
             wave_file_read(path.string, &request, &outcome.facts, window, &error))
-            outcome.count = job->instructions.count - outcome.first;
+            outcome.count = job->instructions.count + job->links.count - outcome.first;
         else if ((outcome.error = malloc(sizeof error)))
             *outcome.error = error;
         else
@@ -66,15 +68,15 @@ static bool plan_jobs(WaveStream *stream) {
            (stream->prefetch = prefetch_start(&plan, stream->trace->capture->options.jobs));
 }
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, bool wants_instructions,
+bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail,
                 sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .wants_instructions = wants_instructions};
+    *stream = (WaveStream){.trace = trace, .detail = detail};
     return selection_list_traced(selection, trace, &stream->waves, &stream->lacks_some, err) &&
            (plan_jobs(stream) || fail_memory(err));
 }
 
-bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, bool wants_instructions, sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .waves = waves, .wants_instructions = wants_instructions};
+bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, WaveDetail detail, sqtt_error *err) {
+    *stream = (WaveStream){.trace = trace, .waves = waves, .detail = detail};
     return plan_jobs(stream) || fail_memory(err);
 }
 
@@ -117,9 +119,14 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
     const WaveOutcome *outcome = &stream->job->outcomes.items[stream->next_in_job++];
     *traced = (TracedWave){.wave = stream->waves.items[stream->next_wave++],
                            .is_read = !outcome->error,
-                           .facts = outcome->facts,
-                           .instructions = outcome->count ? stream->job->instructions.items + outcome->first : NULL,
-                           .instruction_count = outcome->count};
+                           .facts = outcome->facts};
+    if (outcome->count && stream->detail == WITH_LINKS) {
+        traced->links = stream->job->links.items + outcome->first;
+        traced->link_count = outcome->count;
+    } else if (outcome->count) {
+        traced->instructions = stream->job->instructions.items + outcome->first;
+        traced->instruction_count = outcome->count;
+    }
     return accept(stream, traced->wave, outcome, err) ? STEP_MORE : STEP_FAILED;
 }
 

@@ -5,13 +5,17 @@
 #include "decode/selection.h"
 #include "read/wave_file.h"
 
+/* What to read of each file besides its totals. */
+typedef enum { TOTALS_ONLY, WITH_INSTRUCTIONS, WITH_LINKS } WaveDetail;
+
 /* Valid until the next call. */
 typedef struct {
     Wave *wave;
     bool is_read; /* false for a damaged file under --keep-going */
     WaveFacts facts;
-    const Instruction *instructions; /* unless only totals were asked for */
-    size_t instruction_count;
+    const Instruction *instructions;
+    const WaitLink *links;
+    size_t instruction_count, link_count;
 } TracedWave;
 
 /* A zeroed stream is closed. It must not move while open. */
@@ -19,15 +23,15 @@ typedef struct {
     Trace *trace;
     WaveList waves;
     bool lacks_some; /* a selected wave's file is absent or, so far, unreadable */
-    bool wants_instructions;
+    WaveDetail detail;
     VEC(size_t) job_starts;
     Prefetch *prefetch;
     const struct WaveJob *job;
     size_t next_wave, next_in_job;
 } WaveStream;
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, bool wants_instructions, sqtt_error *err);
+bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail, sqtt_error *err);
 /* Takes the list, whose waves must all be traced. */
-bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, bool wants_instructions, sqtt_error *err);
+bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, WaveDetail detail, sqtt_error *err);
 Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err);
 void waves_close(WaveStream *stream);

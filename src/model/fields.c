@@ -36,11 +36,16 @@ Table *table_from_structs(Context *context, const Layout *layout, const void *ro
         const Field *field = &layout->fields[i];
         ok = table_add_column(table, (Column){.name = intern_string(context, field->name), .type = field->type}, err);
     }
-    if (!table_if(table, ok && table_reserve(table, count, err)))
-        return NULL;
-    layout_gather(layout, ALL_COLUMNS, rows, count, table->cells);
-    table->row_count = (int64_t)count;
-    return table;
+    return table_if(table, ok && table_append_structs(table, layout, rows, count, err));
+}
+
+bool table_append_structs(Table *table, const Layout *layout, const void *rows, size_t count, sqtt_error *err) {
+    if (!table_reserve(table, (size_t)table->row_count + count, err))
+        return false;
+    for (int column = 0; count && column < layout->count; column++)
+        gather(layout->fields[column], rows, layout->row_size, count, table->cells[column] + table->row_count);
+    table->row_count += (int64_t)count;
+    return true;
 }
 
 Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed,

@@ -1,17 +1,25 @@
 #include "query/capture_scan.h"
 
 const NamedQuery TABLE_QUERIES[] = {
-    {"accesses", query_accesses, NULL},
-    {"code", query_code, "where"},
-    {"diagnostics", query_diagnostics, "so_far"},
-    {"domains", query_domains, NULL},
-    {"funcmap", query_funcmap, NULL},
-    {"instructions", query_instructions, "unmatched"},
-    {"markers", query_markers, NULL},
-    {"records", query_records, NULL},
-    {"scopes", query_scopes, "whole_wave"},
-    {"waves", query_waves, NULL},
-    {NULL, NULL, NULL},
+    {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
+    {"accesses", query_accesses, {NULL}},
+    {"code", query_code, {"where", "from", "to", "occurrence", "architecture", "cycles"}},
+    {"diagnostics", query_diagnostics, {"so_far"}},
+    {"domains", query_domains, {NULL}},
+    {"funcmap", query_funcmap, {NULL}},
+    {"instructions", query_instructions, {"unmatched"}},
+    {"iterations", query_iterations, {NULL}},
+    {"loop_lines", query_loop_lines, {NULL}},
+    {"loops", query_loops, {"where"}},
+    {"markers", query_markers, {"regions"}},
+    {"matrix", query_matrix, {"where", "architecture", "cycles"}},
+    {"records", query_records, {NULL}},
+    {"scopes", query_scopes, {"whole_wave", "regions"}},
+    {"sources", query_sources, {NULL}},
+    {"wait_links", query_wait_links, {"where", "reconstruct"}},
+    {"waits", query_waits, {"where"}},
+    {"waves", query_waves, {NULL}},
+    {NULL, NULL, {NULL}},
 };
 
 typedef struct {
@@ -31,6 +39,7 @@ Table *capture_table(Capture *capture, const StructSource *source, const QueryOp
     if (state) {
         *state = (CaptureTable){capture_retain(capture), *options};
         state->options.where = NULL;
+        state->options.matrix_cycles = NULL;
     }
     return table_from_source(capture->context, source, state, &capture->closed, err);
 }
@@ -50,4 +59,49 @@ Table *wave_columns(Context *context, sqtt_error *err) {
     } Row;
     static const Field fields[] = {WAVE_FIELDS(Row)};
     return table_from_structs(context, &(Layout)LAYOUT(Row, fields), NULL, 0, err);
+}
+
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain, sqtt_error *err) {
+    for (*is_new_domain = false;; *is_new_domain = true) {
+        Step step = files->trace ? waves_next(files, traced, err) : STEP_END;
+        if (step != STEP_END)
+            return step;
+        waves_close(files);
+        if ((step = tour_next_domain(&scan->tour, err)) != STEP_MORE)
+            return step;
+        if (!waves_open(files, scan->tour.trace, &scan->selection, WITH_INSTRUCTIONS, err))
+            return STEP_FAILED;
+    }
+}
+
+Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how, sqtt_error *err) {
+    for (;;) {
+        Step step = marker_source_next(source, err);
+        if (step != STEP_END)
+            return step;
+        marker_source_close(source);
+        if ((step = tour_next_engine(&scan->tour, !regions->count, err)) != STEP_MORE)
+            return step;
+        if (!marker_source_open(source, &scan->tour, regions, how, err))
+            return STEP_FAILED;
+    }
+}
+
+Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add, sqtt_error *err) {
+    Selection selection = selection_of(options);
+    Tour tour = {.capture = capture, .selection = &selection};
+    Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
+    Step step = table ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
+        if (!add(table, tour.trace, options, err))
+            step = STEP_FAILED;
+    tour_end(&tour);
+    return table_if(table, step == STEP_END && conditions_check(&selection.conditions, err));
+}
+
+void mark_sums_partial(Table *table) {
+    static const char *const sums[] = {"hits", "latency", "stall", "idle", "cycles", "hidden", "exposed", "count", "entries", "iterations", "before", "inside", "after", "elsewhere", "busy"};
+    for (int column = 0; column < table->column_count; column++)
+        for (size_t i = 0; i < COUNT_OF(sums); i++)
+            table->columns[column].partial |= !strcmp(table->columns[column].name->bytes, sums[i]);
 }

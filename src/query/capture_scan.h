@@ -1,7 +1,7 @@
-/* What the lazy tables of a Capture share. */
+/* What the tables of a Capture share. */
 #pragma once
 
-#include "decode/selection.h"
+#include "decode/marker_source.h"
 #include "model/fields.h"
 #include "query/query.h"
 
@@ -14,6 +14,11 @@
 #define WAVE_LABEL_FIELD(Row) FIELD_VIA_AS("wave", TEXT, Row, wave, label)
 #define WAVE_FIELDS(Row) \
     WAVE_DOMAIN_FIELD(Row), WAVE_PLACE_FIELDS(Row), WAVE_INSTANCE_FIELDS(Row), WAVE_LABEL_FIELD(Row)
+
+/* For a row with a Cost named `cost`, and `cycles`. */
+#define COST_FIELDS(Row) \
+    FIELD_AS("hits", INTEGER, Row, cost.hits), FIELD_AS("latency", INTEGER, Row, cost.latency), FIELD_AS("stall", INTEGER, Row, cost.stall), \
+    FIELD_AS("idle", INTEGER, Row, cost.idle), FIELD(INTEGER, Row, cycles)
 
 typedef struct {
     StructScan base;
@@ -30,6 +35,16 @@ void capture_table_free(void *state);
     { {sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce }
 
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
+
+/* These move on through the scan's domains as each one's stream ends. */
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain, sqtt_error *err);
+Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how, sqtt_error *err);
+
+/* A stored table, to which each selected domain adds its rows. */
+typedef bool RowAdder(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err);
+Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add, sqtt_error *err);
+/* Marks the columns that add up executions, when some could not be counted. */
+void mark_sums_partial(Table *table);
 
 static inline Selection selection_of(const QueryOptions *options) {
     return options->where ? (Selection){.conditions = *options->where} : (Selection){0};

@@ -1,15 +1,8 @@
-/* Each instruction's cost goes to its kernel, then to its chain of inlined source lines. */
+/* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its state,
+ * as far as each is asked for. */
 #include "base/files.h"
-#include "decode/costs.h"
+#include "query/source_frames.h"
 #include "query/stacks.h"
-
-#define CHAIN_SEPARATOR " -> "
-
-/* A frame is first named by its whole path; the short names are known only once every file is. */
-typedef struct {
-    const Text *frame;
-    size_t file, path_length;
-} Location;
 
 /* Domains that lack the same thing share one note. */
 typedef struct {
@@ -22,42 +15,9 @@ typedef struct {
     Profile *profile;
     VEC(Shortcoming) shortcomings;
     const StackOptions *options;
-    VEC(const char *) files;
-    VEC(Location) locations;
-    IntMap file_numbers, known_frames; /* by text id */
-    VEC(const Text *) chain;           /* innermost first */
-    const Text *chain_source;
+    SourceFrames frames;
+    bool shows_source, found_structure; /* the second: some scope or loop */
 } CodeFolding;
-
-static bool add_location(CodeFolding *folding, const char *start, size_t length) {
-    Context *context = folding->profile->context;
-    const Text *frame = intern(context, start, length);
-    if (!frame || !vec_push(&folding->chain, frame))
-        return false;
-    if (intmap_get(&folding->known_frames, frame->id))
-        return true;
-    const char *colon = memrchr(start, ':', length);
-    const Text *path = intern(context, start, colon ? (size_t)(colon - start) : length);
-    if (!path || (!intmap_get(&folding->file_numbers, path->id) &&
-                  !(vec_push(&folding->files, path->bytes) &&
-                    intmap_put(&folding->file_numbers, path->id, folding->files.count))))
-        return false;
-    Location location = {frame, intmap_get(&folding->file_numbers, path->id) - 1, path->length};
-    return vec_push(&folding->locations, location) && intmap_put(&folding->known_frames, frame->id, 1);
-}
-
-static bool split_chain(CodeFolding *folding, const Text *source) {
-    if (source == folding->chain_source)
-        return true;
-    folding->chain_source = source;
-    folding->chain.count = 0;
-    for (const char *at = source ? source->bytes : NULL, *end; at; at = end ? end + strlen(CHAIN_SEPARATOR) : NULL) {
-        end = strstr(at, CHAIN_SEPARATOR);
-        if (!add_location(folding, at, end ? (size_t)(end - at) : strlen(at)))
-            return false;
-    }
-    return true;
-}
 
 /* The kernel of the traced waves, or failing those of all waves; NULL unless they agree on its name. */
 static const Kernel *sole_kernel(const Trace *trace) {
@@ -91,45 +51,97 @@ static int64_t weight_of(Cost cost, Metric metric) {
     return weights[metric];
 }
 
+static bool add_leaf(Profile *profile, uint32_t parent, const char *name, const char *tag, int64_t cycles) {
+    uint32_t node = cycles ? profile_child(profile, parent, intern_format(profile->context, "%s%s", name, tag)) : parent;
+    if (node != NO_NODE)
+        profile->nodes.items[node].self += cycles;
+    return node != NO_NODE;
+}
+
+static bool add_states(Profile *profile, uint32_t node, const Trace *trace, const Charge *charge) {
+    bool ok = trace_is_v2(trace) ? add_leaf(profile, node, "[running or stalled]", "", charge->cost.latency)
+                                 : add_leaf(profile, node, "running", "_[c]", charge->cost.latency - charge->cost.stall);
+    for (int cause = 0; ok && !trace_is_v2(trace) && cause < CAUSE_COUNT; cause++)
+        ok = add_leaf(profile, node, CAUSE_NAMES[cause], "_[o]", charge->stalls[cause]);
+    return ok && add_leaf(profile, node, "idle", "_[o]", charge->cost.idle);
+}
+
 /* `row` is NULL for lines that code.json lacks. */
-static bool add_row(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row, Cost cost) {
+static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row, const Charge *charge) {
     Profile *profile = folding->profile;
-    bool by_source = folding->options->by == BY_SOURCE;
-    for (size_t i = folding->chain.count; i--;)
-        node = profile_child(profile, node, folding->chain.items[i]);
-    if (!row || (by_source && trace->code.has_source && !row->source))
+    const StackOptions *options = folding->options;
+    if (!source_frames_split(&folding->frames, profile->context, row && folding->shows_source ? row->source : NULL))
+        return false;
+    for (size_t i = folding->frames.chain.count; i--;)
+        node = profile_child(profile, node, folding->frames.chain.items[i]);
+    if (row ? folding->shows_source && trace->code.has_source && !row->source : folding->shows_source || options->isa)
         node = profile_child(profile, node, intern_string(profile->context, row ? "[no source]" : "[unknown line]"));
-    bool is_leaf = row && (folding->options->isa || (by_source && !trace->code.has_source));
+    bool is_leaf = row && (options->isa || (options->by == BY_SOURCE && !trace->code.has_source));
     if (is_leaf)
         node = profile_child(profile, node, row->text);
     if (node == ROOT_NODE)
         node = profile_child(profile, node, intern_string(profile->context, "[unknown kernel]"));
-    if (node != NO_NODE)
-        node_add(&profile->nodes.items[node], weight_of(cost, folding->options->metric), is_leaf ? cost.hits : MISSING,
-                 cost.hits);
-    return node != NO_NODE;
+    if (node == NO_NODE)
+        return false;
+    node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(charge->cost, options->metric), is_leaf ? charge->cost.hits : MISSING, charge->cost.hits);
+    return !options->states || add_states(profile, node, trace, charge);
 }
 
-static bool add_rows(CodeFolding *folding, const Trace *trace, const Cost *costs) {
+/* A loop is named by its header's line and by where that is in the kernel's own source. */
+static const Text *loop_name(Context *context, const Loop *loop) {
+    const char *place = loop->code && loop->code->source ? loop->code->source->bytes : NULL;
+    for (const char *arrow; place && (arrow = strstr(place, "-> "));)
+        place = arrow + strlen("-> ");
+    return place ? intern_format(context, "loop@%lld (%s)", (long long)loop->header, path_base_name(place)) : intern_format(context, "loop@%lld", (long long)loop->header);
+}
+
+static uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int32_t innermost) {
+    for (int32_t depth = 0; innermost != NO_LOOP && depth <= flow->loops.items[innermost].depth; depth++) {
+        const Loop *loop = &flow->loops.items[innermost];
+        while (loop->depth > depth)
+            loop = &flow->loops.items[loop->parent];
+        node = profile_child(profile, node, loop_name(profile->context, loop));
+    }
+    return node;
+}
+
+static bool add_charges(CodeFolding *folding, const Trace *trace, const Charges *charges, const Flow *flow) {
+    const Code *code = &trace->code;
+    /* Files that have no weight count too, so that a file's name does not depend on the metric. */
+    for (size_t i = 0; folding->shows_source && i < code->rows.count; i++)
+        if (!source_frames_split(&folding->frames, folding->profile->context, code->rows.items[i].source))
+            return false;
     const Kernel *sole = sole_kernel(trace);
     const CodeRow *owner = NULL;
-    uint32_t node = NO_NODE;
-    for (size_t i = 0; i <= trace->code.rows.count; i++) {
-        const CodeRow *row = i < trace->code.rows.count ? &trace->code.rows.items[i] : NULL;
-        /* Files that have no weight count too, so that a file's name does not depend on the metric. */
-        if (!split_chain(folding, row && folding->options->by == BY_SOURCE ? row->source : NULL))
-            return false;
-        if (weight_of(costs[i], folding->options->metric) <= 0)
+    uint32_t function = NO_NODE;
+    for (const Charge *charge = charges->items.items; charge && charge < charges->items.items + charges->items.count; charge++) {
+        const CodeRow *row = (size_t)charge->site < code->rows.count ? &code->rows.items[charge->site] : NULL;
+        if (weight_of(charge->cost, folding->options->metric) <= 0 || (trace_is_v2(trace) && folding->options->metric == METRIC_STALL))
             continue;
-        if (!owner || !row || owner->function != row->function || owner->code_object != row->code_object)
-            node = function_node(folding->profile, trace, sole, owner = row);
-        if (!add_row(folding, trace, node, row, costs[i]))
+        uint32_t node = charge->node;
+        if (node == ROOT_NODE && (!owner || !row || owner->function != row->function || owner->code_object != row->code_object))
+            function = function_node(folding->profile, trace, sole, owner = row);
+        node = node == ROOT_NODE ? function : node;
+        if (flow && (size_t)charge->site < flow->sites.count)
+            node = loop_node(folding->profile, node, flow, flow->sites.items[charge->site].loop);
+        if (!add_charge(folding, trace, node, row, charge))
             return false;
     }
     return true;
 }
 
-static const char *shortcoming(const CodeFolding *folding, const Trace *trace, const Costs *costs, bool is_filtered) {
+/* Totals by line are enough for these, and code.json may have them ready. */
+static bool charge_by_line(Trace *trace, const Selection *selection, Charges *charges, sqtt_error *err) {
+    Costs costs;
+    bool ok = costs_compute(trace, selection, (CostScope){0}, &costs, err);
+    *charges = (Charges){.is_known = costs.is_known, .is_partial = costs.is_partial};
+    for (size_t i = 0; ok && costs.is_known && i <= trace->code.rows.count; i++)
+        ok = !costs.rows[i].hits || vec_push(&charges->items, (Charge){.site = (int32_t)i, .cost = costs.rows[i]}) || fail_memory(err);
+    free(costs.rows);
+    return ok;
+}
+
+static const char *shortcoming(const CodeFolding *folding, const Trace *trace, const Charges *costs, bool is_filtered) {
     if (!trace->manifest.thread_trace)
         return "this folder holds PC samples and no thread trace; rocprofv3 --att collects one";
     if (!costs->is_known && costs->is_partial)
@@ -141,6 +153,8 @@ static const char *shortcoming(const CodeFolding *folding, const Trace *trace, c
                "--att-shader-engine-mask or a larger launch";
     if (folding->options->metric == METRIC_STALL && trace_is_v2(trace))
         return "rocprofv2 records no stall; rocprofv3 --att does";
+    if (folding->options->states && trace_is_v2(trace))
+        return "rocprofv2 records no stall, so running cannot be told from stalled; rocprofv3 --att records it";
     if (!trace->code.rows.count)
         return "code.json lists no code, so the cost has no place in it";
     if (folding->options->by == BY_SOURCE && !trace->code.has_source)
@@ -156,35 +170,23 @@ static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain
 }
 
 static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *selection, sqtt_error *err) {
-    Profile *profile = folding->profile;
-    Costs costs;
-    bool ok =
-        costs_compute(trace, selection, &costs, err) && (add_rows(folding, trace, costs.rows) || fail_memory(err));
-    bool is_filtered =
-        selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
-    const char *note = ok ? shortcoming(folding, trace, &costs, is_filtered) : NULL;
+    const StackOptions *options = folding->options;
+    ChargePlan plan = {.profile = folding->profile, .under_markers = options->by == BY_MARKERS, .whole_wave = options->query.whole_wave,
+                       .regions = options->by == BY_REGIONS ? regions_of(trace->capture, &options->query) : NULL};
+    if (options->by == BY_LOOPS && !(plan.flow = trace_flow(trace, err)))
+        return false;
+    Charges charges;
+    bool is_by_line = !options->states && (options->by == BY_SOURCE || options->by == BY_CODE_OBJECT);
+    bool ok = (is_by_line ? charge_by_line(trace, selection, &charges, err) : charges_compute(trace, selection, &plan, &charges, err)) &&
+              (add_charges(folding, trace, &charges, plan.flow) || fail_memory(err));
+    bool is_filtered = selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
+    const char *note = ok ? shortcoming(folding, trace, &charges, is_filtered) : NULL;
     if (note)
         ok = add_shortcoming(folding, note, trace->domain) || fail_memory(err);
-    profile->partial |=
-        costs.is_partial || (costs.is_known && folding->options->metric == METRIC_STALL && trace_is_v2(trace));
-    free(costs.rows);
+    folding->found_structure |= charges.found_scopes || (plan.flow && plan.flow->loops.count);
+    folding->profile->partial |= charges.is_partial || (charges.is_known && options->metric == METRIC_STALL && trace_is_v2(trace));
+    vec_free(&charges.items);
     return ok;
-}
-
-static Profile *with_short_names(const CodeFolding *folding, sqtt_error *err) {
-    const char **endings = new_array(const char *, folding->files.count);
-    IntMap names = {0};
-    bool ok = endings && shortest_unique_endings(folding->files.items, folding->files.count, endings);
-    for (size_t i = 0; ok && i < folding->locations.count; i++) {
-        Location location = folding->locations.items[i];
-        const Text *name = intern_format(folding->profile->context, "%s%s", endings[location.file],
-                                         location.frame->bytes + location.path_length);
-        ok = name && intmap_put_pointer(&names, location.frame->id, name);
-    }
-    Profile *profile = ok || fail_memory(err) ? profile_rename(folding->profile, &names, err) : NULL;
-    intmap_free(&names);
-    free((void *)endings);
-    return profile;
 }
 
 static bool describe(const CodeFolding *folding, sqtt_error *err) {
@@ -200,6 +202,10 @@ static bool describe(const CodeFolding *folding, sqtt_error *err) {
         if (!profile_add_note(profile, note, err))
             return false;
     }
+    StacksBy by = folding->options->by;
+    const char *absence = by == BY_LOOPS ? "no traced wave ran a loop" : by == BY_REGIONS ? "no executed instruction is in any region" : NULL;
+    if (absence && !folding->found_structure && profile_has_weight(profile) && !profile_add_note(profile, intern_string(profile->context, absence), err))
+        return false;
     if (!(profile->unit = intern_string(profile->context, units[metric])))
         return fail_memory(err);
     return profile->notes.count || profile_has_weight(profile) ||
@@ -207,22 +213,37 @@ static bool describe(const CodeFolding *folding, sqtt_error *err) {
                             intern_format(profile->context, "no selected wave has any traced %s", units[metric]), err);
 }
 
+static Profile *without_markers(Context *context, sqtt_error *err) {
+    Profile *profile = profile_new(context, err);
+    const Text *note = intern_string(context, "no traced wave has marker scopes: " HOW_TO_GET_MARKERS);
+    return profile_if(profile, profile && profile_add_note(profile, note, err));
+}
+
+/* Saves reading the wave files of a capture that cannot have marker scopes. */
+static Step find_records(Tour tour, sqtt_error *err) {
+    Step step = tour_next_engine(&tour, true, err);
+    tour_end(&tour);
+    return step;
+}
+
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Selection selection = selection_of(&options->query);
     Tour tour = {.capture = capture, .selection = &selection};
-    CodeFolding folding = {.profile = profile_new(capture->context, err), .options = options};
-    Step step = folding.profile ? STEP_MORE : STEP_FAILED;
+    bool has_scopes = options->by == BY_MARKERS || options->by == BY_REGIONS;
+    CodeFolding folding = {.profile = profile_new(capture->context, err), .options = options,
+                           .shows_source = options->by == BY_SOURCE || (has_scopes && options->isa)};
+    Step step = !folding.profile ? STEP_FAILED : options->by == BY_MARKERS ? find_records(tour, err) : STEP_MORE;
     while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
         if (!fold_domain(&folding, tour.trace, &selection, err))
             step = STEP_FAILED;
     tour_end(&tour);
-    Profile *profile = step == STEP_END && describe(&folding, err) ? with_short_names(&folding, err) : NULL;
+    Profile *profile = NULL;
+    if (step == STEP_END && options->by == BY_MARKERS && !folding.found_structure)
+        profile = without_markers(capture->context, err);
+    else if (step == STEP_END && describe(&folding, err))
+        profile = source_frames_shorten(&folding.frames, folding.profile, err);
     profile_free(folding.profile);
     vec_free(&folding.shortcomings);
-    vec_free(&folding.files);
-    vec_free(&folding.locations);
-    vec_free(&folding.chain);
-    intmap_free(&folding.file_numbers);
-    intmap_free(&folding.known_frames);
+    source_frames_free(&folding.frames);
     return profile;
 }

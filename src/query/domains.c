@@ -1,5 +1,4 @@
 /* capture:domains(): what each trace folder holds. */
-#include "base/files.h"
 #include "decode/clock.h"
 #include "decode/kernels.h"
 #include "decode/records.h"
@@ -25,17 +24,6 @@ static const char *layout_of(const Trace *trace) {
     if (!starts_with(trace->manifest.version->bytes, "3.0"))
         return starts_with(trace->manifest.version->bytes, "3.1") ? "3.1" : trace->manifest.version->bytes;
     return trace->has_packed_occupancy ? "V3a" : "V3b";
-}
-
-/* The full name is only in the names of code objects; the manifest has the generation. */
-static bool name_architecture(const Trace *trace, const Text **name) {
-    for (size_t i = 0; i < trace->objects->count; i++) {
-        const char *file = path_base_name(trace->objects->files[i].path), *start = strstr(file, "_gfx");
-        if (start && strstr(start, "_code_object_id_"))
-            return (*name = intern(trace_context(trace), start + 1, strcspn(start + 1, "_"))) != NULL;
-    }
-    return trace->manifest.gfxip == MISSING ||
-           (*name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->manifest.gfxip));
 }
 
 static bool list_counters(const Trace *trace, const Text **list) {
@@ -91,7 +79,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     Clock clock = clock_of(trace, 0, false);
     DomainRow *row = &self->row;
     *row = (DomainRow){.domain = trace->domain->name,
-                       .path = trace->domain->path,
+                       .path = trace->domain->path, .architecture = trace->architecture,
                        .records = MISSING,
                        .clock_ghz =
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
@@ -108,7 +96,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     count_code(trace, row);
     const char *layout = layout_of(trace);
     if ((layout && !(row->layout = intern_string(trace_context(trace), layout))) ||
-        !name_architecture(trace, &row->architecture) || !list_counters(trace, &row->counters))
+        !list_counters(trace, &row->counters))
         return step_out_of_memory(err);
     return struct_scan_offer(scan, row, 1);
 }

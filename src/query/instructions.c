@@ -1,7 +1,7 @@
 /* capture:instructions() and :code() */
-#include "decode/costs.h"
+#include "decode/matrix_cycles.h"
 #include "decode/opcodes.h"
-#include "decode/wave_stream.h"
+#include "decode/wait_counters.h"
 #include "query/capture_scan.h"
 
 #define CODE_FIELDS(Row) \
@@ -11,8 +11,8 @@
 typedef struct {
     const Wave *wave;
     const CodeRow *code;
-    const Text *category;
-    int64_t time, stall, duration, idle, cycles, line;
+    const Text *category, *cause;
+    int64_t time, stall, duration, idle, cycles, line, running, waiting, occurrence;
 } InstructionRow;
 
 typedef struct {
@@ -20,56 +20,80 @@ typedef struct {
     WaveStream files;
     TracedWave wave; /* with the instructions not yet given */
     bool is_v2;
-    const Text *categories[CATEGORY_COUNT];
+    const Text *categories[CATEGORY_COUNT], *causes[CAUSE_COUNT];
+    WaitTracker waits;  /* started only if the cause is wanted */
+    VEC(int64_t) seen;  /* executions of each row in this wave; empty unless the occurrence is wanted */
     InstructionRow rows[BATCH_ROWS];
 } InstructionScan;
 
-static Step next_wave(InstructionScan *self, sqtt_error *err) {
-    Tour *tour = &self->base.tour;
-    Step step = self->files.trace ? waves_next(&self->files, &self->wave, err) : STEP_END;
-    if (step != STEP_END)
-        return step;
-    waves_close(&self->files);
-    if ((step = tour_next_domain(tour, err)) != STEP_MORE)
-        return step;
-    self->is_v2 = trace_is_v2(tour->trace);
+static bool begin_domain(InstructionScan *self, Trace *trace) {
+    self->is_v2 = trace_is_v2(trace);
     for (uint32_t i = 0; i < CATEGORY_COUNT; i++) {
         const char *name = category_name(i, self->is_v2);
-        self->categories[i] = name ? intern_string(trace_context(tour->trace), name) : NULL;
+        self->categories[i] = name ? intern_string(trace_context(trace), name) : NULL;
         if (name && !self->categories[i])
-            return step_out_of_memory(err);
+            return false;
     }
-    return waves_open(&self->files, tour->trace, &self->base.selection, true, err) ? STEP_MORE : STEP_FAILED;
+    for (int i = 0; i < CAUSE_COUNT; i++)
+        if (!(self->causes[i] = intern_string(trace_context(trace), CAUSE_NAMES[i])))
+            return false;
+    wait_tracker_free(&self->waits);
+    size_t counted_rows = struct_scan_wants((Scan *)self, "occurrence") ? trace->code.rows.count : 0;
+    if (!vec_reserve(&self->seen, counted_rows))
+        return false;
+    self->seen.count = counted_rows;
+    return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace);
+}
+
+static Step next_wave(InstructionScan *self, sqtt_error *err) {
+    bool is_new_domain;
+    Step step = capture_scan_next_wave(&self->base, &self->files, &self->wave, &is_new_domain, err);
+    if (step != STEP_MORE)
+        return step;
+    if (is_new_domain && !begin_domain(self, self->base.tour.trace))
+        return step_out_of_memory(err);
+    wait_tracker_begin_wave(&self->waits);
+    memset(self->seen.items, 0, self->seen.count * sizeof *self->seen.items);
+    return STEP_MORE;
+}
+
+static inline void fill_row(InstructionScan *self, const Instruction *at, InstructionRow *row) {
+    bool is_matched = at->row != UNMATCHED_ROW, has_states = is_matched && !self->is_v2;
+    int64_t stall = min_i64(at->stall, at->duration);
+    *row = (InstructionRow){.wave = self->wave.wave,
+                            .code = at->row >= 0 ? &self->base.tour.trace->code.rows.items[at->row] : NULL,
+                            .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
+                            .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
+                            .time = at->time,
+                            .stall = self->is_v2 ? MISSING : at->stall,
+                            .duration = at->duration,
+                            .idle = at->idle,
+                            .cycles = is_matched ? at->duration + at->idle : MISSING,
+                            .line = is_matched ? at->line : MISSING,
+                            .running = has_states ? at->duration - stall : MISSING,
+                            .waiting = has_states ? stall + at->idle : MISSING,
+                            .occurrence = self->seen.count && at->row >= 0 ? self->seen.items[at->row]++ : MISSING};
 }
 
 static Step produce_instructions(Scan *scan, sqtt_error *err) {
     InstructionScan *self = (InstructionScan *)scan;
     if (!self->wave.instruction_count)
         return next_wave(self, err);
-    const CodeRow *code = self->base.tour.trace->code.rows.items;
     size_t taken = min_size(BATCH_ROWS, self->wave.instruction_count), count = 0;
     for (const Instruction *at = self->wave.instructions, *end = at + taken; at < end; at++) {
-        bool is_matched = at->row != UNMATCHED_ROW;
-        self->rows[count] =
-            (InstructionRow){.wave = self->wave.wave,
-                             .code = at->row >= 0 ? &code[at->row] : NULL,
-                             .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
-                             .time = at->time,
-                             .stall = self->is_v2 ? MISSING : at->stall,
-                             .duration = at->duration,
-                             .idle = at->idle,
-                             .cycles = is_matched ? at->duration + at->idle : MISSING,
-                             .line = is_matched ? at->line : MISSING};
-        count += is_matched || self->base.options.unmatched;
+        fill_row(self, at, &self->rows[count]);
+        count += at->row != UNMATCHED_ROW || self->base.options.unmatched;
     }
     self->wave.instructions += taken;
     self->wave.instruction_count -= taken;
-    return struct_scan_offer(scan, self->rows, count);
+    return self->waits.failed ? step_out_of_memory(err) : struct_scan_offer(scan, self->rows, count);
 }
 
 static void close_instructions(Scan *scan) {
     InstructionScan *self = (InstructionScan *)scan;
     waves_close(&self->files);
+    wait_tracker_free(&self->waits);
+    vec_free(&self->seen);
     tour_end(&self->base.tour);
 }
 
@@ -83,6 +107,7 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
         FIELD(INTEGER, InstructionRow, cycles),
         CODE_FIELDS(InstructionRow),
         FIELD(TEXT, InstructionRow, category),
+        FIELD(TEXT, InstructionRow, cause), FIELD(INTEGER, InstructionRow, running), FIELD(INTEGER, InstructionRow, waiting), FIELD(INTEGER, InstructionRow, occurrence),
         WAVE_FIELDS(InstructionRow),
     };
     static const StructSource source =
@@ -94,55 +119,36 @@ typedef struct {
     const CodeRow *code;
     const Text *domain;
     Cost cost;
-    int64_t cycles;
+    int64_t cycles, matrix_cycles;
 } CostRow;
 
-static const Field COST_FIELDS[] = {
-    FIELD_VIA(INTEGER, CostRow, code, line),
-    CODE_FIELDS(CostRow),
-    FIELD_AS("hits", INTEGER, CostRow, cost.hits),
-    FIELD_AS("latency", INTEGER, CostRow, cost.latency),
-    FIELD_AS("stall", INTEGER, CostRow, cost.stall),
-    FIELD_AS("idle", INTEGER, CostRow, cost.idle),
-    FIELD(INTEGER, CostRow, cycles),
-    FIELD_VIA_AS("function", TEXT, CostRow, code, function_name),
-    FIELD_VIA(INTEGER, CostRow, code, code_object),
-    FIELD_VIA(INTEGER, CostRow, code, address),
-    FIELD(TEXT, CostRow, domain),
+static const Field COST_ROW_FIELDS[] = {
+    FIELD_VIA(INTEGER, CostRow, code, line), CODE_FIELDS(CostRow), COST_FIELDS(CostRow),
+    FIELD_VIA_AS("function", TEXT, CostRow, code, function_name), FIELD_VIA(INTEGER, CostRow, code, code_object),
+    FIELD_VIA(INTEGER, CostRow, code, address), FIELD(INTEGER, CostRow, matrix_cycles), FIELD(TEXT, CostRow, domain),
 };
+static const Layout COST_LAYOUT = LAYOUT(CostRow, COST_ROW_FIELDS);
 
-static bool append_code(Table *table, Trace *trace, const Selection *selection, sqtt_error *err) {
+static bool add_code(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
+    Selection selection = selection_of(options);
+    const Text *architecture = options->architecture ? options->architecture : trace->architecture;
     Costs costs;
     size_t count = trace->code.rows.count;
-    bool ok = costs_compute(trace, selection, &costs, err);
+    bool ok = costs_compute(trace, &selection, options->scope, &costs, err);
     /* Lines that code.json lacks share one more row, so that the costs still add up. */
-    size_t total = count + (ok && costs.rows[count].hits > 0);
-    ok = ok && table_reserve(table, (size_t)table->row_count + total, err);
-    for (size_t i = 0; ok && i < total; i++) {
+    for (size_t i = 0; ok && i < count + (costs.rows[count].hits > 0); i++) {
+        const CodeRow *code = i < count ? &trace->code.rows.items[i] : NULL;
         Cost cost = costs.rows[i];
-        CostRow row = {i < count ? &trace->code.rows.items[i] : NULL, trace->domain->name, cost,
-                       add_known(cost.latency, cost.idle)};
-        Cell *columns[COUNT_OF(COST_FIELDS)];
-        for (size_t column = 0; column < COUNT_OF(COST_FIELDS); column++)
-            columns[column] = table->cells[column] + table->row_count;
-        layout_gather(&(Layout)LAYOUT(CostRow, COST_FIELDS), ALL_COLUMNS, &row, 1, columns);
-        table->row_count++;
+        CostRow row = {code, trace->domain->name, cost, add_known(cost.latency, cost.idle),
+                       code && code->class_id == CLASS_MATRIX ? matrix_cycles(code, architecture, options->matrix_cycles) : MISSING};
+        ok = table_append_structs(table, &COST_LAYOUT, &row, 1, err);
     }
-    for (int column = 0; column < table->column_count; column++)
-        table->columns[column].partial |= costs.is_known && costs.is_partial && COST_FIELDS[column].via == DIRECT &&
-                                          COST_FIELDS[column].type == TYPE_INTEGER;
+    if (costs.is_known && costs.is_partial)
+        mark_sums_partial(table);
     free(costs.rows);
     return ok;
 }
 
 Table *query_code(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    Selection selection = selection_of(options);
-    Tour tour = {.capture = capture, .selection = &selection};
-    Table *table = table_from_structs(capture->context, &(Layout)LAYOUT(CostRow, COST_FIELDS), NULL, 0, err);
-    Step step = table ? STEP_MORE : STEP_FAILED;
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        if (!append_code(table, tour.trace, &selection, err))
-            step = STEP_FAILED;
-    tour_end(&tour);
-    return table_if(table, step == STEP_END && conditions_check(&selection.conditions, err));
+    return table_of_domains(capture, options, &COST_LAYOUT, add_code, err);
 }

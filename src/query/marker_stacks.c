@@ -137,8 +137,7 @@ static bool explain_emptiness(const Folding *folding, sqtt_error *err) {
     const char *note =
         folding->saw_records
             ? "no selected wave spent time in a marker scope"
-            : "there are no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so "
-              "and SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att";
+            : "there are no markers: " HOW_TO_GET_MARKERS;
     return profile_has_weight(folding->profile) ||
            profile_add_note(folding->profile, intern_string(folding->profile->context, note), err);
 }

@@ -1,26 +1,40 @@
 /* The questions that a Capture answers, each as a Table, a Profile or a Timeline. */
 #pragma once
 
-#include "decode/capture.h"
+#include "decode/addresses.h"
+#include "decode/costs.h"
 #include "model/profile.h"
 #include "model/timeline.h"
 
+/* Each question reads the members that concern it. A zeroed one gives the defaults. */
 typedef struct {
-    bool whole_wave;         /* scopes: open ones run to the retire; stacks: also, other time goes to the kernel */
-    bool unmatched;          /* instructions: include those that the decoder matched to no code */
-    bool so_far;             /* diagnostics: do not read what has not been read */
-    const Conditions *where; /* code, stacks, timeline: on the columns of a wave; or NULL */
+    bool whole_wave;  /* open scopes run to the retire; in stacks, other time goes to the kernel */
+    bool unmatched;   /* include instructions that the decoder matched to no code */
+    bool so_far;      /* give diagnostics without reading what has not been read */
+    bool reconstruct; /* ignore the wait links that were recorded */
+    Regions regions;  /* in place of the capture's own */
+    CostScope scope;
+    MemoryModel memory;
+    const Text *architecture;
+    /* Only for questions that are answered at once, since these are borrowed. Each may be NULL. */
+    const Conditions *where; /* on the columns of a wave */
+    const IntMap *matrix_cycles;
 } QueryOptions;
+
+static inline const Regions *regions_of(const Capture *capture, const QueryOptions *options) {
+    return options->regions.count ? &options->regions : &capture->options.regions;
+}
 
 typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_error *err);
 
-TableQuery query_accesses, query_code, query_diagnostics, query_domains, query_funcmap, query_instructions,
-    query_markers, query_records, query_scopes, query_waves;
+TableQuery query_access_patterns, query_accesses, query_code, query_diagnostics, query_domains, query_funcmap, query_instructions,
+    query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records, query_scopes, query_sources,
+    query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;
     TableQuery *query;
-    const char *option; /* the one that it takes, as Lua spells it; or NULL */
+    const char *options[7]; /* those that it takes, as Lua spells them, ended by NULL */
 } NamedQuery;
 
 /* Ended by one with no name. */
@@ -29,7 +43,7 @@ extern const NamedQuery TABLE_QUERIES[];
 /* A table with no rows and the columns that every row about a wave has. */
 Table *wave_columns(Context *context, sqtt_error *err);
 
-typedef enum { BY_DEFAULT, BY_MARKERS, BY_SOURCE, BY_CODE_OBJECT } StacksBy;
+typedef enum { BY_DEFAULT, BY_MARKERS, BY_SOURCE, BY_LOOPS, BY_REGIONS, BY_CODE_OBJECT } StacksBy;
 typedef enum { METRIC_CYCLES, METRIC_LATENCY, METRIC_STALL, METRIC_IDLE, METRIC_HITS } Metric;
 
 /* In the order of the constants, ended by NULL. */
@@ -40,6 +54,7 @@ typedef struct {
     StacksBy by;
     Metric metric;
     bool isa;
+    bool states; /* end each stack in running, or in a cause of waiting */
 } StackOptions;
 
 /* A capture that lacks the data gives an empty profile whose notes say how to collect it. */

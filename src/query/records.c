@@ -22,7 +22,7 @@ static Step produce_records(Scan *scan, sqtt_error *err) {
     if (step == STEP_END) {
         records_close(&self->stream);
         self->seats.count = 0;
-        step = tour_next_recording_engine(tour, err);
+        step = tour_next_engine(tour, true, err);
         return step != STEP_MORE || records_open(&self->stream, tour->trace, tour->engine, false, err) ? step
                                                                                                        : STEP_FAILED;
     }

@@ -1,15 +1,7 @@
 #include "query/stacks.h"
 
-const char *const STACKS_BY_NAMES[] = {"", "markers", "source", "code-object", NULL};
+const char *const STACKS_BY_NAMES[] = {"", "markers", "source", "loops", "regions", "code-object", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
-
-uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) {
-    uint32_t node = ROOT_NODE;
-    if (code_object != MISSING)
-        node =
-            profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
-    return kernel ? profile_child(profile, node, kernel) : node;
-}
 
 bool profile_has_weight(const Profile *profile) {
     for (size_t i = 0; i < profile->nodes.count; i++)
@@ -20,7 +12,8 @@ bool profile_has_weight(const Profile *profile) {
 
 static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, sqtt_error *err) {
     options.by = by;
-    Profile *profile = (by == BY_MARKERS ? marker_stacks : code_stacks)(capture, &options, err);
+    bool is_by_time = by == BY_MARKERS && !options.isa && !options.states && options.metric == METRIC_CYCLES;
+    Profile *profile = (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
         return NULL;
     return profile_if(profile,
@@ -28,22 +21,34 @@ static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, s
                           (!options.query.where || conditions_check(options.query.where, err)));
 }
 
+/* Without source lines, loops tell more about where a wave waits than single instructions do. */
+static bool choose_fallback(Capture *capture, const StackOptions *options, StacksBy *by, sqtt_error *err) {
+    Selection selection = selection_of(&options->query);
+    Tour tour = {.capture = capture, .selection = &selection};
+    Step step = STEP_MORE;
+    *by = options->states ? BY_LOOPS : BY_SOURCE;
+    while (*by != BY_SOURCE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
+        *by = tour.trace->code.has_source ? BY_SOURCE : *by;
+    tour_end(&tour);
+    return step != STEP_FAILED;
+}
+
 Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    bool needs_instructions = options->isa || options->metric != METRIC_CYCLES;
-    if (options->by == BY_MARKERS && needs_instructions) {
-        error_set(err, SQTT_ERROR_ARGUMENT,
-                  "stacks by markers have only cycles and no instructions; take them by source");
+    bool has_regions = regions_of(capture, &options->query)->count;
+    if ((options->states && options->metric != METRIC_CYCLES) || (options->by == BY_REGIONS && !has_regions)) {
+        error_set(err, SQTT_ERROR_ARGUMENT, options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric" : "stacks by regions need some regions");
         return NULL;
     }
-    if (options->by != BY_DEFAULT || needs_instructions)
-        return stacks_by(capture, *options, options->by == BY_DEFAULT ? BY_SOURCE : options->by, err);
+    if (options->by != BY_DEFAULT || has_regions)
+        return stacks_by(capture, *options, options->by == BY_DEFAULT ? BY_REGIONS : options->by, err);
 
     Profile *markers = stacks_by(capture, *options, BY_MARKERS, err);
     if (!markers || profile_has_weight(markers))
         return markers;
-    Profile *source = stacks_by(capture, *options, BY_SOURCE, err);
-    for (size_t i = 0; source && !profile_has_weight(source) && i < markers->notes.count; i++)
-        source = profile_if(source, profile_add_note(source, markers->notes.items[i], err));
+    StacksBy by;
+    Profile *code = choose_fallback(capture, options, &by, err) ? stacks_by(capture, *options, by, err) : NULL;
+    for (size_t i = 0; code && !profile_has_weight(code) && i < markers->notes.count; i++)
+        code = profile_if(code, profile_add_note(code, markers->notes.items[i], err));
     profile_free(markers);
-    return source;
+    return code;
 }

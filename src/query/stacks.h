@@ -1,12 +1,14 @@
 /* The kinds of Profile that query_stacks chooses between. */
 #pragma once
 
+#include "decode/charges.h"
 #include "query/capture_scan.h"
 
+#define HOW_TO_GET_MARKERS "compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att"
+
+/* Weighed by the time between markers. */
 Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
-/* For BY_SOURCE and BY_CODE_OBJECT. */
+/* Whatever is weighed by the cost of instructions. */
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 
-/* The node of `code_object_N;kernel`, or of as much of that as is known. NO_NODE if memory ran out. */
-uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel);
 bool profile_has_weight(const Profile *profile);

@@ -76,7 +76,7 @@ static bool add_instruction_tracks(Planner *planner, Wave *wave, int count) {
 static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt_error *err) {
     TimelinePlan *plan = planner->plan;
     WaveStream files = {0};
-    bool ok = !plan->options.instructions || waves_open(&files, plan->trace, selection, true, err);
+    bool ok = !plan->options.instructions || waves_open(&files, plan->trace, selection, WITH_INSTRUCTIONS, err);
     for (size_t i = 0; ok && i < plan->waves.count; i++) {
         Wave *wave = plan->waves.items[i];
         TracedWave traced = {0};
@@ -87,9 +87,10 @@ static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt
             int64_t start = traced.instructions[at].time;
             pack_slice(&packing, &start, start + traced.instructions[at].duration);
         }
-        if (ok && (wave->records || packing.count))
+        bool has_scopes = regions_of(plan->capture, &plan->options.query)->count ? wave_is_traced(wave) : wave->records;
+        if (ok && (has_scopes || packing.count))
             ok = (wave_label(plan->trace, wave) &&
-                  (!wave->records ||
+                  (!has_scopes ||
                    (plan->tracks[wave->number].markers = add_wave_track(planner, wave, wave->label, "markers"))) &&
                   add_instruction_tracks(planner, wave, packing.count)) ||
                  fail_memory(err);

@@ -20,7 +20,7 @@ typedef struct {
     EngineClock clock;
     int clock_se;
     size_t next_engine, next_wave;
-    MarkerReader reader;
+    MarkerSource source;
     ScopeTracker tracker;
     WaveStream files;
     VEC(Event) events;
@@ -48,7 +48,7 @@ static bool open_events(Scan *scan, sqtt_error *err) {
 
 static void close_events(Scan *scan) {
     EventScan *self = (EventScan *)scan;
-    markers_close(&self->reader);
+    marker_source_close(&self->source);
     scopes_free(&self->tracker);
     waves_close(&self->files);
     vec_free(&self->events);
@@ -88,20 +88,22 @@ static bool has_marker_tracks(const TimelinePlan *plan, const Engine *engine) {
 static Step next_markers(EventScan *self, unsigned wanted, sqtt_error *err) {
     Trace *trace = self->plan->trace;
     self->events.count = 0;
-    Step step = self->reader.stream.trace ? markers_next(&self->reader, err) : STEP_END;
+    Step step = marker_source_next(&self->source, err);
     if (step != STEP_END)
         return step;
-    markers_close(&self->reader);
+    marker_source_close(&self->source);
     while (self->next_engine < trace->engines.count) {
         Engine *engine = &trace->engines.items[self->next_engine++];
+        Tour place = {.selection = &self->everything, .trace = trace, .engine = engine};
+        const Regions *regions = regions_of(self->plan->capture, &self->plan->options.query);
         if (has_marker_tracks(self->plan, engine))
-            return markers_open(&self->reader, trace, engine, &self->everything, wanted, err) ? STEP_MORE : STEP_FAILED;
+            return marker_source_open(&self->source, &place, regions, wanted, err) ? STEP_MORE : STEP_FAILED;
     }
     return STEP_END;
 }
 
 static bool add_scopes(EventScan *self) {
-    if (!scopes_follow(&self->tracker, self->reader.markers.items, self->reader.markers.count) ||
+    if (!scopes_follow(&self->tracker, self->source.markers, self->source.count) ||
         !vec_reserve(&self->events, self->tracker.closed.count))
         return false;
     for (size_t i = 0; i < self->tracker.closed.count; i++) {
@@ -174,7 +176,7 @@ static Step produce_instruction_slices(EventScan *self, sqtt_error *err) {
                 return step_out_of_memory(err);
             }
         }
-        if (!waves_open_list(&self->files, plan->trace, drawn, true, err))
+        if (!waves_open_list(&self->files, plan->trace, drawn, WITH_INSTRUCTIONS, err))
             return STEP_FAILED;
     }
     TracedWave traced;
@@ -202,8 +204,8 @@ static Step produce_instants(Scan *scan, sqtt_error *err) {
     if (step != STEP_MORE)
         return step;
     bool ok = true;
-    for (size_t i = 0; ok && i < self->reader.markers.count; i++) {
-        const Marker *marker = &self->reader.markers.items[i];
+    for (size_t i = 0; ok && i < self->source.count; i++) {
+        const Marker *marker = &self->source.markers[i];
         /* A scope's payload is shown as a point where the scope begins. */
         if ((marker->action != ACTION_POINT && !marker->payload) || !marker_track(self->plan, marker->wave))
             continue;

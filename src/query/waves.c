@@ -32,7 +32,7 @@ static bool begin_domain(WaveScan *self, sqtt_error *err) {
     }
     bool wants_costs = struct_scan_wants(scan, "instructions") || struct_scan_wants(scan, "latency") ||
                        struct_scan_wants(scan, "stall") || struct_scan_wants(scan, "idle");
-    return !wants_costs || waves_open(&self->files, trace, selection, false, err);
+    return !wants_costs || waves_open(&self->files, trace, selection, TOTALS_ONLY, err);
 }
 
 static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {

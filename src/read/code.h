@@ -10,6 +10,12 @@ typedef struct {
     int64_t hits, latency, stall, idle;
 } Cost;
 
+/* What kind of work an opcode stands for. */
+typedef enum {
+    CLASS_MATRIX, CLASS_VALU, CLASS_SALU, CLASS_SMEM, CLASS_VMEM, CLASS_FLAT, CLASS_LDS, CLASS_BRANCH, CLASS_WAIT,
+    CLASS_BARRIER, CLASS_NOP, CLASS_MESSAGE, CLASS_OTHER, CLASS_COUNT
+} InstructionClass;
+
 typedef struct {
     const Text *text;
     const Text *source; /* "inner.h:7 -> outer.hip:12", or NULL */
@@ -17,7 +23,10 @@ typedef struct {
     int64_t code_object, address;
     Cost cost;
     int32_t function;                                /* or NO_FUNCTION */
-    const Text *opcode, *class_name, *function_name; /* left for the decoder to fill */
+
+    /* Left for the decoder to fill. */
+    InstructionClass class_id;
+    const Text *opcode, *class_name, *function_name;
 } CodeRow;
 
 /* From a label row. */

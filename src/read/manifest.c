@@ -144,7 +144,7 @@ static bool find_files(Manifest *manifest, const char *folder, const Reading *re
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
         for (size_t i = 0; ok && i < lists[list]->count; i++) {
             ListedFile *file = &lists[list]->items[i];
-            ok = size_of_member(folder, descriptor, file->name, &file->size, reading->err);
+            ok = size_of_member(folder, descriptor, "filenames.json", file->name, &file->size, reading->err);
             if (ok && file->size == MISSING)
                 tally_add(reading->tally, DIAGNOSTIC_ABSENT_FILE, "%s/%s", folder, file->name);
         }

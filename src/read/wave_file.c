@@ -21,10 +21,7 @@ static inline int64_t account(Instruction *instruction, int64_t reached, WaveFac
     if (UNLIKELY(instruction->stall > instruction->duration))
         note_fault(&facts->stall_above_duration, instruction->time);
     instruction->idle = max_i64(0, instruction->time - reached);
-    facts->total.hits++;
-    facts->total.latency += instruction->duration;
-    facts->total.stall += instruction->stall;
-    facts->total.idle += instruction->idle;
+    cost_add(&facts->total, instruction);
     return max_i64(reached, instruction->time + instruction->duration);
 }
 
@@ -56,6 +53,34 @@ static void read_instructions(Json *json, const WaveRequest *request, int64_t re
     *out = facts;
 }
 
+/* Enters a list and reads the line that it begins with. */
+static JsonList read_leading_line(Json *json, uint32_t *line) {
+    JsonList list = json_array(json);
+    json_element(json, &list);
+    *line = (uint32_t)json_unsigned(json, UINT32_MAX);
+    return list;
+}
+
+static void skip_rest(Json *json, JsonList *list) {
+    while (json_element(json, list))
+        json_skip(json);
+}
+
+/* [[wait line, [[load line, 0], ...]], ...] */
+static void read_links(Json *json, WaitLinks *links) {
+    WaitLink link;
+    for (JsonList entries = json_array(json); json_element(json, &entries);) {
+        JsonList entry = read_leading_line(json, &link.wait);
+        for (JsonList loads = json_element(json, &entry) ? json_array(json) : entry; json_element(json, &loads);) {
+            JsonList load = read_leading_line(json, &link.load);
+            skip_rest(json, &load);
+            if (!vec_push(links, link))
+                json_fail_memory(json);
+        }
+        skip_rest(json, &entry);
+    }
+}
+
 /* With no request it stops early, once it has the three facts. Sets *assumed_begin to what idle was counted from. */
 static bool read_wave(Json *json, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin) {
     for (JsonList members = json_document(json); json_member(json, &members);) {
@@ -68,6 +93,8 @@ static bool read_wave(Json *json, const WaveRequest *request, WaveFacts *facts, 
         } else if (request && json_text_is(json, "instructions")) {
             *assumed_begin = facts->begin != MISSING ? facts->begin : max_i64(0, request->expected_begin);
             read_instructions(json, request, *assumed_begin, facts);
+        } else if (request && request->links && json_text_is(json, "waitcnt")) {
+            read_links(json, request->links);
         } else {
             json_skip(json);
         }
@@ -103,6 +130,7 @@ bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *fac
         return true;
     WaveRequest corrected = *request;
     corrected.expected_begin = facts->begin;
+    corrected.links = NULL;
     if (request->instructions)
         request->instructions->count = before;
     return parse(path, &corrected, facts, &assumed_begin, window, err);

@@ -13,6 +13,13 @@ typedef struct {
 
 typedef VEC(Instruction) Instructions;
 
+/* One execution of a wait retired one memory instruction. Both are lines. */
+typedef struct {
+    uint32_t wait, load;
+} WaitLink;
+
+typedef VEC(WaitLink) WaitLinks;
+
 /* Instructions with one kind of fault. */
 typedef struct {
     int64_t count, first_time;
@@ -28,9 +35,17 @@ typedef struct {
     const Code *code;
     int64_t expected_begin;     /* a right guess saves a second pass when "begin" follows the instructions */
     Instructions *instructions; /* appended to; NULL for the totals alone */
+    WaitLinks *links; /* appended to; or NULL */
 } WaveRequest;
 
 /* Safe on any thread. */
 bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *facts, Buffer *window, sqtt_error *err);
 /* Reads only as far as needed for begin, end and cu. */
 bool wave_file_peek(const char *path, WaveFacts *facts, Buffer *window, sqtt_error *err);
+
+static inline void cost_add(Cost *cost, const Instruction *instruction) {
+    cost->hits++;
+    cost->latency += instruction->duration;
+    cost->stall += instruction->stall;
+    cost->idle += instruction->idle;
+}

@@ -55,11 +55,11 @@ def compare(title: str, capture: Path, ours: dict[str, list[str | Path]], option
             contender.run(options.work)
     loading, copying = (statistics.median(contender.seconds) for contender in contenders[:2])
     print(f"\n{title}: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB in {len(files)} files")
-    print(f"  {'':<12} {'seconds':>8} {'faster than json.load':>22} {'time / cat':>11} {'peak MB':>8}")
+    print(f"  {'':<16} {'seconds':>8} {'faster than json.load':>22} {'time / cat':>11} {'peak MB':>8}")
     for contender in contenders:
         median = statistics.median(contender.seconds)
         print(
-            f"  {contender.label:<12} {median:8.3f} {loading / median:21.1f}x {median / copying:10.1f}x"
+            f"  {contender.label:<16} {median:8.3f} {loading / median:21.1f}x {median / copying:10.1f}x"
             f" {contender.peak_kilobytes / 1024:8.1f}"
         )
 
@@ -91,7 +91,10 @@ def run_all(options: argparse.Namespace) -> None:
     }
     compare("Synthetic, 2 million records", synthetic(options.work, 2_000_000), on_markers, options)
     if starved := published(options.work, "gemm-starved"):
-        compare("gemm-starved", starved, {"waves": ["waves"], "svg --se 0": ["svg", "--se", "0"]}, options)
+        reports = ["waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary"]
+        on_instructions: dict[str, list[str | Path]] = {report: [report] for report in reports}
+        on_instructions["scopes --region"] = ["scopes", "--region", "barriers"]
+        compare("gemm-starved", starved, on_instructions, options)
     else:
         print("\ngemm-starved: skipped, since SQTTLUA_TEST_DATA does not name the published captures")
     if options.large:

@@ -19,9 +19,6 @@ local CHECK_FAILED = 3
 ---@return integer # the exit status
 local function write_result(session, script, value, layout)
   layout.format = layout.format or report.format_of_path(session.path)
-  layout.diagnostics = function()
-    return session:diagnostics()
-  end
   local failed = report.write(script, value, session.out, layout).failed
   if type(failed) == "string" then
     runtime.say("failed", failed)

@@ -29,6 +29,9 @@ function Session.new()
         host.watch_progress(capture)
       end
     end,
+    diagnostics = function()
+      return self:diagnostics()
+    end,
     before_commit = function()
       self:insist_on_no_warnings()
     end,
@@ -63,7 +66,9 @@ function Session.open(inputs, list, values)
   if #inputs == 0 then
     arguments.refuse "no input was given: name a capture folder"
   end
-  return sqtt.open(inputs, options.shared_values(list, values, "filter", "decoding"))
+  local ok, capture = pcall(sqtt.open, inputs, options.shared_values(list, values, "filter", "decoding"))
+  local misuse = not ok and tostring(capture):match '^[^"]-(region ".*)$'
+  return ok and capture or runtime.fail(misuse and "--" .. misuse or tostring(capture), misuse and 2 or 1)
 end
 
 ---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not

@@ -19,16 +19,46 @@ local Capture = {}
 ---@field kernel? string Only kernels with this in their name or symbol.
 ---@field domain? string Only domains with this in their name.
 ---@field code_objects? string|string[] ELF files to take funcmaps from, in place of those found.
+---@field regions? sqtt.Regions Scopes that stand in for the markers.
 ---@field no_demangle? boolean Leave symbols as they are written.
 ---@field raw_clock? boolean Do not correct marker times by their packed clock.
 ---@field keep_going? boolean Count a damaged file as a diagnostic, and use the rest.
 ---@field jobs? integer Threads that read files; one per core by default.
 
+---Scopes made from instructions, each written as for `--region`: `"NAME=FROM..TO"`, `"NAME=FILE:FIRST-LAST"` or
+---`"barriers"`.
+---@alias sqtt.Regions string|string[]
+
+---Which executions `code` counts, and how it times matrix instructions.
+---@class sqtt.CodeOptions
+---@field where? sqtt.Conditions On the wave columns.
+---@field from? integer Only instructions whose `time` is at least this.
+---@field to? integer And at most this.
+---@field occurrence? integer Only that execution of each line in each wave, from 0.
+---@field architecture? string As for `matrix`.
+---@field cycles? table<string, integer> As for `matrix`.
+
+---How `matrix` times matrix instructions.
+---@class sqtt.MatrixOptions
+---@field where? sqtt.Conditions On the wave columns.
+---@field architecture? string Such as "gfx950" or "cdna4". By default that in the code objects' names; else CDNA 3, then 4.
+---@field cycles? table<string, integer> Nominal cycles by opcode, in place of the built-in ones.
+
+---What `access_patterns` assumes, since the trace does not say.
+---@class sqtt.MemoryOptions
+---@field access_bytes? integer For each lane; 4 by default.
+---@field cache_line? integer In bytes; 128 by default.
+---@field banks? integer Of LDS; by default 32 on gfx942, 64 on gfx950, and otherwise unknown.
+
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"code-object" By default markers if any scope has time in it, else source.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object" By default regions if there are any, else markers if
+---there are any, else source.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
----@field isa? boolean Add instructions as leaves.
+---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
+---@field states? boolean End each stack in `running_[c]`, `idle_[o]` or a cause of stall such as `barrier_[o]`. Without
+---markers or source lines, the default is then by loops.
+---@field regions? sqtt.Regions In place of the capture's.
 ---@field whole_wave? boolean Give time outside all scopes to the kernel, and run open scopes to the wave's end.
 ---@field where? sqtt.Conditions On the wave columns.
 
@@ -38,6 +68,7 @@ local Capture = {}
 ---@field unit? "ns"|"cycles" By default nanoseconds if a clock rate is known. Only those are aligned across engines.
 ---@field clock_rate_ghz? number The shader clock, in place of the rate from realtime.json.
 ---@field whole_wave? boolean Run open scopes to the wave's end.
+---@field regions? sqtt.Regions In place of the capture's.
 ---@field where? sqtt.Conditions On the wave columns.
 
 ---A row for each trace folder: `domain path layout architecture clock_ghz counters thread_trace pc_sampling`, and the
@@ -58,13 +89,15 @@ function Capture:records() end
 ---The decoded markers, in time order within each wave: `time action name kind id source payload` and the wave columns.
 ---`action` is "enter", "exit", "switch" (an exit and an enter in one word) or "point"; `kind` is "function", "user",
 ---"point" or "unknown"; `payload` is a list of 32-bit words. An exit has no name.
+---@param options? { regions?: sqtt.Regions } With regions, the markers that those imply, of the kind "region".
 ---@return sqtt.Table
-function Capture:markers() end
+function Capture:markers(options) end
 
 ---A row for each call of a marker scope, as they close: `name start stop cycles self depth parent kind source` and the
 ---wave columns. `depth` starts at 0. `open` says that it was never left, and `recursive` that a scope around it has
 ---its name.
----@param options? { whole_wave?: boolean } Run open scopes to the wave's end, not to its last scope marker.
+---@param options? { whole_wave?: boolean, regions?: sqtt.Regions } `whole_wave` runs open scopes to the wave's end,
+---not to its last scope marker.
 ---@return sqtt.Table
 function Capture:scopes(options) end
 
@@ -78,16 +111,65 @@ function Capture:accesses() end
 ---class category` and the wave columns. `duration` contains `stall`, `idle` is the gap before it, and `cycles` is
 ---duration + idle. `line` is code.json's LineNumber. `class` follows from the opcode: matrix, valu, salu, smem, vmem,
 ---flat, lds, branch, wait, barrier, nop, message or other. `category` is the trace decoder's own, such as "jump" for a
----branch that was taken and "next" for one that was not.
+---branch that was taken and "next" for one that was not. `running` is duration - stall and `waiting` is stall + idle;
+---`cause` is what its stall is put down to; `occurrence` counts the wave's executions of its line from 0.
 ---@param options? { unmatched?: boolean } Also give instructions that the decoder matched to no code.
 ---@return sqtt.Table
 function Capture:instructions(options) end
 
 ---A row for each instruction of the disassembly: `line text source opcode class function code_object address domain`,
 ---and `hits latency stall idle cycles`, which are totals over all its executions: do not multiply them by `hits`.
----@param options? { where?: sqtt.Conditions } Count only these waves.
+---They are 0 for code that no traced wave ran, and missing if nothing was recorded. `matrix_cycles` is the nominal time
+---of one execution of a known matrix instruction.
+---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end
+
+---A row for each natural loop of the edges that the traced waves took: `domain header size depth entries iterations
+---parent source`, and the cycles of all instructions split into `before inside after elsewhere`. `header` and `parent`
+---are lines, and `depth` starts at 0. Which loops there are does not depend on `where`.
+---@param options? { where?: sqtt.Conditions } Count only these waves.
+---@return sqtt.Table
+function Capture:loops(options) end
+
+---A row for each line that is in a loop: `domain line header`, with the header of the innermost.
+---@return sqtt.Table
+function Capture:loop_lines() end
+
+---A row for each iteration of each loop: `header iteration start cycles` and the wave columns. `iteration` counts from
+---0 at each entry. `cycles` is the time until the header runs again or the loop is left.
+---@return sqtt.Table
+function Capture:iterations() end
+
+---A row for each SIMD with traced waves: `se cu simd busy span domain`. The rest of the span is split into `memory_wait
+---lds_wait barrier memory_issue valu other`. `header loop_busy loop_span` are about the main loop. `waves` counts its
+---waves, `instructions` its matrix instructions, and `unknown` those of them whose cycles are not known.
+---@param options? sqtt.MatrixOptions
+---@return sqtt.Table
+function Capture:matrix(options) end
+
+---A row for each executed line and `cause` of its stall: `line text source class hits latency stall idle cycles domain`.
+---`hidden` estimates how many of those cycles passed while the SIMD did other work, and `exposed` is the rest.
+---@param options? { where?: sqtt.Conditions } Count only these waves, also as what can hide a cost.
+---@return sqtt.Table
+function Capture:waits(options) end
+
+---A row for each wait and memory instruction that it retired: `line load load_text load_source count recorded domain`.
+---A wave whose file records no links has them reconstructed from the counters that its waits name.
+---@param options? { where?: sqtt.Conditions, reconstruct?: boolean } `reconstruct` ignores the recorded links.
+---@return sqtt.Table
+function Capture:wait_links(options) end
+
+---A row for each traced memory access of a wave: `time id kind source active_lanes code_object` and the wave columns.
+---`stride` is the commonest step between lanes, in bytes. `lines` counts the cache lines touched, and `needed` the fewest
+---that could hold those bytes. For LDS, `bank_ways` is a model of the worst conflict, with 1 for none.
+---@param options? sqtt.MemoryOptions
+---@return sqtt.Table
+function Capture:access_patterns(options) end
+
+---A row for each line of the source files that the profiler copied into the capture: `domain path number text`.
+---@return sqtt.Table
+function Capture:sources() end
 
 ---A row for each entry of each funcmap: `code_object id kind name source payload_words symbol file`.
 ---@return sqtt.Table

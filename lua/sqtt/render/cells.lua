@@ -8,7 +8,7 @@ local cells = {}
 
 -- These name a thing rather than count it, so their digits are not grouped.
 local IDENTIFIERS =
-  { id = true, line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
+  { id = true, line = true, load = true, number = true, from_line = true, to_line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
 local ADDRESSES = { address = true, base = true }
 local MOST_WORDS = 4
 
@@ -21,6 +21,10 @@ function cells.show(value, name, is_partial)
     return "—"
   elseif math.type(value) == "integer" and (IDENTIFIERS[name] or ADDRESSES[name]) then
     return (ADDRESSES[name] and "0x%x" or "%d"):format(value)
+  elseif math.type(value) == "float" and (name:find "share$" or name:find "utilisation$" or name == "coverage") then
+    return format.percent(value, 1)
+  elseif type(value) == "string" and name:find "source$" then
+    return format.source(value)
   elseif type(value) == "number" then
     return (is_partial and "≥" or "") .. format.number(value)
   elseif type(value) == "table" and type(value[1]) == "number" then

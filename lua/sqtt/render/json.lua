@@ -20,8 +20,7 @@ end
 
 ---@param out file*
 ---@param result sqtt.Result
----@param layout sqtt.internal.Layout
-function render.write(out, result, layout)
+function render.write(out, result)
   local nothing = require("sqtt.table").from_rows {}
   out:write '{"rows":'
   json.write(out, result.rows or nothing)
@@ -33,7 +32,7 @@ function render.write(out, result, layout)
   out:write(',\n"partial":', json.encode(partial_sums(result)), ',\n"notes":', json.encode(result.notes))
   -- Last, because reading the rows is what finds the damage.
   out:write ',\n"diagnostics":'
-  json.write(out, layout.diagnostics and layout.diagnostics() or nothing)
+  json.write(out, runtime.run.diagnostics and runtime.run.diagnostics() or nothing)
   out:write "}\n"
 end
 

@@ -6,7 +6,7 @@ local runtime = require "sqtt.runtime"
 
 local text = {}
 
-local DEFAULT_ROWS = 40
+local DEFAULT_ROWS, FEWEST_FURTHER_ROWS = 40, 20
 local COMFORTABLE_WIDTH = 120
 local NARROWEST_TEXT = 20
 local MOST_IN_ONE_LINE = 8
@@ -141,6 +141,18 @@ function text.write_table(out, rows, most)
   end
 end
 
+---@param paragraph string
+---@return string
+function text.wrap(paragraph)
+  local limit, line_start = math.min(runtime.run.width or COMFORTABLE_WIDTH, COMFORTABLE_WIDTH), 1
+  return (paragraph:gsub(" ()(%S+)", function(at, word)
+    if at + #word - line_start > limit then
+      line_start = at
+      return "\n" .. word
+    end
+  end))
+end
+
 ---@param out file*
 ---@param result sqtt.Result
 ---@param layout sqtt.internal.Layout
@@ -160,7 +172,7 @@ function text.write(out, result, layout)
   for _, name in ipairs(result.text and {} or runtime.sorted_keys(result.tables)) do
     begin_section()
     out:write(cells.emphasise(core.escape.terminal(name) .. ":"), "\n")
-    text.write_table(out, result.tables[name], layout.top)
+    text.write_table(out, result.tables[name], math.max(layout.top or DEFAULT_ROWS, FEWEST_FURTHER_ROWS))
   end
   local summary = result.text and {} or cells.summary(result)
   if summary[1] then
@@ -171,7 +183,7 @@ function text.write(out, result, layout)
     write_pairs(out, summary)
   end
   for i, note in ipairs(result.notes) do
-    out:write(i == 1 and separator or "", core.escape.terminal(note), "\n")
+    out:write(i == 1 and separator or "", text.wrap(core.escape.terminal(note)), "\n")
   end
 end
 

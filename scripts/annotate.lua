@@ -1,0 +1,164 @@
+local sqtt = require "sqtt"
+
+local format, safe = sqtt.format, sqtt.escape.terminal
+
+local MOST_LINES, CONTEXT_LINES = 10000, 2
+
+---For each line, a column of characters for each depth of loop. A dotted one passes a line that is not in the loop.
+---@param capture sqtt.Capture
+---@return table<string, table<integer, string[]>> # by domain and line
+local function loop_brackets(capture)
+  local loops, brackets = {}, {}
+  for loop in capture:loops():rows() do
+    loops[loop.domain] = loops[loop.domain] or {}
+    loops[loop.domain][loop.header] = { depth = loop.depth, parent = loop.parent, lines = {} }
+  end
+  for _, domain, line, header in capture:loop_lines():each() do
+    while header do
+      local loop = loops[domain][header]
+      loop.lines[line], loop.first, loop.last = true, math.min(loop.first or line, line), math.max(loop.last or line, line)
+      header = loop.parent
+    end
+  end
+  for _, domain, line in capture:code():where({ line = { missing = false } }):each("domain", "line") do
+    local marks = {}
+    for _, loop in pairs(loops[domain] or {}) do
+      local own = loop.first == loop.last and "◦" or line == loop.first and "┌" or line == loop.last and "└" or "│"
+      local passing = line > loop.first and line < loop.last and "┆" or " "
+      local earlier = marks[loop.depth + 1]
+      marks[loop.depth + 1] = loop.lines[line] and own or earlier ~= " " and earlier or passing
+    end
+    brackets[domain] = brackets[domain] or {}
+    brackets[domain][line] = marks
+  end
+  return brackets
+end
+
+---@param hits integer?
+---@param is_partial boolean
+---@return string
+local function status_of(hits, is_partial)
+  return hits and hits > 0 and "ran" or hits and not is_partial and "never ran" or "not recorded"
+end
+
+---@param capture sqtt.Capture
+---@param code sqtt.Table
+---@return sqtt.Table
+local function source_lines(capture, code)
+  local costs = {}
+  for row in code:where({ source = { missing = false } }):rows() do
+    local seen = {}
+    for place in (row.source .. " -> "):gmatch "(.-) %-> " do
+      local key = row.domain .. "\0" .. place
+      local cost = costs[key] or { status = row.status }
+      cost.cycles = row.cycles and (cost.cycles or 0) + (next(seen) and 0 or row.cycles)
+      cost.inclusive = row.cycles and (cost.inclusive or 0) + (seen[place] and 0 or row.cycles)
+      cost.status = row.status == "ran" and "ran" or cost.status
+      costs[key], seen[place] = cost, true
+    end
+  end
+  local rows = {}
+  for i, domain, path, number, text in capture:sources():each() do
+    local cost = costs[("%s\0%s:%d"):format(domain, path, number)] or { status = "no code" }
+    rows[i] = { domain, path, number, cost.status, cost.cycles, cost.inclusive, text }
+  end
+  return sqtt.table(rows, { "domain", "path", "number", "status", "cycles", "inclusive", "text" })
+end
+
+---@param row sqtt.Row
+---@param whole integer?
+---@param first integer?
+---@param second integer?
+---@return string
+local function cost_columns(row, whole, first, second)
+  if row.status ~= "ran" then
+    return ("%-31s"):format(row.status == "no code" and "" or row.status)
+  end
+  return ("%6s %12s %11s"):format(format.percent(first, whole), format.number(first), second and format.number(second) or "")
+end
+
+---@param out file*
+---@param rows sqtt.Table
+---@param whole integer?
+local function write_listing(out, rows, whole)
+  local heading, source
+  for row in rows:head(MOST_LINES):rows() do
+    local own_heading = safe(row.domain .. (row["function"] and ": " .. row["function"] or ""))
+    if own_heading ~= heading then
+      out:write(heading and "\n" or "", own_heading, "\n")
+      out:write(("%6s %9s %6s %12s %11s  %s\n"):format("line", "hits", "share", "cycles", "stall", "instruction"))
+      heading, source = own_heading, nil
+    end
+    local comment = row.source ~= source and row.source and "; " .. safe(format.source(row.source)) or ""
+    local hits, text = row.status == "ran" and format.number(row.hits) or "", safe(row.text or "[unknown line]")
+    local line = ("%6s %9s %s  %s"):format(row.line or "", hits, cost_columns(row, whole, row.cycles, row.stall), row.loops)
+    out:write(line, row.loops ~= "" and " " or "", text, comment ~= "" and (" "):rep(math.max(2, 56 - #text)) or "", comment, "\n")
+    source = row.source
+  end
+  out:write(#rows > MOST_LINES and "… " .. format.count(#rows - MOST_LINES, "more line") .. " left out\n" or "")
+end
+
+---@param out file*
+---@param lines sqtt.Table
+---@param whole integer?
+local function write_sources(out, lines, whole)
+  for file in lines:group({ by = { "domain", "path" } }):rows() do
+    local own, shown, last = lines:where { domain = file.domain, path = file.path }, {}, 0
+    for _, number in own:where({ status = { except = "no code" } }):each "number" do
+      for near = number - CONTEXT_LINES, number + CONTEXT_LINES do
+        shown[#shown + 1] = near
+      end
+    end
+    out:write("\n", safe(file.path), "\n", ("%6s %6s %12s %11s\n"):format("line", "share", "inclusive", "self"))
+    for row in own:where({ number = shown }):rows() do
+      local text = safe((row.text:gsub("\t", "    ")))
+      out:write(row.number > last + 1 and "     ⋮\n" or "")
+      out:write(("%6d %s  %s\n"):format(row.number, cost_columns(row, whole, row.inclusive, row.cycles), text))
+      last = row.number
+    end
+  end
+end
+
+---@type sqtt.Report
+return {
+  summary = "The disassembly with its costs and loops, and the source with the cost of each line",
+  uses = { "table" },
+  options = {
+    ran = { default = false, help = "leave out instructions that did not run" },
+    source = { default = false, help = "make the source lines the main table, and leave out the disassembly" },
+  },
+  run = function(capture, options)
+    local brackets, code = loop_brackets(capture), capture:code()
+    local is_partial = code:select("hits"):schema()[1].partial
+    code = code:derive {
+      loops = function(row)
+        return table.concat((brackets[row.domain] or {})[row.line] or {})
+      end,
+      status = function(row)
+        return status_of(row.hits, is_partial)
+      end,
+    }
+    local listing = code:where { status = options.ran and "ran" or nil }
+      :select("line", "text", "source", "hits", "latency", "stall", "idle", "cycles", "status", "loops", "function", "domain")
+    local lines, whole, notes = source_lines(capture, code), code:sum "cycles", capture:instruction_gaps()
+    if #lines == 0 then
+      notes[#notes + 1] = #code:where { source = { missing = false } } > 0
+          and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of each line."
+        or "There are no source lines: compile with -g or -gline-tables-only."
+    end
+    notes[#notes + 1] = 'cycles = latency + idle. "never ran" is about the traced waves; "not recorded" means that nothing is known.'
+    return {
+      rows = options.source and lines or listing,
+      tables = { source = not options.source and lines or nil },
+      summary = { cycles = whole or sqtt.json.null },
+      partial = { whole and is_partial and "cycles" or nil },
+      notes = notes,
+      text = function(out, rows)
+        if not options.source then
+          write_listing(out, rows, whole)
+        end
+        write_sources(out, options.source and rows or lines, whole)
+      end,
+    }
+  end,
+}

@@ -1,0 +1,141 @@
+local sqtt = require "sqtt"
+
+local COSTS = { "hits", "latency", "stall", "idle", "cycles" }
+local BINS, BAR_WIDTH = 16, 30
+
+---@param rows sqtt.Table
+---@param key string
+---@return sqtt.Table
+local function add_up(rows, key)
+  local spec = { by = key }
+  for _, cost in ipairs(COSTS) do
+    spec[cost] = { "sum", cost }
+  end
+  return rows:group(spec):select(key, table.unpack(COSTS))
+end
+
+---An instruction counts for its innermost line, and for `inclusive` once at each line of its chain.
+---@param code sqtt.Table
+---@return sqtt.Table
+local function by_source(code)
+  local places = {}
+  for row in add_up(code, "source"):rows() do
+    local seen = {}
+    for place in ((row.source or "[no source]") .. " -> "):gmatch "(.-) %-> " do
+      local own = { source = place, inclusive = not seen[place] and row.cycles or 0 }
+      for _, cost in ipairs(COSTS) do
+        own[cost] = row[cost] and (next(seen) and 0 or row[cost])
+      end
+      places[#places + 1], seen[place] = own, true
+    end
+  end
+  local rows = sqtt.table(places, { "source", "inclusive", table.unpack(COSTS) })
+  return add_up(rows, "source"):join(rows:group { by = "source", inclusive = { "sum", "inclusive" } }, "source")
+end
+
+---@param rows sqtt.Table
+---@param column string
+---@return sqtt.Table
+local function with_bars(rows, column)
+  local most = math.max(rows:max(column) or 0, 1)
+  return rows:derive("bar", function(row)
+    return ("█"):rep(math.ceil(BAR_WIDTH * (row[column] or 0) / most))
+  end)
+end
+
+---@param code sqtt.Table
+---@return sqtt.Table # the cost along the listing
+local function cost_by_position(code)
+  local ran = code:where { hits = { min = 1 }, line = { missing = false } }
+  local first = ran:min "line" or 0
+  local width = ((ran:max "line" or 0) - first) // BINS + 1
+  return ran
+    :select("domain", "line", "cycles")
+    :derive("from_line", function(row)
+      return row.line - (row.line - first) % width
+    end)
+    :group({ by = { "domain", "from_line" }, to_line = { "max", "line" }, cycles = { "sum", "cycles" } })
+    :select("domain", "from_line", "to_line", "cycles")
+end
+
+---@param capture sqtt.Capture
+---@param options table
+---@return sqtt.Conditions
+local function chosen_waves(capture, options)
+  local where = { wave = options.one_wave }
+  if options.one_wave or options.from or options.to then
+    local clocks = #capture:waves():where(where):where({ traced = true }):group { by = { "domain", "se" } }
+    if clocks > 1 then
+      sqtt.fail("that spans several clocks; choose one with --se, or with --domain", 2)
+    elseif clocks == 0 and options.one_wave then
+      sqtt.fail("no traced wave is labelled " .. options.one_wave .. "; `sqttlua waves --format csv` has the labels")
+    end
+  end
+  return where
+end
+
+---@type sqtt.Report
+return {
+  summary = "Where the cycles went: by instruction, source line, opcode or class",
+  uses = { "table" },
+  options = {
+    group = { default = "instruction", choices = { "instruction", "source", "opcode", "class" }, help = "what a row is" },
+    one_wave = { value = "LABEL", help = "only this wave, as in SE0/CU1/SIMD2/W3#0" },
+    occurrence = { type = "integer", least = 0, help = "only that execution of each instruction in a wave, from 0" },
+    from = { type = "integer", least = 0, value = "CYCLE", help = "only instructions from this time on" },
+    to = { type = "integer", least = 0, value = "CYCLE", help = "and up to this time" },
+    line = { type = "integer", least = 0, help = "make the histogram that of this instruction's executions" },
+  },
+  run = function(capture, options)
+    local where = chosen_waves(capture, options)
+    local code = capture:code { where = where, from = options.from, to = options.to, occurrence = options.occurrence }
+    local totals = code:group({ with_source = { "sum", "cycles", where = { source = { missing = false } } } })[1]
+    local cycles, summary, partial = code:sum "cycles", {}, {}
+    for _, column in ipairs(code:select(COSTS):schema()) do
+      local known = #code:where { [column.name] = { missing = false } }
+      summary[column.name] = code:sum(column.name) or sqtt.json.null
+      partial[#partial + 1] = known > 0 and (column.partial or known < #code) and column.name or nil
+    end
+    summary.source_share = cycles and cycles > 0 and (totals.with_source or 0) / cycles or sqtt.json.null
+
+    local rows = options.group == "source" and by_source(code)
+      or options.group ~= "instruction" and add_up(code, options.group)
+      or code:select("line", "text", "source", "hits", "latency", "stall", "idle", "cycles", "class", "code_object", "address", "domain")
+    rows = rows:derive({
+      mean_latency = function(row)
+        return row.hits and row.hits > 0 and row.latency / row.hits or nil
+      end,
+      share = function(row)
+        return row.cycles and cycles > 0 and row.cycles / cycles or nil
+      end,
+    }):sort "-cycles"
+
+    local histogram = cost_by_position(code)
+    if options.line then
+      local time = (options.from or options.to) and { min = options.from, max = options.to }
+      local executions = capture:instructions():where(where):where { line = options.line, time = time, occurrence = options.occurrence }
+      histogram = executions:select("cycles"):collect():histogram("cycles", { log = true })
+    end
+    if options.format == "text" then
+      local is_one_domain = #capture:domains() == 1
+      histogram = with_bars(histogram, options.line and "count" or "cycles")
+      histogram = is_one_domain and not options.line and histogram:select("from_line", "to_line", "cycles", "bar") or histogram
+      if options.group == "instruction" then
+        local columns = { "line", "share", "cycles", "hits", "latency", "stall", "idle", "mean_latency", "text" }
+        columns[#columns + 1] = totals.with_source and "source"
+        columns[#columns + 1] = not is_one_domain and "domain" or nil
+        rows = rows:select(columns)
+      end
+    end
+
+    local is_from_files = not cycles or partial[1] or not code:sum "stall" or #code:where { text = { missing = true } } > 0
+    local notes = is_from_files and capture:instruction_gaps() or {}
+    notes[#notes + 1] = "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an instruction."
+    notes[#notes + 1] = options.line and ("The histogram counts the executions of line %d by their cycles."):format(options.line)
+      or "The histogram is the cost along the disassembly."
+    notes[#notes + 1] = options.group == "source" and "`inclusive` also counts the lines that were inlined at a line." or nil
+    notes[#notes + 1] = cycles and (totals.with_source and ("%s of the cycles have source lines."):format(sqtt.format.percent(totals.with_source, cycles))
+      or "No cycle has a source line: compile with -g or -gline-tables-only.")
+    return { rows = rows, summary = summary, partial = partial, tables = { histogram = histogram }, notes = notes }
+  end,
+}

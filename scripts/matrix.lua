@@ -1,0 +1,83 @@
+local sqtt = require "sqtt"
+
+local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "other" }
+
+local DEFINITIONS = {
+  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue. span runs from the "
+    .. "first of those to the end of the last, and utilisation is busy / span. The loop figures count only the time in "
+    .. "which some wave was inside the main loop: the innermost with most of the matrix work.",
+  "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait for memory, "
+    .. "a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
+}
+
+---@param part number?
+---@param whole number?
+---@return number?
+local function ratio(part, whole)
+  return part and whole and whole > 0 and part / whole or nil
+end
+
+---@param settings string[]
+---@return table<string, integer>
+local function read_cycles(settings)
+  local cycles = {}
+  for _, setting in ipairs(settings) do
+    local opcode, count = setting:match "^([%w_]+)=0*([1-9]%d?%d?%d?%d?%d?)$"
+    if not opcode then
+      sqtt.fail(("--cycles needs OPCODE=CYCLES, not '%s'"):format(setting), 2)
+    end
+    cycles[opcode] = math.tointeger(tonumber(count))
+  end
+  return cycles
+end
+
+---@type sqtt.Report
+return {
+  summary = "How busy each SIMD's matrix unit was, and what starved it",
+  uses = { "table" },
+  options = {
+    architecture = {
+      choices = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4" },
+      help = "whose nominal cycles to use (default: from the code objects, else cdna3 and then cdna4)",
+    },
+    cycles = { default = {}, value = "OPCODE=N", help = "the nominal cycles of an opcode; repeatable" },
+  },
+  run = function(capture, options)
+    local timing = { architecture = options.architecture, cycles = read_cycles(options.cycles) }
+    local simds = capture:matrix(timing):derive {
+      utilisation = function(row)
+        return ratio(row.busy, row.span)
+      end,
+      loop_utilisation = function(row)
+        return ratio(row.loop_busy, row.loop_span)
+      end,
+    }
+    local summary, starved, notes = {}, {}, capture:instruction_gaps()
+    for _, column in ipairs { "busy", "span", "loop_busy", "loop_span" } do
+      summary[column] = simds:sum(column) or sqtt.json.null
+    end
+    summary.utilisation = ratio(simds:sum "busy", simds:sum "span") or sqtt.json.null
+    summary.loop_utilisation = ratio(simds:sum "loop_busy", simds:sum "loop_span") or sqtt.json.null
+    for i, cause in ipairs((simds:sum "span" or 0) > 0 and CAUSES or {}) do
+      starved[i] = { cause, simds:sum(cause), ratio(simds:sum(cause), simds:sum "span") }
+    end
+
+    local tables = { starved = sqtt.table(starved, { "cause", "cycles", "share" }) }
+    if (simds:sum "unknown" or 0) > 0 then
+      local unknown = capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
+      tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
+      notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or --cycles OPCODE=N.")
+        :format(table.concat(tables.unknown:values "opcode", ", "))
+    elseif simds:sum "instructions" == 0 then
+      notes[#notes + 1] = "No traced wave ran a matrix instruction."
+    end
+    local partial = { simds:sum "busy" and simds:select("busy"):schema()[1].partial and "busy" or nil }
+    if options.format == "text" then
+      local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
+      columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
+      simds, tables.starved = simds:select(columns), starved[1] and tables.starved
+    end
+    table.move(DEFINITIONS, 1, #DEFINITIONS, #notes + 1, notes)
+    return { rows = simds, summary = summary, partial = partial, tables = tables, notes = notes }
+  end,
+}

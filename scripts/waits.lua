@@ -1,0 +1,65 @@
+local sqtt = require "sqtt"
+
+local MOST_LOADS_SHOWN = 3
+
+---@param links sqtt.Table
+---@return sqtt.Table # `waits_for`, in words, by domain and line
+local function describe_links(links)
+  local rows, last = {}, {}
+  for _, domain, line, load, text in links:group({ by = { "domain", "line", "load", "load_text" } }):each() do
+    if last.domain ~= domain or last.line ~= line then
+      last = { domain = domain, line = line, opcodes = {}, lines = {} }
+      rows[#rows + 1] = last
+    end
+    local opcode = (text or "?"):match "^%S*"
+    last.opcodes[#last.opcodes + 1] = not last.lines[opcode] and opcode or nil
+    last.lines[opcode] = last.lines[opcode] or {}
+    table.insert(last.lines[opcode], load)
+  end
+  for _, row in ipairs(rows) do
+    for i, opcode in ipairs(row.opcodes) do
+      local lines = row.lines[opcode]
+      local rest = #lines > MOST_LOADS_SHOWN and (" and %d more"):format(#lines - MOST_LOADS_SHOWN) or ""
+      row.opcodes[i] = ("%s at %s%s"):format(opcode, table.concat(lines, " ", 1, math.min(#lines, MOST_LOADS_SHOWN)), rest)
+    end
+    row.waits_for = table.concat(row.opcodes, "; ")
+  end
+  return sqtt.table(rows, { "domain", "line", "waits_for" })
+end
+
+---@type sqtt.Report
+return {
+  summary = "Stall by cause, the loads that each wait waited for, and how much latency was exposed",
+  uses = { "table" },
+  options = {
+    reconstruct = { default = false, help = "work the links out from the wait counters, even where they are recorded" },
+  },
+  run = function(capture, options)
+    local costs, links = capture:waits(), capture:wait_links { reconstruct = options.reconstruct }
+    local stall = costs:sum "stall"
+    local causes = costs
+      :group({ by = "cause", stall = { "sum", "stall" }, exposed = { "sum", "exposed" } })
+      :derive("share", function(row)
+        return row.stall and stall > 0 and row.stall / stall or nil
+      end)
+      :select("cause", "stall", "share", "exposed")
+      :sort "-stall"
+    local rows = costs:join(describe_links(links), { "domain", "line" }, { keep_unmatched = true }):sort("-stall", "-cycles")
+    local summary, partial, tables = {}, {}, { causes = causes, links = links }
+    for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed"):schema()) do
+      summary[column.name] = costs:sum(column.name) or sqtt.json.null
+      partial[#partial + 1] = column.partial and costs:sum(column.name) and column.name or nil
+    end
+    if options.format == "text" then
+      local columns = { "line", "cause", "hits", "stall", "hidden", "exposed", "text", "waits_for" }
+      columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
+      rows, tables.links = rows:select(columns), nil
+    end
+
+    local notes = capture:instruction_gaps()
+    notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another instruction's is the unit that it "
+      .. "stalled on. hidden + exposed = latency + idle: hidden is an estimate of the cycles in which the SIMD issued other work."
+    notes[#notes + 1] = #links:where { recorded = false } > 0 and "Links that are not recorded were reconstructed from the wait counters." or nil
+    return { rows = rows, summary = summary, partial = partial, tables = tables, notes = notes }
+  end,
+}

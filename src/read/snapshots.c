@@ -1,0 +1,46 @@
+#include "read/snapshots.h"
+
+#include <unistd.h>
+
+#include "base/files.h"
+
+/* The keys are the components of a path, with "/" for the root. They are joined as they are, ".." included. */
+static void read_folder(Json *json, Snapshots *snapshots, Buffer *path, Context *context, int depth) {
+    size_t length = path->length;
+    if (depth > JSON_MAX_DEPTH)
+        json_fail(json, "folders are nested more than %d deep", JSON_MAX_DEPTH);
+    for (JsonList members = json_object(json); json_member(json, &members); path->length = length) {
+        buffer_add(path, "/", length && path->bytes[length - 1] != '/');
+        buffer_add(path, json->text.bytes, json->text.length);
+        if (json_peek(json) != '"') {
+            read_folder(json, snapshots, path, context, depth + 1);
+            continue;
+        }
+        Snapshot snapshot = {intern_buffer(context, path), json_interned(json, context)};
+        if (snapshot.copy && !(snapshot.path && vec_push(snapshots, snapshot)))
+            json_fail_memory(json);
+    }
+}
+
+bool snapshots_read(Snapshots *snapshots, const char *path, const Reading *reading) {
+    Json json;
+    Buffer folder = {0};
+    json_open(&json, path, reading->window, reading->err);
+    read_folder(&json, snapshots, &folder, reading->context, 0);
+    json_expect_end(&json);
+    buffer_free(&folder);
+    return json_close(&json);
+}
+
+bool text_file_read(Buffer *contents, const char *path, sqtt_error *err) {
+    enum { CHUNK_BYTES = 64 << 10 };
+    int descriptor = open_regular(path, err);
+    if (descriptor < 0)
+        return false;
+    ssize_t count = 1;
+    while (count > 0 && buffer_reserve(contents, CHUNK_BYTES))
+        contents->length += (size_t)max_i64(0, count = read(descriptor, contents->bytes + contents->length, CHUNK_BYTES));
+    bool ok = count < 0 ? fail_errno(err, path, "read") : !contents->failed || fail_memory(err);
+    close(descriptor);
+    return ok;
+}
