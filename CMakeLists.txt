@@ -91,7 +91,8 @@ add_custom_target(reference
   COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/api.md
   COMMAND sqttlua svg ${PROJECT_SOURCE_DIR}/examples/capture "--title=A synthetic example" --width=900
           -o ${PROJECT_SOURCE_DIR}/docs/example.svg
-  COMMENT "Writing docs/api.md and docs/example.svg"
+  COMMAND sqttlua wallclock ${PROJECT_SOURCE_DIR}/examples/capture -o ${PROJECT_SOURCE_DIR}/docs/wallclock.svg
+  COMMENT "Writing the reference and the pictures in docs"
   VERBATIM)
 
 include(cmake/install.cmake)

@@ -16,14 +16,18 @@ local function loop_brackets(capture)
   for _, domain, line, header in capture:loop_lines():each() do
     while header do
       local loop = loops[domain][header]
-      loop.lines[line], loop.first, loop.last = true, math.min(loop.first or line, line), math.max(loop.last or line, line)
+      loop.lines[line], loop.first, loop.last =
+        true, math.min(loop.first or line, line), math.max(loop.last or line, line)
       header = loop.parent
     end
   end
   for _, domain, line in capture:code():where({ line = { missing = false } }):each("domain", "line") do
     local marks = {}
     for _, loop in pairs(loops[domain] or {}) do
-      local own = loop.first == loop.last and "◦" or line == loop.first and "┌" or line == loop.last and "└" or "│"
+      local own = loop.first == loop.last and "◦"
+        or line == loop.first and "┌"
+        or line == loop.last and "└"
+        or "│"
       local passing = line > loop.first and line < loop.last and "┆" or " "
       local earlier = marks[loop.depth + 1]
       marks[loop.depth + 1] = loop.lines[line] and own or earlier ~= " " and earlier or passing
@@ -74,7 +78,11 @@ local function cost_columns(row, whole, first, second)
   if row.status ~= "ran" then
     return ("%-31s"):format(row.status == "no code" and "" or row.status)
   end
-  return ("%6s %12s %11s"):format(format.percent(first, whole), format.number(first), second and format.number(second) or "")
+  return ("%6s %12s %11s"):format(
+    format.percent(first, whole),
+    format.number(first),
+    second and format.number(second) or ""
+  )
 end
 
 ---@param out file*
@@ -91,8 +99,20 @@ local function write_listing(out, rows, whole)
     end
     local comment = row.source ~= source and row.source and "; " .. safe(format.source(row.source)) or ""
     local hits, text = row.status == "ran" and format.number(row.hits) or "", safe(row.text or "[unknown line]")
-    local line = ("%6s %9s %s  %s"):format(row.line or "", hits, cost_columns(row, whole, row.cycles, row.stall), row.loops)
-    out:write(line, row.loops ~= "" and " " or "", text, comment ~= "" and (" "):rep(math.max(2, 56 - #text)) or "", comment, "\n")
+    local line = ("%6s %9s %s  %s"):format(
+      row.line or "",
+      hits,
+      cost_columns(row, whole, row.cycles, row.stall),
+      row.loops
+    )
+    out:write(
+      line,
+      row.loops ~= "" and " " or "",
+      text,
+      comment ~= "" and (" "):rep(math.max(2, 56 - #text)) or "",
+      comment,
+      "\n"
+    )
     source = row.source
   end
   out:write(#rows > MOST_LINES and "… " .. format.count(#rows - MOST_LINES, "more line") .. " left out\n" or "")
@@ -138,15 +158,28 @@ return {
         return status_of(row.hits, is_partial)
       end,
     }
-    local listing = code:where { status = options.ran and "ran" or nil }
-      :select("line", "text", "source", "hits", "latency", "stall", "idle", "cycles", "status", "loops", "function", "domain")
+    local listing = code:where({ status = options.ran and "ran" or nil }):select(
+      "line",
+      "text",
+      "source",
+      "hits",
+      "latency",
+      "stall",
+      "idle",
+      "cycles",
+      "status",
+      "loops",
+      "function",
+      "domain"
+    )
     local lines, whole, notes = source_lines(capture, code), code:sum "cycles", capture:instruction_gaps()
     if #lines == 0 then
       notes[#notes + 1] = #code:where { source = { missing = false } } > 0
           and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of each line."
         or "There are no source lines: compile with -g or -gline-tables-only."
     end
-    notes[#notes + 1] = 'cycles = latency + idle. "never ran" is about the traced waves; "not recorded" means that nothing is known.'
+    notes[#notes + 1] =
+      'cycles = latency + idle. "never ran" is about the traced waves; "not recorded" means that nothing is known.'
     return {
       rows = options.source and lines or listing,
       tables = { source = not options.source and lines or nil },

@@ -79,7 +79,11 @@ return {
   summary = "Where the cycles went: by instruction, source line, opcode or class",
   uses = { "table" },
   options = {
-    group = { default = "instruction", choices = { "instruction", "source", "opcode", "class" }, help = "what a row is" },
+    group = {
+      default = "instruction",
+      choices = { "instruction", "source", "opcode", "class" },
+      help = "what a row is",
+    },
     one_wave = { value = "LABEL", help = "only this wave, as in SE0/CU1/SIMD2/W3#0" },
     occurrence = { type = "integer", least = 0, help = "only that execution of each instruction in a wave, from 0" },
     from = { type = "integer", least = 0, value = "CYCLE", help = "only instructions from this time on" },
@@ -100,26 +104,43 @@ return {
 
     local rows = options.group == "source" and by_source(code)
       or options.group ~= "instruction" and add_up(code, options.group)
-      or code:select("line", "text", "source", "hits", "latency", "stall", "idle", "cycles", "class", "code_object", "address", "domain")
-    rows = rows:derive({
-      mean_latency = function(row)
-        return row.hits and row.hits > 0 and row.latency / row.hits or nil
-      end,
-      share = function(row)
-        return row.cycles and cycles > 0 and row.cycles / cycles or nil
-      end,
-    }):sort "-cycles"
+      or code:select(
+        "line",
+        "text",
+        "source",
+        "hits",
+        "latency",
+        "stall",
+        "idle",
+        "cycles",
+        "class",
+        "code_object",
+        "address",
+        "domain"
+      )
+    rows = rows
+      :derive({
+        mean_latency = function(row)
+          return row.hits and row.hits > 0 and row.latency / row.hits or nil
+        end,
+        share = function(row)
+          return row.cycles and cycles > 0 and row.cycles / cycles or nil
+        end,
+      })
+      :sort "-cycles"
 
     local histogram = cost_by_position(code)
     if options.line then
       local time = (options.from or options.to) and { min = options.from, max = options.to }
-      local executions = capture:instructions():where(where):where { line = options.line, time = time, occurrence = options.occurrence }
+      local executions =
+        capture:instructions():where(where):where { line = options.line, time = time, occurrence = options.occurrence }
       histogram = executions:select("cycles"):collect():histogram("cycles", { log = true })
     end
     if options.format == "text" then
       local is_one_domain = #capture:domains() == 1
       histogram = with_bars(histogram, options.line and "count" or "cycles")
-      histogram = is_one_domain and not options.line and histogram:select("from_line", "to_line", "cycles", "bar") or histogram
+      histogram = is_one_domain and not options.line and histogram:select("from_line", "to_line", "cycles", "bar")
+        or histogram
       if options.group == "instruction" then
         local columns = { "line", "share", "cycles", "hits", "latency", "stall", "idle", "mean_latency", "text" }
         columns[#columns + 1] = totals.with_source and "source"
@@ -128,14 +149,24 @@ return {
       end
     end
 
-    local is_from_files = not cycles or partial[1] or not code:sum "stall" or #code:where { text = { missing = true } } > 0
+    local is_from_files = not cycles
+      or partial[1]
+      or not code:sum "stall"
+      or #code:where { text = { missing = true } } > 0
     local notes = is_from_files and capture:instruction_gaps() or {}
-    notes[#notes + 1] = "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an instruction."
-    notes[#notes + 1] = options.line and ("The histogram counts the executions of line %d by their cycles."):format(options.line)
+    notes[#notes + 1] =
+      "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an instruction."
+    notes[#notes + 1] = options.line
+        and ("The histogram counts the executions of line %d by their cycles."):format(options.line)
       or "The histogram is the cost along the disassembly."
-    notes[#notes + 1] = options.group == "source" and "`inclusive` also counts the lines that were inlined at a line." or nil
-    notes[#notes + 1] = cycles and (totals.with_source and ("%s of the cycles have source lines."):format(sqtt.format.percent(totals.with_source, cycles))
-      or "No cycle has a source line: compile with -g or -gline-tables-only.")
+    notes[#notes + 1] = options.group == "source" and "`inclusive` also counts the lines that were inlined at a line."
+      or nil
+    notes[#notes + 1] = cycles
+      and (
+        totals.with_source
+          and ("%s of the cycles have source lines."):format(sqtt.format.percent(totals.with_source, cycles))
+        or "No cycle has a source line: compile with -g or -gline-tables-only."
+      )
     return { rows = rows, summary = summary, partial = partial, tables = { histogram = histogram }, notes = notes }
   end,
 }

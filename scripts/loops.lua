@@ -19,7 +19,8 @@ return {
         return row[part] / (row.before + row.inside + row.after + row.elsewhere)
       end
     end
-    local loops = capture:loops():join(timings, { "domain", "header" }):derive(shares):sort("-inside", "domain", "header")
+    local loops =
+      capture:loops():join(timings, { "domain", "header" }):derive(shares):sort("-inside", "domain", "header")
     if options.format == "text" then
       local columns = { "header", "size", "depth", "entries", "iterations", "median", "p10", "p90" }
       table.move({ "before_share", "inside_share", "after_share" }, 1, 3, #columns + 1, columns)

@@ -64,10 +64,12 @@ return {
 
     local tables = { starved = sqtt.table(starved, { "cause", "cycles", "share" }) }
     if (simds:sum "unknown" or 0) > 0 then
-      local unknown = capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
+      local unknown =
+        capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
       tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
-      notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or --cycles OPCODE=N.")
-        :format(table.concat(tables.unknown:values "opcode", ", "))
+      notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or --cycles OPCODE=N."):format(
+        table.concat(tables.unknown:values "opcode", ", ")
+      )
     elseif simds:sum "instructions" == 0 then
       notes[#notes + 1] = "No traced wave ran a matrix instruction."
     end

@@ -8,7 +8,9 @@ local SITE = { "code_object", "id", "kind", "source" }
 local function export(capture, out)
   local next_lane = capture:accesses():each("lane", "address")
   out:write "["
-  for i, kind, id, time, cu, simd, slot, source, lanes in capture:access_patterns():each("kind", "id", "time", "cu", "simd", "slot", "source", "active_lanes") do
+  for i, kind, id, time, cu, simd, slot, source, lanes in
+    capture:access_patterns():each("kind", "id", "time", "cu", "simd", "slot", "source", "active_lanes")
+  do
     local mask, addresses = 0, {}
     local spelling = (kind:find "^lds_" or kind:find "^ds_") and "0x%08x" or "0x%016x"
     for _ = 1, lanes do
@@ -33,7 +35,11 @@ return {
     export = { value = "FILE", help = "also write every access, in the JSON of AMD's sqtt_memory_trace.py" },
   },
   run = function(capture, options)
-    local accesses = capture:access_patterns { access_bytes = options.access_bytes, cache_line = options.cache_line, banks = options.banks }
+    local accesses = capture:access_patterns {
+      access_bytes = options.access_bytes,
+      cache_line = options.cache_line,
+      banks = options.banks,
+    }
     local spec = { by = { "stride", table.unpack(SITE) }, accesses = "count", lanes = { "sum", "active_lanes" } }
     spec.lines, spec.needed, spec.ways = { "sum", "lines" }, { "sum", "needed" }, { "sum", "bank_ways" }
     spec.modelled, spec.worst = { "count", "bank_ways" }, { "max", "bank_ways" }
@@ -43,18 +49,34 @@ return {
     end
     spec.by, spec.worst = SITE, { "max", "worst" }
     spec.stride = { "max_by", "stride", "accesses", where = { stride = { missing = false } } }
-    local sites = by_stride:group(spec):derive({
-      active_lanes = function(row)
-        return row.lanes / row.accesses
-      end,
-      bank_ways = function(row)
-        return row.ways and row.ways / row.modelled
-      end,
-      needed_share = function(row)
-        return row.lines and row.needed / row.lines
-      end,
-    }):rename({ worst = "worst_bank_ways" })
-      :select("id", "kind", "source", "accesses", "active_lanes", "stride", "lines", "needed", "needed_share", "bank_ways", "worst_bank_ways", "code_object")
+    local sites = by_stride
+      :group(spec)
+      :derive({
+        active_lanes = function(row)
+          return row.lanes / row.accesses
+        end,
+        bank_ways = function(row)
+          return row.ways and row.ways / row.modelled
+        end,
+        needed_share = function(row)
+          return row.lines and row.needed / row.lines
+        end,
+      })
+      :rename({ worst = "worst_bank_ways" })
+      :select(
+        "id",
+        "kind",
+        "source",
+        "accesses",
+        "active_lanes",
+        "stride",
+        "lines",
+        "needed",
+        "needed_share",
+        "bank_ways",
+        "worst_bank_ways",
+        "code_object"
+      )
       :sort("-lines", "-bank_ways")
 
     if options.export then
@@ -70,8 +92,10 @@ return {
     local notes = {
       "active_lanes is a mean, and stride the commonest step from lane to lane, in bytes. lines counts the cache lines that each "
         .. "access touched, and needed the fewest that could hold its bytes.",
-      ("The trace has no sizes: this assumes %d bytes for each lane (--access-bytes) and lines of %d bytes (--cache-line).")
-        :format(options.access_bytes, options.cache_line),
+      ("The trace has no sizes: this assumes %d bytes for each lane (--access-bytes) and lines of %d bytes (--cache-line)."):format(
+        options.access_bytes,
+        options.cache_line
+      ),
     }
     if #sites:where { kind = { match = "^lds_" } } > 0 then
       notes[3] = sites:max "bank_ways"

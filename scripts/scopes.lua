@@ -29,7 +29,8 @@ return {
       if domains:sum "absent" > 0 then
         result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
       end
-      result.summary = domains:sum "traced" > 0 and result.summary or { calls = sqtt.json.null, cycles = sqtt.json.null }
+      result.summary = domains:sum "traced" > 0 and result.summary
+        or { calls = sqtt.json.null, cycles = sqtt.json.null }
     elseif capture:domains():max "records_partial" then
       result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
     elseif not capture:domains():sum "records" then

@@ -4,7 +4,14 @@ local format, safe = sqtt.format, sqtt.escape.terminal
 local percent = format.percent
 
 local MOST_DOMAINS, LINE_WIDTH = 3, 120
-local STARVERS = { memory_wait = "memory wait", lds_wait = "LDS wait", barrier = "barrier", memory_issue = "memory issue", valu = "VALU", other = "other" }
+local STARVERS = {
+  memory_wait = "memory wait",
+  lds_wait = "LDS wait",
+  barrier = "barrier",
+  memory_issue = "memory issue",
+  valu = "VALU",
+  other = "other",
+}
 
 ---Takes a topic, a sentence, the share that the sentence is about, and the report that says more.
 ---@alias Finder fun(topic: string, finding: string, share?: number, report?: string)
@@ -21,7 +28,12 @@ local function find_states(capture, where, add)
     return nil
   end
   local waited = waiting:sum "self" or 0
-  add("time", ("waves run for %s of their cycles and wait for %s"):format(percent(whole - waited, whole), percent(waited, whole)), waited / whole, "wallclock")
+  add(
+    "time",
+    ("waves run for %s of their cycles and wait for %s"):format(percent(whole - waited, whole), percent(waited, whole)),
+    waited / whole,
+    "wallclock"
+  )
   local parts = {}
   for i, name, cycles in waiting:head(4):each("name", "self") do
     parts[i] = name:sub(1, -5) .. " " .. percent(cycles, whole)
@@ -38,7 +50,12 @@ local function find_hotspots(code, add)
   local whole = code:sum "cycles"
   for row in code:where({ cycles = { min = 1 } }):sort("-cycles"):head(3):rows() do
     local place = row.source and " at " .. format.source((row.source:gsub(" %-> .*", ""))) or ""
-    add("costliest", ("%s  line %s: %s%s"):format(percent(row.cycles, whole), row.line or "?", row.text or "[unknown line]", place), row.cycles / whole, "hotspots")
+    add(
+      "costliest",
+      ("%s  line %s: %s%s"):format(percent(row.cycles, whole), row.line or "?", row.text or "[unknown line]", place),
+      row.cycles / whole,
+      "hotspots"
+    )
   end
 end
 
@@ -50,7 +67,11 @@ local function find_loop(capture, where, add)
   local whole = loop and loop.before + loop.inside + loop.after + loop.elsewhere
   if loop and whole > 0 then
     local finding = ("%s is in the loop at line %d: %s, %s for each entry"):format(
-      percent(loop.inside, whole), loop.header, format.count(loop.size, "instruction"), format.number(loop.iterations / loop.entries) .. " iterations")
+      percent(loop.inside, whole),
+      loop.header,
+      format.count(loop.size, "instruction"),
+      format.number(loop.iterations / loop.entries) .. " iterations"
+    )
     add("main loop", finding, loop.inside / whole, "loops")
   end
 end
@@ -70,8 +91,11 @@ local function find_matrix(capture, where, add)
       causes[#causes + 1] = { name = name, cycles = simds:sum(column) }
     end
     local worst = sqtt.table(causes):sort("-cycles", "name")[1]
-    local in_loop = simds:sum "loop_span" and (", %s in its main loop"):format(percent(simds:sum "loop_busy", simds:sum "loop_span")) or ""
-    local starved = busy < span and ("; most starved by %s, for %s"):format(worst.name, percent(worst.cycles, span)) or ""
+    local in_loop = simds:sum "loop_span"
+        and (", %s in its main loop"):format(percent(simds:sum "loop_busy", simds:sum "loop_span"))
+      or ""
+    local starved = busy < span and ("; most starved by %s, for %s"):format(worst.name, percent(worst.cycles, span))
+      or ""
     add("matrix", ("the unit is %s busy%s%s"):format(percent(busy, span), in_loop, starved), busy / span, "matrix")
     return busy / span
   end
@@ -98,15 +122,29 @@ local function examine(capture, domain, add)
   local where = { domain = domain.domain }
   local kernels = capture:waves():where(where):group { by = "kernel", waves = "count", traced = { "sum", "traced" } }
   add("kernel", (kernels:sort("-traced", "-waves")[1] or {}).kernel or "(unknown)")
-  add("waves", ("%s launched, %s traced; %s%s cycles of latency + idle"):format(
-    format.number(domain.launched), format.number(domain.traced), domain.absent > 0 and domain.traced > 0 and "≥" or "", format.number(domain.cycles)), nil, "waves")
+  add(
+    "waves",
+    ("%s launched, %s traced; %s%s cycles of latency + idle"):format(
+      format.number(domain.launched),
+      format.number(domain.traced),
+      domain.absent > 0 and domain.traced > 0 and "≥" or "",
+      format.number(domain.cycles)
+    ),
+    nil,
+    "waves"
+  )
   local cause = find_states(capture, where, add)
   find_loop(capture, where, add)
   local utilisation = find_matrix(capture, where, add)
   local scopes = capture:scopes():where(where):group { by = "name", self = { "sum", "self" } }
   if (scopes:sum "self" or 0) > 0 then
     local top = scopes:sort("-self")[1]
-    add("scope", ("%s of the time in scopes is in %s itself"):format(percent(top.self, scopes:sum "self"), top.name), top.self / scopes:sum "self", "scopes")
+    add(
+      "scope",
+      ("%s of the time in scopes is in %s itself"):format(percent(top.self, scopes:sum "self"), top.name),
+      top.self / scopes:sum "self",
+      "scopes"
+    )
   end
   find_hotspots(capture:code { where = where }, add)
   if domain.cycles then
@@ -120,7 +158,11 @@ return {
   uses = { "table" },
   run = function(capture, options)
     local costs = capture:code():group { by = "domain", cycles = { "sum", "cycles" } }
-    local domains = capture:domains():select("domain", "launched", "traced", "absent"):join(costs, "domain", { keep_unmatched = true }):sort "-cycles"
+    local domains = capture
+      :domains()
+      :select("domain", "launched", "traced", "absent")
+      :join(costs, "domain", { keep_unmatched = true })
+      :sort "-cycles"
     local shown, findings = options.format == "text" and domains:head(MOST_DOMAINS) or domains, {}
     for domain in shown:rows() do
       examine(capture, domain, function(topic, finding, share, report)
@@ -128,7 +170,9 @@ return {
       end)
     end
     local notes = capture:instruction_gaps()
-    notes[#notes + 1] = #shown < #domains and format.count(#domains - #shown, "cheaper folder") .. " left out; --domain chooses one." or nil
+    notes[#notes + 1] = #shown < #domains
+        and format.count(#domains - #shown, "cheaper folder") .. " left out; --domain chooses one."
+      or nil
     notes[#notes + 1] = "Shares are of the traced waves' cycles, and the matrix unit's of its span. Waves wait while others on their SIMD "
       .. "work, so waiting alone does not show an idle GPU."
     return {

@@ -70,7 +70,8 @@ let zoomed = boxes[0];
 function fit(text, pixels) {
   const room = Math.floor(pixels / character), characters = [...text];
   if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
-  if (/:\d+$/.test(text)) return "…" + characters.slice(1 - room).join("");
+  const ending = characters.slice(1 - room).join("");
+  if (/:\d+$/.test(text)) return ending.includes(":") ? "…" + ending : "";
   return characters.slice(0, room - 1).join("") + "…";
 }
 
@@ -199,7 +200,8 @@ local function label_of(name, pixels)
   if utf8.len(name) <= room or room < 3 then
     return utf8.len(name) <= room and name or ""
   end
-  return name:find ":%d+$" and "…" .. name:sub(utf8.offset(name, 1 - room)) or format.shorten(name, room)
+  local ending = name:sub(utf8.offset(name, 1 - room))
+  return name:find ":%d+$" and (ending:find ":" and "…" .. ending or "") or format.shorten(name, room)
 end
 
 ---@param node table

@@ -20,7 +20,11 @@ local function describe_links(links)
     for i, opcode in ipairs(row.opcodes) do
       local lines = row.lines[opcode]
       local rest = #lines > MOST_LOADS_SHOWN and (" and %d more"):format(#lines - MOST_LOADS_SHOWN) or ""
-      row.opcodes[i] = ("%s at %s%s"):format(opcode, table.concat(lines, " ", 1, math.min(#lines, MOST_LOADS_SHOWN)), rest)
+      row.opcodes[i] = ("%s at %s%s"):format(
+        opcode,
+        table.concat(lines, " ", 1, math.min(#lines, MOST_LOADS_SHOWN)),
+        rest
+      )
     end
     row.waits_for = table.concat(row.opcodes, "; ")
   end
@@ -44,7 +48,9 @@ return {
       end)
       :select("cause", "stall", "share", "exposed")
       :sort "-stall"
-    local rows = costs:join(describe_links(links), { "domain", "line" }, { keep_unmatched = true }):sort("-stall", "-cycles")
+    local rows = costs
+      :join(describe_links(links), { "domain", "line" }, { keep_unmatched = true })
+      :sort("-stall", "-cycles")
     local summary, partial, tables = {}, {}, { causes = causes, links = links }
     for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed"):schema()) do
       summary[column.name] = costs:sum(column.name) or sqtt.json.null
@@ -59,7 +65,9 @@ return {
     local notes = capture:instruction_gaps()
     notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another instruction's is the unit that it "
       .. "stalled on. hidden + exposed = latency + idle: hidden is an estimate of the cycles in which the SIMD issued other work."
-    notes[#notes + 1] = #links:where { recorded = false } > 0 and "Links that are not recorded were reconstructed from the wait counters." or nil
+    notes[#notes + 1] = #links:where { recorded = false } > 0
+        and "Links that are not recorded were reconstructed from the wait counters."
+      or nil
     return { rows = rows, summary = summary, partial = partial, tables = tables, notes = notes }
   end,
 }

@@ -11,7 +11,10 @@ local function per_wave(capture)
     waiting = { "sum", "waiting" },
     cycles = { "sum", "cycles" },
   }
-  local rows = capture:waves():where({ traced = true }):select("domain", "wave", "kernel", "duration")
+  local rows = capture
+    :waves()
+    :where({ traced = true })
+    :select("domain", "wave", "kernel", "duration")
     :join(states, { "domain", "wave" }, { keep_unmatched = true })
     :derive({
       coverage = function(row)
@@ -25,7 +28,8 @@ local function per_wave(capture)
   local summary, partial, notes = { waves = #rows }, {}, capture:instruction_gaps()
   for _, column in ipairs { "running", "waiting", "cycles", "duration" } do
     summary[column] = rows:sum(column) or sqtt.json.null
-    local is_partial = rows:sum(column) and (capture:domains():sum "absent" > 0 or #rows:where { [column] = { missing = true } } > 0)
+    local is_partial = rows:sum(column)
+      and (capture:domains():sum "absent" > 0 or #rows:where { [column] = { missing = true } } > 0)
     partial[#partial + 1] = is_partial and column or nil
   end
   notes[#notes + 1] = "running = latency - stall, waiting = stall + idle, and coverage is their sum over the wave's lifetime. It can "
@@ -45,7 +49,10 @@ return {
     by = { shared = true },
     isa = { shared = true, help = "add instructions above the states" },
     whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" },
-    format = { choices = { "folded", "svg", "text", "csv", "json", "markdown" }, help = "by default the ending of -o, else folded" },
+    format = {
+      choices = { "folded", "svg", "text", "csv", "json", "markdown" },
+      help = "by default the ending of -o, else folded",
+    },
     sort = { shared = true },
     top = { shared = true },
   },
@@ -57,8 +64,17 @@ return {
       if format ~= "folded" and format ~= "svg" then
         return sqtt.emit(format, per_wave(capture), target, { top = options.top, sort = options.sort })
       end
-      profile = profile or sqtt.profile_of(capture, { by = options.by, isa = options.isa, whole_wave = options.whole_wave, states = true })
-      sqtt.emit(format, profile, target, format == "svg" and { title = "Running and waiting, by " .. profile.by } or nil)
+      profile = profile
+        or sqtt.profile_of(
+          capture,
+          { by = options.by, isa = options.isa, whole_wave = options.whole_wave, states = true }
+        )
+      sqtt.emit(
+        format,
+        profile,
+        target,
+        format == "svg" and { title = "Running and waiting, by " .. profile.by } or nil
+      )
     end
 
     local path = options.output ~= "-" and options.output

@@ -65,8 +65,7 @@ function Capture:instruction_gaps()
   for domain in self:domains():select("domain", "thread_trace", "traced", "absent", "code_rows", "layout"):rows() do
     local text = not domain.thread_trace and "it holds PC samples and no thread trace; rocprofv3 --att collects one"
       or domain.absent > 0 and "wave files are absent, so figures that need them are partial or missing"
-      or domain.traced == 0 and "no selected wave was traced instruction by instruction; try another --att-target-cu, "
-        .. "a wider --att-shader-engine-mask or a larger launch"
+      or domain.traced == 0 and "no selected wave was traced instruction by instruction; try another --att-target-cu, " .. "a wider --att-shader-engine-mask or a larger launch"
       or (domain.code_rows or 0) == 0 and "code.json lists no code, so instructions have no text, class or source"
       or domain.layout == "V2" and "rocprofv2 records no stall; rocprofv3 --att does"
     if text then

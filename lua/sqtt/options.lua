@@ -22,7 +22,13 @@ local SHARED = {
   },
   decoding = {
     { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
-    { "regions", flag = "region", value = "SPEC", repeatable = true, help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers" },
+    {
+      "regions",
+      flag = "region",
+      value = "SPEC",
+      repeatable = true,
+      help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers",
+    },
     { "no_demangle", type = "flag", help = "show symbols as they are written" },
     { "raw_clock", type = "flag", help = "do not correct marker times by their packed clock" },
     { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
@@ -41,7 +47,11 @@ local SHARED = {
     { "sort", value = "COLUMN", help = "sort by columns, as in cu,start; -COLUMN is falling" },
   },
   profile = {
-    { "by", choices = { "markers", "source", "loops", "regions", "code-object" }, help = "what the frames are (default: regions, markers or source)" },
+    {
+      "by",
+      choices = { "markers", "source", "loops", "regions", "code-object" },
+      help = "what the frames are (default: regions, markers or source)",
+    },
     {
       "metric",
       choices = { "cycles", "latency", "stall", "idle", "hits" },

@@ -64,7 +64,8 @@ static bool resolves_outside(const char *folder, const char *name) {
     return !read_prefix(&rest, real_folder.string) || *rest != '/';
 }
 
-bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size, sqtt_error *err) {
+bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,
+                    sqtt_error *err) {
     *size = MISSING;
     struct stat status;
     bool outside = climbs_out(name);
@@ -74,7 +75,8 @@ bool size_of_member(const char *folder, int folder_descriptor, const char *liste
         failed = fstatat(folder_descriptor, name, &status, 0);
     }
     if (outside)
-        return fail(err, SQTT_ERROR_FORMAT, "%s/%s: refused \"%.200s\", which is outside its folder", folder, lister, name);
+        return fail(err, SQTT_ERROR_FORMAT, "%s/%s: refused \"%.200s\", which is outside its folder", folder, lister,
+                    name);
     if (!failed)
         *size = status.st_size;
     return !failed || errno == ENOENT || errno == ENOTDIR || fail_errno(err, folder, "look up a listed file");

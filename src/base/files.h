@@ -21,7 +21,8 @@ int open_regular(const char *path, sqtt_error *err);
 
 /* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent.
  * Fails if the name, or a link on the way, leads out of the folder. */
-bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size, sqtt_error *err);
+bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,
+                    sqtt_error *err);
 
 typedef struct {
     const char *name;

@@ -72,8 +72,9 @@ static void free_boxed_options(void *contents) {
 }
 
 static int open_inputs(lua_State *L) {
-    static const char *const keys[] = {"se",     "cu",           "simd",        "slot",      "wave",       "kernel",
-                                       "domain", "code_objects", "no_demangle", "raw_clock", "keep_going", "jobs", "regions", NULL};
+    static const char *const keys[] = {"se",         "cu",     "simd",         "slot",        "wave",
+                                       "kernel",     "domain", "code_objects", "no_demangle", "raw_clock",
+                                       "keep_going", "jobs",   "regions",      NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
@@ -143,8 +144,11 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
                             .so_far = option_flag(L, 2, "so_far")};
     options.reconstruct = option_flag(L, 2, "reconstruct");
     options.architecture = option_text(L, 2, "architecture");
-    options.memory = (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0), option_integer(L, "banks", 1, 1024, 0)};
-    CostScope scope = {.from = option_integer(L, "from", 0, MAX_CYCLE, -1), .to = option_integer(L, "to", 0, MAX_CYCLE, INT64_MAX),
+    options.memory =
+        (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0),
+                      option_integer(L, "banks", 1, 1024, 0)};
+    CostScope scope = {.from = option_integer(L, "from", 0, MAX_CYCLE, -1),
+                       .to = option_integer(L, "to", 0, MAX_CYCLE, INT64_MAX),
                        .occurrence = option_integer(L, "occurrence", 0, MAX_CYCLE, MISSING)};
     scope.is_timed = scope.from >= 0 || scope.to < INT64_MAX;
     scope.is_one_occurrence = scope.occurrence != MISSING;
@@ -174,8 +178,9 @@ static int query_table(lua_State *L) {
 static int stacks(lua_State *L) {
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
-    StackOptions options = {
-        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions", "whole_wave", "where", NULL})};
+    StackOptions options = {.query =
+                                read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions",
+                                                                            "whole_wave", "where", NULL})};
     options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
     options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
     options.isa = option_flag(L, 2, "isa");
@@ -195,7 +200,8 @@ static double option_clock_rate(lua_State *L, int index) {
 }
 
 static int timelines(lua_State *L) {
-    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "regions", "whole_wave", "where", NULL};
+    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "regions",
+                                       "whole_wave",   "where",          NULL};
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
     TimelineOptions options = {.query = read_query_options(L, keys)};

@@ -66,7 +66,8 @@ static int64_t blocks_touched(const int64_t *addresses, int count, int64_t bytes
     return (int64_t)touched;
 }
 
-/* The model: as many neighbouring lanes are served at once as the banks are wide, and lanes that want one word share it. */
+/* The model: as many neighbouring lanes are served at once as the banks are wide, and lanes that want one word share
+ * it. */
 static int64_t worst_bank(const int64_t *addresses, const int *lanes, int count, MemoryModel model) {
     int64_t together = max_i64(1, model.banks * BANK_BYTES / max_i64(model.access_bytes, BANK_BYTES)), worst = 1;
     for (int i = 0; i < count; i++) {
@@ -96,7 +97,8 @@ AccessPattern block_pattern(const FuncmapEntry *entry, const Words *payload, Mem
     if (entry->block != BLOCK_NARROW) {
         sort_values(addresses, count);
         pattern.lines = blocks_touched(addresses, count, model.access_bytes, (uint64_t)model.cache_line_bytes);
-        pattern.needed = (blocks_touched(addresses, count, model.access_bytes, 1) + model.cache_line_bytes - 1) / model.cache_line_bytes;
+        pattern.needed = (blocks_touched(addresses, count, model.access_bytes, 1) + model.cache_line_bytes - 1) /
+                         model.cache_line_bytes;
     } else if (model.banks && !strstr(entry->symbol->bytes, "permute")) {
         pattern.bank_ways = worst_bank(addresses, lanes, count, model);
     }

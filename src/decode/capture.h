@@ -9,7 +9,7 @@
 typedef struct {
     Conditions places;           /* on the columns se, cu, simd and slot */
     const Text *kernel, *domain; /* parts of names; or NULL */
-    Regions regions; /* stand in for the markers, if there are any */
+    Regions regions;             /* stand in for the markers, if there are any */
     const char *const *code_objects;
     size_t code_object_count;
     bool no_demangle, raw_clock, keep_going;

@@ -15,9 +15,9 @@ typedef struct {
     Trace *trace;
     const ChargePlan *plan;
     Charges *charges;
-    IntMap numbers;       /* of charges, from 1, by node and site */
+    IntMap numbers;        /* of charges, from 1, by node and site */
     uint32_t *last_number; /* by site */
-    Turns *turns;         /* by wave number */
+    Turns *turns;          /* by wave number */
     WaitTracker waits;
     RegionWalk walk;
     uint32_t region_nodes[MAX_REGIONS + 1]; /* the kernel's, then one for each open region */
@@ -26,7 +26,8 @@ typedef struct {
 uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) {
     uint32_t node = ROOT_NODE;
     if (code_object != MISSING)
-        node = profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
+        node =
+            profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
     return kernel ? profile_child(profile, node, kernel) : node;
 }
 
@@ -44,7 +45,8 @@ static uint32_t begin_wave(Profile *profile, const Wave *wave) {
 
 static bool begin_turns(Charging *charging, const Wave *wave) {
     Turns *turns = &charging->turns[wave->number];
-    return turns->count || (vec_push(turns, (Turn){INT64_MIN, begin_wave(charging->plan->profile, wave)}) && turns->items->node != NO_NODE);
+    return turns->count || (vec_push(turns, (Turn){INT64_MIN, begin_wave(charging->plan->profile, wave)}) &&
+                            turns->items->node != NO_NODE);
 }
 
 static bool take_marker(Charging *charging, const Marker *marker) {
@@ -105,8 +107,10 @@ static inline void add_part(Charge *charge, const Instruction *instruction, Caus
 }
 
 /* An instruction that spans a marker is cut there, so each scope gets just the cycles that passed inside it. */
-static bool add_by_time(Charging *charging, const Turns *turns, size_t *at, const Instruction *instruction, int32_t site, Cause cause) {
-    int64_t first = instruction->time - instruction->idle, last = instruction->time + max_i64(instruction->duration - 1, 0);
+static bool add_by_time(Charging *charging, const Turns *turns, size_t *at, const Instruction *instruction,
+                        int32_t site, Cause cause) {
+    int64_t first = instruction->time - instruction->idle,
+            last = instruction->time + max_i64(instruction->duration - 1, 0);
     while (turns->items[*at].time > first)
         --*at;
     for (;; ++*at) {
@@ -164,7 +168,8 @@ static bool take_waves(Charging *charging, const Selection *selection, sqtt_erro
     Step step = waves_open(&stream, charging->trace, selection, WITH_INSTRUCTIONS, err) ? STEP_MORE : STEP_FAILED;
     for (size_t i = 0; charging->turns && step == STEP_MORE && i < stream.waves.count; i++) {
         int se = stream.waves.items[i]->se;
-        if ((!i || se != stream.waves.items[i - 1]->se) && !read_turns(charging, trace_find_engine(charging->trace, se), selection, err))
+        if ((!i || se != stream.waves.items[i - 1]->se) &&
+            !read_turns(charging, trace_find_engine(charging->trace, se), selection, err))
             step = STEP_FAILED;
     }
     for (TracedWave traced; step == STEP_MORE && (step = waves_next(&stream, &traced, err)) == STEP_MORE;)
@@ -175,14 +180,16 @@ static bool take_waves(Charging *charging, const Selection *selection, sqtt_erro
     return step == STEP_END;
 }
 
-bool charges_compute(Trace *trace, const Selection *selection, const ChargePlan *plan, Charges *charges, sqtt_error *err) {
+bool charges_compute(Trace *trace, const Selection *selection, const ChargePlan *plan, Charges *charges,
+                     sqtt_error *err) {
     *charges = (Charges){0};
     Charging charging = {.trace = trace, .plan = plan, .charges = charges};
     size_t site_count = plan->flow ? plan->flow->sites.count : trace->code.rows.count;
-    bool ok = ((charging.last_number = new_array(uint32_t, site_count + 1)) && wait_tracker_start(&charging.waits, trace) &&
-               (!plan->regions || region_walk_start(&charging.walk, trace, plan->regions)) &&
-               (!plan->under_markers || (charging.turns = new_array(Turns, trace->waves.count)))) ||
-              fail_memory(err);
+    bool ok =
+        ((charging.last_number = new_array(uint32_t, site_count + 1)) && wait_tracker_start(&charging.waits, trace) &&
+         (!plan->regions || region_walk_start(&charging.walk, trace, plan->regions)) &&
+         (!plan->under_markers || (charging.turns = new_array(Turns, trace->waves.count)))) ||
+        fail_memory(err);
     ok = ok && take_waves(&charging, selection, err);
     for (size_t i = 0; charging.turns && i < trace->waves.count; i++)
         vec_free(&charging.turns[i]);

@@ -13,7 +13,7 @@ typedef struct {
 } Charge;
 
 typedef struct {
-    Profile *profile;       /* gets the nodes of the scopes */
+    Profile *profile; /* gets the nodes of the scopes */
     bool under_markers, whole_wave;
     const Regions *regions; /* or NULL */
     const Flow *flow;       /* to tell the lines that code.json lacks apart; or NULL */
@@ -26,7 +26,8 @@ typedef struct {
 } Charges;
 
 /* Reads the wave files. The caller frees `items`, also after a failure. */
-bool charges_compute(Trace *trace, const Selection *selection, const ChargePlan *plan, Charges *charges, sqtt_error *err);
+bool charges_compute(Trace *trace, const Selection *selection, const ChargePlan *plan, Charges *charges,
+                     sqtt_error *err);
 
 /* The node of `code_object_N;kernel`, or of as much of that as is known. NO_NODE if memory ran out. */
 uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel);

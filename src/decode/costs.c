@@ -50,7 +50,8 @@ bool costs_compute(Trace *trace, const Selection *selection, CostScope scope, Co
     *costs = (Costs){.rows = new_array(Cost, code->rows.count + 1)};
     if (!costs->rows)
         return fail_memory(err);
-    if (code->has_all_totals && trace->manifest.thread_trace && !scope.is_timed && !scope.is_one_occurrence && takes_every_wave(trace, selection)) {
+    if (code->has_all_totals && trace->manifest.thread_trace && !scope.is_timed && !scope.is_one_occurrence &&
+        takes_every_wave(trace, selection)) {
         for (size_t i = 0; i < code->rows.count; i++) {
             costs->rows[i] = code->rows.items[i].cost;
             /* When no wave was traced, the profiler lists the code with totals of zero. */

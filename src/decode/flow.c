@@ -13,10 +13,10 @@ typedef struct {
 } Edge;
 
 typedef struct {
-    uint32_t last_edge;             /* from 1: nearly every instruction is followed by the same one each time */
-    uint32_t first_in, first_out;   /* in `by_target` and `by_source` */
-    uint32_t rank, dominator;       /* the rank is the place in reverse postorder */
-    uint32_t last_dominated;        /* in preorder of the dominator tree, where `order` is its own place */
+    uint32_t last_edge;           /* from 1: nearly every instruction is followed by the same one each time */
+    uint32_t first_in, first_out; /* in `by_target` and `by_source` */
+    uint32_t rank, dominator;     /* the rank is the place in reverse postorder */
+    uint32_t last_dominated;      /* in preorder of the dominator tree, where `order` is its own place */
     uint32_t order;
 } Vertex;
 
@@ -38,7 +38,8 @@ static bool take_edge(Graph *graph, uint32_t from, uint32_t to) {
     if (UNLIKELY(!*number || graph->edges.items[*number - 1].to != to)) {
         uint64_t key = (uint64_t)from << 32 | to;
         if (!(*number = (uint32_t)intmap_get(&graph->edge_numbers, key)) &&
-            !(vec_push(&graph->edges, (Edge){from, to, 0}) && intmap_put(&graph->edge_numbers, key, *number = (uint32_t)graph->edges.count)))
+            !(vec_push(&graph->edges, (Edge){from, to, 0}) &&
+              intmap_put(&graph->edge_numbers, key, *number = (uint32_t)graph->edges.count)))
             return false;
     }
     graph->edges.items[*number - 1].count++;
@@ -78,7 +79,8 @@ static bool index_edges(Graph *graph) {
     if (!sort_keyed(graph->by_source, count) || !sort_keyed(graph->by_target, count))
         return false;
     for (size_t i = 0; i < graph->nodes.count; i++)
-        graph->nodes.items[i] = (Vertex){.first_in = (uint32_t)count, .first_out = (uint32_t)count, .rank = UNSEEN, .dominator = UNSEEN};
+        graph->nodes.items[i] =
+            (Vertex){.first_in = (uint32_t)count, .first_out = (uint32_t)count, .rank = UNSEEN, .dominator = UNSEEN};
     for (size_t i = count; i--;) {
         graph->nodes.items[graph->by_source[i].key].first_out = (uint32_t)i;
         graph->nodes.items[graph->by_target[i].key].first_in = (uint32_t)i;
@@ -135,8 +137,8 @@ static void find_dominators(Graph *graph) {
             uint32_t node = ranked[i], best = UNSEEN;
             Edge edge;
             FOR_EDGES_INTO(edge, graph, node)
-                if (nodes[edge.from].dominator != UNSEEN)
-                    best = best == UNSEEN ? edge.from : common_dominator(nodes, best, edge.from);
+            if (nodes[edge.from].dominator != UNSEEN)
+                best = best == UNSEEN ? edge.from : common_dominator(nodes, best, edge.from);
             changed |= nodes[node].dominator != best;
             nodes[node].dominator = best;
         }
@@ -154,7 +156,8 @@ static void find_dominators(Graph *graph) {
 
 static bool dominates(const Graph *graph, uint32_t header, uint32_t node) {
     const Vertex *nodes = graph->nodes.items;
-    return node != ENTRY && nodes[node].order >= nodes[header].order && nodes[node].order <= nodes[header].last_dominated;
+    return node != ENTRY && nodes[node].order >= nodes[header].order &&
+           nodes[node].order <= nodes[header].last_dominated;
 }
 
 /* Walks back from the latches on `work`. Inner loops are known already, and are taken whole. */
@@ -174,8 +177,8 @@ static bool gather_body(Graph *graph, int32_t own) {
         node = inner == NO_LOOP ? node : (uint32_t)loops[inner].site + 1;
         Edge edge;
         FOR_EDGES_INTO(edge, graph, node)
-            if (!vec_push(&graph->work, edge.from))
-                return false;
+        if (!vec_push(&graph->work, edge.from))
+            return false;
     }
     return true;
 }
@@ -228,7 +231,8 @@ static bool arrange_loops(Flow *flow) {
     for (size_t i = 0; i < count; i++)
         loops[i].parent = loops[i].parent == NO_LOOP ? NO_LOOP : moved_to[loops[i].parent];
     for (size_t i = 0; i < flow->sites.count; i++)
-        flow->sites.items[i].loop = flow->sites.items[i].loop == NO_LOOP ? NO_LOOP : moved_to[flow->sites.items[i].loop];
+        flow->sites.items[i].loop =
+            flow->sites.items[i].loop == NO_LOOP ? NO_LOOP : moved_to[flow->sites.items[i].loop];
     free(moved_to);
     return true;
 }

@@ -1,9 +1,11 @@
 #include "decode/marker_source.h"
 
-static bool open_regions(MarkerSource *source, const Tour *place, const Regions *regions, unsigned how, sqtt_error *err) {
+static bool open_regions(MarkerSource *source, const Tour *place, const Regions *regions, unsigned how,
+                         sqtt_error *err) {
     WaveList waves = {0};
     size_t kept = 0;
-    bool ok = !(how & SCOPE_MARKERS) || selection_list_waves(place->selection, place->trace, place->engine, &waves, err);
+    bool ok =
+        !(how & SCOPE_MARKERS) || selection_list_waves(place->selection, place->trace, place->engine, &waves, err);
     for (size_t i = 0; ok && i < waves.count; i++)
         if (wave_is_traced(waves.items[i]))
             waves.items[kept++] = waves.items[i];
@@ -12,7 +14,8 @@ static bool open_regions(MarkerSource *source, const Tour *place, const Regions 
            (!kept || region_walk_start(&source->walk, place->trace, regions) || fail_memory(err));
 }
 
-bool marker_source_open(MarkerSource *source, const Tour *place, const Regions *regions, unsigned how, sqtt_error *err) {
+bool marker_source_open(MarkerSource *source, const Tour *place, const Regions *regions, unsigned how,
+                        sqtt_error *err) {
     *source = (MarkerSource){.is_open = true};
     return regions->count ? open_regions(source, place, regions, how, err)
                           : markers_open(&source->reader, place->trace, place->engine, place->selection, how, err);
@@ -40,7 +43,9 @@ static bool imply_markers(MarkerSource *source, const TracedWave *traced) {
             ok = imply(source, traced->wave, reached, ACTION_ENTER, walk->open[depth].entry);
         reached = max_i64(reached, instruction->time + instruction->duration);
     }
-    for (int depth = walk->depth; ok && depth > 0; depth--)
+    /* A region whose closing instruction never came is left for the wave's end to close, and so is flagged open. */
+    unsigned unclosed = walk->lasting & ~(unsigned)walk->by_barrier & ~(unsigned)walk->closing;
+    for (int depth = walk->depth; ok && depth > 0 && !(unclosed >> walk->open[depth - 1].region & 1); depth--)
         ok = imply(source, traced->wave, reached, ACTION_EXIT, NULL);
     return ok && !walk->failed && imply(source, traced->wave, reached, ACTION_WAVE_END, NULL);
 }

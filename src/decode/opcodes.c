@@ -1,6 +1,7 @@
 #include "decode/opcodes.h"
 
-static const char *const CLASS_NAMES[CLASS_COUNT] = {"matrix", "valu", "salu", "smem", "vmem", "flat", "lds", "branch", "wait", "barrier", "nop", "message", "other"};
+static const char *const CLASS_NAMES[CLASS_COUNT] = {"matrix", "valu", "salu",    "smem", "vmem",    "flat", "lds",
+                                                     "branch", "wait", "barrier", "nop",  "message", "other"};
 
 /* The first prefix that fits decides. */
 static const struct {

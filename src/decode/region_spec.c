@@ -6,7 +6,8 @@ static bool read_lines(const char *text, Region *region) {
     if (!read_decimal(&text, &region->first_line))
         return false;
     region->last_line = region->first_line;
-    return (!read_prefix(&text, "-") || read_decimal(&text, &region->last_line)) && !*text && region->first_line <= region->last_line;
+    return (!read_prefix(&text, "-") || read_decimal(&text, &region->last_line)) && !*text &&
+           region->first_line <= region->last_line;
 }
 
 bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_error *err) {
@@ -25,7 +26,8 @@ bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_erro
         region.kind = REGION_SOURCE;
         region.from = intern(context, body, (size_t)(colon - body));
     } else {
-        return fail(err, SQTT_ERROR_ARGUMENT, "region \"%s\": expected NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers", spec);
+        return fail(err, SQTT_ERROR_ARGUMENT, "region \"%s\": expected NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers",
+                    spec);
     }
     regions->items[regions->count++] = region;
     return (region.name && region.from && region.to) || fail_memory(err);

@@ -33,11 +33,13 @@ bool region_walk_start(RegionWalk *walk, Trace *trace, const Regions *regions) {
         for (size_t i = 0; i < trace->code.rows.count; i++) {
             const CodeRow *row = &trace->code.rows.items[i];
             bool is_between = region->kind == REGION_BETWEEN;
-            if (is_between ? fits(row->text->bytes, region->from->bytes) : region->kind == REGION_SOURCE && comes_from(row->source, region))
+            if (is_between ? fits(row->text->bytes, region->from->bytes)
+                           : region->kind == REGION_SOURCE && comes_from(row->source, region))
                 walk->rules[i].opens |= bit;
             /* On gfx12 a barrier is a signal and a wait, and only the wait ends the stretch. */
             if (is_between ? fits(row->text->bytes, region->to->bytes)
-                           : region->kind == REGION_BARRIERS && (!strcmp(row->opcode->bytes, "s_barrier") || !strcmp(row->opcode->bytes, "s_barrier_wait")))
+                           : region->kind == REGION_BARRIERS && (!strcmp(row->opcode->bytes, "s_barrier") ||
+                                                                 !strcmp(row->opcode->bytes, "s_barrier_wait")))
                 walk->rules[i].closes |= bit;
         }
     }
@@ -70,7 +72,12 @@ static const FuncmapEntry *entry_for(RegionWalk *walk, int region) {
     const Text *kind_name = intern_string(trace_context(trace), "region");
     if (!name || !kind_name || !(entry = arena_alloc(&trace->arena, sizeof *entry)))
         return NULL;
-    *entry = (FuncmapEntry){.id = UINT32_MAX, .kind = MARKER_USER, .symbol = name, .name = name, .source = barrier ? barrier->source : NULL, .kind_name = kind_name};
+    *entry = (FuncmapEntry){.id = REGION_ID,
+                            .kind = MARKER_USER,
+                            .symbol = name,
+                            .name = name,
+                            .source = barrier ? barrier->source : NULL,
+                            .kind_name = kind_name};
     return intmap_put_pointer(&trace->region_entries, key, entry) ? entry : NULL;
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     RegionRule *rules;            /* by row */
     uint16_t lasting, by_barrier; /* those that stay open until closed; and the one for barriers */
     uint16_t active, closing;
-    int32_t last_barrier;         /* a row */
+    int32_t last_barrier; /* a row */
     int depth;
     struct {
         int region;

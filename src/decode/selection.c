@@ -99,7 +99,8 @@ Step tour_next_engine(Tour *tour, bool needs_records, sqtt_error *err) {
             return step;
         while (tour->trace && tour->next_engine < tour->trace->engines.count) {
             tour->engine = &tour->trace->engines.items[tour->next_engine++];
-            if ((tour->engine->record_files.count || !needs_records) && selection_takes_engine(tour->selection, tour->trace, tour->engine))
+            if ((tour->engine->record_files.count || !needs_records) &&
+                selection_takes_engine(tour->selection, tour->trace, tour->engine))
                 return STEP_MORE;
         }
     }

@@ -89,7 +89,8 @@ Trace *trace_load(Capture *capture, Domain *domain, sqtt_error *err) {
     Reading reading = {capture->context, &capture->window, &tally, err};
     bool ok = read_small_files(trace, &occupancy, &reading) &&
               (trace->objects = capture_code_objects(capture, domain->group, err)) &&
-              ((assign_record_files(trace) && finish_code(trace) && name_architecture(trace, &trace->architecture)) || fail_memory(err)) &&
+              ((assign_record_files(trace) && finish_code(trace) && name_architecture(trace, &trace->architecture)) ||
+               fail_memory(err)) &&
               launches_build(trace, &occupancy, &reading);
     trace->has_occupancy = occupancy.present;
     trace->has_packed_occupancy = occupancy.is_packed;

@@ -1,6 +1,7 @@
 #include "decode/wait_counters.h"
 
-const char *const CAUSE_NAMES[CAUSE_COUNT] = {"memory wait", "LDS wait", "barrier", "memory issue", "VALU", "matrix", "other"};
+const char *const CAUSE_NAMES[CAUSE_COUNT] = {"memory wait", "LDS wait", "barrier", "memory issue",
+                                              "VALU",        "matrix",   "other"};
 
 #define BIT(counter) ((uint16_t)(1U << COUNTER_##counter))
 
@@ -20,9 +21,10 @@ static void read_wait(CounterRule *rule, const char *opcode, const char *text) {
     static const struct {
         const char *name;
         Counter counter;
-    } names[] = {{"vmcnt", COUNTER_LOAD},       {"vscnt", COUNTER_STORE},      {"lgkmcnt", COUNTER_DS},    {"expcnt", COUNTER_EXPORT},
-                 {"loadcnt", COUNTER_LOAD},     {"storecnt", COUNTER_STORE},   {"dscnt", COUNTER_DS},      {"_kmcnt", COUNTER_SCALAR},
-                 {"samplecnt", COUNTER_SAMPLE}, {"tensorcnt", COUNTER_TENSOR}, {"bvhcnt", COUNTER_BVH},    {"asynccnt", COUNTER_ASYNC}};
+    } names[] = {{"vmcnt", COUNTER_LOAD},       {"vscnt", COUNTER_STORE},   {"lgkmcnt", COUNTER_DS},
+                 {"expcnt", COUNTER_EXPORT},    {"loadcnt", COUNTER_LOAD},  {"storecnt", COUNTER_STORE},
+                 {"dscnt", COUNTER_DS},         {"_kmcnt", COUNTER_SCALAR}, {"samplecnt", COUNTER_SAMPLE},
+                 {"tensorcnt", COUNTER_TENSOR}, {"bvhcnt", COUNTER_BVH},    {"asynccnt", COUNTER_ASYNC}};
     enum { FIELD_MASK = 63, FIRST_FIELD_SHIFT = 8 };
     bool is_packed = strstr(opcode, "cnt_dscnt") != NULL;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
@@ -39,13 +41,16 @@ static void read_wait(CounterRule *rule, const char *opcode, const char *text) {
         rule->waits_on = (1 << COUNTER_COUNT) - 1;
     else if (!strcmp(opcode, "s_waitcnt") && !rule->waits_on && !last_operand(text))
         rule->waits_on = BIT(LOAD) | BIT(DS) | BIT(EXPORT);
-    rule->cause = rule->waits_on & ~(BIT(DS) | BIT(EXPORT)) ? CAUSE_MEMORY_WAIT : rule->waits_on & BIT(DS) ? CAUSE_LDS_WAIT : CAUSE_OTHER;
+    rule->cause = rule->waits_on & ~(BIT(DS) | BIT(EXPORT)) ? CAUSE_MEMORY_WAIT
+                  : rule->waits_on & BIT(DS)                ? CAUSE_LDS_WAIT
+                                                            : CAUSE_OTHER;
 }
 
 /* An atomic is a load only if it returns the old value. */
 static bool only_writes(const char *opcode, const char *text) {
     return strstr(opcode, "store") || starts_with(opcode, "global_wb") ||
-           (strstr(opcode, "atomic") && !strstr(text, " glc") && !strstr(text, "TH_ATOMIC_RETURN") && !strstr(text, "_RT_RETURN") && !strstr(text, "_NT_RETURN"));
+           (strstr(opcode, "atomic") && !strstr(text, " glc") && !strstr(text, "TH_ATOMIC_RETURN") &&
+            !strstr(text, "_RT_RETURN") && !strstr(text, "_NT_RETURN"));
 }
 
 static uint16_t vector_counter(const char *opcode, bool is_store, int generation) {
@@ -58,7 +63,8 @@ static uint16_t vector_counter(const char *opcode, bool is_store, int generation
             return BIT(TENSOR);
         if (strstr(opcode, "_async_"))
             return BIT(ASYNC);
-        if (starts_with(opcode, "image_sample") || starts_with(opcode, "image_gather") || starts_with(opcode, "image_msaa"))
+        if (starts_with(opcode, "image_sample") || starts_with(opcode, "image_gather") ||
+            starts_with(opcode, "image_msaa"))
             return BIT(SAMPLE);
     }
     return is_store ? BIT(STORE) : BIT(LOAD);
@@ -67,7 +73,8 @@ static uint16_t vector_counter(const char *opcode, bool is_store, int generation
 static CounterRule rule_of(const CodeRow *row, int generation) {
     const char *opcode = row->opcode->bytes, *text = row->text->bytes;
     uint16_t scalar = generation >= SPLIT_ALL ? BIT(SCALAR) : BIT(DS);
-    CounterRule rule = {.repeats = 1, .is_store = generation >= SPLIT_STORES && only_writes(opcode, text), .cause = CAUSE_MEMORY_ISSUE};
+    CounterRule rule = {
+        .repeats = 1, .is_store = generation >= SPLIT_STORES && only_writes(opcode, text), .cause = CAUSE_MEMORY_ISSUE};
     switch (row->class_id) {
     case CLASS_WAIT:
         read_wait(&rule, opcode, text);
@@ -76,7 +83,9 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         rule.queues = rule.unorders = strstr(opcode, "_prefetch") ? 0 : scalar;
         break;
     case CLASS_LDS:
-        rule.queues = strstr(opcode, "param_load") || strstr(opcode, "ds_direct") ? BIT(EXPORT) : strstr(opcode, "_bvh") && generation >= SPLIT_ALL ? BIT(BVH) : BIT(DS);
+        rule.queues = strstr(opcode, "param_load") || strstr(opcode, "ds_direct") ? BIT(EXPORT)
+                      : strstr(opcode, "_bvh") && generation >= SPLIT_ALL         ? BIT(BVH)
+                                                                                  : BIT(DS);
         break;
     case CLASS_VMEM:
         rule.queues = vector_counter(opcode, rule.is_store, generation);
@@ -86,8 +95,13 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         rule.unorders = rule.is_flat ? BIT(DS) | (rule.is_store ? BIT(STORE) : BIT(LOAD)) : 0;
         break;
     default:
-        rule.cause = row->class_id == CLASS_BARRIER ? CAUSE_BARRIER : row->class_id == CLASS_VALU ? CAUSE_VALU : row->class_id == CLASS_MATRIX ? CAUSE_MATRIX : CAUSE_OTHER;
-        rule.queues = starts_with(opcode, "s_sendmsg") ? scalar : !strcmp(opcode, "exp") || !strcmp(opcode, "export") ? BIT(EXPORT) : 0;
+        rule.cause = row->class_id == CLASS_BARRIER  ? CAUSE_BARRIER
+                     : row->class_id == CLASS_VALU   ? CAUSE_VALU
+                     : row->class_id == CLASS_MATRIX ? CAUSE_MATRIX
+                                                     : CAUSE_OTHER;
+        rule.queues = starts_with(opcode, "s_sendmsg")                      ? scalar
+                      : !strcmp(opcode, "exp") || !strcmp(opcode, "export") ? BIT(EXPORT)
+                                                                            : 0;
         rule.repeats = generation >= SPLIT_STORES && starts_with(opcode, "s_sendmsg_rtn") ? 2 : 1;
     }
     return rule;

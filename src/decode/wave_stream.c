@@ -8,7 +8,7 @@ enum { JOB_BYTES = 512 << 10, FILE_OVERHEAD_BYTES = 8 << 10 };
 typedef struct {
     WaveFacts facts;
     size_t first, count; /* of its instructions, or of its links */
-    sqtt_error *error; /* or NULL */
+    sqtt_error *error;   /* or NULL */
 } WaveOutcome;
 
 typedef struct WaveJob {
@@ -41,7 +41,8 @@ static void run_job(const void *shared, size_t number, void *result, Buffer *win
     for (size_t i = 0; i < job->wave_count && vec_reserve(&job->outcomes, i + 1); i++) {
         const Wave *wave = stream->waves.items[first + i];
         WaveRequest request = {&stream->trace->code, wave->start,
-                               stream->detail == WITH_INSTRUCTIONS ? &job->instructions : NULL, stream->detail == WITH_LINKS ? &job->links : NULL};
+                               stream->detail == WITH_INSTRUCTIONS ? &job->instructions : NULL,
+                               stream->detail == WITH_LINKS ? &job->links : NULL};
         WaveOutcome outcome = {.first = job->instructions.count + job->links.count};
         Path path;
         sqtt_error error;
@@ -68,8 +69,7 @@ static bool plan_jobs(WaveStream *stream) {
            (stream->prefetch = prefetch_start(&plan, stream->trace->capture->options.jobs));
 }
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail,
-                sqtt_error *err) {
+bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail, sqtt_error *err) {
     *stream = (WaveStream){.trace = trace, .detail = detail};
     return selection_list_traced(selection, trace, &stream->waves, &stream->lacks_some, err) &&
            (plan_jobs(stream) || fail_memory(err));
@@ -117,9 +117,8 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
     if (stream->next_in_job == stream->job->outcomes.count)
         return step_out_of_memory(err);
     const WaveOutcome *outcome = &stream->job->outcomes.items[stream->next_in_job++];
-    *traced = (TracedWave){.wave = stream->waves.items[stream->next_wave++],
-                           .is_read = !outcome->error,
-                           .facts = outcome->facts};
+    *traced = (TracedWave){
+        .wave = stream->waves.items[stream->next_wave++], .is_read = !outcome->error, .facts = outcome->facts};
     if (outcome->count && stream->detail == WITH_LINKS) {
         traced->links = stream->job->links.items + outcome->first;
         traced->link_count = outcome->count;

@@ -17,7 +17,7 @@ typedef struct {
 
 #define ACCESS_FIELDS \
     FIELD(INTEGER, AccessRow, time), FIELD_VIA(INTEGER, AccessRow, entry, id), FIELD(TEXT, AccessRow, kind), \
-    FIELD_VIA(TEXT, AccessRow, entry, source), FIELD(INTEGER, AccessRow, active_lanes)
+        FIELD_VIA(TEXT, AccessRow, entry, source), FIELD(INTEGER, AccessRow, active_lanes)
 
 typedef struct {
     CaptureScan base;
@@ -37,8 +37,11 @@ static Step produce(AccessScan *self, AccessAdder *add, sqtt_error *err) {
         if (!marker->payload || !marker->entry->block)
             continue;
         const char *kind = marker->entry->symbol->bytes + strlen(ADDRESS_TRACE_PREFIX);
-        AccessRow row = {.wave = marker->wave, .kernel = marker->wave->kernel, .entry = marker->entry,
-                         .kind = intern_string(self->base.tour.capture->context, kind), .time = marker->time,
+        AccessRow row = {.wave = marker->wave,
+                         .kernel = marker->wave->kernel,
+                         .entry = marker->entry,
+                         .kind = intern_string(self->base.tour.capture->context, kind),
+                         .time = marker->time,
                          .active_lanes = __builtin_popcountll(block_active_lanes(marker->entry, marker->payload))};
         if (!row.kind || !add(self, row, marker->payload))
             return step_out_of_memory(err);
@@ -68,9 +71,13 @@ static Step produce_lanes(Scan *scan, sqtt_error *err) {
 
 Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        ACCESS_FIELDS, FIELD(INTEGER, AccessRow, lane), FIELD_AS("address", INTEGER, AccessRow, parts.address),
-        FIELD_AS("base", INTEGER, AccessRow, parts.base), FIELD_AS("offset", INTEGER, AccessRow, parts.offset),
-        FIELD_AS("index", INTEGER, AccessRow, parts.index), WAVE_FIELDS(AccessRow),
+        ACCESS_FIELDS,
+        FIELD(INTEGER, AccessRow, lane),
+        FIELD_AS("address", INTEGER, AccessRow, parts.address),
+        FIELD_AS("base", INTEGER, AccessRow, parts.base),
+        FIELD_AS("offset", INTEGER, AccessRow, parts.offset),
+        FIELD_AS("index", INTEGER, AccessRow, parts.index),
+        WAVE_FIELDS(AccessRow),
     };
     static const StructSource source = CAPTURE_SOURCE(AccessScan, AccessRow, fields, produce_lanes, close_accesses);
     return capture_table(capture, &source, options, err);
@@ -96,9 +103,13 @@ static Step produce_patterns(Scan *scan, sqtt_error *err) {
 
 Table *query_access_patterns(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        ACCESS_FIELDS, FIELD_AS("stride", INTEGER, AccessRow, pattern.stride), FIELD_AS("lines", INTEGER, AccessRow, pattern.lines),
-        FIELD_AS("needed", INTEGER, AccessRow, pattern.needed), FIELD_AS("bank_ways", INTEGER, AccessRow, pattern.bank_ways),
-        FIELD_VIA(INTEGER, AccessRow, kernel, code_object), WAVE_FIELDS(AccessRow),
+        ACCESS_FIELDS,
+        FIELD_AS("stride", INTEGER, AccessRow, pattern.stride),
+        FIELD_AS("lines", INTEGER, AccessRow, pattern.lines),
+        FIELD_AS("needed", INTEGER, AccessRow, pattern.needed),
+        FIELD_AS("bank_ways", INTEGER, AccessRow, pattern.bank_ways),
+        FIELD_VIA(INTEGER, AccessRow, kernel, code_object),
+        WAVE_FIELDS(AccessRow),
     };
     static const StructSource source = CAPTURE_SOURCE(AccessScan, AccessRow, fields, produce_patterns, close_accesses);
     return capture_table(capture, &source, options, err);

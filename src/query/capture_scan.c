@@ -61,7 +61,8 @@ Table *wave_columns(Context *context, sqtt_error *err) {
     return table_from_structs(context, &(Layout)LAYOUT(Row, fields), NULL, 0, err);
 }
 
-Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain, sqtt_error *err) {
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain,
+                            sqtt_error *err) {
     for (*is_new_domain = false;; *is_new_domain = true) {
         Step step = files->trace ? waves_next(files, traced, err) : STEP_END;
         if (step != STEP_END)
@@ -74,7 +75,8 @@ Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *tr
     }
 }
 
-Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how, sqtt_error *err) {
+Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how,
+                               sqtt_error *err) {
     for (;;) {
         Step step = marker_source_next(source, err);
         if (step != STEP_END)
@@ -87,7 +89,8 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
     }
 }
 
-Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add, sqtt_error *err) {
+Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
+                        sqtt_error *err) {
     Selection selection = selection_of(options);
     Tour tour = {.capture = capture, .selection = &selection};
     Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
@@ -100,7 +103,9 @@ Table *table_of_domains(Capture *capture, const QueryOptions *options, const Lay
 }
 
 void mark_sums_partial(Table *table) {
-    static const char *const sums[] = {"hits", "latency", "stall", "idle", "cycles", "hidden", "exposed", "count", "entries", "iterations", "before", "inside", "after", "elsewhere", "busy"};
+    static const char *const sums[] = {"hits",   "latency", "stall", "idle",      "cycles",
+                                       "hidden", "exposed", "count", "entries",   "iterations",
+                                       "before", "inside",  "after", "elsewhere", "busy"};
     for (int column = 0; column < table->column_count; column++)
         for (size_t i = 0; i < COUNT_OF(sums); i++)
             table->columns[column].partial |= !strcmp(table->columns[column].name->bytes, sums[i]);

@@ -17,8 +17,9 @@
 
 /* For a row with a Cost named `cost`, and `cycles`. */
 #define COST_FIELDS(Row) \
-    FIELD_AS("hits", INTEGER, Row, cost.hits), FIELD_AS("latency", INTEGER, Row, cost.latency), FIELD_AS("stall", INTEGER, Row, cost.stall), \
-    FIELD_AS("idle", INTEGER, Row, cost.idle), FIELD(INTEGER, Row, cycles)
+    FIELD_AS("hits", INTEGER, Row, cost.hits), FIELD_AS("latency", INTEGER, Row, cost.latency), \
+        FIELD_AS("stall", INTEGER, Row, cost.stall), FIELD_AS("idle", INTEGER, Row, cost.idle), \
+        FIELD(INTEGER, Row, cycles)
 
 typedef struct {
     StructScan base;
@@ -37,12 +38,15 @@ void capture_table_free(void *state);
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
 
 /* These move on through the scan's domains as each one's stream ends. */
-Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain, sqtt_error *err);
-Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how, sqtt_error *err);
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain,
+                            sqtt_error *err);
+Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how,
+                               sqtt_error *err);
 
 /* A stored table, to which each selected domain adds its rows. */
 typedef bool RowAdder(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err);
-Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add, sqtt_error *err);
+Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
+                        sqtt_error *err);
 /* Marks the columns that add up executions, when some could not be counted. */
 void mark_sums_partial(Table *table);
 

@@ -1,5 +1,5 @@
-/* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its state,
- * as far as each is asked for. */
+/* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
+ * state, as far as each is asked for. */
 #include "base/files.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
@@ -52,22 +52,25 @@ static int64_t weight_of(Cost cost, Metric metric) {
 }
 
 static bool add_leaf(Profile *profile, uint32_t parent, const char *name, const char *tag, int64_t cycles) {
-    uint32_t node = cycles ? profile_child(profile, parent, intern_format(profile->context, "%s%s", name, tag)) : parent;
+    uint32_t node =
+        cycles ? profile_child(profile, parent, intern_format(profile->context, "%s%s", name, tag)) : parent;
     if (node != NO_NODE)
         profile->nodes.items[node].self += cycles;
     return node != NO_NODE;
 }
 
 static bool add_states(Profile *profile, uint32_t node, const Trace *trace, const Charge *charge) {
-    bool ok = trace_is_v2(trace) ? add_leaf(profile, node, "[running or stalled]", "", charge->cost.latency)
-                                 : add_leaf(profile, node, "running", "_[c]", charge->cost.latency - charge->cost.stall);
+    bool ok = trace_is_v2(trace)
+                  ? add_leaf(profile, node, "[running or stalled]", "", charge->cost.latency)
+                  : add_leaf(profile, node, "running", "_[c]", charge->cost.latency - charge->cost.stall);
     for (int cause = 0; ok && !trace_is_v2(trace) && cause < CAUSE_COUNT; cause++)
         ok = add_leaf(profile, node, CAUSE_NAMES[cause], "_[o]", charge->stalls[cause]);
     return ok && add_leaf(profile, node, "idle", "_[o]", charge->cost.idle);
 }
 
 /* `row` is NULL for lines that code.json lacks. */
-static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row, const Charge *charge) {
+static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row,
+                       const Charge *charge) {
     Profile *profile = folding->profile;
     const StackOptions *options = folding->options;
     if (!source_frames_split(&folding->frames, profile->context, row && folding->shows_source ? row->source : NULL))
@@ -83,7 +86,8 @@ static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, 
         node = profile_child(profile, node, intern_string(profile->context, "[unknown kernel]"));
     if (node == NO_NODE)
         return false;
-    node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(charge->cost, options->metric), is_leaf ? charge->cost.hits : MISSING, charge->cost.hits);
+    node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(charge->cost, options->metric),
+             is_leaf ? charge->cost.hits : MISSING, charge->cost.hits);
     return !options->states || add_states(profile, node, trace, charge);
 }
 
@@ -92,7 +96,8 @@ static const Text *loop_name(Context *context, const Loop *loop) {
     const char *place = loop->code && loop->code->source ? loop->code->source->bytes : NULL;
     for (const char *arrow; place && (arrow = strstr(place, "-> "));)
         place = arrow + strlen("-> ");
-    return place ? intern_format(context, "loop@%lld (%s)", (long long)loop->header, path_base_name(place)) : intern_format(context, "loop@%lld", (long long)loop->header);
+    return place ? intern_format(context, "loop@%lld (%s)", (long long)loop->header, path_base_name(place))
+                 : intern_format(context, "loop@%lld", (long long)loop->header);
 }
 
 static uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int32_t innermost) {
@@ -114,12 +119,15 @@ static bool add_charges(CodeFolding *folding, const Trace *trace, const Charges 
     const Kernel *sole = sole_kernel(trace);
     const CodeRow *owner = NULL;
     uint32_t function = NO_NODE;
-    for (const Charge *charge = charges->items.items; charge && charge < charges->items.items + charges->items.count; charge++) {
+    for (const Charge *charge = charges->items.items; charge && charge < charges->items.items + charges->items.count;
+         charge++) {
         const CodeRow *row = (size_t)charge->site < code->rows.count ? &code->rows.items[charge->site] : NULL;
-        if (weight_of(charge->cost, folding->options->metric) <= 0 || (trace_is_v2(trace) && folding->options->metric == METRIC_STALL))
+        if (weight_of(charge->cost, folding->options->metric) <= 0 ||
+            (trace_is_v2(trace) && folding->options->metric == METRIC_STALL))
             continue;
         uint32_t node = charge->node;
-        if (node == ROOT_NODE && (!owner || !row || owner->function != row->function || owner->code_object != row->code_object))
+        if (node == ROOT_NODE &&
+            (!owner || !row || owner->function != row->function || owner->code_object != row->code_object))
             function = function_node(folding->profile, trace, sole, owner = row);
         node = node == ROOT_NODE ? function : node;
         if (flow && (size_t)charge->site < flow->sites.count)
@@ -136,7 +144,8 @@ static bool charge_by_line(Trace *trace, const Selection *selection, Charges *ch
     bool ok = costs_compute(trace, selection, (CostScope){0}, &costs, err);
     *charges = (Charges){.is_known = costs.is_known, .is_partial = costs.is_partial};
     for (size_t i = 0; ok && costs.is_known && i <= trace->code.rows.count; i++)
-        ok = !costs.rows[i].hits || vec_push(&charges->items, (Charge){.site = (int32_t)i, .cost = costs.rows[i]}) || fail_memory(err);
+        ok = !costs.rows[i].hits || vec_push(&charges->items, (Charge){.site = (int32_t)i, .cost = costs.rows[i]}) ||
+             fail_memory(err);
     free(costs.rows);
     return ok;
 }
@@ -171,20 +180,25 @@ static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain
 
 static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *selection, sqtt_error *err) {
     const StackOptions *options = folding->options;
-    ChargePlan plan = {.profile = folding->profile, .under_markers = options->by == BY_MARKERS, .whole_wave = options->query.whole_wave,
+    ChargePlan plan = {.profile = folding->profile,
+                       .under_markers = options->by == BY_MARKERS,
+                       .whole_wave = options->query.whole_wave,
                        .regions = options->by == BY_REGIONS ? regions_of(trace->capture, &options->query) : NULL};
     if (options->by == BY_LOOPS && !(plan.flow = trace_flow(trace, err)))
         return false;
     Charges charges;
     bool is_by_line = !options->states && (options->by == BY_SOURCE || options->by == BY_CODE_OBJECT);
-    bool ok = (is_by_line ? charge_by_line(trace, selection, &charges, err) : charges_compute(trace, selection, &plan, &charges, err)) &&
+    bool ok = (is_by_line ? charge_by_line(trace, selection, &charges, err)
+                          : charges_compute(trace, selection, &plan, &charges, err)) &&
               (add_charges(folding, trace, &charges, plan.flow) || fail_memory(err));
-    bool is_filtered = selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
+    bool is_filtered =
+        selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
     const char *note = ok ? shortcoming(folding, trace, &charges, is_filtered) : NULL;
     if (note)
         ok = add_shortcoming(folding, note, trace->domain) || fail_memory(err);
     folding->found_structure |= charges.found_scopes || (plan.flow && plan.flow->loops.count);
-    folding->profile->partial |= charges.is_partial || (charges.is_known && options->metric == METRIC_STALL && trace_is_v2(trace));
+    folding->profile->partial |=
+        charges.is_partial || (charges.is_known && options->metric == METRIC_STALL && trace_is_v2(trace));
     vec_free(&charges.items);
     return ok;
 }
@@ -203,8 +217,11 @@ static bool describe(const CodeFolding *folding, sqtt_error *err) {
             return false;
     }
     StacksBy by = folding->options->by;
-    const char *absence = by == BY_LOOPS ? "no traced wave ran a loop" : by == BY_REGIONS ? "no executed instruction is in any region" : NULL;
-    if (absence && !folding->found_structure && profile_has_weight(profile) && !profile_add_note(profile, intern_string(profile->context, absence), err))
+    const char *absence = by == BY_LOOPS     ? "no traced wave ran a loop"
+                          : by == BY_REGIONS ? "no executed instruction is in any region"
+                                             : NULL;
+    if (absence && !folding->found_structure && profile_has_weight(profile) &&
+        !profile_add_note(profile, intern_string(profile->context, absence), err))
         return false;
     if (!(profile->unit = intern_string(profile->context, units[metric])))
         return fail_memory(err);
@@ -230,7 +247,8 @@ Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *
     Selection selection = selection_of(&options->query);
     Tour tour = {.capture = capture, .selection = &selection};
     bool has_scopes = options->by == BY_MARKERS || options->by == BY_REGIONS;
-    CodeFolding folding = {.profile = profile_new(capture->context, err), .options = options,
+    CodeFolding folding = {.profile = profile_new(capture->context, err),
+                           .options = options,
                            .shows_source = options->by == BY_SOURCE || (has_scopes && options->isa)};
     Step step = !folding.profile ? STEP_FAILED : options->by == BY_MARKERS ? find_records(tour, err) : STEP_MORE;
     while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)

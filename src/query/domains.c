@@ -79,7 +79,8 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     Clock clock = clock_of(trace, 0, false);
     DomainRow *row = &self->row;
     *row = (DomainRow){.domain = trace->domain->name,
-                       .path = trace->domain->path, .architecture = trace->architecture,
+                       .path = trace->domain->path,
+                       .architecture = trace->architecture,
                        .records = MISSING,
                        .clock_ghz =
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),

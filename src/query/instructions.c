@@ -21,8 +21,8 @@ typedef struct {
     TracedWave wave; /* with the instructions not yet given */
     bool is_v2;
     const Text *categories[CATEGORY_COUNT], *causes[CAUSE_COUNT];
-    WaitTracker waits;  /* started only if the cause is wanted */
-    VEC(int64_t) seen;  /* executions of each row in this wave; empty unless the occurrence is wanted */
+    WaitTracker waits; /* started only if the cause is wanted */
+    VEC(int64_t) seen; /* executions of each row in this wave; empty unless the occurrence is wanted */
     InstructionRow rows[BATCH_ROWS];
 } InstructionScan;
 
@@ -60,19 +60,20 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
 static inline void fill_row(InstructionScan *self, const Instruction *at, InstructionRow *row) {
     bool is_matched = at->row != UNMATCHED_ROW, has_states = is_matched && !self->is_v2;
     int64_t stall = min_i64(at->stall, at->duration);
-    *row = (InstructionRow){.wave = self->wave.wave,
-                            .code = at->row >= 0 ? &self->base.tour.trace->code.rows.items[at->row] : NULL,
-                            .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
-                            .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
-                            .time = at->time,
-                            .stall = self->is_v2 ? MISSING : at->stall,
-                            .duration = at->duration,
-                            .idle = at->idle,
-                            .cycles = is_matched ? at->duration + at->idle : MISSING,
-                            .line = is_matched ? at->line : MISSING,
-                            .running = has_states ? at->duration - stall : MISSING,
-                            .waiting = has_states ? stall + at->idle : MISSING,
-                            .occurrence = self->seen.count && at->row >= 0 ? self->seen.items[at->row]++ : MISSING};
+    *row = (InstructionRow){
+        .wave = self->wave.wave,
+        .code = at->row >= 0 ? &self->base.tour.trace->code.rows.items[at->row] : NULL,
+        .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
+        .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
+        .time = at->time,
+        .stall = self->is_v2 ? MISSING : at->stall,
+        .duration = at->duration,
+        .idle = at->idle,
+        .cycles = is_matched ? at->duration + at->idle : MISSING,
+        .line = is_matched ? at->line : MISSING,
+        .running = has_states ? at->duration - stall : MISSING,
+        .waiting = has_states ? stall + at->idle : MISSING,
+        .occurrence = self->seen.count && at->row >= 0 ? self->seen.items[at->row]++ : MISSING};
 }
 
 static Step produce_instructions(Scan *scan, sqtt_error *err) {
@@ -107,7 +108,10 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
         FIELD(INTEGER, InstructionRow, cycles),
         CODE_FIELDS(InstructionRow),
         FIELD(TEXT, InstructionRow, category),
-        FIELD(TEXT, InstructionRow, cause), FIELD(INTEGER, InstructionRow, running), FIELD(INTEGER, InstructionRow, waiting), FIELD(INTEGER, InstructionRow, occurrence),
+        FIELD(TEXT, InstructionRow, cause),
+        FIELD(INTEGER, InstructionRow, running),
+        FIELD(INTEGER, InstructionRow, waiting),
+        FIELD(INTEGER, InstructionRow, occurrence),
         WAVE_FIELDS(InstructionRow),
     };
     static const StructSource source =
@@ -123,9 +127,14 @@ typedef struct {
 } CostRow;
 
 static const Field COST_ROW_FIELDS[] = {
-    FIELD_VIA(INTEGER, CostRow, code, line), CODE_FIELDS(CostRow), COST_FIELDS(CostRow),
-    FIELD_VIA_AS("function", TEXT, CostRow, code, function_name), FIELD_VIA(INTEGER, CostRow, code, code_object),
-    FIELD_VIA(INTEGER, CostRow, code, address), FIELD(INTEGER, CostRow, matrix_cycles), FIELD(TEXT, CostRow, domain),
+    FIELD_VIA(INTEGER, CostRow, code, line),
+    CODE_FIELDS(CostRow),
+    COST_FIELDS(CostRow),
+    FIELD_VIA_AS("function", TEXT, CostRow, code, function_name),
+    FIELD_VIA(INTEGER, CostRow, code, code_object),
+    FIELD_VIA(INTEGER, CostRow, code, address),
+    FIELD(INTEGER, CostRow, matrix_cycles),
+    FIELD(TEXT, CostRow, domain),
 };
 static const Layout COST_LAYOUT = LAYOUT(CostRow, COST_ROW_FIELDS);
 
@@ -140,7 +149,9 @@ static bool add_code(Table *table, Trace *trace, const QueryOptions *options, sq
         const CodeRow *code = i < count ? &trace->code.rows.items[i] : NULL;
         Cost cost = costs.rows[i];
         CostRow row = {code, trace->domain->name, cost, add_known(cost.latency, cost.idle),
-                       code && code->class_id == CLASS_MATRIX ? matrix_cycles(code, architecture, options->matrix_cycles) : MISSING};
+                       code && code->class_id == CLASS_MATRIX
+                           ? matrix_cycles(code, architecture, options->matrix_cycles)
+                           : MISSING};
         ok = table_append_structs(table, &COST_LAYOUT, &row, 1, err);
     }
     if (costs.is_known && costs.is_partial)

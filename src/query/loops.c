@@ -12,10 +12,18 @@ typedef struct {
 } LoopRow;
 
 static const Field LOOP_FIELDS[] = {
-    FIELD(TEXT, LoopRow, domain),       FIELD_VIA(INTEGER, LoopRow, loop, header), FIELD_VIA(INTEGER, LoopRow, loop, size),
-    FIELD_VIA(INTEGER, LoopRow, loop, depth), FIELD(INTEGER, LoopRow, entries),    FIELD(INTEGER, LoopRow, iterations),
-    FIELD_VIA_AS("parent", INTEGER, LoopRow, loop, parent_header), FIELD(INTEGER, LoopRow, before), FIELD(INTEGER, LoopRow, inside),
-    FIELD(INTEGER, LoopRow, after),     FIELD(INTEGER, LoopRow, elsewhere),        FIELD_VIA(TEXT, LoopRow, code, source),
+    FIELD(TEXT, LoopRow, domain),
+    FIELD_VIA(INTEGER, LoopRow, loop, header),
+    FIELD_VIA(INTEGER, LoopRow, loop, size),
+    FIELD_VIA(INTEGER, LoopRow, loop, depth),
+    FIELD(INTEGER, LoopRow, entries),
+    FIELD(INTEGER, LoopRow, iterations),
+    FIELD_VIA_AS("parent", INTEGER, LoopRow, loop, parent_header),
+    FIELD(INTEGER, LoopRow, before),
+    FIELD(INTEGER, LoopRow, inside),
+    FIELD(INTEGER, LoopRow, after),
+    FIELD(INTEGER, LoopRow, elsewhere),
+    FIELD_VIA(TEXT, LoopRow, code, source),
 };
 static const Layout LOOP_LAYOUT = LAYOUT(LoopRow, LOOP_FIELDS);
 
@@ -53,7 +61,8 @@ static int64_t share_out(const Flow *flow, LoopRow *rows, const TracedWave *trac
         if (is_header && kept != current) {
             rows[current].entries++;
             rows[current].at_last_entry = cost;
-            rows[current].at_first_entry = rows[current].at_first_entry == MISSING ? cost : rows[current].at_first_entry;
+            rows[current].at_first_entry =
+                rows[current].at_first_entry == MISSING ? cost : rows[current].at_first_entry;
         }
         cost += traced->instructions[i].duration + traced->instructions[i].idle;
     }
@@ -86,7 +95,8 @@ static bool add_loops(Table *table, Trace *trace, const QueryOptions *options, s
     }
     if (stream.lacks_some)
         mark_sums_partial(table);
-    bool ok = step == STEP_END && table_append_structs(table, &LOOP_LAYOUT, rows, stream.waves.count ? flow->loops.count : 0, err);
+    bool ok = step == STEP_END &&
+              table_append_structs(table, &LOOP_LAYOUT, rows, stream.waves.count ? flow->loops.count : 0, err);
     waves_close(&stream);
     free(rows);
     return ok;
@@ -102,7 +112,8 @@ typedef struct {
     const Loop *loop;
 } MemberRow;
 
-static const Field MEMBER_FIELDS[] = {FIELD(TEXT, MemberRow, domain), FIELD_VIA(INTEGER, MemberRow, site, line), FIELD_VIA(INTEGER, MemberRow, loop, header)};
+static const Field MEMBER_FIELDS[] = {FIELD(TEXT, MemberRow, domain), FIELD_VIA(INTEGER, MemberRow, site, line),
+                                      FIELD_VIA(INTEGER, MemberRow, loop, header)};
 static const Layout MEMBER_LAYOUT = LAYOUT(MemberRow, MEMBER_FIELDS);
 
 static bool add_members(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
@@ -112,7 +123,8 @@ static bool add_members(Table *table, Trace *trace, const QueryOptions *options,
     for (size_t i = 0; ok && i < flow->sites.count; i++) {
         const Site *site = &flow->sites.items[i];
         ok = site->loop == NO_LOOP ||
-             table_append_structs(table, &MEMBER_LAYOUT, &(MemberRow){trace->domain->name, site, &flow->loops.items[site->loop]}, 1, err);
+             table_append_structs(table, &MEMBER_LAYOUT,
+                                  &(MemberRow){trace->domain->name, site, &flow->loops.items[site->loop]}, 1, err);
     }
     return ok;
 }
@@ -157,7 +169,8 @@ static bool time_iterations(IterationScan *self, const Flow *flow, const TracedW
         if (!is_header)
             continue;
         bool repeats = kept == current && self->running.count;
-        IterationRow next = {traced->wave, &flow->loops.items[current], repeats ? vec_last(&self->running)->iteration + 1 : 0, instruction->time, 0};
+        IterationRow next = {traced->wave, &flow->loops.items[current],
+                             repeats ? vec_last(&self->running)->iteration + 1 : 0, instruction->time, 0};
         ok = ok && (!repeats || end_iteration(self, instruction->time)) && vec_push(&self->running, next);
     }
     while (ok && self->running.count)
@@ -176,7 +189,8 @@ static Step produce_iterations(Scan *scan, sqtt_error *err) {
     if (!flow)
         return STEP_FAILED;
     self->rows.count = 0;
-    return time_iterations(self, flow, &traced) ? struct_scan_offer(scan, self->rows.items, self->rows.count) : step_out_of_memory(err);
+    return time_iterations(self, flow, &traced) ? struct_scan_offer(scan, self->rows.items, self->rows.count)
+                                                : step_out_of_memory(err);
 }
 
 static void close_iterations(Scan *scan) {
@@ -188,8 +202,10 @@ static void close_iterations(Scan *scan) {
 }
 
 Table *query_iterations(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    static const Field fields[] = {FIELD_VIA(INTEGER, IterationRow, loop, header), FIELD(INTEGER, IterationRow, iteration),
-                                   FIELD(INTEGER, IterationRow, start), FIELD(INTEGER, IterationRow, cycles), WAVE_FIELDS(IterationRow)};
-    static const StructSource source = CAPTURE_SOURCE(IterationScan, IterationRow, fields, produce_iterations, close_iterations);
+    static const Field fields[] = {FIELD_VIA(INTEGER, IterationRow, loop, header),
+                                   FIELD(INTEGER, IterationRow, iteration), FIELD(INTEGER, IterationRow, start),
+                                   FIELD(INTEGER, IterationRow, cycles), WAVE_FIELDS(IterationRow)};
+    static const StructSource source =
+        CAPTURE_SOURCE(IterationScan, IterationRow, fields, produce_iterations, close_iterations);
     return capture_table(capture, &source, options, err);
 }

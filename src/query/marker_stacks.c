@@ -134,10 +134,8 @@ static bool fold_capture(Folding *folding, Capture *capture, const Selection *se
 }
 
 static bool explain_emptiness(const Folding *folding, sqtt_error *err) {
-    const char *note =
-        folding->saw_records
-            ? "no selected wave spent time in a marker scope"
-            : "there are no markers: " HOW_TO_GET_MARKERS;
+    const char *note = folding->saw_records ? "no selected wave spent time in a marker scope"
+                                            : "there are no markers: " HOW_TO_GET_MARKERS;
     return profile_has_weight(folding->profile) ||
            profile_add_note(folding->profile, intern_string(folding->profile->context, note), err);
 }

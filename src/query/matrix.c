@@ -18,12 +18,23 @@ typedef struct {
 #define STARVED_FIELD(name, cause) FIELD_AS(name, INTEGER, MatrixRow, starved[cause])
 
 static const Field FIELDS[] = {
-    FIELD_VIA(INTEGER, MatrixRow, wave, se), FIELD_VIA(INTEGER, MatrixRow, wave, cu), FIELD_VIA(INTEGER, MatrixRow, wave, simd),
-    FIELD(INTEGER, MatrixRow, busy), FIELD(INTEGER, MatrixRow, span),
-    STARVED_FIELD("memory_wait", CAUSE_MEMORY_WAIT), STARVED_FIELD("lds_wait", CAUSE_LDS_WAIT), STARVED_FIELD("barrier", CAUSE_BARRIER),
-    STARVED_FIELD("memory_issue", CAUSE_MEMORY_ISSUE), STARVED_FIELD("valu", CAUSE_VALU), FIELD(INTEGER, MatrixRow, other),
-    FIELD_VIA(INTEGER, MatrixRow, loop, header), FIELD(INTEGER, MatrixRow, loop_busy), FIELD(INTEGER, MatrixRow, loop_span),
-    FIELD(INTEGER, MatrixRow, waves), FIELD(INTEGER, MatrixRow, instructions), FIELD(INTEGER, MatrixRow, unknown),
+    FIELD_VIA(INTEGER, MatrixRow, wave, se),
+    FIELD_VIA(INTEGER, MatrixRow, wave, cu),
+    FIELD_VIA(INTEGER, MatrixRow, wave, simd),
+    FIELD(INTEGER, MatrixRow, busy),
+    FIELD(INTEGER, MatrixRow, span),
+    STARVED_FIELD("memory_wait", CAUSE_MEMORY_WAIT),
+    STARVED_FIELD("lds_wait", CAUSE_LDS_WAIT),
+    STARVED_FIELD("barrier", CAUSE_BARRIER),
+    STARVED_FIELD("memory_issue", CAUSE_MEMORY_ISSUE),
+    STARVED_FIELD("valu", CAUSE_VALU),
+    FIELD(INTEGER, MatrixRow, other),
+    FIELD_VIA(INTEGER, MatrixRow, loop, header),
+    FIELD(INTEGER, MatrixRow, loop_busy),
+    FIELD(INTEGER, MatrixRow, loop_span),
+    FIELD(INTEGER, MatrixRow, waves),
+    FIELD(INTEGER, MatrixRow, instructions),
+    FIELD(INTEGER, MatrixRow, unknown),
     WAVE_DOMAIN_FIELD(MatrixRow),
 };
 static const Layout MATRIX_LAYOUT = LAYOUT(MatrixRow, FIELDS);
@@ -56,7 +67,9 @@ static bool choose_main_loop(Meter *meter) {
     int32_t best = NO_LOOP;
     for (int32_t i = 0; (size_t)i < flow->loops.count; i++) {
         bool both_hold_most = best != NO_LOOP && work[i] > whole / 2 && work[best] > whole / 2;
-        if (work[i] > 0 && (best == NO_LOOP || (both_hold_most || work[i] == work[best] ? flow->loops.items[i].depth > flow->loops.items[best].depth : work[i] > work[best])))
+        if (work[i] > 0 && (best == NO_LOOP || (both_hold_most || work[i] == work[best]
+                                                    ? flow->loops.items[i].depth > flow->loops.items[best].depth
+                                                    : work[i] > work[best])))
             best = i;
     }
     for (size_t i = 0; best != NO_LOOP && i < flow->sites.count; i++)
@@ -146,18 +159,20 @@ static bool finish_simd(Meter *meter, Table *table, sqtt_error *err) {
 }
 
 static bool add_simds(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
-    /* With no code, nothing tells a matrix instruction from another. */
-    if (!trace->code.rows.count)
+    /* With no code, nothing tells a matrix instruction from another; with no stall, nothing says when it issued. */
+    if (!trace->code.rows.count || trace_is_v2(trace))
         return true;
     Meter meter = {.flow = trace_flow(trace, err)};
     Selection selection = selection_of(options);
     WaveStream stream = {0};
-    bool ok = meter.flow && (prepare(&meter, trace, options) || fail_memory(err)) && waves_open(&stream, trace, &selection, WITH_INSTRUCTIONS, err);
+    bool ok = meter.flow && (prepare(&meter, trace, options) || fail_memory(err)) &&
+              waves_open(&stream, trace, &selection, WITH_INSTRUCTIONS, err);
     for (size_t i = 0; ok && i < stream.waves.count; i++) {
         TracedWave traced;
         meter.row.wave = stream.waves.items[i];
         ok = waves_next(&stream, &traced, err) == STEP_MORE && (take_wave(&meter, &traced) || fail_memory(err)) &&
-             ((i + 1 < stream.waves.count && share_a_simd(traced.wave, stream.waves.items[i + 1])) || finish_simd(&meter, table, err));
+             ((i + 1 < stream.waves.count && share_a_simd(traced.wave, stream.waves.items[i + 1])) ||
+              finish_simd(&meter, table, err));
     }
     if (stream.lacks_some && stream.waves.count)
         mark_sums_partial(table);
@@ -173,7 +188,9 @@ static bool add_simds(Table *table, Trace *trace, const QueryOptions *options, s
 
 Table *query_matrix(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     if (options->architecture && !matrix_knows_architecture(options->architecture)) {
-        error_set(err, SQTT_ERROR_ARGUMENT, "architecture \"%s\": expected cdna1 to cdna4, rdna3, rdna4 or one of their gfx names", options->architecture->bytes);
+        error_set(err, SQTT_ERROR_ARGUMENT,
+                  "architecture \"%s\": expected cdna1 to cdna4, rdna3, rdna4 or one of their gfx names",
+                  options->architecture->bytes);
         return NULL;
     }
     return table_of_domains(capture, options, &MATRIX_LAYOUT, add_simds, err);

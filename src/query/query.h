@@ -27,9 +27,9 @@ static inline const Regions *regions_of(const Capture *capture, const QueryOptio
 
 typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_error *err);
 
-TableQuery query_access_patterns, query_accesses, query_code, query_diagnostics, query_domains, query_funcmap, query_instructions,
-    query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records, query_scopes, query_sources,
-    query_wait_links, query_waits, query_waves;
+TableQuery query_access_patterns, query_accesses, query_code, query_diagnostics, query_domains, query_funcmap,
+    query_instructions, query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records,
+    query_scopes, query_sources, query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;

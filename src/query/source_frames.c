@@ -12,9 +12,9 @@ static bool add_location(SourceFrames *frames, Context *context, const char *sta
         return true;
     const char *colon = memrchr(start, ':', length);
     const Text *path = intern(context, start, colon ? (size_t)(colon - start) : length);
-    if (!path || (!intmap_get(&frames->file_numbers, path->id) &&
-                  !(vec_push(&frames->files, path->bytes) &&
-                    intmap_put(&frames->file_numbers, path->id, frames->files.count))))
+    if (!path ||
+        (!intmap_get(&frames->file_numbers, path->id) &&
+         !(vec_push(&frames->files, path->bytes) && intmap_put(&frames->file_numbers, path->id, frames->files.count))))
         return false;
     Location location = {frame, intmap_get(&frames->file_numbers, path->id) - 1, path->length};
     return vec_push(&frames->locations, location) && intmap_put(&frames->known_frames, frame->id, 1);

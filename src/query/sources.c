@@ -35,13 +35,15 @@ static bool add_snapshot(SourceRows *rows, const Trace *trace, int folder, Snaps
         return false;
     Buffer contents = {0};
     SourceRow row = {.domain = trace->domain->name, .path = snapshot.path};
-    bool ok = size == MISSING || (path_join(&path, folder_path, snapshot.copy->bytes, err) && text_file_read(&contents, path.string, err) &&
+    bool ok = size == MISSING || (path_join(&path, folder_path, snapshot.copy->bytes, err) &&
+                                  text_file_read(&contents, path.string, err) &&
                                   (add_lines(rows, row, &contents, trace_context(trace)) || fail_memory(err)));
     buffer_free(&contents);
     return ok;
 }
 
-static const Field FIELDS[] = {FIELD(TEXT, SourceRow, domain), FIELD(TEXT, SourceRow, path), FIELD(INTEGER, SourceRow, number), FIELD(TEXT, SourceRow, text)};
+static const Field FIELDS[] = {FIELD(TEXT, SourceRow, domain), FIELD(TEXT, SourceRow, path),
+                               FIELD(INTEGER, SourceRow, number), FIELD(TEXT, SourceRow, text)};
 static const Layout SOURCE_LAYOUT = LAYOUT(SourceRow, FIELDS);
 
 static bool add_sources(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
@@ -55,11 +57,13 @@ static bool add_sources(Table *table, Trace *trace, const QueryOptions *options,
     SourceRows rows = {0};
     Path path;
     int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = (folder >= 0 || fail_errno(err, folder_path, "open")) && path_join(&path, folder_path, "snapshots.json", err) &&
+    bool ok = (folder >= 0 || fail_errno(err, folder_path, "open")) &&
+              path_join(&path, folder_path, "snapshots.json", err) &&
               snapshots_read(&snapshots, path.string, &(Reading){capture->context, &capture->window, &tally, err});
     for (size_t i = 0; ok && i < snapshots.count; i++)
         ok = add_snapshot(&rows, trace, folder, snapshots.items[i], err) || capture_tolerates(capture, &tally, err);
-    ok = (ok || capture_tolerates(capture, &tally, err)) && table_append_structs(table, &SOURCE_LAYOUT, rows.items, rows.count, err);
+    ok = (ok || capture_tolerates(capture, &tally, err)) &&
+         table_append_structs(table, &SOURCE_LAYOUT, rows.items, rows.count, err);
     capture_report(capture, trace->domain, PASS_SOURCES, 0, &tally);
     if (folder >= 0)
         close(folder);

@@ -36,7 +36,9 @@ static bool choose_fallback(Capture *capture, const StackOptions *options, Stack
 Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     bool has_regions = regions_of(capture, &options->query)->count;
     if ((options->states && options->metric != METRIC_CYCLES) || (options->by == BY_REGIONS && !has_regions)) {
-        error_set(err, SQTT_ERROR_ARGUMENT, options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric" : "stacks by regions need some regions");
+        error_set(err, SQTT_ERROR_ARGUMENT,
+                  options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric"
+                                                                      : "stacks by regions need some regions");
         return NULL;
     }
     if (options->by != BY_DEFAULT || has_regions)

@@ -4,7 +4,9 @@
 #include "decode/charges.h"
 #include "query/capture_scan.h"
 
-#define HOW_TO_GET_MARKERS "compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att"
+#define HOW_TO_GET_MARKERS \
+    "compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and SQTT_INSTRUMENT_FUNCTIONS=10 in the " \
+    "environment, then run rocprofv3 --att"
 
 /* Weighed by the time between markers. */
 Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);

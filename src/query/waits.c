@@ -12,9 +12,15 @@ typedef struct {
 } WaitRow;
 
 static const Field FIELDS[] = {
-    FIELD_VIA(INTEGER, WaitRow, code, line), FIELD_VIA(TEXT, WaitRow, code, text), FIELD_VIA(TEXT, WaitRow, code, source),
-    FIELD_VIA_AS("class", TEXT, WaitRow, code, class_name), FIELD(TEXT, WaitRow, cause), COST_FIELDS(WaitRow),
-    FIELD(INTEGER, WaitRow, hidden), FIELD(INTEGER, WaitRow, exposed), FIELD(TEXT, WaitRow, domain),
+    FIELD_VIA(INTEGER, WaitRow, code, line),
+    FIELD_VIA(TEXT, WaitRow, code, text),
+    FIELD_VIA(TEXT, WaitRow, code, source),
+    FIELD_VIA_AS("class", TEXT, WaitRow, code, class_name),
+    FIELD(TEXT, WaitRow, cause),
+    COST_FIELDS(WaitRow),
+    FIELD(INTEGER, WaitRow, hidden),
+    FIELD(INTEGER, WaitRow, exposed),
+    FIELD(TEXT, WaitRow, domain),
 };
 static const Layout WAIT_LAYOUT = LAYOUT(WaitRow, FIELDS);
 
@@ -64,8 +70,9 @@ static bool feed_pipes(Ledger *ledger, const TracedWave *traced) {
         const Instruction *instruction = &traced->instructions[i];
         int pipe = ledger->hidings[index_of(ledger, instruction)].own;
         int64_t start = instruction->time + instruction->stall, stop = instruction->time + instruction->duration;
-        ok = pipe == NO_PIPE || (intervals_add(&ledger->pipes[pipe], start, stop) &&
-                                 (pipe != MATRIX || intervals_add(&ledger->pipes[VALU], start, start + (stop - start) * 3 / 4)));
+        ok = pipe == NO_PIPE ||
+             (intervals_add(&ledger->pipes[pipe], start, stop) &&
+              (pipe != MATRIX || intervals_add(&ledger->pipes[VALU], start, start + (stop - start) * 3 / 4)));
     }
     return ok;
 }
@@ -75,7 +82,8 @@ static bool combine_pipes(Intervals *pipes) {
     for (int pipe = MATRIX; ok && pipe <= SCALAR; pipe++)
         ok = intervals_queue(&pipes[pipe]);
     for (int set = MATH; ok && set <= ALL_PIPES; set++)
-        ok = intervals_absorb(&pipes[set], &pipes[set == MATH ? MATRIX : set - 1]) && intervals_absorb(&pipes[set], &pipes[VALU + set - MATH]);
+        ok = intervals_absorb(&pipes[set], &pipes[set == MATH ? MATRIX : set - 1]) &&
+             intervals_absorb(&pipes[set], &pipes[VALU + set - MATH]);
     return ok;
 }
 
@@ -92,7 +100,9 @@ static bool charge_wave(Ledger *ledger, const TracedWave *traced) {
         const Hiding *hiding = &ledger->hidings[index];
         int64_t start = instruction->time - instruction->idle, hidden = 0;
         for (int choice = 0; choice < 2 && hiding->sets[choice] != NO_PIPE; choice++) {
-            int64_t stop = instruction->time + (hiding->hides_issue[choice] ? instruction->duration : min_i64(instruction->stall, instruction->duration));
+            int64_t stop =
+                instruction->time + (hiding->hides_issue[choice] ? instruction->duration
+                                                                 : min_i64(instruction->stall, instruction->duration));
             Coverage *cursor = &cursors[hiding->sets[choice]];
             int64_t before = stop > start ? coverage_before(cursor, start) : 0;
             hidden = stop > start ? max_i64(hidden, coverage_before(cursor, stop) - before) : hidden;
@@ -122,7 +132,8 @@ static bool fill_ledger(Ledger *ledger, WaveStream *ahead, WaveStream *behind, s
             end++;
         for (int set = 0; set < PIPE_SETS; set++)
             ledger->pipes[set].count = 0;
-        if (!take_waves(ledger, ahead, end - first, feed_pipes, err) || !(combine_pipes(ledger->pipes) || fail_memory(err)) ||
+        if (!take_waves(ledger, ahead, end - first, feed_pipes, err) ||
+            !(combine_pipes(ledger->pipes) || fail_memory(err)) ||
             !take_waves(ledger, behind, end - first, charge_wave, err))
             return false;
     }
@@ -158,7 +169,8 @@ static bool add_waits(Table *table, Trace *trace, const QueryOptions *options, s
     Selection selection = selection_of(options);
     WaveStream ahead = {0}, behind = {0};
     bool ok = ((ledger.hidings && ledger.rows && wait_tracker_start(&ledger.waits, trace)) || fail_memory(err)) &&
-              waves_open(&ahead, trace, &selection, WITH_INSTRUCTIONS, err) && waves_open(&behind, trace, &selection, WITH_INSTRUCTIONS, err) &&
+              waves_open(&ahead, trace, &selection, WITH_INSTRUCTIONS, err) &&
+              waves_open(&behind, trace, &selection, WITH_INSTRUCTIONS, err) &&
               fill_ledger(&ledger, &ahead, &behind, err) && write_rows(&ledger, table, err);
     if (behind.lacks_some)
         mark_sums_partial(table);

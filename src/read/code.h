@@ -12,8 +12,20 @@ typedef struct {
 
 /* What kind of work an opcode stands for. */
 typedef enum {
-    CLASS_MATRIX, CLASS_VALU, CLASS_SALU, CLASS_SMEM, CLASS_VMEM, CLASS_FLAT, CLASS_LDS, CLASS_BRANCH, CLASS_WAIT,
-    CLASS_BARRIER, CLASS_NOP, CLASS_MESSAGE, CLASS_OTHER, CLASS_COUNT
+    CLASS_MATRIX,
+    CLASS_VALU,
+    CLASS_SALU,
+    CLASS_SMEM,
+    CLASS_VMEM,
+    CLASS_FLAT,
+    CLASS_LDS,
+    CLASS_BRANCH,
+    CLASS_WAIT,
+    CLASS_BARRIER,
+    CLASS_NOP,
+    CLASS_MESSAGE,
+    CLASS_OTHER,
+    CLASS_COUNT
 } InstructionClass;
 
 typedef struct {
@@ -22,7 +34,7 @@ typedef struct {
     int64_t line;       /* the number by which wave files name the row */
     int64_t code_object, address;
     Cost cost;
-    int32_t function;                                /* or NO_FUNCTION */
+    int32_t function; /* or NO_FUNCTION */
 
     /* Left for the decoder to fill. */
     InstructionClass class_id;

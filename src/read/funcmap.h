@@ -27,6 +27,9 @@ typedef enum {
 
 enum { MAX_MARKER_ID = (1 << 30) - 1, MAX_PAYLOAD_WORDS = 65536 };
 
+/* The id of an entry that stands for a region, and for no marker. */
+#define REGION_ID UINT32_MAX
+
 typedef struct {
     uint32_t id;
     MarkerKind kind;

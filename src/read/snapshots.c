@@ -39,7 +39,8 @@ bool text_file_read(Buffer *contents, const char *path, sqtt_error *err) {
         return false;
     ssize_t count = 1;
     while (count > 0 && buffer_reserve(contents, CHUNK_BYTES))
-        contents->length += (size_t)max_i64(0, count = read(descriptor, contents->bytes + contents->length, CHUNK_BYTES));
+        contents->length +=
+            (size_t)max_i64(0, count = read(descriptor, contents->bytes + contents->length, CHUNK_BYTES));
     bool ok = count < 0 ? fail_errno(err, path, "read") : !contents->failed || fail_memory(err);
     close(descriptor);
     return ok;

@@ -35,7 +35,7 @@ typedef struct {
     const Code *code;
     int64_t expected_begin;     /* a right guess saves a second pass when "begin" follows the instructions */
     Instructions *instructions; /* appended to; NULL for the totals alone */
-    WaitLinks *links; /* appended to; or NULL */
+    WaitLinks *links;           /* appended to; or NULL */
 } WaveRequest;
 
 /* Safe on any thread. */

@@ -72,7 +72,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(10, checked)
+    assert.equal(18, checked)
   end)
 
   it("name exactly the options that are accepted", function()
@@ -86,6 +86,15 @@ describe("the annotations", function()
       end,
       TimelineOptions = function(options)
         capture:timeline(options)
+      end,
+      CodeOptions = function(options)
+        capture:code(options)
+      end,
+      MatrixOptions = function(options)
+        capture:matrix(options)
+      end,
+      MemoryOptions = function(options)
+        capture:access_patterns(options)
       end,
       TimelineEvents = sqtt.timeline,
       HistogramOptions = function(options)

@@ -91,7 +91,6 @@ class DeclaredScripts(CommandTest):
             (["waves", EXAMPLE, "--cu=3-1"], "--cu needs numbers"),
             (["waves", EXAMPLE, "-j0"], "at least 1"),
             (["waves", EXAMPLE, "--isa"], "unknown option --isa"),
-            (["folded", EXAMPLE, "--by=markers", "--isa"], "by markers"),
             (["wavs", EXAMPLE], "did you mean 'waves'"),
             (["waves"], "no input"),
             (["-e"], "needs some Lua"),
@@ -140,6 +139,10 @@ class Formats(CommandTest):
             "waves": "domain se cu simd slot instance kernel start stop instructions latency stall idle",
             "scopes": "name calls total self min median max",
             "funcmap": "code_object id kind name source",
+            "hotspots": "line text source hits latency stall idle",
+            "loops": "domain header size depth entries iterations",
+            "matrix": "se cu simd busy span",
+            "memory": "id kind source accesses active_lanes stride",
         }.items():
             header = self.sqttlua(report, EXAMPLE, "--format=csv").stdout.split("\n")[0]
             self.assertTrue(header.startswith(columns.replace(" ", ",")), header)

@@ -35,6 +35,9 @@ class Docs(SnippetTest):
         self.assertEqual((ROOT / "docs/api.md").read_text(), reference, "build the target `reference`")
         picture = self.sqttlua("svg", EXAMPLE, "--title=A synthetic example", "--width=900").stdout
         self.assertEqual((ROOT / "docs/example.svg").read_text(), picture, "build the target `reference`")
+        self.assertEqual(
+            (ROOT / "docs/wallclock.svg").read_text(), self.sqttlua("wallclock", EXAMPLE, "--format=svg").stdout
+        )
         self.run_program(sys.executable, ROOT / "examples/make_capture.py", "made")
         self.run_program("diff", "-rq", "-x", "README.md", "-x", "*.perfetto.json", "made", EXAMPLE)
 

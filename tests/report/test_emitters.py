@@ -206,7 +206,10 @@ class HostileNames(CommandTest):
         self.assertNotIn("<", text)
 
     def test_no_control_character_reaches_a_terminal(self):
-        reports = [[name] for name in ("info", "waves", "scopes", "funcmap", "folded", "svg", "speedscope")]
+        reports = [
+            [name]
+            for name in ("info", "waves", "scopes", "funcmap", "folded", "svg", "speedscope", "summary", "annotate")
+        ]
         reports += [["scopes", "--format", name] for name in ("csv", "json", "markdown")]
         reports += [
             ["-e", code] for code in ("capture:stacks()", "capture:waves()[1].kernel", "capture:waves()[1]", "capture")

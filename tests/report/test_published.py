@@ -1,5 +1,6 @@
 """The published captures, against figures that an independent program worked out from them."""
 
+import csv
 import json
 import os
 import subprocess
@@ -57,6 +58,50 @@ class Published(CommandTest):
                 checked += 1
         self.assertGreaterEqual(checked, 16)
 
+    def test_loops_and_the_matrix_unit_equal_the_expected_figures(self):
+        for capture, domain, figures in self.domains():
+            with self.subTest(capture=capture.name, domain=domain):
+                summary = self.json("matrix", capture, "--domain", domain)["summary"]
+                self.assertEqual((summary["busy"], summary["span"]), (figures["matrix_busy"], figures["matrix_span"]))
+                loops = self.json("loops", capture, "--domain", domain)["rows"]
+                found = [{key: row[key] for key in ("header", "size", "iterations", "entries")} for row in loops]
+                self.assertCountEqual(found, figures["loops"] or [])
+
+    def test_the_parts_add_up(self):
+        for capture, domain, figures in (found for found in self.domains() if found[2]["traced"]):
+            with self.subTest(capture=capture.name, domain=domain):
+                chosen, cycles = (capture, "--domain", domain), figures["latency"] + figures["idle"]
+                for words in (
+                    ["wallclock"],
+                    ["folded", "--by=loops"],
+                    ["folded", "--region=barriers", "--region=load..waitcnt"],
+                ):
+                    lines = self.sqttlua(*words, *chosen).stdout.splitlines()
+                    self.assertEqual(sum(int(line.rsplit(" ", 1)[1]) for line in lines), cycles, words)
+                matrix = self.json("matrix", *chosen)
+                self.assertEqual(
+                    figures["matrix_busy"] + sum(row["cycles"] for row in matrix["starved"]), figures["matrix_span"]
+                )
+
+    def test_hotspots_equal_the_profilers_own_statistics(self):
+        tables = sorted(self.unpacked.rglob("stats_*.csv"))
+        self.assertGreaterEqual(len(tables), 6)
+        for path in tables:
+            with self.subTest(path.name), path.open() as file:
+                rows = self.json("hotspots", path.with_name(path.stem.removeprefix("stats_")))["rows"]
+                columns = ("code_object", "address", "text", "hits", "latency", "stall", "idle", "source")
+                ours = [[str("" if row[column] is None else row[column]) for column in columns] for row in rows]
+                theirs = [row for row in list(csv.reader(file))[1:] if not row[2].startswith(";")]
+                self.assertEqual(sorted(ours), sorted(theirs))
+
+    def test_reconstructed_wait_links_equal_the_recorded_ones(self):
+        for capture in self.traces:
+            with self.subTest(capture.name):
+                recorded = self.rows("capture:wait_links()", capture)
+                self.assertEqual({row["recorded"] for row in recorded}, {True})
+                reconstructed = self.rows("capture:wait_links { reconstruct = true }", capture)
+                self.assertEqual(reconstructed, [{**row, "recorded": False} for row in recorded])
+
     def test_layout_v2(self):
         capture = self.unpacked / "rocprofv2"
         summary = self.json("waves", capture, "--strict")["summary"]
@@ -75,6 +120,8 @@ class Published(CommandTest):
             with self.subTest(capture.name):
                 launched = self.json("info", capture)["summary"]["launched"]
                 self.assertIn("kernel", self.sqttlua("info", capture).stdout)
+                for report in ("summary", "annotate", "waits", "hotspots"):
+                    self.assertIn("cycles", self.sqttlua(report, capture).stdout)
                 ET.fromstring(self.sqttlua("svg", capture).stdout)
                 self.sqttlua("perfetto", capture, "-o", capture.name)
                 documents = [json.loads(path.read_text()) for path in (self.folder / capture.name).iterdir()]

@@ -36,10 +36,11 @@ class OnATerminal(CommandTest):
         self.assertEqual(self.enter("sqtt.vers\t == nil"), ["false"])
         self.assertEqual(self.enter("#capture:waves():whe\t { trace\t = true }"), ["32"])
         self.assertEqual(self.enter("capture:waves():max 'insta\t'"), ["1"])
+        self.assertEqual(self.enter("capture:loops():max 'iter\t'"), ["192"])
         self.enter("t = capture:scopes():group { by = 'name', how_many = 'count' }")
         self.assertEqual(self.enter("t:sort('-how\t')[1].how\t"), ["384"])
         self.repl.send("capture:s\t")
-        self.repl.expect("scopes +stacks")
+        self.repl.expect("scopes +sources +stacks")
 
     def test_completion_runs_none_of_the_users_code(self):
         self.start()

@@ -72,8 +72,10 @@ static uint64_t read_table(const char *name) {
 }
 
 TEST(the_engine_survives_every_failure) {
-    static const char *const names[] = {"records", "markers", "scopes",  "accesses",   "waves",    "instructions",
-                                        "code",    "funcmap", "domains", "by=markers", "by=source"};
+    static const char *const names[] = {"records",      "markers",    "scopes",         "accesses",   "waves",
+                                        "instructions", "code",       "funcmap",        "domains",    "by=markers",
+                                        "by=source",    "by=loops",   "loops",          "iterations", "matrix",
+                                        "waits",        "wait_links", "access_patterns"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
 }
@@ -101,6 +103,9 @@ TEST(the_bindings_survive_every_failure) {
           "local t = capture:scopes():where { name = { match = 'o' }, cu = { 0, 1 } } "
           "sqtt.emit('csv', t:group { by = 'name', m = { 'median', 'cycles' } }:join(t, 'name'):sort '-start') "
           "sqtt.emit('folded', capture:stacks():hide 'setup':focus 'fetch':invert()) "
+          "sqtt.emit('folded', capture:stacks { states = true }) "
+          "sqtt.emit('folded', capture:stacks { regions = { 'barriers', 'x=ds_..s_wait' } }) "
+          "sqtt.emit('csv', capture:scopes { regions = 'barriers' }) "
           "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
 }
 

@@ -11,20 +11,22 @@ local KEYWORDS =
   "and break do else elseif end false for function goto if in local nil not or repeat return then true until while"
 local CHEAP = {
   Capture = {
+    access_patterns = true,
     accesses = true,
+    iterations = true,
     domains = true,
     instructions = true,
     markers = true,
     records = true,
     scopes = true,
     waves = true,
-    code = true,
     funcmap = true,
   },
   Wave = { instructions = true, markers = true, records = true, scopes = true },
   Profile = { frames = true, nodes = true, stacks = true, top = true },
   Timeline = { counters = true, instants = true, slices = true, tracks = true },
 }
+local READS_ONLY_WHAT_IS_CHOSEN = { code = true, loops = true, matrix = true, wait_links = true, waits = true }
 local RESHAPING = { group = true, select = true, rename = true, histogram = true }
 local CLOSERS = { ["("] = ")", ["["] = "]", ["{"] = "}" }
 
@@ -52,6 +54,8 @@ local function result_of(receiver, method, arguments)
   local kind = runtime.type(receiver)
   if (CHEAP[kind] or {})[method] then
     return select(2, pcall(receiver[method], kind == "Profile" and sqtt.profile() or receiver))
+  elseif kind == "Capture" and READS_ONLY_WHAT_IS_CHOSEN[method] then
+    return select(2, pcall(receiver[method], receiver, { where = { domain = {} } }))
   elseif kind == "Table" and RESHAPING[method] and not arguments:find "%f[%w]function%f[%W]" then
     -- With no rows and no globals, the call only works out the columns.
     local call = load("return (...):" .. method .. arguments, "=completion", "t", {})

@@ -7,8 +7,20 @@ local runtime = require "sqtt.runtime"
 local cells = {}
 
 -- These name a thing rather than count it, so their digits are not grouped.
-local IDENTIFIERS =
-  { id = true, line = true, load = true, number = true, from_line = true, to_line = true, header = true, parent = true, code_object = true, track = true, group = true, value = true }
+local IDENTIFIERS = {
+  id = true,
+  line = true,
+  load = true,
+  number = true,
+  from_line = true,
+  to_line = true,
+  header = true,
+  parent = true,
+  code_object = true,
+  track = true,
+  group = true,
+  value = true,
+}
 local ADDRESSES = { address = true, base = true }
 local MOST_WORDS = 4
 

@@ -145,12 +145,14 @@ end
 ---@return string
 function text.wrap(paragraph)
   local limit, line_start = math.min(runtime.run.width or COMFORTABLE_WIDTH, COMFORTABLE_WIDTH), 1
-  return (paragraph:gsub(" ()(%S+)", function(at, word)
-    if at + #word - line_start > limit then
-      line_start = at
-      return "\n" .. word
-    end
-  end))
+  return (
+    paragraph:gsub(" ()(%S+)", function(at, word)
+      if at + #word - line_start > limit then
+        line_start = at
+        return "\n" .. word
+      end
+    end)
+  )
 end
 
 ---@param out file*
