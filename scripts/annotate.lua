@@ -175,7 +175,8 @@ return {
     local lines, whole, notes = source_lines(capture, code), code:sum "cycles", capture:instruction_gaps()
     if #lines == 0 then
       notes[#notes + 1] = #code:where { source = { missing = false } } > 0
-          and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of each line."
+          and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of \z
+            each line."
         or "There are no source lines: compile with -g or -gline-tables-only."
     end
     notes[#notes + 1] =

@@ -7,7 +7,7 @@ local BINS, BAR_WIDTH = 16, 30
 ---@param key string
 ---@return sqtt.Table
 local function add_up(rows, key)
-  local spec = { by = key }
+  local spec = { by = key } ---@type table<string, any>
   for _, cost in ipairs(COSTS) do
     spec[cost] = { "sum", cost }
   end
@@ -155,7 +155,8 @@ return {
       or #code:where { text = { missing = true } } > 0
     local notes = is_from_files and capture:instruction_gaps() or {}
     notes[#notes + 1] =
-      "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an instruction."
+      "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an \z
+        instruction."
     notes[#notes + 1] = options.line
         and ("The histogram counts the executions of line %d by their cycles."):format(options.line)
       or "The histogram is the cost along the disassembly."

@@ -31,11 +31,11 @@ return {
 
     local notes, is_known = capture:instruction_gaps(), (capture:domains():sum "traced" or 0) > 0
     notes[#notes + 1] = is_known and #loops == 0 and "No traced wave ran a loop." or nil
-    notes[#notes + 1] = "A loop is a natural loop of the edges that waves took; `header` is its first line, `size` its instructions, "
-      .. "and `iterations` the executions of its header. median, p10 and p90 are the cycles from one execution of the header "
-      .. "to the next, or to the exit."
-    notes[#notes + 1] = "The shares are of latency + idle: before a wave first enters the loop, inside it, and after it last leaves. "
-      .. "The rest is between entries, or in waves that never enter."
+    notes[#notes + 1] = "A loop is a natural loop of the edges that waves took; `header` is its first line, \z
+      `size` its instructions, and `iterations` the executions of its header. median, p10 and p90 are the \z
+      cycles from one execution of the header to the next, or to the exit."
+    notes[#notes + 1] = "The shares are of latency + idle: before a wave first enters the loop, inside it, and \z
+      after it last leaves. The rest is between entries, or in waves that never enter."
     return { rows = loops, summary = { loops = is_known and #loops or sqtt.json.null }, notes = notes }
   end,
 }

@@ -3,11 +3,11 @@ local sqtt = require "sqtt"
 local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "other" }
 
 local DEFINITIONS = {
-  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue. span runs from the "
-    .. "first of those to the end of the last, and utilisation is busy / span. The loop figures count only the time in "
-    .. "which some wave was inside the main loop: the innermost with most of the matrix work.",
-  "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait for memory, "
-    .. "a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
+  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue. span \z
+    runs from the first of those to the end of the last, and utilisation is busy / span. The loop figures count \z
+    only the time in which some wave was inside the main loop: the innermost with most of the matrix work.",
+  "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait \z
+    for memory, a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
 }
 
 ---@param part number?
@@ -67,9 +67,8 @@ return {
       local unknown =
         capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
       tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
-      notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or --cycles OPCODE=N."):format(
-        table.concat(tables.unknown:values "opcode", ", ")
-      )
+      notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or \z
+        --cycles OPCODE=N."):format(table.concat(tables.unknown:values "opcode", ", "))
     elseif simds:sum "instructions" == 0 then
       notes[#notes + 1] = "No traced wave ran a matrix instruction."
     end

@@ -85,21 +85,21 @@ return {
       end)
     end
     if #sites == 0 then
-      local note = "There is no address trace. Compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and "
-        .. "SQTT_TRACE_ADDRESSES=memory,lds in the environment, then run rocprofv3 --att."
+      local note = "There is no address trace. Compile with -DSQTT_ENABLED=1 \z
+        -fpass-plugin=libsqttinstrumentpass.so and SQTT_TRACE_ADDRESSES=memory,lds in the environment, then run \z
+        rocprofv3 --att."
       return { rows = sites, summary = { accesses = sqtt.json.null }, notes = { note } }
     end
     local notes = {
-      "active_lanes is a mean, and stride the commonest step from lane to lane, in bytes. lines counts the cache lines that each "
-        .. "access touched, and needed the fewest that could hold its bytes.",
-      ("The trace has no sizes: this assumes %d bytes for each lane (--access-bytes) and lines of %d bytes (--cache-line)."):format(
-        options.access_bytes,
-        options.cache_line
-      ),
+      "active_lanes is a mean, and stride the commonest step from lane to lane, in bytes. lines counts the \z
+        cache lines that each access touched, and needed the fewest that could hold its bytes.",
+      ("The trace has no sizes: this assumes %d bytes for each lane (--access-bytes) and lines of %d bytes \z
+        (--cache-line)."):format(options.access_bytes, options.cache_line),
     }
     if #sites:where { kind = { match = "^lds_" } } > 0 then
       notes[3] = sites:max "bank_ways"
-          and "bank_ways is a model, not a measurement: the most different words that lanes served together want from one bank."
+          and "bank_ways is a model, not a measurement: the most different words that lanes served together \z
+            want from one bank."
         or "The number of LDS banks of this GPU is not known; --banks gives it to the model of conflicts."
     end
     local partial = { capture:domains():max "records_partial" and "accesses" or nil }

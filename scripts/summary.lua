@@ -173,8 +173,8 @@ return {
     notes[#notes + 1] = #shown < #domains
         and format.count(#domains - #shown, "cheaper folder") .. " left out; --domain chooses one."
       or nil
-    notes[#notes + 1] = "Shares are of the traced waves' cycles, and the matrix unit's of its span. Waves wait while others on their SIMD "
-      .. "work, so waiting alone does not show an idle GPU."
+    notes[#notes + 1] = "Shares are of the traced waves' cycles, and the matrix unit's of its span. Waves wait \z
+      while others on their SIMD work, so waiting alone does not show an idle GPU."
     return {
       rows = sqtt.table(findings, { "domain", "topic", "finding", "share", "report" }),
       summary = { domains = #domains, cycles = domains:sum "cycles" or sqtt.json.null },

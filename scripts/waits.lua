@@ -63,8 +63,9 @@ return {
     end
 
     local notes = capture:instruction_gaps()
-    notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another instruction's is the unit that it "
-      .. "stalled on. hidden + exposed = latency + idle: hidden is an estimate of the cycles in which the SIMD issued other work."
+    notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another \z
+      instruction's is the unit that it stalled on. hidden + exposed = latency + idle: hidden is an estimate of \z
+      the cycles in which the SIMD issued other work."
     notes[#notes + 1] = #links:where { recorded = false } > 0
         and "Links that are not recorded were reconstructed from the wait counters."
       or nil

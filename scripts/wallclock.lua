@@ -25,23 +25,24 @@ local function per_wave(capture)
       end,
     })
     :select("domain", "wave", "kernel", "running", "waiting", "waiting_share", "cycles", "duration", "coverage")
-  local summary, partial, notes = { waves = #rows }, {}, capture:instruction_gaps()
+  local summary = { waves = #rows } ---@type table<string, any>
+  local partial, notes = {}, capture:instruction_gaps()
   for _, column in ipairs { "running", "waiting", "cycles", "duration" } do
     summary[column] = rows:sum(column) or sqtt.json.null
     local is_partial = rows:sum(column)
       and (capture:domains():sum "absent" > 0 or #rows:where { [column] = { missing = true } } > 0)
     partial[#partial + 1] = is_partial and column or nil
   end
-  notes[#notes + 1] = "running = latency - stall, waiting = stall + idle, and coverage is their sum over the wave's lifetime. It can "
-    .. "pass 100%, since an instruction can overlap the next or end after its wave."
+  notes[#notes + 1] = "running = latency - stall, waiting = stall + idle, and coverage is their sum over the \z
+    wave's lifetime. It can pass 100%, since an instruction can overlap the next or end after its wave."
   return { rows = rows, summary = summary, partial = partial, notes = notes }
 end
 
 ---@type sqtt.Report
 return {
   summary = "Running and waiting cycles in one flame graph, with waiting split by cause",
-  description = "Stacks end in running_[c], or in a cause such as memory wait_[o]. They are under marker scopes if the capture\n"
-    .. "has them, else under source lines, else under loops. The table formats give a row for each traced wave.\n"
+  description = "Stacks end in running_[c], or in a cause such as memory wait_[o]. They are under marker scopes\n"
+    .. "if there are any, else under source lines, else under loops. Table formats give a row for each wave.\n"
     .. "An -o with no known ending is a prefix: PREFIX.folded, PREFIX.svg and PREFIX.txt are written.",
   uses = {},
   writes_files = true,

@@ -58,16 +58,28 @@ function Capture:lookup(id, code_object)
   return entries[1]
 end
 
+---@param domain sqtt.Row
+---@return string?
+local function instruction_gap(domain)
+  if not domain.thread_trace then
+    return "it holds PC samples and no thread trace; rocprofv3 --att collects one"
+  elseif domain.absent > 0 then
+    return "wave files are absent, so figures that need them are partial or missing"
+  elseif domain.traced == 0 then
+    return "no selected wave was traced instruction by instruction; try another --att-target-cu, \z
+      a wider --att-shader-engine-mask or a larger launch"
+  elseif (domain.code_rows or 0) == 0 then
+    return "code.json lists no code, so instructions have no text, class or source"
+  end
+  return domain.layout == "V2" and "rocprofv2 records no stall; rocprofv3 --att does" or nil
+end
+
 ---Why figures that need wave files may be missing or partial, and how to collect them: notes for a report.
 ---@return string[]
 function Capture:instruction_gaps()
   local texts, domains_with = {}, {}
   for domain in self:domains():select("domain", "thread_trace", "traced", "absent", "code_rows", "layout"):rows() do
-    local text = not domain.thread_trace and "it holds PC samples and no thread trace; rocprofv3 --att collects one"
-      or domain.absent > 0 and "wave files are absent, so figures that need them are partial or missing"
-      or domain.traced == 0 and "no selected wave was traced instruction by instruction; try another --att-target-cu, " .. "a wider --att-shader-engine-mask or a larger launch"
-      or (domain.code_rows or 0) == 0 and "code.json lists no code, so instructions have no text, class or source"
-      or domain.layout == "V2" and "rocprofv2 records no stall; rocprofv3 --att does"
+    local text = instruction_gap(domain)
     if text then
       texts[#texts + 1] = not domains_with[text] and text or nil
       domains_with[text] = domains_with[text] or {}

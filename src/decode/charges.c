@@ -138,7 +138,7 @@ static uint32_t region_node(Charging *charging, const Instruction *instruction) 
 static bool take_wave(Charging *charging, const TracedWave *traced) {
     const ChargePlan *plan = charging->plan;
     int32_t unlisted = (int32_t)charging->trace->code.rows.count;
-    bool ok = !plan->under_markers || begin_turns(charging, traced->wave);
+    bool ok = !charging->turns || begin_turns(charging, traced->wave);
     if (plan->regions)
         charging->region_nodes[0] = begin_wave(plan->profile, traced->wave);
     region_walk_begin_wave(&charging->walk);
@@ -151,7 +151,7 @@ static bool take_wave(Charging *charging, const TracedWave *traced) {
         int32_t site = plan->flow ? flow_site(plan->flow, instruction) : instruction->row;
         site = site < 0 ? unlisted : site;
         Cause cause = wait_tracker_step(&charging->waits, instruction);
-        if (plan->under_markers) {
+        if (charging->turns) {
             ok = add_by_time(charging, &charging->turns[traced->wave->number], &turn, instruction, site, cause);
             continue;
         }

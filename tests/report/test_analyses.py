@@ -60,12 +60,14 @@ class WaitLinks(AnalysisTest):
             ),
             (
                 12,
-                "s_load_b32; image_sample; image_bvh_intersect_ray; s_wait_dscnt 0x0; s_wait_kmcnt 0x0; s_wait_samplecnt 0x0; s_wait_bvhcnt 0x0",
+                "s_load_b32; image_sample; image_bvh_intersect_ray; s_wait_dscnt 0x0; "
+                "s_wait_kmcnt 0x0; s_wait_samplecnt 0x0; s_wait_bvhcnt 0x0",
                 {5: [1], 6: [2], 7: [3]},
             ),
             (
                 12,
-                "tensor_load_to_lds; global_load_async_to_lds_b32; global_prefetch_b8; global_wb; s_wait_loadcnt 0x0; s_wait_alu 0xfffe; s_wait_idle",
+                "tensor_load_to_lds; global_load_async_to_lds_b32; global_prefetch_b8; global_wb; "
+                "s_wait_loadcnt 0x0; s_wait_alu 0xfffe; s_wait_idle",
                 {7: [1, 2, 4]},
             ),
         ]:

@@ -41,7 +41,8 @@ local Capture = {}
 ---How `matrix` times matrix instructions.
 ---@class sqtt.MatrixOptions
 ---@field where? sqtt.Conditions On the wave columns.
----@field architecture? string Such as "gfx950" or "cdna4". By default that in the code objects' names; else CDNA 3, then 4.
+---@field architecture? string Such as "gfx950" or "cdna4". By default that in the code objects' names; else CDNA 3,
+---then 4.
 ---@field cycles? table<string, integer> Nominal cycles by opcode, in place of the built-in ones.
 
 ---What `access_patterns` assumes, since the trace does not say.
@@ -148,8 +149,8 @@ function Capture:iterations() end
 ---@return sqtt.Table
 function Capture:matrix(options) end
 
----A row for each executed line and `cause` of its stall: `line text source class hits latency stall idle cycles domain`.
----`hidden` estimates how many of those cycles passed while the SIMD did other work, and `exposed` is the rest.
+---A row for each executed line and `cause` of its stall: `line text source class hits latency stall idle cycles
+---domain`. `hidden` estimates the cycles that passed while the SIMD did other work, and `exposed` is the rest.
 ---@param options? { where?: sqtt.Conditions } Count only these waves, also as what can hide a cost.
 ---@return sqtt.Table
 function Capture:waits(options) end
@@ -161,8 +162,8 @@ function Capture:waits(options) end
 function Capture:wait_links(options) end
 
 ---A row for each traced memory access of a wave: `time id kind source active_lanes code_object` and the wave columns.
----`stride` is the commonest step between lanes, in bytes. `lines` counts the cache lines touched, and `needed` the fewest
----that could hold those bytes. For LDS, `bank_ways` is a model of the worst conflict, with 1 for none.
+---`stride` is the commonest step between lanes, in bytes. `lines` counts the cache lines touched, and `needed` the
+---fewest that could hold those bytes. For LDS, `bank_ways` is a model of the worst conflict, with 1 for none.
 ---@param options? sqtt.MemoryOptions
 ---@return sqtt.Table
 function Capture:access_patterns(options) end
