@@ -96,9 +96,10 @@ int table_write(lua_State *L) {
     read_template(L, &writing->template, table);
     lua_Integer count = 0;
     for (Scan *scan = push_scan(L, table, writing->template.columns); advance_scan(L, scan);) {
+        template_prepare(&writing->template, &scan->batch);
         for (size_t row = 0; row < scan->batch.count; row++) {
             buffer_add(&writing->text, separator, count++ ? separator_length : 0);
-            template_render(&writing->template, &scan->batch, row, &writing->text);
+            template_render(&writing->template, row, &writing->text);
             if (writing->text.length >= FLUSH_BYTES)
                 flush(L, &writing->text);
         }

@@ -130,17 +130,30 @@ static char *write_unusual(Template *template, TemplatePart *part, Cell cell, co
     return make_room(template, out);
 }
 
-void template_render(Template *template, const Batch *batch, size_t row, Buffer *out) {
+void template_prepare(Template *template, const Batch *batch) {
+    TemplatePart *next = NULL;
+    for (size_t i = template->parts.count; i-- > 0;) {
+        TemplatePart *part = &template->parts.items[i];
+        part->cells = part->column == NO_COLUMN ? NULL : batch->columns[part->column];
+        part->next = next;
+        size_t row = 0;
+        while (part->cells && part->style == STYLE_MEMBER && row < batch->count && is_missing(part->cells[row]))
+            row++;
+        next = row < batch->count ? part : next;
+    }
+}
+
+void template_render(Template *template, size_t row, Buffer *out) {
     char *at = (out->failed |= template->literals.failed) ? NULL : make_room(template, out);
     const char *literals = template->literals.bytes;
     bool wrote_member = false;
-    for (TemplatePart *part = template->parts.items, *end = part + template->parts.count; at && part < end; part++) {
-        if (part->column == NO_COLUMN) {
+    for (TemplatePart *part = template->parts.items; at && part; part = part->next) {
+        if (!part->cells) {
             at = copy_padded(at, literals + part->literal_start, part->literal_length);
             wrote_member = false;
             continue;
         }
-        Cell cell = batch->columns[part->column][row];
+        Cell cell = part->cells[row];
         int style = part->style;
         ColumnType type = is_missing(cell) ? TYPE_COUNT : part->type;
         if (style == STYLE_MEMBER) {

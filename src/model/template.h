@@ -17,12 +17,14 @@ typedef struct {
 } Span;
 
 /* Literal text, then a cell unless `column` is NO_COLUMN. */
-typedef struct {
+typedef struct TemplatePart {
     size_t literal_start, literal_length;
     int column;
     ColumnType type;
     int style;
-    VEC(Span) escaped; /* by text id, its place in `texts`: a name repeats on many rows */
+    VEC(Span) escaped;         /* by text id, its place in `texts`: a name repeats on many rows */
+    const Cell *cells;         /* of the batch in hand */
+    struct TemplatePart *next; /* passes over members that the whole batch lacks */
 } TemplatePart;
 
 typedef struct {
@@ -38,5 +40,6 @@ void template_add_cell(Template *template, const Table *table, int column, int s
 void template_finish(Template *template);
 void template_free(Template *template);
 
-/* Appends one row of a batch. */
-void template_render(Template *template, const Batch *batch, size_t row, Buffer *out);
+void template_prepare(Template *template, const Batch *batch);
+/* Appends one row of the batch that was last prepared. */
+void template_render(Template *template, size_t row, Buffer *out);

@@ -33,6 +33,7 @@ void timeline_plan_release(void *state) {
     vec_free(&plan->waves);
     free(plan->tracks);
     free(plan->engine_ends);
+    kept_points_free(&plan->points);
     free(plan);
 }
 

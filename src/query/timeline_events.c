@@ -2,6 +2,8 @@
 #include "decode/scopes.h"
 #include "query/timeline_plan.h"
 
+/* Past this, the instants read the records again, so that memory does not grow with the capture. */
+enum { MOST_KEPT_BYTES = 16 << 20 };
 enum { ABSENT = -1, CATEGORY_WAVE = MARKER_KIND_COUNT, CATEGORY_INSTRUCTION, EVENT_CATEGORY_COUNT };
 
 /* An instant uses `start` as its time. */
@@ -14,12 +16,14 @@ typedef struct {
 
 typedef struct {
     StructScan base;
-    const TimelinePlan *plan;
+    TimelinePlan *plan;
     Selection everything;
     const Text *categories[EVENT_CATEGORY_COUNT], *unknown_kernel, *unknown_line;
     EngineClock clock;
     int clock_se;
-    size_t next_engine, next_wave;
+    size_t next_engine, next_wave, next_point;
+    KeptPoints passed;
+    bool is_keeping_points, has_kept_points;
     MarkerSource source;
     ScopeTracker tracker;
     WaveStream files;
@@ -38,6 +42,8 @@ static bool open_events(Scan *scan, sqtt_error *err) {
     Context *context = scan->table->context;
     self->plan = scan->table->state;
     self->clock_se = ABSENT;
+    self->has_kept_points = self->plan->points.is_whole;
+    self->is_keeping_points = !self->has_kept_points;
     self->tracker.whole_wave = self->plan->options.query.whole_wave;
     bool ok = (self->unknown_kernel = intern_string(context, "[unknown kernel]")) &&
               (self->unknown_line = intern_string(context, "[unknown line]"));
@@ -51,6 +57,7 @@ static void close_events(Scan *scan) {
     marker_source_close(&self->source);
     scopes_free(&self->tracker);
     waves_close(&self->files);
+    kept_points_free(&self->passed);
     vec_free(&self->events);
 }
 
@@ -184,9 +191,39 @@ static Step produce_instruction_slices(EventScan *self, sqtt_error *err) {
     return step == STEP_MORE ? offer_events(self, add_instructions(self, &traced), err) : step;
 }
 
+/* A scope's payload is shown as a point where the scope begins. */
+static bool is_instant(const TimelinePlan *plan, const Marker *marker) {
+    return (marker->action == ACTION_POINT || marker->payload) && marker_track(plan, marker->wave);
+}
+
+static bool keep_point(KeptPoints *points, Marker marker) {
+    const Words *payload = marker.payload;
+    points->bytes += sizeof marker + (payload ? sizeof *payload + payload->count * sizeof *payload->items : 0);
+    return points->bytes <= MOST_KEPT_BYTES &&
+           (!payload || (marker.payload = words_copy(&points->payloads, payload->items, payload->count))) &&
+           vec_push(&points->markers, marker);
+}
+
+static void keep_points(EventScan *self, Step step) {
+    bool ok = step != STEP_FAILED;
+    for (size_t i = 0; ok && step == STEP_MORE && i < self->source.count; i++)
+        ok = !is_instant(self->plan, &self->source.markers[i]) || keep_point(&self->passed, self->source.markers[i]);
+    if (step == STEP_END && !self->plan->points.is_whole) {
+        self->plan->points = self->passed;
+        self->plan->points.is_whole = true;
+        self->passed = (KeptPoints){0};
+    }
+    if (!ok || step == STEP_END) {
+        self->is_keeping_points = false;
+        kept_points_free(&self->passed);
+    }
+}
+
 static Step produce_slices(Scan *scan, sqtt_error *err) {
     EventScan *self = (EventScan *)scan;
-    Step step = next_markers(self, SCOPE_MARKERS, err);
+    Step step = next_markers(self, self->is_keeping_points ? EVERY_MARKER : SCOPE_MARKERS, err);
+    if (self->is_keeping_points)
+        keep_points(self, step);
     if (step != STEP_END)
         return step == STEP_MORE ? offer_events(self, add_scopes(self), err) : step;
     const WaveList *waves = &self->plan->waves;
@@ -198,16 +235,12 @@ static Step produce_slices(Scan *scan, sqtt_error *err) {
     return offer_events(self, ok, err);
 }
 
-static Step produce_instants(Scan *scan, sqtt_error *err) {
-    EventScan *self = (EventScan *)scan;
-    Step step = next_markers(self, POINT_MARKERS, err);
-    if (step != STEP_MORE)
-        return step;
+static Step offer_instants(EventScan *self, const Marker *markers, size_t count, sqtt_error *err) {
     bool ok = true;
-    for (size_t i = 0; ok && i < self->source.count; i++) {
-        const Marker *marker = &self->source.markers[i];
-        /* A scope's payload is shown as a point where the scope begins. */
-        if ((marker->action != ACTION_POINT && !marker->payload) || !marker_track(self->plan, marker->wave))
+    self->events.count = 0;
+    for (size_t i = 0; ok && i < count; i++) {
+        const Marker *marker = &markers[i];
+        if (!is_instant(self->plan, marker))
             continue;
         Event event = event_between(self, marker->wave, marker->time, marker->time);
         event.track = marker_track(self->plan, marker->wave);
@@ -218,6 +251,18 @@ static Step produce_instants(Scan *scan, sqtt_error *err) {
         ok = vec_push(&self->events, event);
     }
     return offer_events(self, ok, err);
+}
+
+static Step produce_instants(Scan *scan, sqtt_error *err) {
+    EventScan *self = (EventScan *)scan;
+    if (!self->has_kept_points) {
+        Step step = next_markers(self, POINT_MARKERS, err);
+        return step == STEP_MORE ? offer_instants(self, self->source.markers, self->source.count, err) : step;
+    }
+    const KeptPoints *points = &self->plan->points;
+    size_t first = self->next_point, count = min_size(points->markers.count - first, BATCH_ROWS);
+    self->next_point += count;
+    return count ? offer_instants(self, points->markers.items + first, count, err) : STEP_END;
 }
 
 #define EVENT_FIELDS \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "decode/clock.h"
+#include "decode/markers.h"
 #include "decode/wave_stream.h"
 #include "query/capture_scan.h"
 
@@ -12,6 +13,20 @@ enum { MAX_INSTRUCTION_TRACKS = 64 };
 typedef struct {
     int32_t group, markers, lifetime, first_instructions;
 } WaveTracks;
+
+/* The points that a scan of the slices passed, so that the instants need not read the records again. */
+typedef struct {
+    VEC(Marker) markers;
+    Arena payloads;
+    size_t bytes;
+    bool is_whole;
+} KeptPoints;
+
+static inline void kept_points_free(KeptPoints *points) {
+    vec_free(&points->markers);
+    arena_free(&points->payloads);
+    *points = (KeptPoints){0};
+}
 
 typedef struct {
     size_t references;
@@ -25,6 +40,7 @@ typedef struct {
     uint32_t track_count;
     int32_t lifetime_group;
     int64_t *engine_ends; /* the last cycle known of each engine */
+    KeptPoints points;    /* empty unless whole */
 } TimelinePlan;
 
 TimelinePlan *timeline_plan_retain(TimelinePlan *plan);

@@ -270,6 +270,15 @@ describe("write", function()
     end, "did you mean 'json'")
   end)
 
+  it("writes a member that only one row of thousands has", function()
+    local rows = {}
+    for i = 1, 3000 do
+      rows[i] = { a = i == 2048 and 5 or nil, b = 1 }
+    end
+    local expected = ('{"b":1}'):rep(2047) .. '{"a":5,"b":1}' .. ('{"b":1}'):rep(952)
+    assert.equal(expected, written(sqtt.table(rows, { "a", "b" }), "{${a,b:members}}"))
+  end)
+
   it("writes text of any length", function()
     local long = ("x"):rep(300)
     assert.equal(('"%s"'):format(long):rep(2), written(sqtt.table({ { long }, { long } }, { "s" }), "${s:json}"))

@@ -59,6 +59,30 @@ class Perfetto(CommandTest):
         self.assertEqual((tile["ts"], tile["args"], tile["tid"]), (7, {"payload": [42]}, load["tid"]))
         self.assertIn("one cycle is shown as 1 ns", self.notes)
 
+    def test_instants_are_the_same_before_and_after_a_scan_of_the_slices(self):
+        script = """local timeline = capture:timeline()[1]
+            local function totals()
+              local count, times, payloads = 0, 0, 0
+              for _, time, payload in timeline:instants():each("time", "payload") do
+                count, times, payloads = count + 1, times + time, payloads + (payload and payload[1] or 0)
+              end
+              return { count, times, payloads }
+            end
+            local before = totals()
+            timeline:slices():head(1):collect()
+            local after_part = totals()
+            timeline:slices():collect()
+            return sqtt.table({ before, after_part, totals() }, { "count", "times", "payloads" })"""
+        funcmap = "K:_Z4gemmPfi\nU:1:phase\nP:2:tile\nR:2:extra_payload_count=1\n"
+        # The larger has more points than a scan of the slices keeps.
+        for count in (3000, 400_000):
+            times = range(10, 10 + 2 * count, 2)
+            points = [word for time in times for word in ((time, point(2)), (time + 1, time // 2))]
+            wave = Wave(0, 10**6, [(2, enter(1)), (4, EXIT), *points])
+            expected = {"count": count, "times": sum(times), "payloads": sum(times) // 2}
+            trace = write_trace(self.folder / str(count) / "t", [wave], funcmap=funcmap)
+            self.assertEqual(self.rows(script, trace), [expected] * 3)
+
     def test_of_two_scopes_with_the_same_times_the_outer_is_written_first(self):
         trace = write_trace(self.folder / "t", [Wave(5000, 9000, WORDS)], funcmap=FUNCMAP)
         text = self.sqttlua("perfetto", trace, "-o-").stdout
