@@ -27,10 +27,11 @@ local function per_wave(capture)
     :select("domain", "wave", "kernel", "running", "waiting", "waiting_share", "cycles", "duration", "coverage")
   local summary = { waves = #rows } ---@type table<string, any>
   local partial, notes = {}, capture:instruction_gaps()
+  local lacks_files = (capture:domains():sum "absent" or 0) > 0
   for _, column in ipairs { "running", "waiting", "cycles", "duration" } do
-    summary[column] = rows:sum(column) or sqtt.json.null
-    local is_partial = rows:sum(column)
-      and (capture:domains():sum "absent" > 0 or #rows:where { [column] = { missing = true } } > 0)
+    local sum = rows:sum(column)
+    summary[column] = sum or sqtt.json.null
+    local is_partial = sum and (lacks_files or #rows:where { [column] = { missing = true } } > 0)
     partial[#partial + 1] = is_partial and column or nil
   end
   notes[#notes + 1] = "running = latency - stall, waiting = stall + idle, and coverage is their sum over the \z

@@ -139,9 +139,3 @@ end
 function Wave:timeline(options)
   return origins[self].capture:timeline(runtime.merged(options, { where = origins[self].where }))[1]
 end
-
-for _, name in ipairs { "sqtt.Capture", "sqtt.Timeline" } do
-  debug.getregistry()[name].__tostring = function(self)
-    return require("sqtt.render.value").to_string(self)
-  end
-end

@@ -134,4 +134,10 @@ function sqtt.fail(message, status)
   runtime.fail(message, status)
 end
 
+for _, name in ipairs { "sqtt.Capture", "sqtt.Profile", "sqtt.Table", "sqtt.Timeline" } do
+  debug.getregistry()[name].__tostring = function(self)
+    return require("sqtt.render.value").to_string(self)
+  end
+end
+
 return sqtt

@@ -130,7 +130,3 @@ function Profile:search(frames)
   end
   return core.table_from_rows(rows, #rows, { "stack", "self", "total", "calls" }):sort("-total", "stack")
 end
-
-debug.getregistry()["sqtt.Profile"].__tostring = function(self)
-  return require("sqtt.render.value").to_string(self)
-end

@@ -166,8 +166,4 @@ function Table:histogram(column, options)
   return tables.from_rows(bins, { "from", "to", "count" })
 end
 
-debug.getregistry()["sqtt.Table"].__tostring = function(self)
-  return require("sqtt.render.value").to_string(self)
-end
-
 return tables

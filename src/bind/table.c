@@ -30,7 +30,8 @@ int return_table(lua_State *L, const Table *table, const sqtt_error *err) {
     return 1;
 }
 
-int return_derived(lua_State *L, Table **place, const Table *input, sqtt_error *err) {
+/* Stores a lazy result whose input was stored, so that it is not worked out again. */
+static int return_derived(lua_State *L, Table **place, const Table *input, sqtt_error *err) {
     Table *lazy = *place;
     if (lazy && !input->source) {
         *place = table_collect(lazy, err);

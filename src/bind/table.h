@@ -8,8 +8,6 @@ Table *check_table(lua_State *L, int index);
 Table **push_table(lua_State *L);
 /* Ends a function that filled that place: raises `err` if the table is NULL. */
 int return_table(lua_State *L, const Table *table, const sqtt_error *err);
-/* The same, but stores a lazy result whose input was stored, so that it is not worked out again. */
-int return_derived(lua_State *L, Table **place, const Table *input, sqtt_error *err);
 
 /* The column that the value at `index` names; an unknown one raises an error that lists the right ones. */
 int check_column(lua_State *L, const Table *table, int index);

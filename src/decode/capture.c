@@ -181,7 +181,7 @@ const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error 
     return ok ? objects : NULL;
 }
 
-bool domain_has_done(const Domain *domain, Pass pass, size_t part) {
+static bool domain_has_done(const Domain *domain, Pass pass, size_t part) {
     return intmap_get(&domain->done, part * PASS_COUNT + pass);
 }
 

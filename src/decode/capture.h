@@ -72,7 +72,6 @@ const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error 
 
 /* Adds `tally` to the capture's diagnostics if that work is done for the first time, and empties it. */
 void capture_report(Capture *capture, Domain *domain, Pass pass, size_t part, Tally *tally);
-bool domain_has_done(const Domain *domain, Pass pass, size_t part);
 /* Under --keep-going, turns the failure to read a file into a diagnostic and gives true. */
 bool capture_tolerates(const Capture *capture, Tally *tally, const sqtt_error *err);
 

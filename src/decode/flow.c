@@ -59,7 +59,6 @@ static bool take_wave(Graph *graph, const TracedWave *traced) {
             return false;
         previous = node ? node : previous;
     }
-    flow->is_known |= traced->is_read;
     return true;
 }
 
@@ -192,17 +191,12 @@ static bool find_loops(Graph *graph, const Code *code) {
         Loop loop = {.code = header <= code->rows.count ? &code->rows.items[header - 1] : NULL,
                      .header = site.line,
                      .size = 1,
-                     .entries = site.hits,
-                     .iterations = site.hits,
                      .site = (int32_t)header - 1,
                      .parent = NO_LOOP};
         Edge edge;
         FOR_EDGES_INTO(edge, graph, header) {
-            if (dominates(graph, header, edge.from)) {
-                loop.entries -= edge.count;
-                if (!vec_push(&graph->work, edge.from))
-                    return false;
-            }
+            if (dominates(graph, header, edge.from) && !vec_push(&graph->work, edge.from))
+                return false;
         }
         if (graph->work.count && !(vec_push(&flow->loops, loop) && gather_body(graph, (int32_t)flow->loops.count - 1)))
             return false;
@@ -248,7 +242,6 @@ static bool read_edges(Graph *graph, Trace *trace, sqtt_error *err) {
     for (TracedWave traced; step == STEP_MORE && (step = waves_next(&stream, &traced, err)) == STEP_MORE;)
         if (!take_wave(graph, &traced))
             step = step_out_of_memory(err);
-    graph->flow->is_partial = stream.lacks_some;
     waves_close(&stream);
     return step == STEP_END;
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     const CodeRow *code; /* of its header; or NULL */
-    int64_t header, parent_header, size, entries, iterations;
+    int64_t header, parent_header, size;
     int32_t site, parent, depth;
 } Loop;
 
@@ -21,7 +21,6 @@ struct Flow {
     VEC(Site) sites;
     IntMap unlisted; /* line to site + 1 */
     VEC(Loop) loops; /* by header line */
-    bool is_known, is_partial;
 };
 
 /* Reads every wave that passes the capture's own filters, once for each Trace, which owns the result. */

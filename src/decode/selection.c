@@ -1,6 +1,6 @@
 #include "decode/selection.h"
 
-bool selection_takes_domain(const Selection *selection, const Domain *domain) {
+static bool selection_takes_domain(const Selection *selection, const Domain *domain) {
     return conditions_allow(&selection->conditions, "domain", text_cell(domain->name));
 }
 

@@ -8,7 +8,6 @@ typedef struct {
     bool wants_labels;
 } Selection;
 
-bool selection_takes_domain(const Selection *selection, const Domain *domain);
 bool selection_takes_engine(const Selection *selection, const Trace *trace, const Engine *engine);
 /* STEP_MORE to take the wave, STEP_END to leave it, STEP_FAILED if memory ran out. */
 Step selection_takes_wave(const Selection *selection, Trace *trace, Wave *wave);

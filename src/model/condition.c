@@ -65,10 +65,6 @@ static inline bool passes(Condition *condition, Cell cell) {
            (!(condition->fragment || condition->matcher) || text_passes(condition, cell.text));
 }
 
-bool condition_passes(Condition *condition, Cell cell) {
-    return passes(condition, cell);
-}
-
 size_t condition_narrow(Condition *condition, const Cell *cells, uint32_t *rows, size_t count) {
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {

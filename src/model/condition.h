@@ -37,7 +37,6 @@ void conditions_free(Conditions *conditions);
 /* Fails if a pattern turned out to be malformed. */
 bool conditions_check(const Conditions *conditions, sqtt_error *err);
 
-bool condition_passes(Condition *condition, Cell cell);
 /* Keeps those of `rows` whose cell passes, and gives how many they are. */
 size_t condition_narrow(Condition *condition, const Cell *cells, uint32_t *rows, size_t count);
 /* Whether a row with that value in that column could pass. */

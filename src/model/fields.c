@@ -23,7 +23,9 @@ static void gather(Field field, const char *row, size_t row_size, size_t count, 
     }
 }
 
-void layout_gather(const Layout *layout, ColumnSet wanted, const void *rows, size_t count, Cell *const *columns) {
+/* Fills the wanted columns of a batch that has room. */
+static void layout_gather(const Layout *layout, ColumnSet wanted, const void *rows, size_t count,
+                          Cell *const *columns) {
     for (int column = 0; column < layout->count; column++)
         if (wanted & column_bit(column))
             gather(layout->fields[column], rows, layout->row_size, count, columns[column]);

@@ -33,8 +33,6 @@ typedef struct {
 /* A stored table of those rows, of which there may be none. */
 Table *table_from_structs(Context *context, const Layout *layout, const void *rows, size_t count, sqtt_error *err);
 bool table_append_structs(Table *table, const Layout *layout, const void *rows, size_t count, sqtt_error *err);
-/* Fills the wanted columns of a batch that has room. */
-void layout_gather(const Layout *layout, ColumnSet wanted, const void *rows, size_t count, Cell *const *columns);
 
 /* A lazy table whose rows are made as structures, some at a time. */
 typedef struct {

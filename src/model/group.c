@@ -108,13 +108,7 @@ static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) 
         return fail_memory(err);
     for (int index = 0; index < grouping->plan->aggregate_count; index++) {
         const Conditions *only = &grouping->plan->aggregates[index].only;
-        size_t count = batch->count;
-        for (size_t i = 0; i < count; i++)
-            rows[i] = (uint32_t)i;
-        for (size_t i = 0; i < only->count; i++)
-            count = condition_narrow(only->items[i],
-                                     batch->columns[table_find_column(grouping->input, only->items[i]->column)], rows,
-                                     count);
+        size_t count = table_passing_rows(grouping->input, batch, only, rows);
         if (!conditions_check(only, err))
             return false;
         if (!accumulate(grouping, index, (Intake){batch, rows, numbers, count}))
@@ -232,8 +226,7 @@ static ColumnSet columns_needed(const Table *input, const GroupPlan *plan) {
          aggregate++) {
         needed |= aggregate->column == NO_COLUMN ? 0 : column_bit(aggregate->column);
         needed |= aggregate->kind >= AGGREGATE_MIN_BY ? column_bit(aggregate->ranking) : 0;
-        for (size_t i = 0; i < aggregate->only.count; i++)
-            needed |= column_bit(table_find_column(input, aggregate->only.items[i]->column) & (MAX_COLUMNS - 1));
+        needed |= table_tested_columns(input, &aggregate->only);
     }
     return needed;
 }

@@ -80,8 +80,7 @@ static Step next_joined(Scan *scan, sqtt_error *err) {
 }
 
 static bool index_right(Join *join, const Table *right) {
-    Batch whole = {.count = (size_t)right->row_count};
-    memcpy((void *)whole.columns, (const void *)right->cells, sizeof whole.columns);
+    Batch whole = table_as_batch(right);
     join->keys.width = join->plan.key_count;
     if (whole.count >= NO_MATCH || !(join->next_with_key = new_array(uint32_t, whole.count)) ||
         !keys_number(&join->keys, &whole, join->plan.right_keys, true, join->next_with_key) ||

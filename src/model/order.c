@@ -65,8 +65,7 @@ Table *table_sort(Table *input, const SortKey *keys, int count, sqtt_error *err)
     uint32_t *rows = row_count < UINT32_MAX ? new_array(uint32_t, row_count) : NULL;
     bool ordered = (rows && order_rows(stored, keys, count, rows)) || fail_memory(err);
     Table *sorted = ordered ? table_like(stored, err) : NULL;
-    Batch whole;
-    memcpy((void *)whole.columns, (const void *)stored->cells, sizeof whole.columns);
+    Batch whole = table_as_batch(stored);
     sorted = table_if(sorted, sorted && table_append(sorted, &whole, rows, row_count, err));
     free(rows);
     table_release(stored);

@@ -45,6 +45,30 @@ int table_find_column(const Table *table, const Text *name) {
     return NO_COLUMN;
 }
 
+ColumnSet table_tested_columns(const Table *table, const Conditions *conditions) {
+    ColumnSet tested = 0;
+    for (size_t i = 0; i < conditions->count; i++)
+        tested |= column_bit(table_find_column(table, conditions->items[i]->column) & (MAX_COLUMNS - 1));
+    return tested;
+}
+
+size_t table_passing_rows(const Table *table, const Batch *batch, const Conditions *conditions, uint32_t *rows) {
+    size_t count = batch->count;
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)i;
+    for (size_t i = 0; count && i < conditions->count; i++) {
+        Condition *condition = conditions->items[i];
+        count = condition_narrow(condition, batch->columns[table_find_column(table, condition->column)], rows, count);
+    }
+    return count;
+}
+
+Batch table_as_batch(const Table *stored) {
+    Batch whole = {.count = (size_t)stored->row_count};
+    memcpy((void *)whole.columns, (const void *)stored->cells, sizeof whole.columns);
+    return whole;
+}
+
 bool table_add_column(Table *table, Column column, sqtt_error *err) {
     if (!column.name)
         return fail_memory(err);

@@ -75,6 +75,12 @@ Table *table_like(const Table *model, sqtt_error *err);
 /* Makes a new table lazy. It takes `state`, and on failure is released. */
 Table *table_make_lazy(Table *table, const Source *source, void *state, Table *first, Table *second, sqtt_error *err);
 int table_find_column(const Table *table, const Text *name);
+/* The columns that the conditions test. */
+ColumnSet table_tested_columns(const Table *table, const Conditions *conditions);
+/* Lists the rows of one of the table's batches that pass, and gives how many they are. */
+size_t table_passing_rows(const Table *table, const Batch *batch, const Conditions *conditions, uint32_t *rows);
+/* All the rows of a stored table. */
+Batch table_as_batch(const Table *stored);
 
 /* Filling a stored table. */
 bool table_reserve(Table *table, size_t rows, sqtt_error *err);

@@ -9,9 +9,7 @@ static void free_conditions(void *state) {
 static bool open_filter(Scan *scan, sqtt_error *err) {
     const Conditions *own = scan->table->state;
     Conditions hints = *own;
-    ColumnSet wanted = scan->wanted;
-    for (size_t i = 0; i < own->count; i++)
-        wanted |= column_bit(table_find_column(scan->table, own->items[i]->column) & (MAX_COLUMNS - 1));
+    ColumnSet wanted = scan->wanted | table_tested_columns(scan->table, own);
     for (size_t i = 0; i < scan->hints.count && hints.count < MAX_CONDITIONS; i++)
         hints.items[hints.count++] = scan->hints.items[i];
     return scan_allocate_batch(scan, err) && (scan->input = scan_open(scan->table->inputs[0], wanted, &hints, err));
@@ -22,12 +20,7 @@ static Step next_filtered(Scan *scan, sqtt_error *err) {
     Step step = scan_next(scan->input, err);
     const Batch *from = &scan->input->batch;
     uint32_t rows[BATCH_ROWS];
-    size_t count = from->count;
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (uint32_t)i;
-    for (size_t i = 0; count && i < own->count; i++)
-        count = condition_narrow(own->items[i], from->columns[table_find_column(scan->table, own->items[i]->column)],
-                                 rows, count);
+    size_t count = table_passing_rows(scan->table, from, own, rows);
     for (int column = 0; column < scan->table->column_count; column++)
         for (size_t i = 0, wanted = scan_wants(scan, column) ? count : 0; i < wanted; i++)
             scan->batch.columns[column][i] = from->columns[column][rows[i]];
@@ -166,8 +159,7 @@ Table *table_with_column(Table *input, const Table *values, sqtt_error *err) {
     if (table && stored->row_count != values->row_count)
         table = table_if(table, fail(err, SQTT_ERROR_ARGUMENT, "the new column has another number of rows"));
     if (table) {
-        Batch whole;
-        memcpy((void *)whole.columns, (const void *)stored->cells, sizeof whole.columns);
+        Batch whole = table_as_batch(stored);
         whole.columns[target] = values->cells[0];
         table->columns[target] = values->columns[0];
         table = table_if(table, table_append(table, &whole, NULL, (size_t)stored->row_count, err));

@@ -1,4 +1,5 @@
 -- The REPL's help().
+local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local docs = require "sqtt.docs"
 local format = require "sqtt.format"
@@ -59,11 +60,11 @@ local function entries_about(subject)
     end
   end
   if not found[1] then
-    local nearest = kind == "string" and core.nearest(subject, names)
+    local hint = kind == "string" and arguments.suggest(subject, names) or ""
     core.fail(
       ("there is no help on %s%s"):format(
         kind == "string" and "'" .. subject .. "'" or "that " .. kind,
-        nearest and ("; did you mean '%s'?"):format(nearest) or "; help() gives an overview"
+        hint ~= "" and hint or "; help() gives an overview"
       )
     )
   end
