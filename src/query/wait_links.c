@@ -97,6 +97,8 @@ static bool add_links(Table *table, Trace *trace, const QueryOptions *options, s
         step = step_out_of_memory(err);
     while (step == STEP_MORE && (step = waves_next(&stream, &traced, err)) == STEP_MORE)
         step = reconstruct(&linking, &traced) ? step : step_out_of_memory(err);
+    if (stream.lacks_some)
+        mark_sums_partial(table);
     vec_sort(&linking.rows, by_lines);
     bool ok =
         step == STEP_END && table_append_structs(table, &LINK_LAYOUT, linking.rows.items, linking.rows.count, err);

@@ -83,6 +83,15 @@ class WaitLinks(AnalysisTest):
         rows = self.json("waits", trace, "--reconstruct")["rows"]
         self.assertEqual([row["waits_for"] for row in rows], [None, None, "global_load_dword at 1 2"])
 
+    def test_link_counts_are_partial_without_every_wave_file(self):
+        capture = self.copy_example()
+        count = "sqtt.table(capture:wait_links { reconstruct = %s }:select('count'):schema())"
+        for is_partial in (False, True):
+            if is_partial:
+                min(capture.rglob("se*_wv*.json")).unlink()
+            for reconstruct in ("false", "true"):
+                self.assertEqual(self.rows(count % reconstruct, capture)[0]["partial"], is_partial, reconstruct)
+
     def test_a_wait_is_put_down_to_what_it_retired(self):
         wait = "s_waitcnt vmcnt(0) lgkmcnt(0)"
         trace = self.trace(["s_load_dword", wait, "ds_read_b32", wait, "ds_read_b32", "global_load_dword", wait])
