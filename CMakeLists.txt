@@ -48,7 +48,8 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
 add_library(sqttlua_objects OBJECT ${engine_sources} builtin.c)
 target_include_directories(sqttlua_objects PUBLIC include src)
 target_include_directories(sqttlua_objects SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR} ${SQTTLUA_LUA_INCLUDE_DIRS})
-set(engine_libraries PkgConfig::SQTTLUA_CJSON PkgConfig::SQTTLUA_ELF Threads::Threads m)
+set(engine_libraries PkgConfig::SQTTLUA_CJSON PkgConfig::SQTTLUA_ELF PkgConfig::SQTTLUA_SQLITE PkgConfig::SQTTLUA_ZLIB
+                     Threads::Threads m)
 target_link_libraries(sqttlua_objects PUBLIC ${engine_libraries} ${IBERTY_LIBRARY})
 
 add_library(sqttlua_shared SHARED)

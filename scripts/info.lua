@@ -4,6 +4,15 @@ local count, number, safe = sqtt.format.count, sqtt.format.number, sqtt.escape.t
 
 local MOST_DOMAINS, MOST_KERNELS, KERNEL_WIDTH = 40, 8, 160
 
+local CONTENTS = {
+  atp = "an OpenCL or HSA API trace, for timeline, dispatches and perfetto",
+  ["kernel-trace"] = "a kernel trace, for dispatches, timeline and perfetto",
+  ["memory-copy-trace"] = "a memory-copy trace, for timeline and perfetto",
+  ["api-trace"] = "host calls, for timeline and perfetto",
+  rocpd = "a rocpd database, for dispatches, timeline and perfetto",
+  folded = "folded stacks, for svg, speedscope, and wallclock --on or --off",
+}
+
 ---What a folder lacks, why, and how to collect it.
 ---@param domain sqtt.Row
 ---@param is_filtered boolean
@@ -100,12 +109,50 @@ local function write_domain(out, domain, kernels)
   end
 end
 
+---@param out file*
+---@param files sqtt.Table
+local function write_files(out, files)
+  for _, path, kind in files:head(MOST_DOMAINS):each("path", "kind") do
+    out:write(safe(path), "\n")
+    write_line(out, "holds", CONTENTS[kind])
+  end
+  out:write(#files > MOST_DOMAINS and "… " .. count(#files - MOST_DOMAINS, "more file") .. " left out\n" or "")
+end
+
+---@param capture sqtt.Capture
+---@param domains sqtt.Table
+---@param files sqtt.Table
+---@return sqtt.Result
+local function without_traces(capture, domains, files)
+  if #capture:files():where { kind = "raw-trace" } > 0 then
+    sqtt.fail(
+      capture:files():where({ kind = "raw-trace" })[1].path
+        .. ": there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders only when it finds the trace decoder library (--att-library-path)"
+    )
+  elseif #files == 0 then
+    sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those"
+  end
+  return {
+    rows = domains,
+    summary = { domains = 0, launched = sqtt.json.null, traced = sqtt.json.null, records = sqtt.json.null },
+    tables = { files = files },
+    notes = { "There is no thread trace here; rocprofv3 --att collects one." },
+    text = function(out)
+      write_files(out, files)
+    end,
+  }
+end
+
 ---@type sqtt.Report
 return {
   summary = "Which folder holds which kernel, what was collected, and what is missing",
   uses = { "table" },
   run = function(capture, options)
     local domains = capture:domains():collect()
+    local files = capture:files():where({ kind = { except = { "raw-trace", "code-object" } } }):collect()
+    if #domains == 0 then
+      return without_traces(capture, domains, files)
+    end
     local is_filtered = (options.se or options.cu or options.simd or options.slot or options.kernel) ~= nil
     local kernels = capture
       :waves()
@@ -148,18 +195,17 @@ return {
           write_line(out, "missing", domains_with[gap] == #domains and gap)
         end
       end
+      out:write(#files > 0 and "\n" or "")
+      write_files(out, files)
     end
 
-    if #domains == 0 then
-      sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those"
-    end
     local rows = domains:join(main_kernels, "domain", { keep_unmatched = true })
     local partial = { summary.records ~= sqtt.json.null and domains:max "records_partial" and "records" or nil }
     return {
       rows = rows,
       summary = summary,
       partial = partial,
-      tables = { kernels = kernels, missing = missing },
+      tables = { kernels = kernels, missing = missing, files = files },
       text = text,
     }
   end,

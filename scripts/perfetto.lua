@@ -1,8 +1,10 @@
+local host = require "common.host"
 local sqtt = require "sqtt"
 
 local PLACEMENT =
   { track = true, group = true, name = true, category = true, start = true, duration = true, depth = true, time = true }
 local METADATA = '"ph":"M","cat":"__metadata","ts":0'
+local FLOW = '"name":${name:json},"cat":"flow","id":${id},'
 
 ---@param events sqtt.Table
 ---@param redundant? string|false A column to leave out.
@@ -42,6 +44,11 @@ local function write_trace(timeline, out)
       '"ph":"C","name":${name:json},"cat":"counter","pid":${group},"tid":${track},'
         .. '"ts":${time:us},"args":{"value":${value:json}}',
     },
+    { timeline:flows(), '"ph":"s",' .. FLOW .. '"pid":${group},"tid":${track},"ts":${time:us},"args":{}' },
+    {
+      timeline:flows(),
+      '"ph":"f","bp":"e",' .. FLOW .. '"pid":${to_group},"tid":${to_track},"ts":${to_time:us},"args":{}',
+    },
   } do
     wrote = part[1]:write(out, (wrote and ",\n{" or "\n{") .. part[2] .. "}", wrote and "" or ",") > 0 or wrote
   end
@@ -67,12 +74,15 @@ end
 
 ---@param domain sqtt.Row
 ---@param output string?
+---@param is_host boolean
 ---@return string
-local function path_for(domain, output)
+local function path_for(domain, output, is_host)
   local name = domain.domain:gsub("/", "_") .. ".perfetto.json"
   if output then
     sqtt.make_folder(output)
     return output:gsub("/*$", "/", 1) .. name
+  elseif is_host then
+    return domain.path:gsub("[^/]*$", "", 1) .. name
   end
   local is_named = domain.path:find "[^./][^/]*$"
   return is_named and domain.path .. ".perfetto.json" or domain.path .. "/../" .. name
@@ -80,9 +90,10 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "A trace for ui.perfetto.dev: scopes, points and wave lifetimes in time",
+  summary = "A trace for ui.perfetto.dev: scopes, points and waves, or host calls and commands",
   description = "Writes FOLDER.perfetto.json for each trace folder, beside it or in the folder that -o names.\n"
     .. "For one trace folder, -o can also be a file ending in .json, or - for stdout.\n"
+    .. "Without a thread trace, or with --host, it does the same for each run of the host-side traces.\n"
     .. "It takes the options of AMD's sqtt_perfetto.py.",
   uses = {},
   writes_files = true,
@@ -95,6 +106,7 @@ return {
     },
     code_objects = { shared = true, short = "c", greedy = true },
     demangle = { default = false, short = "d", help = "accepted for compatibility: names are demangled anyway" },
+    host = { default = false, help = "write the host-side traces, also where there is a thread trace" },
     instructions = { default = false, help = "add the instructions of each traced wave" },
     output = { shared = true, alias = "output-dir", value = "PATH", help = "a folder, or one .json file" },
     show = { default = false, short = "s", help = "open ui.perfetto.dev, to load the file into" },
@@ -118,6 +130,14 @@ return {
       sqtt.fail(output .. ": perfetto writes JSON; give a folder, or a name that ends in .json", 2)
     end
     local domains = input:domains():where({ thread_trace = true }):select("domain", "path"):collect()
+    local runs = input:files():where({ run = { missing = false } }):group { by = "run", path = { "first", "path" } }
+    local is_host = options.host or (#domains == 0 and #runs > 0)
+    if is_host then
+      host.runs(input)
+      domains = runs:rename { run = "domain" }
+    elseif #runs > 0 then
+      sqtt.note "the host-side trace has another clock, and is left out; --host writes it"
+    end
     local is_one_file = output == "-" or (output or ""):lower():find "%.json$"
     if #domains == 0 then
       sqtt.fail "there is no thread trace among the inputs; rocprofv3 --att collects one"
@@ -126,16 +146,21 @@ return {
     end
     for domain in domains:rows() do
       wanted.where = { domain = domain.domain }
-      local timeline <close> = input:timeline(wanted)[1]
+      local timeline <close> = (is_host and input:host_timeline(domain.domain) or input:timeline(wanted))[1]
       if #timeline:tracks() == 0 then
-        sqtt.note(domain.domain .. ": no wave is selected, so its trace is empty")
-      elseif options.instructions and #timeline:tracks():where { kind = "instructions" } == 0 then
+        sqtt.note(
+          ("%s: no %s is selected, so its trace is empty"):format(
+            domain.domain,
+            is_host and "call or command" or "wave"
+          )
+        )
+      elseif not is_host and options.instructions and #timeline:tracks():where { kind = "instructions" } == 0 then
         sqtt.note(domain.domain .. ": no selected wave has a wave file, so there are no instructions; see sqttlua info")
       end
       if output == "-" then
         write_trace(timeline, out)
       else
-        local path = is_one_file and output or path_for(domain, output)
+        local path = is_one_file and output or path_for(domain, output, is_host)
         sqtt.write_file(path, function(file)
           write_trace(timeline, file)
         end)

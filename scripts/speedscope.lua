@@ -3,7 +3,7 @@ local sqtt = require "sqtt"
 local quote = sqtt.escape.json
 
 local SAMPLED = '{"type":"sampled","name":%s,"unit":"%s","startValue":0,"endValue":%d,"samples":[%s],"weights":[%s]}'
-local UNITS = { ns = "nanoseconds", bytes = "bytes" }
+local UNITS = { ns = "nanoseconds", us = "microseconds", bytes = "bytes" }
 
 ---Numbers frame names from 0 as they are first asked for.
 ---@return table<string, integer> indices, string[] frames
@@ -93,7 +93,9 @@ end
 ---@return sqtt.Timeline[]
 local function timelines_of(input, options)
   local kind = sqtt.type(input)
-  if kind == "Capture" or kind == "Wave" then
+  if kind == "Capture" and (options.by == "commands" or #input:domains():select "domain" == 0) then
+    return input:host_timeline()
+  elseif kind == "Capture" or kind == "Wave" then
     input = input:timeline { unit = "cycles", instructions = options.instructions, whole_wave = options.whole_wave }
   end
   return kind == "Profile" and {} or sqtt.type(input) == "Timeline" and { input } or input

@@ -1,3 +1,4 @@
+local cpu_states = require "svg.cpu_states"
 local sqtt = require "sqtt"
 
 local format, xml = sqtt.format, sqtt.escape.xml
@@ -24,7 +25,7 @@ ${notes}<g id="legend">${legend}</g>
 </g>
 <text id="details" x="${margin}" y="${detailsY}"></text><text id="figures" x="${margin}" y="${figuresY}"></text>
 <g id="frames" data-margin="${margin}" data-width="${inner}" data-character="${character}">
-${frames}</g>
+${frames}</g>${gradients}
 <script><![CDATA[
 ${script}]]></script>
 </svg>
@@ -94,7 +95,7 @@ function zoom(target) {
     frame.rect.setAttribute("x", String(x));
     frame.rect.setAttribute("width", String(pixels));
     frame.label.setAttribute("x", String(x + 3));
-    frame.label.textContent = fit(frame.name.replace(/_\[[co]\]$/, ""), pixels - 5);
+    frame.label.textContent = fit(frame.name.replace(/(_\[[cokjiw]\])+$/, ""), pixels - 5);
   }
   search();
 }
@@ -168,7 +169,13 @@ local STATE_COLOURS = {
   ["matrix_[o]"] = "#3fb59a",
   ["other_[o]"] = "#8fb0c4",
   ["idle_[o]"] = "#cfe3e8",
+  ["on-CPU_[c]"] = cpu_states.ON,
+  ["off-CPU_[o]"] = cpu_states.OFF,
 }
+local STATE_NAMES = {}
+for name in pairs(STATE_COLOURS) do
+  STATE_NAMES[#STATE_NAMES + 1] = name
+end
 
 ---A colour that depends on the name alone, light enough for dark text. Frames in [brackets] are grey.
 ---@param name string
@@ -180,7 +187,7 @@ local function colour(name, has_states)
     hash = (hash ~ name:byte(i)) * 16777619 & 0xFFFFFFFF
   end
   hash = (hash ~ hash >> 15) * 2246822519 >> 8
-  if STATE_COLOURS[name] or name:find "^%[.*%]$" then
+  if STATE_COLOURS[name] or name:find "^%[.*%]$" or name:find "^%-%-?$" then
     return STATE_COLOURS[name] or "#d6d3d1"
   elseif name:find "_%[o%]$" then
     return ("#%02x%02x%02x"):format(90 + hash % 70, 160 + (hash >> 8) % 50, 225 + (hash >> 16) % 31)
@@ -195,7 +202,7 @@ end
 ---@param pixels number
 ---@return string
 local function label_of(name, pixels)
-  name = name:gsub("_%[[co]%]$", "")
+  name = name:gsub("_%[[co]%]$", ""):gsub("_%[[kjiw]%]$", "")
   local room = math.floor(pixels / CHARACTER)
   if utf8.len(name) <= room or room < 3 then
     return utf8.len(name) <= room and name or ""
@@ -217,6 +224,9 @@ local function figures(node, profile, whole)
   )
   if node.self > 0 and node.self < node.total then
     text = text .. "; self " .. format.number(node.self)
+  end
+  if node.off then
+    text = ("%s; on-CPU %s, off-CPU %s"):format(text, format.number(node.total - node.off), format.number(node.off))
   end
   local count, noun = node.calls, "call"
   if profile.by and not (count and (profile.by == "markers" or profile.by == "regions")) then
@@ -272,15 +282,15 @@ local function draw_notes(notes)
   return table.concat(lines)
 end
 
----@param profile sqtt.Profile
+---@param states sqtt.Table
+---@param whole integer
 ---@param width integer
 ---@param top integer
 ---@return string drawing, integer height
-local function draw_legend(profile, width, top)
-  local states = profile:frames():where({ name = { match = "_%[[co]%]$" } }):sort("-total", "name"):head(MOST_STATES)
+local function draw_legend(states, whole, width, top)
   local items, x, y = {}, MARGIN, top
   for i, name, total in states:each("name", "total") do
-    local label = ("%s %s"):format(sqtt.escape.terminal(name):sub(1, -5), format.percent(total, profile:total()))
+    local label = ("%s %s"):format(sqtt.escape.terminal(name):sub(1, -5), format.percent(total, whole))
     local needed = 28 + math.ceil(utf8.len(label) * CHARACTER)
     if x + needed > width then
       x, y = MARGIN, y + ROW
@@ -302,7 +312,8 @@ local function draw_frames(nodes, profile, width, floor, has_states)
   for i, node in ipairs(nodes) do
     local x, y = MARGIN + node.start / whole * width, floor - (node.depth + 1) * ROW
     local name, pixels = sqtt.escape.terminal(node.name), node.total / whole * width
-    local class, fill = pixels < 3 and ' class="thin"' or "", node.depth == 0 and "#e7e5e4" or colour(name, has_states)
+    local class, fill =
+      pixels < 3 and ' class="thin"' or "", node.fill or node.depth == 0 and "#e7e5e4" or colour(name, has_states)
     local group = ('<g%s data-at="%d %d %d">'):format(class, node.start, node.total, node.depth)
     local title = ("<title>%s\n%s</title>"):format(xml(name), xml(figures(node, profile, whole)))
     local box = ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(x, y, pixels, ROW, fill)
@@ -325,14 +336,20 @@ return {
   },
   run = function(input, options, out)
     local profile = sqtt.profile_of(input, options)
-    profile = options.invert and profile:invert() or profile
+    local states = profile:frames():where({ name = { match = "_%[[co]%]$" } }):sort("-total", "name")
+    local off
+    if not profile.by and #states:where { name = { except = STATE_NAMES } } > 0 then
+      profile, off, states = cpu_states.split(profile)
+    end
+    profile, off = options.invert and profile:invert() or profile, options.invert and off and off:invert() or off
     local whole, width = profile:total(), options.width
     local nodes, deepest, left_out = lay_out(profile, whole * options.min_share / 100)
+    local gradients = off and cpu_states.paint(nodes, off) or ""
     local notes, inner = profile.notes, width - 2 * MARGIN
     notes[#notes + 1] = left_out > 0
         and format.count(left_out, "frame") .. " too narrow to draw; their callers include them"
       or nil
-    local legend, legend_height = draw_legend(profile, width, HEADER - 6 + #notes * NOTE)
+    local legend, legend_height = draw_legend(states:head(MOST_STATES), whole, width, HEADER - 6 + #notes * NOTE)
     local floor = HEADER + #notes * NOTE + legend_height + (deepest + 1) * ROW
     local title = xml(options.title or (profile.by and "Flame graph by " .. profile.by) or "Flame graph")
 
@@ -355,6 +372,7 @@ return {
       notes = draw_notes(notes),
       frames = draw_frames(nodes, profile, inner, floor, legend_height > 0),
       legend = legend,
+      gradients = gradients,
     })))
   end,
 }

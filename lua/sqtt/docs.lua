@@ -33,6 +33,8 @@ local FILES = {
   "json",
   "meta/escape",
   "format",
+  "plot",
+  "meta/processes",
 }
 
 ---Splits "TYPE text". A type ends at a space that is outside brackets and follows no `:` or `,`.

@@ -3,6 +3,7 @@
 local format = {}
 
 local MISSING = "—"
+local LONGEST_NAME = 2000
 
 ---Groups the digits of a number in threes. A real number keeps up to three decimals.
 ---@param number number?
@@ -62,6 +63,21 @@ function format.shorten(text, width)
     return text
   end
   return text:sub(1, (utf8.offset(text, math.max(width, 1)) or 1) - 1) .. "…"
+end
+
+---Fits a C++ name into a number of characters: first its namespaces give way, then its parameters, and then its end.
+---@param name string Valid UTF-8.
+---@param width integer
+---@return string
+function format.kernel(name, width)
+  local short = format.shorten(name, LONGEST_NAME)
+  if #short > width then
+    short = short:gsub("^void ", ""):gsub("%(anonymous namespace%)::", ""):gsub("%f[%w_][%w_]+::", "")
+  end
+  if #short > width then
+    short = short:gsub("([%w_>])%b()", "%1(…)")
+  end
+  return format.shorten(short, width)
 end
 
 return format

@@ -14,14 +14,15 @@ local sqtt = {
   escape = core.escape,
   format = require "sqtt.format",
   json = require "sqtt.json",
+  plot = require "sqtt.plot",
 }
 
----Opens the trace folders and code objects under a path. No trace file is read until a question needs it.
----@param path string|string[] A folder, a code object, or a list of them.
+---Opens the trace folders and other inputs under a path. No trace file is read until a question needs it.
+---@param path string|string[] A folder, a file, "-" for the standard input, or a list of them.
 ---@param options? sqtt.OpenOptions
 ---@return sqtt.Capture
 function sqtt.open(path, options)
-  return runtime.watch(core.open(path, options))
+  return runtime.watch(core.open(path, options), path)
 end
 
 ---Makes a Table from Lua rows. Each column takes the type of its values, and `nil` is a missing cell.
@@ -112,6 +113,34 @@ end
 ---@param path string
 function sqtt.make_folder(path)
   runtime.make_folder(path)
+end
+
+---The names in a folder, in natural order; none if it cannot be listed.
+---@param path string
+---@return string[]
+function sqtt.list_folder(path)
+  return core.list_folder(path)
+end
+
+---What a path leads to, or `nil` if nothing.
+---@param path string
+---@return "file"|"folder"|"other"|nil
+function sqtt.path_kind(path)
+  return (core.inspect_path(path))
+end
+
+---Makes an empty set of child processes.
+---@return sqtt.Processes
+function sqtt.processes()
+  return core.processes()
+end
+
+---Shows a line on stderr that the next output erases, if that is a terminal and `--quiet` is not given.
+---@param line string
+function sqtt.progress(line)
+  if runtime.run.progress and not runtime.run.quiet then
+    runtime.run.progress(line)
+  end
 end
 
 ---Opens a file or a web address in the desktop's viewer. Gives false, with a note, if there is none.

@@ -18,7 +18,7 @@ local SHARED = {
     { "simd", type = "numbers", help = "only these SIMDs" },
     { "slot", type = "numbers", alias = "wave", help = "only these wave slots" },
     { "kernel", value = "TEXT", help = "only kernels with this in their name or symbol" },
-    { "domain", value = "TEXT", help = "only trace folders with this in their name" },
+    { "domain", value = "TEXT", help = "only trace folders, or else runs, with this in their name" },
   },
   decoding = {
     { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
@@ -31,6 +31,12 @@ local SHARED = {
     },
     { "no_demangle", type = "flag", help = "show symbols as they are written" },
     { "raw_clock", type = "flag", help = "do not correct marker times by their packed clock" },
+    {
+      "folded_form",
+      choices = { "auto", "plain", "before", "after", "counts" },
+      help = "how folded lines end: in one number, two (a difference) or AMD's three",
+    },
+    { "keep_offsets", type = "flag", help = "leave offsets such as +0x1c on folded frames" },
     { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
     { "jobs", type = "integer", short = "j", least = 1, help = "threads that read files (default: one per core)" },
   },
@@ -42,14 +48,18 @@ local SHARED = {
     { "help", type = "flag", help = "show this help" },
   },
   table = {
-    { "format", choices = { "text", "csv", "json", "markdown" }, help = "by default the ending of -o, else text" },
+    {
+      "format",
+      choices = { "text", "csv", "json", "markdown", "svg" },
+      help = "by default the ending of -o, else text",
+    },
     { "top", type = "integer", least = 0, help = "only the first N rows" },
     { "sort", value = "COLUMN", help = "sort by columns, as in cu,start; -COLUMN is falling" },
   },
   profile = {
     {
       "by",
-      choices = { "markers", "source", "loops", "regions", "code-object" },
+      choices = { "markers", "source", "loops", "regions", "code-object", "commands" },
       help = "what the frames are (default: regions, markers or source)",
     },
     {

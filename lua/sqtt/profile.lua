@@ -9,7 +9,8 @@ local Profile = core.Profile
 ---@param frames sqtt.Frames
 ---@return table<string, true>
 local function choose(profile, frames)
-  local all, chosen = profile:frames(), {}
+  local names, chosen = core.frame_names(profile), {}
+  local all = core.table_from_rows(names, #names, { "name" }, true)
   local test = frames
   if type(frames) == "string" then
     -- A demangled function also answers to its name alone.
@@ -100,24 +101,33 @@ end
 
 ---Takes frames out of every stack. Their own weight and their children go to their callers, so the total stays.
 ---@param frames sqtt.Frames
+---@param options? { at?: "all"|"top"|"leaves" } Only where they are the first frame of a stack, or the last.
 ---@return sqtt.Profile
-function Profile:hide(frames)
-  return core.rename_frames(self, choose(self, frames))
+function Profile:hide(frames, options)
+  return core.rename_frames(self, choose(self, frames), options)
+end
+
+---Ends each stack just before the first of some frames. The weight of what is cut off goes to the caller.
+---@param frames sqtt.Frames
+---@return sqtt.Profile
+function Profile:prune(frames)
+  return core.prune_frames(self, choose(self, frames))
 end
 
 ---Renames frames. Siblings that come to have one name are merged.
 ---@param names table<string, string>|fun(name: string): string? A new name, or nothing to keep the old.
+---@param options? { at?: "all"|"top"|"leaves" } As for `hide`.
 ---@return sqtt.Profile
-function Profile:rename(names)
+function Profile:rename(names, options)
   if type(names) ~= "function" and type(names) ~= "table" then
     core.misuse "rename needs a table or a function"
   end
   local renamed = {}
-  for _, name in self:frames():each "name" do
+  for _, name in ipairs(core.frame_names(self)) do
     local new_name = type(names) == "table" and names[name] or type(names) == "function" and names(name)
     renamed[name] = new_name and tostring(new_name) or nil
   end
-  return core.rename_frames(self, renamed)
+  return core.rename_frames(self, renamed, options)
 end
 
 ---Each place in the tree where some frames are: `stack self total calls`, heaviest first.

@@ -9,7 +9,7 @@ local report = {}
 local FORMAT_OF_ENDING = { txt = "text", csv = "csv", json = "json", md = "markdown", markdown = "markdown" }
 local FORMATS = { text = true, csv = true, json = true, markdown = true }
 local DECLARATION_KEYS = { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "name" }
-local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text" }
+local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "plot" }
 local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
 
 ---@param value any
@@ -37,7 +37,10 @@ function report.options_of(script, declaration)
     runtime.check_keys(declaration, DECLARATION_KEYS, "declaration field")
     if type(declaration.run) ~= "function" then
       core.fail "the declaration needs a function `run`"
-    elseif not ({ merged = true, separate = true, none = true })[declaration.inputs or "merged"] then
+    elseif
+      type(declaration.inputs) ~= "function"
+      and not ({ merged = true, separate = true, none = true })[declaration.inputs or "merged"]
+    then
       core.unknown("kind of inputs", tostring(declaration.inputs), { "merged", "separate", "none" }, true)
     end
     return options.of(declaration)
@@ -92,6 +95,7 @@ end
 ---@field format? string
 ---@field top? integer
 ---@field sort? string
+---@field path? string Where it goes, if no format was asked for.
 
 ---@param rows sqtt.Table
 ---@param order string
@@ -119,6 +123,16 @@ function report.write(script, value, out, layout)
   local result = blaming(script, function()
     return as_result(value)
   end)
+  local names_picture = (layout.path or ""):lower():find "%.svg$"
+  if result.plot and (format == "svg" or names_picture) then
+    require("sqtt.plot").write(out, result.plot())
+    runtime.note_all(result.notes)
+    return result
+  elseif format == "svg" then
+    runtime.fail(script.name .. " has nothing to draw, so it cannot be written as SVG", 2)
+  elseif names_picture then
+    runtime.note(("%s has nothing to draw, so %s is text"):format(script.name, layout.path))
+  end
   if result.rows and layout.sort then
     result.rows = sorted(result.rows, layout.sort)
   end
@@ -133,10 +147,11 @@ end
 ---@param value any
 ---@param out? file*|string
 ---@param given? table
-function report.emit(name, value, out, given)
+---@param path? string That of `out`.
+function report.emit(name, value, out, given, path)
   if type(out) == "string" then
     return runtime.write_file(out, function(file)
-      report.emit(name, value, file, given)
+      report.emit(name, value, file, given, out)
     end)
   end
   out = out or io.stdout
@@ -156,7 +171,7 @@ function report.emit(name, value, out, given)
   end
   local values = options.with_defaults(list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)))
   local layout = options.shared_values(list, values, "table")
-  values.format = values.format or "text"
+  layout.path, values.format = not layout.format and path or nil, values.format or "text"
   local returned = declaration.run(value, values, out)
   if returned then
     report.write(script, returned, out, layout)

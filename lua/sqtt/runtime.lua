@@ -8,9 +8,10 @@ local runtime = {}
 ---@field said table<string, true> Notes that were given already.
 ---@field width? integer Of the results, if they go to a terminal.
 ---@field inputs table<string, true> Real paths that no output may replace.
----@field on_open? fun(capture: sqtt.Capture)
+---@field on_open? fun(capture: sqtt.Capture, paths: string[])
 ---@field diagnostics? fun(): sqtt.Table Those of every capture that the run has opened.
 ---@field before_commit? fun()
+---@field progress? fun(line: string)
 ---@field failure? { message: string, status: integer }
 runtime.run = { said = {}, inputs = {} }
 
@@ -23,10 +24,11 @@ function runtime.type(value)
 end
 
 ---@param capture sqtt.Capture
+---@param paths string|string[]
 ---@return sqtt.Capture
-function runtime.watch(capture)
+function runtime.watch(capture, paths)
   if runtime.run.on_open then
-    runtime.run.on_open(capture)
+    runtime.run.on_open(capture, type(paths) == "table" and paths or { paths })
   end
   return capture
 end
@@ -84,6 +86,10 @@ local function is_input(real_path)
     or name:find "^shaderdata_%d+_%d+%.json$" ~= nil
     or name:find "code_object_id_%d+%.out$" ~= nil
     or name:find "%.att$" ~= nil
+    or name:find "%.atp$" ~= nil
+    or name:find "_results%.db$" ~= nil
+    or (name:find "_kernel_trace%.csv$" or name:find "_memory_copy_trace%.csv$" or name:find "_api_trace%.csv$")
+      ~= nil
 end
 
 ---@param path string

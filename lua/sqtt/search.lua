@@ -80,7 +80,7 @@ end
 function search.names()
   local names = {}
   for _, path in ipairs(core.list_builtins()) do
-    names[path:match "^scripts/(.*)%.lua$" or ""] = true
+    names[path:match "^scripts/([^/]*)%.lua$" or ""] = true
   end
   for _, folder in ipairs(folders()) do
     for _, file in ipairs(core.list_folder(folder)) do
@@ -109,7 +109,7 @@ local function search_module(name)
   local is_library = name:find "^sqtt%." ~= nil
   local script = not is_library and find_in(relative, { search.neighbours })
     or find_in(relative, folders())
-    or search.builtin(name)
+    or search.builtin(relative)
   if script then
     return search.compile(script), script.path
   end

@@ -9,6 +9,7 @@ local COLUMNS = {
   slices = { "track", "group", "name", "category", "start", "duration", "depth" },
   instants = { "track", "group", "name", "category", "time" },
   counters = { "track", "group", "name", "time", "value" },
+  flows = { "track", "group", "name", "time", "to_track", "to_group", "to_time", "id" },
 }
 
 ---Copies the events, with whole numbers for their times.
@@ -86,7 +87,7 @@ end
 ---@param spec sqtt.TimelineEvents
 ---@return sqtt.Timeline
 function timeline.build(spec)
-  spec = runtime.check_keys(spec, { "name", "unit", "slices", "instants", "counters" })
+  spec = runtime.check_keys(spec, { "name", "unit", "slices", "instants", "counters", "flows" })
   local name, unit = spec.name or "timeline", spec.unit or "ns"
   if unit ~= "ns" and unit ~= "cycles" then
     core.unknown("unit", tostring(unit), { "ns", "cycles" }, true)
@@ -95,6 +96,7 @@ function timeline.build(spec)
     slices = read_events(spec.slices, "slices", { "start", "duration" }),
     instants = read_events(spec.instants, "instants", { "time" }),
     counters = read_events(spec.counters, "counters", { "time" }),
+    flows = read_events(spec.flows, "flows", { "time", "to_time" }),
   }
   local given_order = table.move(events.slices, 1, #events.slices, 1, {})
   table.sort(events.slices, function(a, b)
@@ -137,6 +139,13 @@ function timeline.build(spec)
     end
     parts[part] = as_table(events[part], part)
   end
+  for i, flow in ipairs(events.flows) do
+    local from, to =
+      track_of(flow, 1), track_of({ track = flow.to_track or flow.track, group = flow.to_group or flow.group }, 1)
+    flow.track, flow.group, flow.to_track, flow.to_group = from.track, from.group, to.track, to.group
+    flow.id, flow.order = i, nil
+  end
+  parts.flows = as_table(events.flows, "flows")
   parts.tracks = tables.from_rows(tracks, { "track", "name", "group", "group_name" })
   return core.timeline_from_tables(name, unit, parts)
 end

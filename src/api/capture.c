@@ -21,6 +21,15 @@ static const char *value_of(const char *option, const char *name) {
     return read_prefix(&option, name) && read_prefix(&option, "=") ? option : NULL;
 }
 
+/* The position of the option's value among `choices`, or -1. */
+static int choice_of(const char *option, const char *name, const char *const *choices) {
+    const char *value = value_of(option, name);
+    for (int i = 0; value && choices[i]; i++)
+        if (!strcmp(value, choices[i]))
+            return i;
+    return -1;
+}
+
 static bool fail_option(sqtt_error *err, const char *option) {
     return fail(err, SQTT_ERROR_ARGUMENT, "\"%s\" is not a valid option here", option);
 }
@@ -59,6 +68,10 @@ static bool read_open_option(Opening *opening, const char *option, sqtt_error *e
         options->no_demangle = true;
     else if (!strcmp(option, "raw_clock"))
         options->raw_clock = true;
+    else if (!strcmp(option, "keep_offsets"))
+        options->keep_offsets = true;
+    else if (choice_of(option, "folded_form", FOLDED_FORM_NAMES) >= 0)
+        options->folded_form = (FoldedForm)choice_of(option, "folded_form", FOLDED_FORM_NAMES);
     else if (!strcmp(option, "keep_going"))
         options->keep_going = true;
     else
@@ -102,15 +115,6 @@ sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_erro
             return rows_of(named->query((Capture *)capture, &(QueryOptions){0}, err), err);
     error_set(err, SQTT_ERROR_ARGUMENT, "a capture has no table \"%s\"", table);
     return NULL;
-}
-
-/* The position of the option's value among `choices`, or -1. */
-static int choice_of(const char *option, const char *name, const char *const *choices) {
-    const char *value = value_of(option, name);
-    for (int i = 0; value && choices[i]; i++)
-        if (!strcmp(value, choices[i]))
-            return i;
-    return -1;
 }
 
 static bool read_stack_option(StackOptions *options, const char *option, sqtt_error *err) {

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/hash.h"
 #include "base/number.h"
 
 Context *context_new(void) {
@@ -37,16 +38,6 @@ void context_refund(Context *context, size_t bytes) {
 bool context_proceed(Context *context, sqtt_error *err) {
     return !atomic_load_explicit(&context->interrupted, memory_order_relaxed) ||
            fail(err, SQTT_ERROR_INTERRUPTED, "interrupted");
-}
-
-static uint64_t hash_bytes(const char *bytes, size_t length) {
-    uint64_t hash = length + 1;
-    for (size_t at = 0; at < length; at += 8) {
-        uint64_t word = 0;
-        memcpy(&word, bytes + at, min_size(8, length - at));
-        hash = hash_integer(hash + word) + at;
-    }
-    return hash;
 }
 
 static bool is_plain(const char *bytes, size_t length) {

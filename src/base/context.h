@@ -16,12 +16,17 @@ typedef struct {
     char bytes[]; /* ended by a NUL, but may also hold one */
 } Text;
 
+/* Called as input is read, with what is being read and the bytes since the last call. */
+typedef void ProgressCallback(void *data, const char *name, int64_t bytes);
+
 typedef struct {
     size_t references;
     Arena arena;
     IntMap texts;
     size_t memory_used, memory_cap; /* a cap of 0 is none */
     atomic_bool interrupted;
+    ProgressCallback *on_progress;
+    void *progress_data;
 } Context;
 
 Context *context_new(void);
@@ -33,6 +38,11 @@ bool context_charge(Context *context, size_t bytes);
 void context_refund(Context *context, size_t bytes);
 /* Long loops call this; it fails once an interrupt is pending. */
 bool context_proceed(Context *context, sqtt_error *err);
+
+static inline void context_progress(const Context *context, const char *name, int64_t bytes) {
+    if (context->on_progress)
+        context->on_progress(context->progress_data, name, bytes);
+}
 
 /* These give NULL when memory runs out. */
 const Text *intern(Context *context, const void *bytes, size_t length);

@@ -32,6 +32,14 @@
     X(PAYLOAD_CUT_SHORT, "payload-cut-short", true, "a wave ended inside a payload, which is dropped") \
     X(MARKER_WITHOUT_LAUNCH, "marker-without-launch", true, \
       "a slot has markers but no launch in occupancy.json; it counts as one wave of an unknown kernel") \
+    X(SKIPPED_LINE, "skipped-line", true, "a line of a text file could not be understood and is left out") \
+    X(ROUNDED_TIMESTAMP, "rounded-timestamp", true, \
+      "a spreadsheet seems to have rounded the timestamps to 15 digits; use the file that rocprofv3 wrote") \
+    X(INVALID_DEVICE_TIME, "invalid-device-time", true, \
+      "a command's device times are zero or out of order, so its time is unknown and counts as idle") \
+    X(AMBIGUOUS_SIZE, "ambiguous-size", true, \
+      "a long device name runs into a copy's size, and nothing says where it ends; the size is missing") \
+    X(UNBALANCED_MARKER, "unbalanced-marker", true, "a host marker lacks its begin or its end, and is left out") \
     X(TRAP_RECORD, "trap-record", false, "a record came from the trap handler and is no marker") \
     X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, \
       "an engine's records were out of time order and were sorted") \

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,6 +46,21 @@ int open_regular(const char *path, sqtt_error *err) {
     if (descriptor >= 0)
         close(descriptor);
     return -1;
+}
+
+int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
+    char chunk[1 << 16];
+    int from = !strcmp(path, "/dev/stdin") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    int to = from < 0 ? -1 : memfd_create("input", MFD_CLOEXEC);
+    ssize_t length = to < 0 ? -1 : 0;
+    while (to >= 0 && (length = read(from, chunk, sizeof chunk)) > 0 && write(to, chunk, (size_t)length) == length)
+        continue;
+    snprintf(copy->string, sizeof copy->string, "/proc/self/fd/%d", to);
+    if (length && !fail_errno(err, path, "read") && to >= 0)
+        close(to);
+    if (from >= 0)
+        close(from);
+    return length ? -1 : to;
 }
 
 static bool climbs_out(const char *name) {

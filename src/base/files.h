@@ -19,6 +19,9 @@ bool path_exists(const char *folder, const char *name);
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
 int open_regular(const char *path, sqtt_error *err);
 
+/* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
+int spool_pipe(const char *path, Path *copy, sqtt_error *err);
+
 /* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent.
  * Fails if the name, or a link on the way, leads out of the folder. */
 bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,

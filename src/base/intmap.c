@@ -1,6 +1,6 @@
 #include "base/intmap.h"
 
-#include <stdlib.h>
+#include "base/vec.h"
 
 static void place(IntMap *map, IntMapEntry entry) {
     size_t at = hash_integer(entry.key) & map->mask;
@@ -12,7 +12,7 @@ static void place(IntMap *map, IntMapEntry entry) {
 
 static bool grow(IntMap *map) {
     size_t size = map->entries ? 2 * (map->mask + 1) : 16;
-    IntMap larger = {.entries = calloc(size, sizeof(IntMapEntry)), .mask = size - 1};
+    IntMap larger = {.entries = new_array(IntMapEntry, size), .mask = size - 1};
     if (!larger.entries)
         return false;
     for (size_t i = 0; map->entries && i <= map->mask; i++)

@@ -36,6 +36,10 @@ static inline int64_t add_known(int64_t a, int64_t b) {
     return a == MISSING ? b : b == MISSING ? a : a + b;
 }
 
+static inline int64_t min_known(int64_t a, int64_t b) {
+    return a == MISSING || (b != MISSING && b < a) ? b : a;
+}
+
 static inline bool is_digit(int byte) {
     return byte >= '0' && byte <= '9';
 }

@@ -11,6 +11,8 @@
         size_t count, capacity; \
     }
 
+/* Asks for huge pages if the block is large, since filling it would otherwise be mostly page faults. Gives `block`. */
+void *advise_large(void *block, size_t size);
 bool vec_grow(void *items_address, size_t *capacity, size_t needed, size_t item_size);
 
 #define vec_reserve(vec, needed) \
@@ -23,5 +25,5 @@ bool vec_grow(void *items_address, size_t *capacity, size_t needed, size_t item_
     ((vec)->count > 1 ? qsort((void *)(vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) : (void)0)
 
 /* A zeroed array; never NULL for a count of 0, so that NULL always means failure. */
-#define new_array(type, count) ((type *)calloc((count) + 1, sizeof(type)))
+#define new_array(type, count) ((type *)advise_large(calloc((count) + 1, sizeof(type)), ((count) + 1) * sizeof(type)))
 #define new_zeroed(type) ((type *)calloc(1, sizeof(type)))

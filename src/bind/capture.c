@@ -1,6 +1,7 @@
 /* The Capture object. */
 #include "bind/table.h"
 #include "decode/clock.h"
+#include "decode/host_runs.h"
 
 static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
 
@@ -72,9 +73,9 @@ static void free_boxed_options(void *contents) {
 }
 
 static int open_inputs(lua_State *L) {
-    static const char *const keys[] = {"se",         "cu",     "simd",         "slot",        "wave",
-                                       "kernel",     "domain", "code_objects", "no_demangle", "raw_clock",
-                                       "keep_going", "jobs",   "regions",      NULL};
+    static const char *const keys[] = {"se",      "cu",           "simd",         "slot",      "wave",       "kernel",
+                                       "domain",  "code_objects", "no_demangle",  "raw_clock", "keep_going", "jobs",
+                                       "regions", "folded_form",  "keep_offsets", NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
@@ -96,6 +97,8 @@ static int open_inputs(lua_State *L) {
     options->no_demangle = option_flag(L, 2, "no_demangle");
     options->raw_clock = option_flag(L, 2, "raw_clock");
     options->keep_going = option_flag(L, 2, "keep_going");
+    options->keep_offsets = option_flag(L, 2, "keep_offsets");
+    options->folded_form = (FoldedForm)option_choice(L, 2, "folded_form", FOLDED_FORM_NAMES);
     lua_getfield(L, 2, "jobs");
     options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
     lua_getfield(L, 2, "code_objects");
@@ -143,6 +146,8 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
                             .unmatched = option_flag(L, 2, "unmatched"),
                             .so_far = option_flag(L, 2, "so_far")};
     options.reconstruct = option_flag(L, 2, "reconstruct");
+    options.idle = option_flag(L, 2, "idle");
+    options.per_queue = option_flag(L, 2, "per_queue");
     options.architecture = option_text(L, 2, "architecture");
     options.memory =
         (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0),
@@ -221,6 +226,23 @@ static int timelines(lua_State *L) {
     return 1;
 }
 
+static int host_timelines(lua_State *L) {
+    sqtt_error err;
+    Capture *capture = check_capture(L, 1);
+    const Text *name = lua_isnoneornil(L, 2) ? NULL : check_text(L, 2);
+    if (!capture_list_runs(capture, &err))
+        raise_error(L, &err);
+    lua_newtable(L);
+    for (size_t i = 0; i < capture->runs.count; i++) {
+        if (name && capture->runs.items[i].name != name)
+            continue;
+        if (!query_host_timeline(capture, &capture->runs.items[i], push_timeline(L), &err))
+            raise_error(L, &err);
+        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+    }
+    return 1;
+}
+
 static Domain *choose_domain(lua_State *L, Capture *capture, const Text *name) {
     if (!name && capture->domains.count != 1)
         raise_usage(L, "the capture has %zu domains, each with its own clock; name one", capture->domains.count);
@@ -254,11 +276,9 @@ static int nanoseconds(lua_State *L) {
 
 void open_capture(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_capture}, {"__close", close_capture}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"close", close_capture},
-                                       {"nanoseconds", nanoseconds},
-                                       {"stacks", stacks},
-                                       {"timeline", timelines},
-                                       {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"close", close_capture},     {"host_timeline", host_timelines},
+                                       {"nanoseconds", nanoseconds}, {"stacks", stacks},
+                                       {"timeline", timelines},      {NULL, NULL}};
     static const Class class = {CAPTURE_TYPE, metamethods, methods, NULL, NULL};
     define_class(L, &class);
     lua_getfield(L, -1, "Capture");

@@ -3,10 +3,10 @@
 #include "model/group.h"
 
 /* In the order of AggregateKind, and then a name for the 50th percentile. */
-static const char *const AGGREGATE_NAMES[] = {"count",    "sum",        "mean",   "min",    "max",    "first", "last",
-                                              "distinct", "percentile", "min_by", "max_by", "median", NULL};
+static const char *const AGGREGATE_NAMES[] = {"count",    "sum",        "mean",   "min",    "max",   "first",  "last",
+                                              "distinct", "percentile", "min_by", "max_by", "union", "median", NULL};
 
-enum { MEDIAN = AGGREGATE_MAX_BY + 1 };
+enum { MEDIAN = AGGREGATE_UNION + 1 };
 
 static void free_plan(void *contents) {
     GroupPlan *plan = contents;
@@ -56,9 +56,13 @@ static void read_aggregate(lua_State *L, const Table *table, Aggregate *aggregat
     else if (!lua_isnil(L, column))
         aggregate->column = check_column(L, table, column);
     if (aggregate->kind >= AGGREGATE_MIN_BY && lua_type(L, third) != LUA_TSTRING)
-        raise_usage(L, "'%s' needs two columns: { \"%s\", COLUMN, RANKING }", name, lua_tostring(L, kind));
+        raise_usage(L, "'%s' needs two columns: { \"%s\", %s }", name, lua_tostring(L, kind),
+                    aggregate->kind == AGGREGATE_UNION ? "START, STOP" : "COLUMN, RANKING");
     if (aggregate->kind >= AGGREGATE_MIN_BY)
         check_key_columns(L, table, third, &aggregate->ranking);
+    if (aggregate->kind == AGGREGATE_UNION && (table->columns[aggregate->column].type != TYPE_INTEGER ||
+                                               table->columns[aggregate->ranking].type != TYPE_INTEGER))
+        raise_usage(L, "'%s' needs two columns of integers", name);
     if (aggregate->kind == AGGREGATE_PERCENTILE && !(aggregate->percent >= 0 && aggregate->percent <= 100))
         raise_usage(L, "'%s' needs a percentile from 0 to 100", name);
     if ((aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_MEAN) &&

@@ -119,7 +119,16 @@ static int read_line(lua_State *L) {
     return 1;
 }
 
-static void show_progress(void *data, const Domain *domain, int64_t bytes) {
+/* The line ends before anything that is not plain ASCII, since it must fit the terminal to be erased. */
+static void write_progress(sqtt_host *host, const char *line) {
+    size_t length = 0, columns = (size_t)host->channels[SQTT_MESSAGES].columns;
+    while (length + 1 < columns && line[length] >= ' ' && line[length] <= '~')
+        length++;
+    host_write(host, SQTT_MESSAGES, line, length);
+    host->shows_progress = length > 0;
+}
+
+static void show_progress(void *data, const char *name, int64_t bytes) {
     sqtt_host *host = data;
     struct timespec clock;
     clock_gettime(CLOCK_MONOTONIC, &clock);
@@ -130,17 +139,20 @@ static void show_progress(void *data, const Domain *domain, int64_t bytes) {
     if (now < host->progress_due)
         return;
     char line[128];
-    int length = snprintf(line, sizeof line, "read %lld MB  %.50s", (long long)(host->progress_bytes >> 20),
-                          domain->name->plain ? domain->name->bytes : "");
-    host_write(host, SQTT_MESSAGES, line, min_size((size_t)length, (size_t)host->channels[SQTT_MESSAGES].columns - 1));
-    host->shows_progress = true;
+    snprintf(line, sizeof line, "read %lld MB  %.50s", (long long)(host->progress_bytes >> 20), name);
+    write_progress(host, line);
     host->progress_due = now + PROGRESS_PERIOD_MS;
 }
 
 static int watch_progress(lua_State *L) {
-    Capture *capture = check_capture(L, 1);
-    capture->on_progress = host_of(L)->channels[SQTT_MESSAGES].columns ? show_progress : NULL;
-    capture->progress_data = host_of(L);
+    sqtt_host *host = host_of(L);
+    host->context->on_progress = host->channels[SQTT_MESSAGES].columns ? show_progress : NULL;
+    host->context->progress_data = host;
+    return 0;
+}
+
+static int progress(lua_State *L) {
+    write_progress(host_of(L), luaL_checkstring(L, 1));
     return 0;
 }
 
@@ -151,6 +163,7 @@ void push_host_library(lua_State *L) {
         {"open_results", open_results},
         {"print", print},
         {"print_to", print_to},
+        {"progress", progress},
         {"protect", protect},
         {"read_line", read_line},
         {"terminal_columns", terminal_columns},

@@ -59,6 +59,7 @@ static int open_core(lua_State *L) {
     open_timeline(L);
     open_text(L);
     open_output(L);
+    open_processes(L);
     return 1;
 }
 

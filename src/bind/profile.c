@@ -95,7 +95,7 @@ static int total(lua_State *L) {
     const Profile *profile = check_profile(L, 1);
     int64_t sum = 0;
     for (size_t i = 0; i < profile->nodes.count; i++)
-        if (__builtin_add_overflow(sum, profile->nodes.items[i].self, &sum))
+        if (__builtin_add_overflow(sum, node_rounded(&profile->nodes.items[i]), &sum))
             raise_usage(L, "the Profile's total does not fit in 64 bits");
     lua_pushinteger(L, sum);
     return 1;
@@ -120,6 +120,23 @@ static int frames(lua_State *L) {
     return return_view(L, profile_frames);
 }
 
+/* Far cheaper than `frames`, which has to walk the tree in order. */
+static int frame_names(lua_State *L) {
+    const Profile *profile = check_profile(L, 1);
+    IntMap *seen = push_map(L);
+    lua_newtable(L);
+    for (size_t i = 1; i < profile->nodes.count; i++) {
+        const Text *name = profile->nodes.items[i].name;
+        if (intmap_get(seen, name->id))
+            continue;
+        if (!intmap_put(seen, name->id, 1))
+            raise_memory(L);
+        push_text(L, name);
+        lua_rawseti(L, -2, (lua_Integer)seen->count);
+    }
+    return 1;
+}
+
 /* The table at `index` maps names to new names, or to true. */
 static const IntMap *push_name_map(lua_State *L, int index) {
     luaL_checktype(L, index, LUA_TTABLE);
@@ -134,9 +151,19 @@ static const IntMap *push_name_map(lua_State *L, int index) {
 static int rename_frames(lua_State *L) {
     sqtt_error err;
     const Profile *profile = check_profile(L, 1);
+    check_options(L, 3, (const char *const[]){"at", NULL});
+    FramePosition at = (FramePosition)option_choice(L, 3, "at", (const char *const[]){"all", "top", "leaves", NULL});
     const IntMap *names = push_name_map(L, 2);
     Profile **place = push_profile(L);
-    return return_profile(L, *place = profile_rename(profile, names, &err), &err);
+    return return_profile(L, *place = profile_rename(profile, names, at, &err), &err);
+}
+
+static int prune_frames(lua_State *L) {
+    sqtt_error err;
+    const Profile *profile = check_profile(L, 1);
+    const IntMap *names = push_name_map(L, 2);
+    Profile **place = push_profile(L);
+    return return_profile(L, *place = profile_prune(profile, names, &err), &err);
 }
 
 static int focus_frames(lua_State *L) {
@@ -174,8 +201,10 @@ static int scale(lua_State *L) {
     double factor = luaL_checknumber(L, 2);
     luaL_argcheck(L, factor >= 0, 2, "must not be negative");
     const Text *unit = lua_isnoneornil(L, 3) ? profile->unit : check_text(L, 3);
+    lua_Integer divisor = luaL_optinteger(L, 4, 1);
+    luaL_argcheck(L, divisor > 0, 4, "must be positive");
     Profile **place = push_profile(L);
-    if ((*place = profile_scale(profile, factor, &err)))
+    if ((*place = profile_scale(profile, factor, divisor, &err)))
         (*place)->unit = unit;
     return return_profile(L, *place, &err);
 }
@@ -198,8 +227,9 @@ void open_profile(lua_State *L) {
                                        {"total", total}, {NULL, NULL}};
     static const char *const properties[] = {"by", "notes", "partial", "unit", NULL};
     static const Class class = {PROFILE_TYPE, metamethods, methods, push_property, properties};
-    static const luaL_Reg functions[] = {
-        {"focus_frames", focus_frames}, {"profile", new_profile}, {"rename_frames", rename_frames}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"focus_frames", focus_frames},   {"frame_names", frame_names},
+                                         {"profile", new_profile},         {"prune_frames", prune_frames},
+                                         {"rename_frames", rename_frames}, {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

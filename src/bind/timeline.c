@@ -12,7 +12,7 @@ static Timeline *check_timeline(lua_State *L, int index) {
     Timeline *timeline = luaL_testudata(L, index, TIMELINE_TYPE);
     if (!timeline)
         raise_usage(L, "expected a Timeline, got %s; call methods with ':'", luaL_typename(L, index));
-    if (!timeline->parts[TIMELINE_COUNTERS])
+    if (!timeline->parts[TIMELINE_PART_COUNT - 1])
         raise_usage(L, "the Timeline is closed");
     return timeline;
 }

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/threads.h"
+#include "decode/host_runs.h"
 #include "decode/trace.h"
 #include "read/code_object.h"
 
@@ -20,18 +21,50 @@ static bool fail_empty(const Discovery *found, const char *input, sqtt_error *er
                 input);
 }
 
+static size_t count_usable(const Discovery *found) {
+    return found->folders.count + found->objects.count + found->files.count - found->raw_trace_count;
+}
+
+bool capture_has_file(const Capture *capture, FileKind kind) {
+    for (size_t i = 0; i < capture->found.files.count; i++)
+        if (capture->found.files.items[i].kind == kind)
+            return true;
+    return false;
+}
+
+bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
+    const Discovery *found = &capture->found;
+    if (capture->domains.count || (found->objects.count && !found->folders.count))
+        return true;
+    if (found->folders.count)
+        return fail(err, SQTT_ERROR_NO_DATA, "%s: no trace folder has \"%s\" in its name, only a host-side trace",
+                    found->folders.items[0].path, capture->options.domain->bytes);
+    const SideFile *file = found->files.items;
+    if (found->raw_trace_count) {
+        Path folder;
+        path_parent(&folder, file->path);
+        return fail_empty(found, folder.string, err);
+    }
+    return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, which rocprofv3 --att collects; %s", file->path,
+                file->kind == FILE_FOLDED
+                    ? "folded stacks suit svg, speedscope and folded, without --by, --metric or --isa"
+                    : "a host-side trace suits timeline, dispatches and perfetto");
+}
+
 static bool find_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
     Discovery *found = &capture->found;
+    found->context = capture->context;
+    found->assumes_folded = capture->options.folded_form != FOLDED_AUTO;
     for (size_t i = 0; i < count; i++) {
-        size_t before = found->folders.count + found->objects.count;
+        size_t before = count_usable(found);
         if (!discover(found, inputs[i], capture->options.keep_going ? &capture->tally : NULL, err))
             return false;
-        if (found->folders.count + found->objects.count > before)
+        if (count_usable(found) > before)
             continue;
         /* An input adds nothing when an earlier one held it already. */
-        Discovery alone = {0};
-        bool ok = discover(&alone, inputs[i], NULL, err) &&
-                  (alone.folders.count || alone.objects.count || fail_empty(&alone, inputs[i], err));
+        Discovery alone = {.context = found->context, .assumes_folded = found->assumes_folded};
+        bool ok =
+            discover(&alone, inputs[i], NULL, err) && (count_usable(&alone) || fail_empty(&alone, inputs[i], err));
         discovery_free(&alone);
         if (!ok)
             return false;
@@ -39,6 +72,16 @@ static bool find_inputs(Capture *capture, const char *const *inputs, size_t coun
     const CaptureOptions *options = &capture->options;
     return !options->code_object_count ||
            discover_use_objects(found, options->code_objects, options->code_object_count, err);
+}
+
+static bool fail_unmatched(const Capture *capture, const char *first_name, sqtt_error *err) {
+    const Discovery *found = &capture->found;
+    const char *wanted = capture->options.domain->bytes;
+    if (first_name)
+        return fail(err, SQTT_ERROR_NO_DATA, "%s: no domain has \"%s\" in its name; the first of %zu is %s",
+                    found->folders.items[0].path, wanted, found->folders.count, first_name);
+    return found->objects.count || fail(err, SQTT_ERROR_NO_DATA, "%s: no domain or run has \"%s\" in its name",
+                                        found->files.items[0].path, wanted);
 }
 
 static bool name_domains(Capture *capture, sqtt_error *err) {
@@ -51,6 +94,7 @@ static bool name_domains(Capture *capture, sqtt_error *err) {
         const FoundFolder *folder = &capture->found.folders.items[i];
         Domain domain = {.name = intern_string(capture->context, names[i]),
                          .path = intern_string(capture->context, folder->path),
+                         .real_path = folder->real_path,
                          .group = folder->group};
         ok = domain.name && domain.path;
         if (ok && (!capture->options.domain || text_contains(domain.name, capture->options.domain)))
@@ -58,9 +102,9 @@ static bool name_domains(Capture *capture, sqtt_error *err) {
     }
     if (!ok)
         fail_memory(err);
-    else if (count && !capture->domains.count)
-        ok = fail(err, SQTT_ERROR_NO_DATA, "%s: no domain has \"%s\" in its name; the first of %zu is %s",
-                  capture->found.folders.items[0].path, capture->options.domain->bytes, count, names[0]);
+    else if (capture->options.domain && !capture->domains.count)
+        ok = capture_list_runs(capture, err) &&
+             (capture->runs.count || fail_unmatched(capture, count ? names[0] : NULL, err));
     free((void *)paths);
     return ok;
 }
@@ -106,6 +150,7 @@ static void drop_cached_traces(Capture *capture) {
 void capture_close(Capture *capture) {
     capture->closed = true;
     drop_cached_traces(capture);
+    capture_drop_loaded_runs(capture);
     buffer_free(&capture->window);
 }
 
@@ -124,6 +169,7 @@ void capture_release(Capture *capture) {
         free_code_objects(&capture->groups[i]);
     for (size_t i = 0; i < capture->domains.count; i++)
         intmap_free(&capture->domains.items[i].done);
+    capture_free_runs(capture);
     free(capture->groups);
     vec_free(&capture->domains);
     discovery_free(&capture->found);

@@ -1,9 +1,10 @@
-/* A Capture is the trace folders found under some inputs, with the options that they are read with. */
+/* A Capture is the trace folders and other files found under some inputs, with the options that they are read with. */
 #pragma once
 
 #include "decode/region_spec.h"
 #include "model/condition.h"
 #include "read/discover.h"
+#include "read/folded.h"
 #include "read/funcmap.h"
 
 typedef struct {
@@ -12,11 +13,13 @@ typedef struct {
     Regions regions;             /* stand in for the markers, if there are any */
     const char *const *code_objects;
     size_t code_object_count;
-    bool no_demangle, raw_clock, keep_going;
+    bool no_demangle, raw_clock, keep_going, keep_offsets;
+    FoldedForm folded_form;
     int jobs; /* 0 for every core */
 } CaptureOptions;
 
 typedef struct Trace Trace;
+typedef struct HostRun HostRun;
 
 /* Work whose diagnostics must be counted only the first time that it is done. */
 typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE, PASS_SOURCES, PASS_COUNT } Pass;
@@ -24,6 +27,7 @@ typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE
 /* One trace folder. It has its own clock. */
 typedef struct {
     const Text *name, *path;
+    const char *real_path;
     int group;    /* of code objects; or NO_OBJECTS */
     IntMap done;  /* by Pass and engine or file */
     Trace *trace; /* cached; or NULL */
@@ -37,9 +41,6 @@ typedef struct {
     bool loaded;
 } CodeObjects;
 
-/* Called as input is read, with the bytes read since the last call. */
-typedef void ProgressCallback(void *data, const Domain *domain, int64_t bytes);
-
 typedef struct {
     size_t references;
     Context *context;
@@ -49,10 +50,9 @@ typedef struct {
     CodeObjects *groups;
     Tally tally;
     Buffer window;
-    size_t cached_bytes;
-    bool closed;
-    ProgressCallback *on_progress;
-    void *progress_data;
+    VEC(HostRun) runs; /* listed on demand */
+    size_t cached_bytes, cached_run_bytes;
+    bool closed, has_listed_runs, has_reported_folded;
 } Capture;
 
 /* Takes `options->places`, even on failure. Reads no trace file yet. */
@@ -65,6 +65,10 @@ void capture_close(Capture *capture);
 /* Fails if the capture is closed or an interrupt is pending. */
 bool capture_proceed(Capture *capture, sqtt_error *err);
 
+bool capture_has_file(const Capture *capture, FileKind kind);
+/* Fails, saying what they hold instead, if the inputs have neither a trace folder nor a code object. */
+bool capture_insist_on_traces(const Capture *capture, sqtt_error *err);
+
 /* A new reference to the domain's loaded form. */
 Trace *capture_load(Capture *capture, Domain *domain, sqtt_error *err);
 /* Never NULL on success: NO_OBJECTS gives an empty group. */
@@ -76,8 +80,7 @@ void capture_report(Capture *capture, Domain *domain, Pass pass, size_t part, Ta
 bool capture_tolerates(const Capture *capture, Tally *tally, const sqtt_error *err);
 
 static inline void capture_progress(const Capture *capture, const Domain *domain, int64_t bytes) {
-    if (capture->on_progress)
-        capture->on_progress(capture->progress_data, domain, bytes);
+    context_progress(capture->context, domain->name->bytes, bytes);
 }
 
 static inline bool text_contains(const Text *text, const Text *part) {

@@ -83,7 +83,7 @@ void tour_end(Tour *tour) {
 
 Step tour_next_domain(Tour *tour, sqtt_error *err) {
     tour_end(tour);
-    if (!capture_proceed(tour->capture, err))
+    if (!capture_proceed(tour->capture, err) || !capture_insist_on_traces(tour->capture, err))
         return STEP_FAILED;
     while (tour->next_domain < tour->capture->domains.count) {
         Domain *domain = &tour->capture->domains.items[tour->next_domain++];

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/intervals.h"
 #include "model/keys.h"
 #include "model/transform.h"
 
@@ -15,6 +16,7 @@ typedef struct {
             Cell value, rank;
         } chosen;
         VEC(Cell) values;
+        Intervals intervals;
     };
     int64_t count;
     bool saw_missing;
@@ -58,9 +60,26 @@ static inline void choose(Accumulator *into, AggregateKind kind, ColumnType type
     }
 }
 
+static bool accumulate_intervals(Grouping *grouping, int index, Intake intake) {
+    const Aggregate *aggregate = &grouping->plan->aggregates[index];
+    const Cell *starts = intake.batch->columns[aggregate->column], *stops = intake.batch->columns[aggregate->ranking];
+    for (size_t i = 0; i < intake.count; i++) {
+        uint32_t row = intake.rows[i];
+        Accumulator *into = accumulator_of(grouping, intake.numbers[row], index);
+        bool is_known = !is_missing(starts[row]) && !is_missing(stops[row]);
+        into->saw_missing |= !is_known;
+        into->count += is_known;
+        if (is_known && !intervals_add(&into->intervals, starts[row].integer, stops[row].integer))
+            return false;
+    }
+    return charge(grouping, intake.count * sizeof(Interval));
+}
+
 static bool accumulate(Grouping *grouping, int index, Intake intake) {
     const Aggregate *aggregate = &grouping->plan->aggregates[index];
     AggregateKind kind = aggregate->kind;
+    if (kind == AGGREGATE_UNION)
+        return accumulate_intervals(grouping, index, intake);
     if (aggregate->column == NO_COLUMN) {
         for (size_t i = 0; i < intake.count; i++)
             accumulator_of(grouping, intake.numbers[intake.rows[i]], index)->count++;
@@ -162,10 +181,14 @@ static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *f
     AggregateKind kind = aggregate->kind;
     if (kind == AGGREGATE_DISTINCT)
         return count_distinct(from, result) || fail_memory(err);
+    if (kind == AGGREGATE_UNION && !intervals_unite(&from->intervals))
+        return fail_memory(err);
     if (kind == AGGREGATE_COUNT)
         *result = integer_cell(from->count);
     else if (!from->count)
         *result = MISSING_CELL;
+    else if (kind == AGGREGATE_UNION)
+        *result = integer_cell(intervals_length(&from->intervals));
     else if (kind == AGGREGATE_MEAN)
         *result = real_cell((type == TYPE_REAL ? from->real_sum : (double)from->integer_sum) / (double)from->count);
     else if (kind == AGGREGATE_PERCENTILE)
@@ -211,7 +234,8 @@ static bool fill_result(Table *result, const Grouping *grouping, size_t key_coun
                 aggregate->column == NO_COLUMN ? TYPE_INTEGER : grouping->input->columns[aggregate->column].type;
             ok = conclude(aggregate, type, from, &result->cells[plan->key_count + i][key], err);
             result->columns[plan->key_count + i].partial |=
-                aggregate->kind == AGGREGATE_SUM && from->saw_missing && from->count;
+                (aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_UNION) && from->saw_missing &&
+                from->count;
         }
     }
     result->row_count = (int64_t)key_count;
@@ -232,9 +256,13 @@ static ColumnSet columns_needed(const Table *input, const GroupPlan *plan) {
 }
 
 static void grouping_free(Grouping *grouping) {
-    for (size_t i = 0; i < grouping->accumulators.count; i++)
-        if (keeps_values(grouping->plan->aggregates[i % (size_t)grouping->plan->aggregate_count].kind))
+    for (size_t i = 0; i < grouping->accumulators.count; i++) {
+        AggregateKind kind = grouping->plan->aggregates[i % (size_t)grouping->plan->aggregate_count].kind;
+        if (keeps_values(kind))
             vec_free(&grouping->accumulators.items[i].values);
+        else if (kind == AGGREGATE_UNION)
+            vec_free(&grouping->accumulators.items[i].intervals);
+    }
     vec_free(&grouping->accumulators);
     keys_free(&grouping->keys);
     context_refund(grouping->input->context, grouping->charged_bytes);

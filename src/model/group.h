@@ -14,7 +14,8 @@ typedef enum {
     AGGREGATE_DISTINCT,
     AGGREGATE_PERCENTILE,
     AGGREGATE_MIN_BY,
-    AGGREGATE_MAX_BY
+    AGGREGATE_MAX_BY,
+    AGGREGATE_UNION /* the length covered by the intervals from `column` to `ranking` */
 } AggregateKind;
 
 typedef struct {

@@ -5,10 +5,12 @@
 
 #define ROOT_NODE 0U
 #define NO_NODE UINT32_MAX
+#define BILLION 1000000000U
 
 typedef struct {
     const Text *name;
     uint32_t parent;
+    uint32_t billionths; /* the fraction of `self`, kept until a view rounds it */
     int64_t self;
     int64_t calls; /* entries into the frame; may be MISSING */
     int64_t hits;  /* how many intervals or executions make up `self`; may be MISSING */
@@ -48,6 +50,22 @@ static inline void node_add(Node *node, int64_t self, int64_t calls, int64_t hit
     node->hits = add_known(node->hits, hits);
 }
 
+static inline void node_add_fraction(Node *node, uint32_t billionths) {
+    node->billionths += billionths;
+    node->self += node->billionths >= BILLION;
+    node->billionths -= node->billionths >= BILLION ? BILLION : 0;
+}
+
+/* Adds the weight of `from`, and the hits that make it up. */
+static inline void node_add_weight(Node *node, const Node *from) {
+    node_add(node, from->self, MISSING, from->hits);
+    node_add_fraction(node, from->billionths);
+}
+
+static inline int64_t node_rounded(const Node *node) {
+    return node->self + (node->billionths >= BILLION / 2);
+}
+
 static inline Profile *profile_if(Profile *profile, bool ok) {
     if (ok)
         return profile;
@@ -68,12 +86,18 @@ Table *profile_frames(const Profile *profile, sqtt_error *err);
 
 #define HIDDEN_FRAME UINT64_C(1)
 
+/* Which frames of a name an edit is about. A leaf is the last frame of a stack, whatever other stacks go through it. */
+typedef enum { AT_ALL, AT_TOP, AT_LEAVES } FramePosition;
+
 /* Maps names to new ones, or to HIDDEN_FRAME: the frame's weight and children then go to its parent. */
-Profile *profile_rename(const Profile *profile, const IntMap *names, sqtt_error *err);
+Profile *profile_rename(const Profile *profile, const IntMap *names, FramePosition at, sqtt_error *err);
+/* Ends each stack before its first frame with one of the names. */
+Profile *profile_prune(const Profile *profile, const IntMap *names, sqtt_error *err);
 /* Keeps the stacks that have one of the names; with `trim`, from the outermost such frame on. */
 Profile *profile_focus(const Profile *profile, const IntMap *names, bool trim, sqtt_error *err);
 /* The subtree under one path, whose last frame becomes the only top one. */
 Profile *profile_subtree(const Profile *profile, uint32_t node, sqtt_error *err);
 Profile *profile_invert(const Profile *profile, sqtt_error *err);
-Profile *profile_scale(const Profile *profile, double factor, sqtt_error *err);
+/* Multiplies and then divides; exactly, if the factor is whole. */
+Profile *profile_scale(const Profile *profile, double factor, int64_t divisor, sqtt_error *err);
 bool profile_absorb(Profile *profile, const Profile *other, sqtt_error *err);

@@ -29,7 +29,8 @@ static void lay_out(const Profile *profile, Sibling *siblings, uint32_t *sizes, 
     const Node *nodes = profile->nodes.items;
     size_t count = profile->nodes.count;
     for (size_t i = count - 1; i; i--) {
-        siblings[i] = (Sibling){nodes[i].name, siblings[i].total + nodes[i].self, (uint32_t)i, nodes[i].parent};
+        siblings[i] =
+            (Sibling){nodes[i].name, siblings[i].total + node_rounded(&nodes[i]), (uint32_t)i, nodes[i].parent};
         siblings[nodes[i].parent].total += siblings[i].total;
         sizes[nodes[i].parent] += ++sizes[i];
     }
@@ -45,7 +46,7 @@ static void lay_out(const Profile *profile, Sibling *siblings, uint32_t *sizes, 
                                    .parent = parent ? (int64_t)parent : MISSING,
                                    .depth = parent ? rows[parent - 1].depth + 1 : 0,
                                    .name = node->name,
-                                   .self = node->self,
+                                   .self = node_rounded(node),
                                    .total = own.total,
                                    .calls = node->calls,
                                    .hits = node->hits};

@@ -125,7 +125,7 @@ bool table_reserve(Table *table, size_t rows, sqtt_error *err) {
     if (!charge(table, (capacity - table->capacity) * (size_t)table->column_count * sizeof(Cell), err))
         return false;
     for (int column = 0; column < table->column_count; column++) {
-        Cell *cells = realloc(table->cells[column], capacity * sizeof(Cell));
+        Cell *cells = advise_large(realloc(table->cells[column], capacity * sizeof(Cell)), capacity * sizeof(Cell));
         if (!cells)
             return fail_memory(err);
         table->cells[column] = cells;

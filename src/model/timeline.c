@@ -3,7 +3,7 @@
 #include "model/fields.h"
 #include "model/transform.h"
 
-const char *const TIMELINE_PART_NAMES[TIMELINE_PART_COUNT] = {"tracks", "slices", "instants", "counters"};
+const char *const TIMELINE_PART_NAMES[TIMELINE_PART_COUNT] = {"tracks", "slices", "instants", "counters", "flows"};
 
 #define NEEDS(type_, name_) \
     { .name = (name_), .type = TYPE_##type_ }
@@ -14,9 +14,16 @@ static const Field SLICE_FIELDS[] = {EVENT_FIELDS, NEEDS(TEXT, "category"), NEED
                                      NEEDS(INTEGER, "duration"), NEEDS(INTEGER, "depth")};
 static const Field INSTANT_FIELDS[] = {EVENT_FIELDS, NEEDS(TEXT, "category"), NEEDS(INTEGER, "time")};
 static const Field COUNTER_FIELDS[] = {EVENT_FIELDS, NEEDS(INTEGER, "time"), NEEDS(REAL, "value")};
+static const Field FLOW_FIELDS[] = {EVENT_FIELDS,
+                                    NEEDS(INTEGER, "time"),
+                                    NEEDS(INTEGER, "to_track"),
+                                    NEEDS(INTEGER, "to_group"),
+                                    NEEDS(INTEGER, "to_time"),
+                                    NEEDS(INTEGER, "id")};
 
 static const Layout LAYOUTS[TIMELINE_PART_COUNT] = {LAYOUT(char, TRACK_FIELDS), LAYOUT(char, SLICE_FIELDS),
-                                                    LAYOUT(char, INSTANT_FIELDS), LAYOUT(char, COUNTER_FIELDS)};
+                                                    LAYOUT(char, INSTANT_FIELDS), LAYOUT(char, COUNTER_FIELDS),
+                                                    LAYOUT(char, FLOW_FIELDS)};
 
 void timeline_clear(Timeline *timeline) {
     for (int part = 0; part < TIMELINE_PART_COUNT; part++)
@@ -84,16 +91,22 @@ static Table *cut_slices(Table *slices, int64_t start, int64_t stop, sqtt_error 
     return table_make_lazy(table_like(slices, err), &source, window, slices, NULL, err);
 }
 
-static Table *cut_moments(Table *moments, int64_t start, int64_t stop, sqtt_error *err) {
-    Conditions conditions = {0};
-    Condition *within = conditions_add(&conditions, intern_string(moments->context, "time"), TYPE_INTEGER);
-    if (!within) {
-        fail_memory(err);
-        return NULL;
+static bool keep_within(Conditions *conditions, const Text *column, int64_t start, int64_t stop) {
+    Condition *within = column ? conditions_add(conditions, column, TYPE_INTEGER) : NULL;
+    if (within) {
+        within->least = integer_cell(start);
+        within->most = integer_cell(stop);
     }
-    within->least = integer_cell(start);
-    within->most = integer_cell(stop);
-    Table *table = table_filter(moments, &conditions, err);
+    return within;
+}
+
+/* A flow stays only with both of its ends. */
+static Table *cut_moments(Table *moments, bool are_flows, int64_t start, int64_t stop, sqtt_error *err) {
+    Conditions conditions = {0};
+    bool ok = (keep_within(&conditions, intern_string(moments->context, "time"), start, stop) &&
+               (!are_flows || keep_within(&conditions, intern_string(moments->context, "to_time"), start, stop))) ||
+              fail_memory(err);
+    Table *table = ok ? table_filter(moments, &conditions, err) : NULL;
     conditions_free(&conditions);
     return table;
 }
@@ -103,8 +116,9 @@ bool timeline_window(const Timeline *timeline, int64_t start, int64_t stop, Time
         .name = timeline->name, .unit = timeline->unit, .clock = timeline->clock, .origin = timeline->origin};
     window->parts[TIMELINE_TRACKS] = table_retain(timeline->parts[TIMELINE_TRACKS]);
     for (int part = TIMELINE_SLICES; part < TIMELINE_PART_COUNT; part++) {
-        window->parts[part] =
-            (part == TIMELINE_SLICES ? cut_slices : cut_moments)(timeline->parts[part], start, stop, err);
+        window->parts[part] = part == TIMELINE_SLICES
+                                  ? cut_slices(timeline->parts[part], start, stop, err)
+                                  : cut_moments(timeline->parts[part], part == TIMELINE_FLOWS, start, stop, err);
         if (!window->parts[part])
             return false;
     }

@@ -5,6 +5,7 @@
  *   slices    track group name category start duration depth     those of a track nest or are disjoint
  *   instants  track group name category time
  *   counters  track group name time value
+ *   flows     track group name time to_track to_group to_time id    arrows from one slice to another
  */
 #pragma once
 
@@ -15,6 +16,7 @@ typedef enum {
     TIMELINE_SLICES,
     TIMELINE_INSTANTS,
     TIMELINE_COUNTERS,
+    TIMELINE_FLOWS,
     TIMELINE_PART_COUNT
 } TimelinePart;
 

@@ -3,9 +3,13 @@
 const NamedQuery TABLE_QUERIES[] = {
     {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
     {"accesses", query_accesses, {NULL}},
+    {"calls", query_calls, {NULL}},
     {"code", query_code, {"where", "from", "to", "occurrence", "architecture", "cycles"}},
+    {"commands", query_commands, {"idle", "per_queue"}},
     {"diagnostics", query_diagnostics, {"so_far"}},
+    {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
+    {"files", query_files, {NULL}},
     {"funcmap", query_funcmap, {NULL}},
     {"instructions", query_instructions, {"unmatched"}},
     {"iterations", query_iterations, {NULL}},

@@ -1,5 +1,5 @@
 /* capture:diagnostics() */
-#include "query/capture_scan.h"
+#include "query/stacks.h"
 
 typedef struct {
     const Text *name, *severity, *message, *example;
@@ -8,9 +8,11 @@ typedef struct {
 
 /* Damage is counted as files are read, so reading these tables finds all of it. */
 static bool read_everything(Capture *capture, sqtt_error *err) {
-    TableQuery *const queries[] = {query_markers, query_instructions, query_funcmap};
-    bool ok = true;
-    for (size_t i = 0; ok && i < COUNT_OF(queries); i++) {
+    TableQuery *const queries[] = {query_commands, query_markers, query_instructions, query_funcmap};
+    Profile *folded = folded_stacks(capture, err);
+    bool ok = folded != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});
+    profile_free(folded);
+    for (size_t i = 0; ok && i < (has_traces ? COUNT_OF(queries) : 1); i++) {
         int64_t count;
         Table *table = queries[i](capture, &(QueryOptions){0}, err);
         ok = table && table_count(table, &count, err);

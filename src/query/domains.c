@@ -72,7 +72,7 @@ static bool count_engine(Trace *trace, Engine *engine, bool with_records, Domain
 
 static Step produce_domain(Scan *scan, sqtt_error *err) {
     DomainScan *self = (DomainScan *)scan;
-    Step step = tour_next_domain(&self->base.tour, err);
+    Step step = self->base.tour.capture->domains.count ? tour_next_domain(&self->base.tour, err) : STEP_END;
     if (step != STEP_MORE)
         return step;
     Trace *trace = self->base.tour.trace;

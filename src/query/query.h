@@ -8,11 +8,12 @@
 
 /* Each question reads the members that concern it. A zeroed one gives the defaults. */
 typedef struct {
-    bool whole_wave;  /* open scopes run to the retire; in stacks, other time goes to the kernel */
-    bool unmatched;   /* include instructions that the decoder matched to no code */
-    bool so_far;      /* give diagnostics without reading what has not been read */
-    bool reconstruct; /* ignore the wait links that were recorded */
-    Regions regions;  /* in place of the capture's own */
+    bool whole_wave;      /* open scopes run to the retire; in stacks, other time goes to the kernel */
+    bool unmatched;       /* include instructions that the decoder matched to no code */
+    bool so_far;          /* give diagnostics without reading what has not been read */
+    bool reconstruct;     /* ignore the wait links that were recorded */
+    bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
+    Regions regions;      /* in place of the capture's own */
     CostScope scope;
     MemoryModel memory;
     const Text *architecture;
@@ -27,9 +28,10 @@ static inline const Regions *regions_of(const Capture *capture, const QueryOptio
 
 typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_error *err);
 
-TableQuery query_access_patterns, query_accesses, query_code, query_diagnostics, query_domains, query_funcmap,
-    query_instructions, query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records,
-    query_scopes, query_sources, query_wait_links, query_waits, query_waves;
+TableQuery query_access_patterns, query_accesses, query_calls, query_code, query_commands, query_diagnostics,
+    query_dispatch_links, query_domains, query_files, query_funcmap, query_instructions, query_iterations,
+    query_loop_lines, query_loops, query_markers, query_matrix, query_records, query_scopes, query_sources,
+    query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;
@@ -43,7 +45,7 @@ extern const NamedQuery TABLE_QUERIES[];
 /* A table with no rows and the columns that every row about a wave has. */
 Table *wave_columns(Context *context, sqtt_error *err);
 
-typedef enum { BY_DEFAULT, BY_MARKERS, BY_SOURCE, BY_LOOPS, BY_REGIONS, BY_CODE_OBJECT } StacksBy;
+typedef enum { BY_DEFAULT, BY_MARKERS, BY_SOURCE, BY_LOOPS, BY_REGIONS, BY_CODE_OBJECT, BY_COMMANDS } StacksBy;
 typedef enum { METRIC_CYCLES, METRIC_LATENCY, METRIC_STALL, METRIC_IDLE, METRIC_HITS } Metric;
 
 /* In the order of the constants, ended by NULL. */
@@ -69,3 +71,4 @@ typedef struct {
 /* Fills a zeroed timeline, which the caller clears even after a failure. */
 bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline,
                     sqtt_error *err);
+bool query_host_timeline(Capture *capture, HostRun *run, Timeline *timeline, sqtt_error *err);

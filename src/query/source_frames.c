@@ -43,7 +43,7 @@ Profile *source_frames_shorten(const SourceFrames *frames, const Profile *profil
                                          location.frame->bytes + location.path_length);
         ok = name && intmap_put_pointer(&names, location.frame->id, name);
     }
-    Profile *shortened = ok || fail_memory(err) ? profile_rename(profile, &names, err) : NULL;
+    Profile *shortened = ok || fail_memory(err) ? profile_rename(profile, &names, AT_ALL, err) : NULL;
     intmap_free(&names);
     free((void *)endings);
     return shortened;

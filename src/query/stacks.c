@@ -1,6 +1,6 @@
 #include "query/stacks.h"
 
-const char *const STACKS_BY_NAMES[] = {"", "markers", "source", "loops", "regions", "code-object", NULL};
+const char *const STACKS_BY_NAMES[] = {"", "markers", "source", "loops", "regions", "code-object", "commands", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
 
 bool profile_has_weight(const Profile *profile) {
@@ -13,7 +13,8 @@ bool profile_has_weight(const Profile *profile) {
 static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, sqtt_error *err) {
     options.by = by;
     bool is_by_time = by == BY_MARKERS && !options.isa && !options.states && options.metric == METRIC_CYCLES;
-    Profile *profile = (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
+    Profile *profile = by == BY_COMMANDS ? command_stacks(capture, err)
+                                         : (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
         return NULL;
     return profile_if(profile,
@@ -41,6 +42,17 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
                                                                       : "stacks by regions need some regions");
         return NULL;
     }
+    bool is_plain = options->by == BY_DEFAULT && !has_regions && !options->isa && !options->states &&
+                    options->metric == METRIC_CYCLES;
+    if (capture_has_file(capture, FILE_FOLDED) && capture->domains.count) {
+        error_set(err, SQTT_ERROR_ARGUMENT,
+                  "folded files and thread traces cannot be added up; give one kind of input");
+        return NULL;
+    }
+    if (is_plain && capture_has_file(capture, FILE_FOLDED))
+        return folded_stacks(capture, err);
+    if (is_plain && !capture->domains.count && !capture->found.raw_trace_count && capture->found.files.count)
+        return stacks_by(capture, *options, BY_COMMANDS, err);
     if (options->by != BY_DEFAULT || has_regions)
         return stacks_by(capture, *options, options->by == BY_DEFAULT ? BY_REGIONS : options->by, err);
 

@@ -1,7 +1,9 @@
 #include "read/discover.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/chars.h"
 #include "base/files.h"
 #include "read/code_object.h"
 #include "read/manifest.h"
@@ -17,11 +19,6 @@ typedef struct {
 
 static const char *keep(Discovery *found, const char *string) {
     return arena_copy_string(&found->strings, string, strlen(string));
-}
-
-static bool ends_with(const char *text, const char *ending) {
-    size_t length = strlen(text), tail = strlen(ending);
-    return length >= tail && !strcmp(text + length - tail, ending);
 }
 
 static bool marks_trace_folder(const char *name) {
@@ -70,6 +67,36 @@ static bool visit_once(Walk *walk, const char *path, bool *is_new) {
     return intmap_put(&walk->found->visited, identity, 1) || fail_memory(walk->err);
 }
 
+static bool add_side_file(Walk *walk, SideFile file) {
+    Discovery *found = walk->found;
+    Path real;
+    bool is_new = false;
+    if (!visit_once(walk, file.source, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    bool is_spooled = file.source != file.path;
+    file.real_path = keep(found, !is_spooled && realpath(file.path, real.string) ? real.string : file.path);
+    file.path = keep(found, file.path);
+    file.source = is_spooled ? keep(found, file.source) : file.path;
+    found->raw_trace_count += file.kind == FILE_RAW_TRACE;
+    return (file.path && file.source && file.real_path && vec_push(&found->files, file)) || fail_memory(walk->err);
+}
+
+/* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Folded
+ * files count only when they are named: in a folder they are usually results. */
+static bool come_across(Walk *walk, const char *path) {
+    SideFile file = {FILE_RAW_TRACE, path, path, NULL};
+    size_t ignored;
+    if (!ends_with(path, ".att") &&
+        (!side_file_recognise(&file, walk->found->context, walk->err) || file.kind == FILE_FOLDED)) {
+        if (!file.kind && walk->err->status != SQTT_ERROR_IO && walk->err->status != SQTT_ERROR_FORMAT)
+            return false;
+        file.kind = kind_by_name(path, &ignored);
+    }
+    return !file.kind || access(path, F_OK) || add_side_file(walk, file);
+}
+
 static bool walk_folder(Walk *walk, const char *path, int depth);
 
 static bool walk_entries(Walk *walk, const char *path, const Listing *listing, int depth) {
@@ -86,8 +113,8 @@ static bool walk_entries(Walk *walk, const char *path, const Listing *listing, i
             ok = path_join(&child, path, entry.name, walk->err) && walk_folder(walk, child.string, depth + 1);
         else if (is_code_object_name(entry.name, &id))
             ok = path_join(&child, path, entry.name, walk->err) && add_object(walk, child.string);
-        else
-            walk->found->raw_trace_count += ends_with(entry.name, ".att");
+        else if (ends_with(entry.name, ".att") || may_be_side_file(entry.name))
+            ok = path_join(&child, path, entry.name, walk->err) && come_across(walk, child.string);
     }
     return ok;
 }
@@ -185,6 +212,15 @@ static bool walk_input_folder(Walk *walk, const char *input) {
     return claim(walk, 0, first);
 }
 
+static bool add_named_file(Walk *walk, const char *path, const char *source) {
+    SideFile file = {FILE_FOLDED, path, source, NULL};
+    size_t ignored;
+    if (!walk->found->assumes_folded && !side_file_recognise(&file, walk->found->context, walk->err) &&
+        (walk->err->status != SQTT_ERROR_FORMAT || !(file.kind = kind_by_name(path, &ignored))))
+        return false;
+    return add_side_file(walk, file);
+}
+
 static bool walk_input_file(Walk *walk, const char *input) {
     if (is_elf_file(input))
         return add_object(walk, input) && claim(walk, 0, 0);
@@ -192,18 +228,34 @@ static bool walk_input_file(Walk *walk, const char *input) {
     path_parent(&folder, input);
     if (!strcmp(path_base_name(input), "filenames.json"))
         return walk_input_folder(walk, folder.string);
-    if (path_exists(folder.string, "filenames.json") || marks_trace_folder(path_base_name(input)))
+    if (marks_trace_folder(path_base_name(input)) ||
+        (ends_with(input, ".json") && path_exists(folder.string, "filenames.json")))
         return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
                     folder.string);
-    return fail(walk->err, SQTT_ERROR_FORMAT,
-                ends_with(input, ".att")
-                    ? "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into"
-                    : "%s: neither a capture folder nor an ELF file",
-                input);
+    if (ends_with(input, ".att"))
+        return fail(walk->err, SQTT_ERROR_FORMAT,
+                    "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into",
+                    input);
+    return add_named_file(walk, input, input);
+}
+
+/* A pipe can be read only once, so its contents are copied into memory. */
+static bool walk_input_pipe(Walk *walk, const char *input) {
+    Path source;
+    bool is_standard = !strcmp(input, "-");
+    if (!vec_reserve(&walk->found->spools, walk->found->spools.count + 1))
+        return fail_memory(walk->err);
+    int copy = spool_pipe(is_standard ? "/dev/stdin" : input, &source, walk->err);
+    return copy >= 0 && vec_push(&walk->found->spools, copy) &&
+           add_named_file(walk, is_standard ? "standard input" : input, source.string);
 }
 
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err) {
     struct stat status;
+    Walk walk = {.found = found, .tally = tally, .err = err};
+    if (!strcmp(input, "-") || !strcmp(input, "/dev/stdin") ||
+        (starts_with(input, "/dev/fd/") && !stat(input, &status) && S_ISFIFO(status.st_mode)))
+        return walk_input_pipe(&walk, input);
     if (stat(input, &status))
         return fail_errno(err, input, "open");
     Path path;
@@ -211,7 +263,6 @@ bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err
         return false;
     for (size_t length = strlen(input); length > 1 && path.string[length - 1] == '/';)
         path.string[--length] = '\0';
-    Walk walk = {.found = found, .tally = tally, .err = err};
     bool ok = S_ISDIR(status.st_mode) ? walk_input_folder(&walk, path.string) : walk_input_file(&walk, path.string);
     vec_free(&walk.unclaimed);
     return ok;
@@ -234,6 +285,10 @@ void discovery_free(Discovery *found) {
     vec_free(&found->folders);
     vec_free(&found->objects);
     vec_free(&found->groups);
+    vec_free(&found->files);
+    for (size_t i = 0; i < found->spools.count; i++)
+        close(found->spools.items[i]);
+    vec_free(&found->spools);
     intmap_free(&found->visited);
     arena_free(&found->strings);
 }

@@ -1,7 +1,7 @@
-/* Finds the trace folders and code objects under the inputs, without parsing any of them. */
+/* Finds the trace folders, code objects and side files under the inputs, without parsing any of them. */
 #pragma once
 
-#include "read/reading.h"
+#include "read/side_file.h"
 
 enum { NO_OBJECTS = -1 };
 
@@ -25,12 +25,16 @@ typedef struct {
     VEC(FoundFolder) folders;
     VEC(FoundObject) objects;
     VEC(ObjectGroup) groups;
-    size_t raw_trace_count; /* .att files, which we cannot decode */
+    VEC(SideFile) files;
+    size_t raw_trace_count; /* of those, the .att files, which we cannot decode */
+    VEC(int) spools;        /* descriptors of the copies of pipes */
+    Context *context;
+    bool assumes_folded; /* a file that is named is folded stacks, whatever it looks like */
     IntMap visited;
     Arena strings;
 } Discovery;
 
-/* Adds one input: a folder, a file of a trace folder or a code object.
+/* Adds one input: a folder, a file, or "-" for the standard input.
  * With `tally`, a folder that cannot be listed is counted there instead of failing. */
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err);
 /* Makes these files the code objects of every trace folder. */

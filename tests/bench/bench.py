@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time sqttlua beside two baselines on the same files, in one run.
 
-The baselines are `cat` of every JSON file, and Python's `json.load` of each and nothing more. Commands take turns,
+The baselines are `cat` of every JSON file, and Python's `json.load` of each and nothing more; for a text file,
+`cat` and `awk` adding up one column. Commands take turns,
 so that a busy machine slows all alike, and the file cache is warm. Times are medians and include process start-up.
 """
 
@@ -14,8 +15,11 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import text_files
 
 ROOT = Path(__file__).resolve().parents[2]
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
@@ -46,7 +50,18 @@ class Contender:
 
 def compare(title: str, capture: Path, ours: dict[str, list[str | Path]], options: argparse.Namespace) -> None:
     files = sorted(capture.rglob("*.json"))
-    contenders = [Contender("json.load", [sys.executable, "-c", JSON_LOAD, *files]), Contender("cat", ["cat", *files])]
+    race(title, capture, files, Contender("json.load", [sys.executable, "-c", JSON_LOAD, *files]), ours, options)
+
+
+def race(
+    title: str,
+    capture: Path,
+    files: list[Path],
+    baseline: Contender,
+    ours: dict[str, list[str | Path]],
+    options: argparse.Namespace,
+) -> None:
+    contenders = [baseline, Contender("cat", ["cat", *files])]
     contenders += [Contender(label, [options.sqttlua, *words, capture, "-q"]) for label, words in ours.items()]
     for contender in contenders:
         contender.warm_up(options.work)
@@ -55,7 +70,7 @@ def compare(title: str, capture: Path, ours: dict[str, list[str | Path]], option
             contender.run(options.work)
     loading, copying = (statistics.median(contender.seconds) for contender in contenders[:2])
     print(f"\n{title}: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB in {len(files)} files")
-    print(f"  {'':<16} {'seconds':>8} {'faster than json.load':>22} {'time / cat':>11} {'peak MB':>8}")
+    print(f"  {'':<16} {'seconds':>8} {'faster than ' + baseline.label:>22} {'time / cat':>11} {'peak MB':>8}")
     for contender in contenders:
         median = statistics.median(contender.seconds)
         print(
@@ -79,8 +94,30 @@ def published(work: Path, name: str) -> Path | None:
     return work / name if archives else None
 
 
-def run_all(options: argparse.Namespace) -> None:
-    print(f"{len(os.sched_getaffinity(0))} cores, Python {sys.version.split()[0]}, medians of {options.rounds} rounds")
+def run_text_files(options: argparse.Namespace) -> None:
+    cases: list[tuple[str, Callable[[int], Iterator[str]], list[str], list[str]]] = [
+        ("trace.atp", text_files.atp, ["{ s += $3 } END { print s }"], ["timeline", "dispatches"]),
+        (
+            "1_kernel_trace.csv",
+            text_files.kernel_trace,
+            ["-F,", "{ s += $10 } END { print s }"],
+            ["timeline", "dispatches"],
+        ),
+        ("repeats.folded", text_files.repeated_stacks, ["{ s += $NF } END { print s }"], ["folded", "wallclock --off"]),
+        ("distinct.folded", text_files.distinct_stacks, ["{ s += $NF } END { print s }"], ["folded"]),
+    ]
+    for name, lines, program, reports in cases:
+        path = options.work / name
+        if not path.exists():
+            with path.open("w") as file:
+                file.writelines(lines(1_000_000))
+        ours: dict[str, list[str | Path]] = {report: [*report.split()] for report in reports}
+        race(
+            f"Synthetic {name}, a million lines", path, [path], Contender("awk", ["awk", *program, path]), ours, options
+        )
+
+
+def run_traces(options: argparse.Namespace) -> None:
     on_markers: dict[str, list[str | Path]] = {
         "folded": ["folded"],
         "folded -j 1": ["folded", "-j", "1"],
@@ -103,17 +140,26 @@ def run_all(options: argparse.Namespace) -> None:
         compare("Synthetic, 20 million records, one round", synthetic(options.work, 20_000_000), chosen, options)
 
 
+PARTS = {"text": run_text_files, "traces": run_traces}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sqttlua", type=Path, default=ROOT / "build/sqttlua")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--large", action="store_true", help="add 20 million records; making them takes minutes")
     parser.add_argument("--work", type=Path, help="keep the generated captures here, for the next run")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run only this part")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         options.work = options.work or Path(temporary)
         options.work.mkdir(parents=True, exist_ok=True)
-        run_all(options)
+        print(
+            f"{len(os.sched_getaffinity(0))} cores, Python {sys.version.split()[0]}, medians of {options.rounds} rounds"
+        )
+        for name, run in PARTS.items():
+            if name in (options.only or PARTS):
+                run(options)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,8 @@ describe("the annotations", function()
       "sqtt.json",
       "sqtt.escape",
       "sqtt.format",
+      "sqtt.plot",
+      "Processes",
       "Capture",
       "Wave",
       "Table",
@@ -72,7 +74,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(18, checked)
+    assert.equal(22, checked)
   end)
 
   it("name exactly the options that are accepted", function()
@@ -97,6 +99,10 @@ describe("the annotations", function()
         capture:access_patterns(options)
       end,
       TimelineEvents = sqtt.timeline,
+      SeriesPlot = sqtt.plot.series,
+      LanePlot = sqtt.plot.lanes,
+      BarPlot = sqtt.plot.bars,
+      GridPlot = sqtt.plot.grid,
       HistogramOptions = function(options)
         rows:histogram("v", options)
       end,

@@ -2,7 +2,7 @@
 
 import json
 
-from support.harness import EXAMPLE, MARKER_CASES, CommandTest
+from support.harness import EXAMPLE, MARKER_CASES, ROOT, CommandTest
 
 NESTED = MARKER_CASES / "nested"
 DECLARED = """
@@ -25,6 +25,9 @@ return {
 
 def saying(word):
     return f'return {{ summary = "says {word}", run = function(_, _, out) out:write "{word}" end }}'
+
+
+OWN_INPUTS = dict.fromkeys(["timeline", "dispatches"], (ROOT / "examples/host/trace.atp",))
 
 
 class PlainScripts(CommandTest):
@@ -200,10 +203,8 @@ class Starters(CommandTest):
         for name in names:
             with self.subTest(name):
                 self.sqttlua("eject", name)
-                self.assertNotRegex(
-                    (self.folder / f"{name}.lua").read_text(), r"require\W+sqtt\.", "it needs a private module"
-                )
-                self.assertEqual(
-                    self.sqttlua(f"{name}.lua", EXAMPLE, "-o-").stdout, self.sqttlua(name, EXAMPLE, "-o-").stdout
-                )
+                words = [*OWN_INPUTS.get(name, [EXAMPLE]), "-o-"]
+                self.assertEqual(self.sqttlua(f"{name}.lua", *words).stdout, self.sqttlua(name, *words).stdout)
+        for path in (ROOT / "scripts").rglob("*.lua"):
+            self.assertNotRegex(path.read_text(), r"require\W+sqtt\.", f"{path} needs a private module")
         self.assertIn("did you mean 'svg'", self.refusal("eject", "svgg", status=2))

@@ -3,11 +3,13 @@
 import csv
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
 import xml.etree.ElementTree as ET
 from collections import Counter
+from fractions import Fraction
 from pathlib import Path
 
 from support.harness import CommandTest
@@ -130,3 +132,40 @@ class Published(CommandTest):
 
     def test_a_folder_of_pc_samples_is_explained(self):
         self.assertIn("PC samples", self.sqttlua("info", self.unpacked / "pc-sampling").stdout)
+
+    def test_host_traces(self):
+        for name, count, total in (("discover_kernel_trace.csv", 412, 2_056_816), ("146104_results.db", 5, 48_884)):
+            path = self.unpacked / "host-traces" / name
+            summary = self.json("dispatches", path)["summary"]
+            self.assertEqual((summary["dispatches"], summary["sum_ns"]), (count, total))
+            self.assertEqual(self.json("timeline", path)["summary"]["busy_ns"], summary["union_ns"])
+        (link,) = self.json("dispatches", self.unpacked / "gemm-counters", self.unpacked / "hgemm")["traces"]
+        self.assertEqual((link["dispatch"], link["kernel"]), (3, "gemm_prefetch"))
+
+    def test_api_traces(self):
+        expected = {
+            "fill": (2500, 1800),
+            "maplater": (1500, 800),
+            "overlap": (6000, 1300),
+            "zero": (1500, 12400),
+            "failed": (None, None),
+        }
+        expected |= dict.fromkeys(["ok", "crlf", "two"], (2500, 800)) | dict.fromkeys(
+            ["codexl", "mapfirst", "marker"], (500, 300)
+        )
+        summaries = {path.stem: self.json("timeline", path)["summary"] for path in self.data.parent.glob("atp/*.atp")}
+        self.assertEqual({name: (own["busy_ns"], own["idle_ns"]) for name, own in summaries.items()}, expected)
+
+    def test_folded_files_give_their_own_sums(self):
+        paths = [path for path in self.data.parent.glob("folded/*/*") if path.name != "LICENSE"]
+        self.assertEqual(len(paths), 18)
+        for path in paths:
+            sums = Counter()
+            for stack, count in re.findall(
+                r"(?m)^(?!# )(.*) ([\d.]+)$", path.read_text("utf-16" if "utf16" in path.name else "utf-8")
+            ):
+                sums[stack] += Fraction(count)
+            total = sum(int(count + Fraction(1, 2)) for count in sums.values())
+            with self.subTest(path.name):
+                self.assertEqual(sum(self.folded(path).values()), total)
+                self.assertEqual(self.json("wallclock", "--off", path)["summary"]["off_us"], total)

@@ -49,9 +49,11 @@ static void sweep(Job *job, const char *argument) {
     assert_true(failures > 10);
 }
 
+static const char *input = EXAMPLE;
+
 static uint64_t read_table(const char *name) {
     sqtt_error err;
-    sqtt_capture *capture = sqtt_capture_open(EXAMPLE, (const char *[]){"jobs=1", "simd=0", NULL}, &err);
+    sqtt_capture *capture = sqtt_capture_open(input, (const char *[]){"jobs=1", "simd=0", NULL}, &err);
     sqtt_rows *rows = !capture            ? NULL
                       : strchr(name, '=') ? sqtt_capture_stacks(capture, (const char *[]){name, NULL}, &err)
                                           : sqtt_capture_rows(capture, name, &err);
@@ -78,6 +80,11 @@ TEST(the_engine_survives_every_failure) {
                                         "waits",        "wait_links", "access_patterns"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
+    input = "examples/host/trace.atp";
+    sweep(read_table, "commands");
+    sweep(read_table, "by=commands");
+    input = "examples/host/off.folded";
+    sweep(read_table, "metric=cycles");
 }
 
 static bool add_to_digest(void *digest, const char *bytes, size_t length) {

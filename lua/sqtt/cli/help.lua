@@ -19,13 +19,12 @@ Usage: sqttlua REPORT INPUT... [options]   run a report: a name from --list, or 
        sqttlua eject NAME                  copy a bundled report to NAME.lua, for editing
        sqttlua --list | --help | --version | REPORT --help
 
-Reads AMD GPU thread traces, as rocprofv3 --att writes them. An INPUT is a folder, which is searched
-for trace folders and code objects, or a code object.
+Reads AMD GPU thread traces, as rocprofv3 --att writes them. An INPUT is a folder, which is searched,
+or one file: a code object, a host-side trace (.atp, CSV, rocpd) or folded stacks (- for stdin).
 ]]
 
 local HEADINGS =
   { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
-local INPUTS = { merged = "INPUT...", separate = "INPUT...", none = "[ARGUMENT...]" }
 local FLAG_WIDTH = 26
 
 ---Loads a script only as far as is harmless. A plain one is not run, or is stopped where it first needs a capture.
@@ -120,7 +119,7 @@ function help.show(session, script)
     local description = declaration and declaration.description
     text = ("Usage: sqttlua %s %s [options]\n\n%s\n%s%s"):format(
       script.path or script.name,
-      INPUTS[declaration and declaration.inputs or "merged"],
+      declaration and declaration.inputs == "none" and "[ARGUMENT...]" or "INPUT...",
       summary,
       description and "\n" .. description:gsub("%s*$", "\n", 1) or "",
       option_lines(list)

@@ -18,6 +18,7 @@ local CHECK_FAILED = 3
 ---@param layout sqtt.internal.Layout
 ---@return integer # the exit status
 local function write_result(session, script, value, layout)
+  layout.path = not layout.format and session.path or nil
   layout.format = layout.format or report.format_of_path(session.path)
   local failed = report.write(script, value, session.out, layout).failed
   if type(failed) == "string" then
@@ -31,9 +32,11 @@ end
 ---@param parsed sqtt.internal.Parsed
 ---@return any # the first argument of `run`
 local function open_inputs(declaration, list, parsed)
-  if declaration.inputs == "none" then
+  local kind = declaration.inputs
+  kind = type(kind) == "function" and kind(parsed.inputs, parsed.values) or kind
+  if kind == "none" then
     return parsed.inputs
-  elseif declaration.inputs ~= "separate" or not parsed.inputs[1] then
+  elseif kind ~= "separate" or not parsed.inputs[1] then
     return Session.open(parsed.inputs, list, parsed.values)
   end
   local captures = {}
@@ -71,7 +74,7 @@ end
 local function split_inputs(parsed)
   local inputs, stray = {}, nil
   for i, word in ipairs(parsed.inputs) do
-    if i == 1 or word:find "/" or core.inspect_path(word) then
+    if i == 1 or word == "-" or word:find "/" or core.inspect_path(word) then
       inputs[#inputs + 1] = word
     else
       stray = stray or word

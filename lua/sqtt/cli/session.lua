@@ -23,10 +23,12 @@ function Session.new()
   runtime.run = {
     said = {},
     inputs = {},
-    on_open = function(capture)
+    progress = host.progress,
+    on_open = function(capture, paths)
+      Session.protect_paths(paths)
       self.captures[#self.captures + 1] = capture
       if not runtime.run.quiet then
-        host.watch_progress(capture)
+        host.watch_progress()
       end
     end,
     diagnostics = function()

@@ -70,6 +70,7 @@ function starters.eject(session, words)
   runtime.run.quiet = quiet or path == "-"
   local script = search.builtin(name)
     or arguments.refuse("there is no bundled report '%s'%s", name, arguments.suggest(name, search.names()))
+  runtime.make_folder(path:match "^(.*)/" or ".")
   write_new(session, path, script.text)
   runtime.note(
     ("%s replaces the built-in once it is in %s, or in a folder of --script-dir or $SQTTLUA_PATH"):format(

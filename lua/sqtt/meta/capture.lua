@@ -6,6 +6,9 @@
 ---Every Table about waves has the *wave columns*: `domain se cu simd slot instance kernel wave`. `instance` counts the
 ---waves of one slot from 0, and `wave` is a label such as `SE0/CU1/SIMD2/W3#0`, unique within its domain. A condition
 ---on these columns also limits which files are read.
+---
+---The inputs can also be host-side traces and folded files. The host-side files of one process are a *run*, which like a
+---domain has its own clock. Without a trace folder, a question about waves is an error that says what there is instead.
 ---@class sqtt.Capture
 local Capture = {}
 
@@ -24,6 +27,9 @@ local Capture = {}
 ---@field raw_clock? boolean Do not correct marker times by their packed clock.
 ---@field keep_going? boolean Count a damaged file as a diagnostic, and use the rest.
 ---@field jobs? integer Threads that read files; one per core by default.
+---@field folded_form? "auto"|"plain"|"before"|"after"|"counts" How the lines of a folded file end: in one number, in
+---two of which the first or the second counts, or in AMD's three. Any but "auto" also takes each named file as folded.
+---@field keep_offsets? boolean Leave offsets such as `+0x1c` on the frames of a folded file.
 
 ---Scopes made from instructions, each written as for `--region`: `"NAME=FROM..TO"`, `"NAME=FILE:FIRST-LAST"` or
 ---`"barriers"`.
@@ -53,8 +59,9 @@ local Capture = {}
 
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"loops"|"regions"|"code-object" By default regions if there are any, else markers if
----there are any, else source.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands" By default regions if there are any,
+---else markers if there are any, else source. Without a thread trace, the default is the stacks of the folded files,
+---or else the nanoseconds of commands.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
 ---@field states? boolean End each stack in `running_[c]`, `idle_[o]` or a cause of stall such as `barrier_[o]`. Without
@@ -176,6 +183,32 @@ function Capture:sources() end
 ---@return sqtt.Table
 function Capture:funcmap() end
 
+---A row for each command on a device of a host-side trace, by run, device and start: `duration_ns operation kind name
+---run device queue start stop`. `kind` is "kernel", "copy" or "other". `busy_ns` is what it adds to the union of its
+---device's commands, `idle_ns` the gap before it, and `delay_ns` the time from its queueing to its start. `call
+---call_start call_source thread correlation` are of the host call that queued it. A copy may have `bytes`, and a kernel
+---`dispatch grid_x grid_y grid_z workgroup_x workgroup_y workgroup_z vgprs agprs sgprs lds_bytes scratch_bytes`.
+---@param options? { idle?: boolean, per_queue?: boolean } `idle` puts a row of the kind "idle" before each command, and
+---leaves out those without times. `per_queue` orders them, and takes the unions, by queue.
+---@return sqtt.Table
+function Capture:commands(options) end
+
+---A row for each host call and marker of a host-side trace: `name api thread start stop duration_ns run`. `api` is
+---"opencl", "hsa", "hip" or "marker". From an .atp file, `id` is the function's number, `status` that of a failure,
+---`group` a marker's, and `source` the call site; rocprofv3 gives `correlation`.
+---@return sqtt.Table
+function Capture:calls() end
+
+---A row for each trace folder: `domain agent dispatch` from its name, and the `run` and `kernel` of that dispatch if the
+---ids show that a host-side trace is of the same run. `evidence` says why, or why not.
+---@return sqtt.Table
+function Capture:dispatch_links() end
+
+---A row for each input file outside the trace folders: `path kind bytes run`. The kinds are atp, kernel-trace,
+---memory-copy-trace, api-trace, rocpd, folded, raw-trace and code-object.
+---@return sqtt.Table
+function Capture:files() end
+
 ---A row for each kind of damage found: `name count severity message example`. It reads the whole capture.
 ---@param options? { so_far?: boolean } Read nothing, and give what earlier questions came across.
 ---@return sqtt.Table
@@ -190,6 +223,12 @@ function Capture:stacks(options) end
 ---@param options? sqtt.TimelineOptions
 ---@return sqtt.Timeline[]
 function Capture:timeline(options) end
+
+---A Timeline for each run of the host-side traces: a track for each queue and host thread, and flows from calls to
+---their commands. The categories are `host.call`, `host.marker`, `device.kernel`, `device.copy` and `device.other`.
+---@param run? string Only this one.
+---@return sqtt.Timeline[]
+function Capture:host_timeline(run) end
 
 ---Converts a number of cycles to nanoseconds; `nil` if no clock rate is known. With `se`, `cycles` is a time on that
 ---engine, and the result is on a scale that the domain's engines share. Several domains need `domain`.

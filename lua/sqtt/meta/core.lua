@@ -14,12 +14,16 @@
 ---@field Timeline table
 ---@field Wave table
 ---@field Output table
+---@field Processes table
+---@field processes fun(): sqtt.Processes
 ---@field open fun(path: string|string[], options?: table): sqtt.Capture
 ---@field profile fun(options?: table): sqtt.Profile
 ---@field table_from_rows fun(rows: table, count: integer, names: string[], rows_are_cells?: boolean): sqtt.Table
 ---@field with_column fun(rows: sqtt.Table, column: sqtt.Table): sqtt.Table
 ---@field count_bins fun(rows: sqtt.Table, column: string, edges: number[]): integer[]
----@field rename_frames fun(profile: sqtt.Profile, names: table<string, string|true>): sqtt.Profile True hides a frame.
+---@field rename_frames fun(profile: sqtt.Profile, names: table<string, string|true>, options?: table): sqtt.Profile
+---@field frame_names fun(profile: sqtt.Profile): string[]
+---@field prune_frames fun(profile: sqtt.Profile, names: table<string, true>): sqtt.Profile
 ---@field focus_frames fun(profile: sqtt.Profile, names: table<string, true>, trim?: boolean): sqtt.Profile
 ---@field timeline_from_tables fun(name: string, unit: string, parts: table<string, sqtt.Table>): sqtt.Timeline
 ---@field demangle fun(symbol: string): string

@@ -10,7 +10,8 @@
 ---@field exit fun(status?: integer|boolean)
 ---@field protect fun(action: function, ...): "done"|"failed"|"exited", any
 ---@field read_line fun(prompt: string, complete: function): string|false|nil
----@field watch_progress fun(capture: sqtt.Capture)
+---@field watch_progress fun()
+---@field progress fun(line: string)
 local host = {}
 
 return host

@@ -1,7 +1,8 @@
 ---@meta
 
 ---A call tree with whole, non-negative weights. `print(p)` shows its heaviest frames as a tree. Every method but `add`
----leaves it as it is.
+---leaves it as it is. The fractions in a folded file are kept through every edit, and rounded for each stack by
+---`scale` or when they are read.
 ---@class sqtt.Profile
 ---@field unit string What the weights count, such as "cycles".
 ---@field by? string What the frames are, if it comes from a capture.
@@ -47,8 +48,9 @@ function Profile:merge(...) end
 ---Multiplies each weight, rounding to a whole number.
 ---@param factor number
 ---@param unit? string The new unit.
+---@param divisor? integer Divides by this after multiplying; with a whole factor, that is exact.
 ---@return sqtt.Profile
-function Profile:scale(factor, unit) end
+function Profile:scale(factor, unit, divisor) end
 
 ---Adds weight to a stack of this Profile, and gives the Profile.
 ---@param stack string[]|string The frames from the outermost, as a list or with `;` between them.

@@ -7,8 +7,8 @@
 ---@field options? table<string, sqtt.Option> Its own options: the key `max_waves` is `--max-waves`.
 ---@field run fun(capture: sqtt.Capture|any, options: table, out: file*): any Gives a Table, a Profile or a
 ---Result, or writes to `out`.
----@field inputs? "merged"|"separate"|"none" One Capture (the default), a list with one for each input, or the
----bare words.
+---@field inputs? "merged"|"separate"|"none"|(fun(words: string[], options: table): string) One Capture (the default),
+---a list with one for each input, or the bare words; or a function that chooses among those.
 ---@field uses? ("table"|"profile")[] Which of those groups of shared options it takes; both by default.
 ---@field writes_files? boolean It reads `options.output` and writes its own files; `out` is then always stdout.
 
@@ -35,3 +35,4 @@
 ---@field notes? string[]
 ---@field failed? boolean|string Gives exit status 3; a string is also written to stderr.
 ---@field text? fun(out: file*, rows: sqtt.Table) Writes the text format in its own way.
+---@field plot? fun(): sqtt.Figure Draws it, for `-o X.svg` or `--format svg`.

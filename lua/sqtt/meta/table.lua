@@ -63,6 +63,7 @@ function Table:where(which) end
 ---- `{ KIND, COLUMN }`, with the kinds `count sum mean min max median first last distinct`, or `p90` and the like
 ---- `{ "percentile", COLUMN, 99.9 }`
 ---- `{ "max_by", COLUMN, RANKING }` or `"min_by"`: COLUMN from the first row where RANKING is greatest or least
+---- `{ "union", START, STOP }`: how long the intervals between two columns last, with overlaps counted once
 ---
 ---Each can have `where = CONDITIONS`, to take only some rows. Missing cells are left out, and an aggregate of no values
 ---is missing. Percentiles are exact, by nearest rank, so the median of an even count is the lower middle value; they

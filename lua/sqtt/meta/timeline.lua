@@ -3,10 +3,11 @@
 ---What happened on some tracks, in one time domain. Tracks belong to groups, and the ids of both come from one series.
 ---Columns of its events beyond those named here are details, which viewers show. `<close>` frees it early.
 ---@class sqtt.Timeline
----@field name string For a capture, its domain.
+---@field name string For a capture, its domain or run.
 ---@field unit "ns"|"cycles" Of its times and durations.
----@field clock? "realtime"|"rate"|"cycles" For a capture, where its times come from.
----@field origin integer What was subtracted from every time, if they would have been negative or beyond 2^40.
+---@field clock? "realtime"|"rate"|"cycles"|"host" For a capture, where its times come from.
+---@field origin integer What was subtracted from every time, if they would have been negative or beyond 2^40. For a
+---run, its first time.
 local Timeline = {}
 
 ---The events for `sqtt.timeline`, as lists of rows or as Tables. Every event has a `name`, and may have a `track` and a
@@ -17,6 +18,7 @@ local Timeline = {}
 ---@field slices? table[]|sqtt.Table Each with `start`, and `duration` or `stop`.
 ---@field instants? table[]|sqtt.Table Each with `time`.
 ---@field counters? table[]|sqtt.Table Each with `time` and `value`.
+---@field flows? table[]|sqtt.Table Each with `time` and `to_time`, and perhaps `to_track` and `to_group`.
 
 ---`track name group group_name`. A capture's also have `wave`, and `kind`: "markers", "instructions" or "waves".
 ---@return sqtt.Table
@@ -34,6 +36,10 @@ function Timeline:instants() end
 ---`track group name time value`.
 ---@return sqtt.Table
 function Timeline:counters() end
+
+---`track group name time to_track to_group to_time id`: arrows, from the slice at one place and time to that at another.
+---@return sqtt.Table
+function Timeline:flows() end
 
 ---What lies between two times. Slices are cut at both; their details stay those of the whole slice.
 ---@param start? integer

@@ -20,6 +20,11 @@ local IDENTIFIERS = {
   track = true,
   group = true,
   value = true,
+  thread = true,
+  pid = true,
+  agent = true,
+  dispatch = true,
+  correlation = true,
 }
 local ADDRESSES = { address = true, base = true }
 local MOST_WORDS = 4

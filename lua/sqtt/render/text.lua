@@ -10,6 +10,7 @@ local DEFAULT_ROWS, FEWEST_FURTHER_ROWS = 40, 20
 local COMFORTABLE_WIDTH = 120
 local NARROWEST_TEXT = 20
 local MOST_IN_ONE_LINE = 8
+local KERNEL_COLUMNS, WIDEST_KERNEL = { kernel = true, before = true }, 90
 local GAP = "  "
 
 ---@class sqtt.internal.TextColumn
@@ -29,6 +30,7 @@ local function read_columns(rows)
       { name = name, width = cells.width(name), is_numeric = cells.is_numeric(described), is_constant = true }
     for row, value in rows:each(described.name) do
       column[row] = core.escape.terminal(cells.show(value, described.name, described.partial))
+      column[row] = KERNEL_COLUMNS[name] and format.kernel(column[row], WIDEST_KERNEL) or column[row]
       column.width = math.max(column.width, cells.width(column[row]))
       column.is_constant = column.is_constant and column[row] == column[1]
     end

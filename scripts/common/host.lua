@@ -1,0 +1,25 @@
+-- What the reports on host-side traces share.
+local sqtt = require "sqtt"
+
+local host = {}
+
+---The runs of a capture; stops the script if it has none.
+---@param capture sqtt.Capture
+---@return string[]
+function host.runs(capture)
+  local runs = capture:files():group({ by = "run" }):values()
+  if not runs[1] then
+    sqtt.fail "there is no host-side trace among the inputs: give an .atp file, or the folder that \z
+      rocprofv3 --kernel-trace --hip-trace --memory-copy-trace wrote"
+  end
+  return runs
+end
+
+---@param rows sqtt.Table
+---@param column string
+---@return boolean
+function host.is_partial(rows, column)
+  return rows:select(column):schema()[1].partial
+end
+
+return host

@@ -1,0 +1,16 @@
+/* Which dispatch of a host-side trace a trace folder holds. Every run numbers its dispatches from 1, so the number
+ * alone proves nothing. */
+#pragma once
+
+#include "decode/host_runs.h"
+#include "decode/trace.h"
+
+typedef struct {
+    int64_t agent, dispatch; /* from the folder's name; or MISSING */
+    const HostRun *run;      /* NULL unless the ids show that it is of this run */
+    const char *evidence;    /* for the link, or against it; NULL if there is no run to link to */
+    LaunchShape shape;       /* valid with a run */
+    const Text *kernel;
+} DispatchLink;
+
+bool link_dispatch(Trace *trace, DispatchLink *link, sqtt_error *err);
