@@ -15,6 +15,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 pkg_check_modules(SQTTLUA_EDIT REQUIRED IMPORTED_TARGET libedit)
+pkg_check_modules(SQTTLUA_ARCHIVE REQUIRED libarchive) # only its headers: see src/base/libarchive.h
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
 
@@ -33,7 +34,7 @@ if(SQTTLUA_SANITIZERS)
   add_link_options(-fsanitize=${SQTTLUA_SANITIZERS})
 endif()
 
-file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua scripts/*.lua)
+file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua lua/*.tsv scripts/*.lua)
 list(JOIN builtin_files "|" builtin_list)
 add_custom_command(
   OUTPUT builtin.c
@@ -47,9 +48,10 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
      src/base/*.c src/read/*.c src/decode/*.c src/model/*.c src/query/*.c src/bind/*.c src/api/*.c)
 add_library(sqttlua_objects OBJECT ${engine_sources} builtin.c)
 target_include_directories(sqttlua_objects PUBLIC include src)
-target_include_directories(sqttlua_objects SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR} ${SQTTLUA_LUA_INCLUDE_DIRS})
+target_include_directories(sqttlua_objects SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR} ${SQTTLUA_LUA_INCLUDE_DIRS}
+                                                 ${SQTTLUA_ARCHIVE_INCLUDE_DIRS})
 set(engine_libraries PkgConfig::SQTTLUA_CJSON PkgConfig::SQTTLUA_ELF PkgConfig::SQTTLUA_SQLITE PkgConfig::SQTTLUA_ZLIB
-                     Threads::Threads m)
+                     PkgConfig::SQTTLUA_MPACK Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(sqttlua_objects PUBLIC ${engine_libraries} ${IBERTY_LIBRARY})
 
 add_library(sqttlua_shared SHARED)
@@ -84,7 +86,7 @@ foreach(library sqttlua_shared sqttlua_module)
   target_link_options(${library} PRIVATE LINKER:--exclude-libs,ALL)
 endforeach()
 
-add_executable(sqttlua src/cli/main.c src/cli/line_editor.c)
+add_executable(sqttlua src/cli/main.c src/cli/line_editor.c src/cli/signals.c)
 target_include_directories(sqttlua PRIVATE src)
 target_link_libraries(sqttlua PRIVATE sqttlua_static PkgConfig::SQTTLUA_EDIT)
 

@@ -104,7 +104,7 @@ end
 ---@type sqtt.Report
 return {
   summary = "Time, launch sizes and registers of each kernel, from a host-side trace",
-  description = "sum_ns adds up the durations; union_ns is the time when any of them ran. They differ where kernels overlap.\n"
+  description = "sum_ns adds up the durations; union_ns is the time when any of them ran.\n"
     .. "A kernel's launch columns are those of its most costly launch shape, of which it has `shapes`.",
   uses = { "table" },
   options = {

@@ -29,6 +29,7 @@ return {
     local picture, target = is_picture and path or DEFAULT_PICTURE, not is_picture and path ~= "" and path or out
     if options.format == "speedscope" or (not options.format and path:find "%.speedscope%.json$") then
       local stacks = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
+      stacks.sample_kind = options.sample_kind
       sqtt.emit("speedscope", input, target, stacks)
     else
       sqtt.emit("folded", profile, target, options.counts and { counts = true } or nil)

@@ -9,6 +9,9 @@ local CONTENTS = {
   ["kernel-trace"] = "a kernel trace, for dispatches, timeline and perfetto",
   ["memory-copy-trace"] = "a memory-copy trace, for timeline and perfetto",
   ["api-trace"] = "host calls, for timeline and perfetto",
+  ["agent-info"] = "the GPUs of a run, for occupancy and fabric",
+  ["pc-samples"] = "PC samples, for samples and svg",
+  ["results-json"] = "the results of a run, of which samples and svg read the PC samples",
   rocpd = "a rocpd database, for dispatches, timeline and perfetto",
   folded = "folded stacks, for svg, speedscope, and wallclock --on or --off",
 }
@@ -19,7 +22,9 @@ local CONTENTS = {
 ---@return string[]
 local function gaps_of(domain, is_filtered)
   if not domain.thread_trace then
-    return { "no thread trace: this folder holds PC samples; rocprofv3 --att collects a thread trace" }
+    return {
+      "no thread trace: this folder holds PC samples, for `sqttlua samples`; rocprofv3 --att collects a thread trace",
+    }
   end
   local gaps = {}
   ---@param applies any
@@ -127,7 +132,8 @@ local function without_traces(capture, domains, files)
   if #capture:files():where { kind = "raw-trace" } > 0 then
     sqtt.fail(
       capture:files():where({ kind = "raw-trace" })[1].path
-        .. ": there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders only when it finds the trace decoder library (--att-library-path)"
+        .. ": there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders \z
+ only when it finds the trace decoder library (--att-library-path)"
     )
   elseif #files == 0 then
     sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those"

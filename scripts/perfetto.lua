@@ -23,6 +23,9 @@ end
 local function write_trace(timeline, out)
   local tracks, slices, instants = timeline:tracks(), timeline:slices(), timeline:instants()
   local on_track = '"name":${name:json},"cat":${category:json},"pid":${group},"tid":${track},'
+  local threads = tracks
+    :join(timeline:counters():group { by = "track", values = "count" }, "track", { keep_unmatched = true })
+    :where { values = { missing = true } }
   local wrote = false
   out:write '{"traceEvents":['
   for _, part in ipairs {
@@ -30,7 +33,7 @@ local function write_trace(timeline, out)
       tracks:group { by = { "group", "group_name" } },
       METADATA .. ',"name":"process_name","pid":${group},"tid":0,"args":{"name":${group_name:json}}',
     },
-    { tracks, METADATA .. ',"name":"thread_name","pid":${group},"tid":${track},"args":{"name":${name:json}}' },
+    { threads, METADATA .. ',"name":"thread_name","pid":${group},"tid":${track},"args":{"name":${name:json}}' },
     {
       slices,
       '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(
@@ -81,6 +84,9 @@ local function path_for(domain, output, is_host)
   if output then
     sqtt.make_folder(output)
     return output:gsub("/*$", "/", 1) .. name
+  elseif not sqtt.path_kind(domain.path) then
+    -- It lies in an archive.
+    return name
   elseif is_host then
     return domain.path:gsub("[^/]*$", "", 1) .. name
   end
@@ -105,6 +111,7 @@ return {
       help = "the shader clock; by default from realtime.json",
     },
     code_objects = { shared = true, short = "c", greedy = true },
+    counters = { default = true, help = "leave out the tracks of occupancy and counters" },
     demangle = { default = false, short = "d", help = "accepted for compatibility: names are demangled anyway" },
     host = { default = false, help = "write the host-side traces, also where there is a thread trace" },
     instructions = { default = false, help = "add the instructions of each traced wave" },
@@ -115,6 +122,7 @@ return {
   run = function(input, options, out)
     local wanted =
       { instructions = options.instructions, clock_rate_ghz = options.clock_rate_ghz, whole_wave = options.whole_wave }
+    wanted.counters = options.counters and sqtt.type(input) == "Capture"
     if sqtt.type(input) ~= "Capture" then
       local timeline = sqtt.type(input) == "Wave" and input:timeline(wanted) or input
       local timelines = sqtt.type(timeline) == "table" and timeline or { timeline }
@@ -130,7 +138,10 @@ return {
       sqtt.fail(output .. ": perfetto writes JSON; give a folder, or a name that ends in .json", 2)
     end
     local domains = input:domains():where({ thread_trace = true }):select("domain", "path"):collect()
-    local runs = input:files():where({ run = { missing = false } }):group { by = "run", path = { "first", "path" } }
+    local runs = input
+      :files()
+      :where({ run = { missing = false }, kind = { except = "agent-info" } })
+      :group { by = "run", path = { "first", "path" } }
     local is_host = options.host or (#domains == 0 and #runs > 0)
     if is_host then
       host.runs(input)

@@ -93,7 +93,9 @@ end
 ---@return sqtt.Timeline[]
 local function timelines_of(input, options)
   local kind = sqtt.type(input)
-  if kind == "Capture" and (options.by == "commands" or #input:domains():select "domain" == 0) then
+  if options.by == "samples" or options.sample_kind then
+    return {}
+  elseif kind == "Capture" and (options.by == "commands" or #input:domains():select "domain" == 0) then
     return input:host_timeline()
   elseif kind == "Capture" or kind == "Wave" then
     input = input:timeline { unit = "cycles", instructions = options.instructions, whole_wave = options.whole_wave }

@@ -229,7 +229,9 @@ local function figures(node, profile, whole)
     text = ("%s; on-CPU %s, off-CPU %s"):format(text, format.number(node.total - node.off), format.number(node.off))
   end
   local count, noun = node.calls, "call"
-  if profile.by and not (count and (profile.by == "markers" or profile.by == "regions")) then
+  if
+    profile.by and not (count and (profile.by == "markers" or profile.by == "regions" or profile.by == "commands"))
+  then
     count, noun = profile.unit ~= "hits" and profile.by ~= "markers" and node.all_hits or nil, "executed instruction"
   end
   return count

@@ -181,7 +181,8 @@ return {
       },
       {
         busy and not totals:max "max_delay_ns",
-        "No command has a time of queueing, so there are no delays, and idle time starts at the first call or command; rocprofv3 --hip-trace records the launches.",
+        "No command has a time of queueing, so there are no delays, and idle time starts at \z
+ the first call or command; rocprofv3 --hip-trace records the launches.",
       },
       {
         #tables.copies > 0 and not tables.copies:max "bytes",

@@ -67,10 +67,10 @@ end
 ---@type sqtt.Report
 return {
   summary = "Running and waiting in one flame graph: of waves by cause, or of a process on and off the CPU",
-  description = "With a capture, stacks end in running_[c] or in a cause such as memory wait_[o], under marker scopes,\n"
+  description = "With a capture, stacks end in running_[c] or a cause such as memory wait_[o], under marker scopes,\n"
     .. "else source lines, else loops. With --on and --off, or live with --pid or a bare PID, they are those of\n"
     .. "a CPU process, in microseconds. Table formats give a row for each wave or thread.\n"
-    .. "An -o with no known ending is a prefix: PREFIX.folded, .svg and .txt are written, and the same for each thread.",
+    .. "An -o with no known ending is a prefix: PREFIX.folded, .svg and .txt are written, also for each thread.",
   uses = {},
   writes_files = true,
   inputs = function(words, options)
@@ -90,7 +90,7 @@ return {
       choices = { "folded", "svg", "text", "csv", "json", "markdown" },
       help = "by default the ending of -o, else folded",
     },
-    frequency = { default = 49, type = "integer", least = 1, short = "f", value = "HZ", help = "of the on-CPU samples" },
+    frequency = { default = 49, type = "integer", least = 1, short = "f", value = "HZ", help = "of on-CPU samples" },
     isa = { shared = true, help = "add instructions above the states" },
     keep_process = { default = false, help = "keep the first frame, which is otherwise taken for the process's name" },
     max_threads = { default = 8, type = "integer", least = 1, help = "collect each thread alone, up to this many" },

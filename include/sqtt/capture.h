@@ -16,16 +16,20 @@ typedef struct sqtt_rows sqtt_rows;
 /* Options are a list of "name=value" strings, or "name" for a switch, ended by NULL; NULL alone is no options.
  * They have the names that they have in Lua. Here: se, cu, simd, slot (repeat one for several values), kernel,
  * domain, code_objects and regions (both repeatable), no_demangle, raw_clock, keep_going, jobs, folded_form,
- * keep_offsets. */
+ * keep_offsets, max_unpacked_mb. */
 SQTT_API sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err);
 /* Rows that are still open keep the capture's memory alive, and go on working. */
 SQTT_API void sqtt_capture_close(sqtt_capture *capture);
+
+/* A capture in an archive is unpacked under $TMPDIR, and removed with the capture. A program that is about to die of a
+ * signal can call this from its handler, to remove those files at once. */
+SQTT_API void sqtt_remove_temporary_files(void);
 
 /* Starts to read one of the tables that Lua's Capture has, such as "records", "scopes", "waves", "instructions",
  * "funcmap" or "loops", with its default options. Large ones are streamed from the files. */
 SQTT_API sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err);
 /* The call tree, depth first: id parent depth name self total calls hits recursive.
- * Options: by, metric, isa, states, whole_wave. */
+ * Options: by, metric, isa, states, whole_wave, sample_kind. */
 SQTT_API sqtt_rows *sqtt_capture_stacks(sqtt_capture *capture, const char *const *options, sqtt_error *err);
 SQTT_API void sqtt_rows_close(sqtt_rows *rows);
 

@@ -58,6 +58,13 @@ function Capture:lookup(id, code_object)
   return entries[1]
 end
 
+---The values of derived counters: `name se cu time value domain`. An axis that a value lacks is missing.
+---@param options? sqtt.DerivedOptions
+---@return sqtt.Table
+function Capture:derived_counters(options)
+  return require "sqtt.derived"(self, options)
+end
+
 ---@param domain sqtt.Row
 ---@return string?
 local function instruction_gap(domain)

@@ -61,6 +61,14 @@ function sqtt.demangle(symbol)
   return core.demangle(symbol)
 end
 
+---The instruction reference: a row for each encoding of an instruction on each architecture, with `name architecture
+---encoding opcode operands`. A matrix instruction also has `m n k blocks input output cycles`.
+---@param instruction? string A mnemonic, or a whole instruction; by default all.
+---@return sqtt.Table
+function sqtt.isa(instruction)
+  return require "sqtt.isa"(instruction)
+end
+
 ---Hands a value to an emitter, a report or a table format, found on the search path like any report.
 ---@param name string Such as "svg", "folded", "perfetto", "speedscope", "csv" or "text".
 ---@param value any A Capture, or the Profile, Timeline or Table to write.
@@ -70,7 +78,7 @@ function sqtt.emit(name, value, out, options)
   require("sqtt.report").emit(name, value, out, options)
 end
 
----For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and `--whole-wave` choose from it.
+---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and the like choose from it.
 ---An option `states` is passed on too.
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
 ---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile|sqtt.Timeline
@@ -81,10 +89,12 @@ function sqtt.profile_of(input, options)
   if kind == "Capture" or kind == "Wave" then
     ---@cast input sqtt.Capture
     local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
-    wanted.states = options.states
+    wanted.states, wanted.sample_kind = options.states, options.sample_kind
     local ok, outcome = pcall(input.stacks, input, wanted)
     if not ok and tostring(outcome):find "need some regions$" then
       runtime.fail("--by regions needs at least one --region", 2)
+    elseif not ok and tostring(outcome):find "choose a sample kind$" then
+      runtime.fail("there are host-trap and stochastic samples, which cannot be added up; choose with --sample-kind", 2)
     end
     profile = ok and outcome or core.fail(tostring(outcome))
   elseif kind == "Timeline" then
@@ -107,6 +117,24 @@ end
 ---@param writer fun(out: file*)
 function sqtt.write_file(path, writer)
   runtime.write_file(path, writer)
+end
+
+---The bytes of a file, which may lie in the archive of an open capture.
+---@param path string
+---@param offset? integer
+---@param length? integer By default, up to the end.
+---@return string
+function sqtt.read_file(path, offset, length)
+  return core.read_file(path, offset, length)
+end
+
+---Writes a .tar.gz, .tar.xz, .tar.zst, .tar or .zip, as `write_file` would.
+---@param path string
+---@param entries { name: string, path?: string, text?: string }[] Each has the contents of a file, or a text.
+function sqtt.write_archive(path, entries)
+  runtime.write_file(path, function(file)
+    core.write_archive(file, path, entries)
+  end)
 end
 
 ---Makes a folder, and those above it, unless it is there.

@@ -38,6 +38,7 @@ local SHARED = {
     },
     { "keep_offsets", type = "flag", help = "leave offsets such as +0x1c on folded frames" },
     { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
+    { "max_unpacked_mb", type = "integer", least = 1, help = "how large an archive may be once unpacked" },
     { "jobs", type = "integer", short = "j", least = 1, help = "threads that read files (default: one per core)" },
   },
   run = {
@@ -59,14 +60,15 @@ local SHARED = {
   profile = {
     {
       "by",
-      choices = { "markers", "source", "loops", "regions", "code-object", "commands" },
-      help = "what the frames are (default: regions, markers or source)",
+      choices = { "markers", "source", "loops", "regions", "code-object", "commands", "samples" },
+      help = "what the frames are (default: regions, markers, source or samples)",
     },
     {
       "metric",
       choices = { "cycles", "latency", "stall", "idle", "hits" },
       help = "the weight of an instruction (default: cycles)",
     },
+    { "sample_kind", choices = { "host-trap", "stochastic" }, help = "which PC samples, if there are both kinds" },
     { "isa", type = "flag", help = "add instructions as leaves" },
     { "whole_wave", type = "flag", help = "give time outside all scopes to the kernel" },
   },

@@ -7,7 +7,7 @@ local host = {}
 ---@param capture sqtt.Capture
 ---@return string[]
 function host.runs(capture)
-  local runs = capture:files():group({ by = "run" }):values()
+  local runs = capture:files():where({ kind = { except = "agent-info" } }):group({ by = "run" }):values()
   if not runs[1] then
     sqtt.fail "there is no host-side trace among the inputs: give an .atp file, or the folder that \z
       rocprofv3 --kernel-trace --hip-trace --memory-copy-trace wrote"

@@ -27,7 +27,7 @@ local function read_time(text, flag, unit)
       or "a number of cycles, since no clock rate is known"
     sqtt.fail(("%s needs %s, not '%s'"):format(flag, wanted, text), 2)
   end
-  return time
+  return time --[[@as integer]]
 end
 
 ---@param timeline sqtt.Timeline

@@ -149,7 +149,7 @@ end
 ---@param session wallclock.Session
 ---@param watch wallclock.Watch
 ---@param side "on"|"off"
----@param failures string[]
+---@param failures table Each as an item, and as a key.
 ---@return sqtt.Profile?
 local function read_side(session, watch, side, failures)
   local base, status = watch.base .. "." .. side, watch.statuses[side]
@@ -227,7 +227,7 @@ local function read_back(session)
   local recording, failures, weight, unwatched =
     { pid = session.pid, seconds = session.watched, notes = session.notes }, {}, 0, -#session.watches
   for _, watch in ipairs(session.watches) do
-    local thread = { pid = session.pid, tid = watch.tid }
+    local thread = { pid = session.pid, tid = watch.tid } ---@type table
     for _, side in ipairs(SIDES) do
       thread[side] = read_side(session, watch, side, failures)
       weight = weight + (thread[side] and thread[side]:total() or 0)
@@ -261,10 +261,10 @@ end
 ---@param prefix string?
 ---@return wallclock.Recording
 return function(pid, options, prefix)
-  local process = math.tointeger((read_file(("/proc/%d/status"):format(pid)) or ""):match "\nTgid:%s*(%d+)" or 0)
-  local _, tids = living_threads(process or 0)
-  if not process or not tids[1] then
-    return sqtt.fail(
+  local process = math.tointeger((read_file(("/proc/%d/status"):format(pid)) or ""):match "\nTgid:%s*(%d+)") or 0
+  local _, tids = living_threads(process)
+  if not tids[1] then
+    sqtt.fail(
       ("there is no process %d, and no file of that name; another user's may be hidden without sudo"):format(pid)
     )
   elseif (options.duration or 0) % 1 ~= 0 then

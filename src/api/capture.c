@@ -64,6 +64,8 @@ static bool read_open_option(Opening *opening, const char *option, sqtt_error *e
         return vec_push(&opening->code_objects, value) || fail_memory(err);
     if ((value = value_of(option, "jobs")) && parse_decimal(value, &number))
         options->jobs = (int)min_i64(number, INT32_MAX);
+    else if ((value = value_of(option, "max_unpacked_mb")) && parse_decimal(value, &number))
+        options->max_unpacked_mb = min_i64(number, INT32_MAX);
     else if (!strcmp(option, "no_demangle"))
         options->no_demangle = true;
     else if (!strcmp(option, "raw_clock"))
@@ -123,6 +125,8 @@ static bool read_stack_option(StackOptions *options, const char *option, sqtt_er
         options->by = (StacksBy)by;
     else if (metric >= 0)
         options->metric = (Metric)metric;
+    else if (choice_of(option, "sample_kind", SAMPLE_KIND_NAMES) >= 0)
+        options->sample_kind = (SampleKind)choice_of(option, "sample_kind", SAMPLE_KIND_NAMES);
     else if (!strcmp(option, "isa"))
         options->isa = true;
     else if (!strcmp(option, "states"))

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/mounts.h"
 #include "base/number.h"
 
 bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err) {
@@ -31,11 +32,28 @@ void path_parent(Path *parent, const char *path) {
 bool path_exists(const char *folder, const char *name) {
     Path path;
     sqtt_error ignored;
-    return path_join(&path, folder, name, &ignored) && !access(path.string, F_OK);
+    return path_join(&path, folder, name, &ignored) && file_size(path.string) != MISSING;
+}
+
+bool path_status(const char *path, struct stat *status) {
+    return !stat(mounted_path(path, &(Path){{0}}), status);
+}
+
+bool path_resolve(Path *real, const char *path) {
+    return mounted_real_path(path, real) || realpath(path, real->string);
+}
+
+int open_folder(const char *path, sqtt_error *err) {
+    Path scratch;
+    int descriptor = open(mounted_path(path, &scratch), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
+        fail_errno(err, path, "open");
+    return descriptor;
 }
 
 int open_regular(const char *path, sqtt_error *err) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    Path scratch;
+    int descriptor = open(mounted_path(path, &scratch), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status))
         fail_errno(err, path, "open");
@@ -80,6 +98,20 @@ static bool resolves_outside(const char *folder, const char *name) {
     return !read_prefix(&rest, real_folder.string) || *rest != '/';
 }
 
+int64_t file_size(const char *path) {
+    struct stat status;
+    return path_status(path, &status) ? status.st_size : MISSING;
+}
+
+bool is_own_file(const char *folder, const char *name) {
+    Path path;
+    struct stat status;
+    return path_join(&path, folder, name, &(sqtt_error){0}) &&
+           !lstat(mounted_path(path.string, &(Path){{0}}), &status) &&
+           (S_ISREG(status.st_mode) ||
+            (!resolves_outside(folder, name) && !stat(path.string, &status) && S_ISREG(status.st_mode)));
+}
+
 bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,
                     sqtt_error *err) {
     *size = MISSING;
@@ -110,7 +142,7 @@ static bool is_folder(DIR *stream, const struct dirent *entry) {
 }
 
 bool listing_read(Listing *listing, const char *folder, sqtt_error *err) {
-    DIR *stream = opendir(folder);
+    DIR *stream = opendir(mounted_path(folder, &(Path){{0}}));
     if (!stream)
         return fail_errno(err, folder, "list");
     bool ok = true;

@@ -1,7 +1,8 @@
-/* Paths, folders and opening input files. */
+/* Paths, folders and opening input files. The paths of inputs may lead into archives: see mounts.h. */
 #pragma once
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -15,6 +16,17 @@ const char *path_base_name(const char *path);
 /* "." for a bare name. */
 void path_parent(Path *parent, const char *path);
 bool path_exists(const char *folder, const char *name);
+
+/* These two set errno on failure. */
+bool path_status(const char *path, struct stat *status);
+bool path_resolve(Path *real, const char *path);
+/* Gives -1 on failure. */
+int open_folder(const char *path, sqtt_error *err);
+
+/* MISSING if there is no such file. */
+int64_t file_size(const char *path);
+/* Whether it is a regular file, and no link leads from it out of the folder. */
+bool is_own_file(const char *folder, const char *name);
 
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
 int open_regular(const char *path, sqtt_error *err);

@@ -80,7 +80,9 @@ void open_profile(lua_State *L);
 void open_timeline(lua_State *L);
 void open_text(lua_State *L);
 void open_output(lua_State *L);
+void open_packing(lua_State *L);
 void open_processes(lua_State *L);
+void open_tensor(lua_State *L);
 
 Capture *check_capture(lua_State *L, int index);
 /* Pushes an empty Timeline for the caller to fill. */

@@ -68,14 +68,25 @@ static const Table *push_wave_columns(lua_State *L) {
     return *place;
 }
 
+/* Gives `absent` for an option that is not there. */
+static int64_t option_integer(lua_State *L, const char *key, int64_t least, int64_t most, int64_t absent) {
+    int is_integer, type = lua_getfield(L, 2, key);
+    int64_t value = lua_tointegerx(L, -1, &is_integer);
+    if (type != LUA_TNIL && (!is_integer || value < least || value > most))
+        raise_usage(L, "'%s' must be a whole number from %lld to %lld", key, (long long)least, (long long)most);
+    lua_pop(L, 1);
+    return type == LUA_TNIL ? absent : value;
+}
+
 static void free_boxed_options(void *contents) {
     conditions_free(&((CaptureOptions *)contents)->places);
 }
 
 static int open_inputs(lua_State *L) {
-    static const char *const keys[] = {"se",      "cu",           "simd",         "slot",      "wave",       "kernel",
-                                       "domain",  "code_objects", "no_demangle",  "raw_clock", "keep_going", "jobs",
-                                       "regions", "folded_form",  "keep_offsets", NULL};
+    static const char *const keys[] = {
+        "se",          "cu",        "simd",       "slot", "wave",    "kernel",      "domain",       "code_objects",
+        "no_demangle", "raw_clock", "keep_going", "jobs", "regions", "folded_form", "keep_offsets", "max_unpacked_mb",
+        NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
@@ -99,6 +110,7 @@ static int open_inputs(lua_State *L) {
     options->keep_going = option_flag(L, 2, "keep_going");
     options->keep_offsets = option_flag(L, 2, "keep_offsets");
     options->folded_form = (FoldedForm)option_choice(L, 2, "folded_form", FOLDED_FORM_NAMES);
+    options->max_unpacked_mb = option_integer(L, "max_unpacked_mb", 1, INT32_MAX, 0);
     lua_getfield(L, 2, "jobs");
     options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
     lua_getfield(L, 2, "code_objects");
@@ -110,16 +122,6 @@ static int open_inputs(lua_State *L) {
     if (!(*place = capture_open(context_of(L), inputs, count, options, &err)))
         raise_error(L, &err);
     return 1;
-}
-
-/* Gives `absent` for an option that is not there. */
-static int64_t option_integer(lua_State *L, const char *key, int64_t least, int64_t most, int64_t absent) {
-    int is_integer, type = lua_getfield(L, 2, key);
-    int64_t value = lua_tointegerx(L, -1, &is_integer);
-    if (type != LUA_TNIL && (!is_integer || value < least || value > most))
-        raise_usage(L, "'%s' must be a whole number from %lld to %lld", key, (long long)least, (long long)most);
-    lua_pop(L, 1);
-    return type == LUA_TNIL ? absent : value;
 }
 
 static const IntMap *push_matrix_cycles(lua_State *L) {
@@ -148,6 +150,10 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.reconstruct = option_flag(L, 2, "reconstruct");
     options.idle = option_flag(L, 2, "idle");
     options.per_queue = option_flag(L, 2, "per_queue");
+    options.stats = option_flag(L, 2, "stats");
+    options.members = option_flag(L, 2, "members");
+    options.bins = option_integer(L, "bins", 1, 100000, 0);
+    options.residency_scope = (ResidencyScope)option_choice(L, 2, "per", RESIDENCY_SCOPE_NAMES);
     options.architecture = option_text(L, 2, "architecture");
     options.memory =
         (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0),
@@ -183,11 +189,12 @@ static int query_table(lua_State *L) {
 static int stacks(lua_State *L) {
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
-    StackOptions options = {.query =
-                                read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions",
-                                                                            "whole_wave", "where", NULL})};
+    StackOptions options = {
+        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions", "whole_wave",
+                                                             "where", "sample_kind", NULL})};
     options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
     options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
+    options.sample_kind = (SampleKind)option_choice(L, 2, "sample_kind", SAMPLE_KIND_NAMES);
     options.isa = option_flag(L, 2, "isa");
     options.states = option_flag(L, 2, "states");
     Profile **place = push_profile(L);
@@ -205,12 +212,13 @@ static double option_clock_rate(lua_State *L, int index) {
 }
 
 static int timelines(lua_State *L) {
-    static const char *const keys[] = {"instructions", "clock_rate_ghz", "unit", "regions",
-                                       "whole_wave",   "where",          NULL};
+    static const char *const keys[] = {"instructions", "counters",   "clock_rate_ghz", "unit",
+                                       "regions",      "whole_wave", "where",          NULL};
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
     TimelineOptions options = {.query = read_query_options(L, keys)};
     options.instructions = option_flag(L, 2, "instructions");
+    options.counters = option_flag(L, 2, "counters");
     options.in_cycles = option_choice(L, 2, "unit", (const char *const[]){"ns", "cycles", NULL});
     options.clock_rate_ghz = option_clock_rate(L, 2);
     lua_newtable(L);

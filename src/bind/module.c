@@ -59,7 +59,9 @@ static int open_core(lua_State *L) {
     open_timeline(L);
     open_text(L);
     open_output(L);
+    open_packing(L);
     open_processes(L);
+    open_tensor(L);
     return 1;
 }
 

@@ -2,6 +2,8 @@
 #include "base/demangler.h"
 #include "base/escape.h"
 #include "bind/bind.h"
+#include "decode/matrix_cycles.h"
+#include "decode/opcodes.h"
 #include "read/json.h"
 
 static void free_boxed_buffer(void *contents) {
@@ -82,6 +84,16 @@ static int decode_json(lua_State *L) {
     return 1;
 }
 
+/* (instruction, architecture); nil if it is not known there. */
+static int nominal_cycles(lua_State *L) {
+    CodeRow row = {.text = check_text(L, 1)};
+    if (!classify_instruction(context_of(L), &row))
+        raise_memory(L);
+    int64_t cycles = matrix_cycles(&row, check_text(L, 2), NULL);
+    lua_pushinteger(L, cycles);
+    return cycles != MISSING;
+}
+
 static int misuse(lua_State *L) {
     raise_usage(L, "%s", luaL_checkstring(L, 1));
 }
@@ -106,13 +118,10 @@ static int nearest(lua_State *L) {
 }
 
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"decode_json", decode_json},
-                                         {"demangle", demangle_symbol},
-                                         {"fail", fail_plainly},
-                                         {"misuse", misuse},
-                                         {"nearest", nearest},
-                                         {"unknown", unknown},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"decode_json", decode_json}, {"demangle", demangle_symbol},
+                                         {"fail", fail_plainly},       {"matrix_cycles", nominal_cycles},
+                                         {"misuse", misuse},           {"nearest", nearest},
+                                         {"unknown", unknown},         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/signals.h"
+
 enum { HISTORY_LINES = 1000, USUAL_COLUMNS = 80, MOST_LISTED = 100 };
 
 /* A signal handler has no other way to reach the host. */
@@ -25,10 +27,8 @@ int terminal_columns(int descriptor) {
 /* Some code cannot be interrupted, such as one slow pattern; insisting then ends the program. */
 static void on_interrupt(int number) {
     enum { PATIENCE = 3 };
-    if (++unanswered_interrupts > PATIENCE) {
-        signal(number, SIG_DFL);
-        raise(number);
-    }
+    if (++unanswered_interrupts > PATIENCE)
+        die_of_signal(number);
     sqtt_host_interrupt(interruptible_host); // NOLINT(bugprone-signal-handler): made for this
 }
 
@@ -160,7 +160,7 @@ const char *line_editor_read(void *data, const char *prompt) {
 
 void line_editor_close(LineEditor *self) {
     if (interruptible_host)
-        signal(SIGINT, SIG_DFL);
+        signal(SIGINT, die_of_signal);
     if (self->editor)
         el_end(self->editor);
     if (self->history)

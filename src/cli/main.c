@@ -1,10 +1,10 @@
 /* The sqttlua command: an ordinary client of the library. */
 #include <malloc.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/line_editor.h"
+#include "cli/signals.h"
 
 static bool write_stream(void *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length && !fflush(stream);
@@ -22,8 +22,7 @@ int main(int argc, char **argv) {
         fputs("sqttlua: not enough memory\n", stderr);
         return SQTT_EXIT_ERROR;
     }
-    /* A limit on file size then gives an error that names the file. */
-    signal(SIGXFSZ, SIG_IGN);
+    signals_install();
     LineEditor editor = {.host = host};
     sqtt_host_set_sink(host, SQTT_RESULTS, write_stream, stdout);
     sqtt_host_set_sink(host, SQTT_MESSAGES, write_stream, stderr);

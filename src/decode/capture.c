@@ -48,12 +48,14 @@ bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
     return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, which rocprofv3 --att collects; %s", file->path,
                 file->kind == FILE_FOLDED
                     ? "folded stacks suit svg, speedscope and folded, without --by, --metric or --isa"
-                    : "a host-side trace suits timeline, dispatches and perfetto");
+                : !is_host_trace(file->kind) ? "PC samples suit samples, svg and folded"
+                                             : "a host-side trace suits timeline, dispatches and perfetto");
 }
 
 static bool find_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
     Discovery *found = &capture->found;
     found->context = capture->context;
+    found->most_unpacked_bytes = capture->options.max_unpacked_mb << 20;
     found->assumes_folded = capture->options.folded_form != FOLDED_AUTO;
     for (size_t i = 0; i < count; i++) {
         size_t before = count_usable(found);
@@ -62,9 +64,12 @@ static bool find_inputs(Capture *capture, const char *const *inputs, size_t coun
         if (count_usable(found) > before)
             continue;
         /* An input adds nothing when an earlier one held it already. */
-        Discovery alone = {.context = found->context, .assumes_folded = found->assumes_folded};
-        bool ok =
-            discover(&alone, inputs[i], NULL, err) && (count_usable(&alone) || fail_empty(&alone, inputs[i], err));
+        Discovery alone = {.context = found->context,
+                           .assumes_folded = found->assumes_folded,
+                           .most_unpacked_bytes = found->most_unpacked_bytes};
+        bool ok = discover(&alone, inputs[i], NULL, err) &&
+                  (count_usable(&alone) || (alone.raw_trace_count && capture->options.keep_going) ||
+                   fail_empty(&alone, inputs[i], err));
         discovery_free(&alone);
         if (!ok)
             return false;

@@ -15,14 +15,26 @@ typedef struct {
     size_t code_object_count;
     bool no_demangle, raw_clock, keep_going, keep_offsets;
     FoldedForm folded_form;
-    int jobs; /* 0 for every core */
+    int64_t max_unpacked_mb; /* 0 for the default */
+    int jobs;                /* 0 for every core */
 } CaptureOptions;
 
 typedef struct Trace Trace;
 typedef struct HostRun HostRun;
 
 /* Work whose diagnostics must be counted only the first time that it is done. */
-typedef enum { PASS_LOAD, PASS_RECORDS, PASS_ORDER, PASS_MARKERS, PASS_WAVE_FILE, PASS_SOURCES, PASS_COUNT } Pass;
+typedef enum {
+    PASS_LOAD,
+    PASS_RECORDS,
+    PASS_ORDER,
+    PASS_MARKERS,
+    PASS_WAVE_FILE,
+    PASS_SOURCES,
+    PASS_COUNTERS,
+    PASS_OTHER_SIMD,
+    PASS_STATS,
+    PASS_COUNT
+} Pass;
 
 /* One trace folder. It has its own clock. */
 typedef struct {
@@ -52,7 +64,7 @@ typedef struct {
     Buffer window;
     VEC(HostRun) runs; /* listed on demand */
     size_t cached_bytes, cached_run_bytes;
-    bool closed, has_listed_runs, has_reported_folded;
+    bool closed, has_listed_runs, has_reported_folded, has_reported_samples;
 } Capture;
 
 /* Takes `options->places`, even on failure. Reads no trace file yet. */

@@ -51,14 +51,17 @@ static bool is_named(const Text *name, const Text *dispatched) {
     return name && read_prefix(&rest, dispatched->bytes) && (!*rest || *rest == '(' || *rest == '<');
 }
 
-static bool ran_kernel(const Trace *trace, const Text *dispatched) {
-    for (size_t i = 0; i < trace->waves.count; i++) {
-        const Kernel *kernel = trace->waves.items[i].kernel;
-        if (is_named(kernel->name, dispatched) || is_named(kernel->symbol, dispatched))
-            return true;
-    }
+bool kernel_is_named(const Trace *trace, const Kernel *kernel, const Text *dispatched) {
     for (size_t i = 0; i < trace->code.functions.count; i++)
-        if (is_named(trace->code.functions.items[i].demangled, dispatched))
+        if (trace->code.functions.items[i].symbol == kernel->symbol &&
+            is_named(trace->code.functions.items[i].demangled, dispatched))
+            return true;
+    return is_named(kernel->name, dispatched) || is_named(kernel->symbol, dispatched);
+}
+
+static bool ran_kernel(const Trace *trace, const Text *dispatched) {
+    for (size_t i = 0; i < trace->kernels.count; i++)
+        if (kernel_is_named(trace, trace->kernels.items[i], dispatched))
             return true;
     return false;
 }

@@ -14,3 +14,5 @@ typedef struct {
 } DispatchLink;
 
 bool link_dispatch(Trace *trace, DispatchLink *link, sqtt_error *err);
+/* Whether a host-side trace could have this name for the kernel. */
+bool kernel_is_named(const Trace *trace, const Kernel *kernel, const Text *dispatched);

@@ -142,7 +142,9 @@ Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *re
         fail_memory(reading->err);
         return NULL;
     }
-    *kernel = (Kernel){.symbol = entry ? entry->symbol : NULL, .code_object = entry ? entry->code_object : MISSING};
+    *kernel = (Kernel){.symbol = entry ? entry->symbol : NULL,
+                       .code_object = entry ? entry->code_object : MISSING,
+                       .dispatched = UNKNOWN_RESOURCES};
     trace->kernels.items[trace->kernels.count++] = kernel;
     if (entry && entry->code_object != MISSING && !find_symbol(trace, entry, &kernel->symbol, reading))
         return NULL;

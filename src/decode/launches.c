@@ -183,6 +183,11 @@ bool launches_build(Trace *trace, const Occupancy *occupancy, const Reading *rea
     ok = ok && pair_rows(&pairing) && (index_waves(trace) || fail_memory(reading->err)) &&
          link_wave_files(trace, occupancy, &loose, reading) &&
          (!loose.count || add_unlaunched(trace, &loose) || fail_memory(reading->err));
+    for (size_t i = occupancy->dispatches.count; ok && i--;) {
+        Kernel *kernel = intmap_get_pointer(&pairing.kernels, (uint64_t)occupancy->dispatches.items[i].kernel_id);
+        if (kernel)
+            kernel->dispatched = occupancy->dispatches.items[i].resources;
+    }
     intmap_free(&pairing.entries);
     intmap_free(&pairing.kernels);
     vec_free(&loose);

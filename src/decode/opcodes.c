@@ -1,7 +1,7 @@
 #include "decode/opcodes.h"
 
-static const char *const CLASS_NAMES[CLASS_COUNT] = {"matrix", "valu", "salu",    "smem", "vmem",    "flat", "lds",
-                                                     "branch", "wait", "barrier", "nop",  "message", "other"};
+const char *const CLASS_NAMES[CLASS_COUNT] = {"matrix", "valu", "salu",    "smem", "vmem",    "flat", "lds",
+                                              "branch", "wait", "barrier", "nop",  "message", "other"};
 
 /* The first prefix that fits decides. */
 static const struct {
@@ -70,4 +70,10 @@ const char *category_name(uint32_t category, bool is_v2) {
     if (category >= CATEGORY_COUNT)
         return NULL;
     return is_v2 && category >= FIRST_DIFFERENT ? v2_names[category - FIRST_DIFFERENT] : names[category];
+}
+
+InstructionClass class_of_category(uint32_t category) {
+    static const InstructionClass classes[] = {CLASS_OTHER, CLASS_SMEM, CLASS_SALU,   CLASS_VMEM,  CLASS_FLAT,
+                                               CLASS_LDS,   CLASS_VALU, CLASS_BRANCH, CLASS_BRANCH};
+    return category < COUNT_OF(classes) ? classes[category] : CLASS_OTHER;
 }

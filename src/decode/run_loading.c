@@ -32,6 +32,7 @@ static bool read_files(Capture *capture, HostRun *run, HostTrace *trace, const R
         is_known[FILE_KERNEL_TRACE] = has_commands(trace, COMMAND_KERNEL);
         is_known[FILE_COPY_TRACE] = has_commands(trace, COMMAND_COPY);
         is_known[FILE_API_TRACE] = trace->calls.count;
+        is_known[FILE_AGENTS] = trace->agents.count;
     }
     return true;
 }

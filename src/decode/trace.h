@@ -26,7 +26,8 @@ typedef struct {
     Funcmap funcmap;           /* what its waves' marker ids mean; may be empty */
     const Meaning *meanings;   /* of the words below meaning_count */
     uint32_t meaning_count;
-    bool is_ambiguous; /* several code objects have it */
+    Resources dispatched; /* by the first dispatch event */
+    bool is_ambiguous;    /* several code objects have it */
     bool is_selected;
 } Kernel;
 

@@ -3,22 +3,31 @@
 const NamedQuery TABLE_QUERIES[] = {
     {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
     {"accesses", query_accesses, {NULL}},
+    {"activity", query_activity, {"where", "bins", "architecture"}},
+    {"agents", query_agents, {NULL}},
     {"calls", query_calls, {NULL}},
     {"code", query_code, {"where", "from", "to", "occurrence", "architecture", "cycles"}},
+    {"code_objects", query_code_objects, {NULL}},
     {"commands", query_commands, {"idle", "per_queue"}},
+    {"counters", query_counters, {NULL}},
     {"diagnostics", query_diagnostics, {"so_far"}},
     {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
-    {"files", query_files, {NULL}},
+    {"files", query_files, {"members"}},
     {"funcmap", query_funcmap, {NULL}},
     {"instructions", query_instructions, {"unmatched"}},
     {"iterations", query_iterations, {NULL}},
+    {"kernels", query_kernels, {NULL}},
     {"loop_lines", query_loop_lines, {NULL}},
     {"loops", query_loops, {"where"}},
     {"markers", query_markers, {"regions"}},
     {"matrix", query_matrix, {"where", "architecture", "cycles"}},
+    {"occupancy", query_occupancy, {"per"}},
+    {"recorded_totals", query_recorded_totals, {"stats"}},
     {"records", query_records, {NULL}},
+    {"samples", query_samples, {NULL}},
     {"scopes", query_scopes, {"whole_wave", "regions"}},
+    {"sections", query_sections, {NULL}},
     {"sources", query_sources, {NULL}},
     {"wait_links", query_wait_links, {"where", "reconstruct"}},
     {"waits", query_waits, {"where"}},
@@ -107,9 +116,9 @@ Table *table_of_domains(Capture *capture, const QueryOptions *options, const Lay
 }
 
 void mark_sums_partial(Table *table) {
-    static const char *const sums[] = {"hits",   "latency", "stall", "idle",      "cycles",
-                                       "hidden", "exposed", "count", "entries",   "iterations",
-                                       "before", "inside",  "after", "elsewhere", "busy"};
+    static const char *const sums[] = {"hits",    "latency",   "stall",   "idle",       "cycles", "hidden",
+                                       "exposed", "count",     "entries", "iterations", "before", "inside",
+                                       "after",   "elsewhere", "busy",    "samples",    "issued", "stalled"};
     for (int column = 0; column < table->column_count; column++)
         for (size_t i = 0; i < COUNT_OF(sums); i++)
             table->columns[column].partial |= !strcmp(table->columns[column].name->bytes, sums[i]);

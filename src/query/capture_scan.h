@@ -47,6 +47,10 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
 typedef bool RowAdder(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err);
 Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
                         sqtt_error *err);
+/* Visits the files of a trace folder, and its stats CSV. */
+typedef bool FileVisitor(void *data, const char *path, const char *kind, sqtt_error *err);
+bool domain_list_files(const Domain *domain, FileVisitor *visit, void *data, sqtt_error *err);
+
 /* Marks the columns that add up executions, when some could not be counted. */
 void mark_sums_partial(Table *table);
 

@@ -8,11 +8,12 @@ typedef struct {
 
 /* Damage is counted as files are read, so reading these tables finds all of it. */
 static bool read_everything(Capture *capture, sqtt_error *err) {
-    TableQuery *const queries[] = {query_commands, query_markers, query_instructions, query_funcmap};
+    TableQuery *const queries[] = {query_commands, query_samples,      query_counters,
+                                   query_markers,  query_instructions, query_funcmap};
     Profile *folded = folded_stacks(capture, err);
     bool ok = folded != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});
     profile_free(folded);
-    for (size_t i = 0; ok && i < (has_traces ? COUNT_OF(queries) : 1); i++) {
+    for (size_t i = 0; ok && i < (has_traces ? COUNT_OF(queries) : 2); i++) {
         int64_t count;
         Table *table = queries[i](capture, &(QueryOptions){0}, err);
         ok = table && table_count(table, &count, err);

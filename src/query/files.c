@@ -1,45 +1,86 @@
-/* capture:files() and capture:dispatch_links(): what the inputs hold besides trace folders, and how it all relates. */
-#include <sys/stat.h>
-
+/* capture:files(), :agents() and :dispatch_links(): what the inputs hold, and how it all relates. */
+#include "base/files.h"
 #include "decode/dispatch_links.h"
 #include "query/capture_scan.h"
 
 typedef struct {
-    const Text *path, *kind, *run;
+    const Text *path, *kind, *run, *domain;
     int64_t bytes;
 } FileRow;
 
 static const Field FILE_FIELDS[] = {FIELD(TEXT, FileRow, path), FIELD(TEXT, FileRow, kind),
-                                    FIELD(INTEGER, FileRow, bytes), FIELD(TEXT, FileRow, run)};
+                                    FIELD(INTEGER, FileRow, bytes), FIELD(TEXT, FileRow, run),
+                                    FIELD(TEXT, FileRow, domain)};
 static const Layout FILE_LAYOUT = LAYOUT(FileRow, FILE_FIELDS);
 
-static bool add_file(Table *table, const char *path, const char *source, const char *kind, const Text *run,
-                     sqtt_error *err) {
-    struct stat status;
-    FileRow row = {intern_string(table->context, path), intern_string(table->context, kind), run,
-                   stat(source, &status) ? MISSING : status.st_size};
-    return ((row.path && row.kind) || fail_memory(err)) && table_append_structs(table, &FILE_LAYOUT, &row, 1, err);
+typedef struct {
+    Table *table;
+    const Text *run, *domain;
+    const char *source; /* NULL if it is the path */
+} Filing;
+
+static bool add_file(void *data, const char *path, const char *kind, sqtt_error *err) {
+    const Filing *filing = data;
+    Context *context = filing->table->context;
+    FileRow row = {intern_string(context, path), intern_string(context, kind), filing->run, filing->domain,
+                   file_size(filing->source ? filing->source : path)};
+    return ((row.path && row.kind) || fail_memory(err)) &&
+           table_append_structs(filing->table, &FILE_LAYOUT, &row, 1, err);
+}
+
+static bool add_side_file(Table *table, const SideFile *file, const Text *run, sqtt_error *err) {
+    return add_file(&(Filing){table, run, NULL, file->source}, file->path, FILE_KIND_NAMES[file->kind], err);
 }
 
 Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    (void)options;
     const Discovery *found = &capture->found;
     Table *table = table_from_structs(capture->context, &FILE_LAYOUT, NULL, 0, err);
     bool ok = table && capture_list_runs(capture, err);
-    for (const HostRun *run = capture->runs.items; ok && run && run < capture->runs.items + capture->runs.count;
-         run++) {
-        for (size_t i = 0; ok && i < run->files.count; i++) {
-            const SideFile *file = run->files.items[i];
-            ok = add_file(table, file->path, file->source, FILE_KIND_NAMES[file->kind], run->name, err);
-        }
-    }
-    for (size_t i = 0; ok && i < found->files.count; i++) {
-        const SideFile *file = &found->files.items[i];
-        ok = is_host_trace(file->kind) ||
-             add_file(table, file->path, file->source, FILE_KIND_NAMES[file->kind], NULL, err);
-    }
+    for (size_t run = 0; ok && run < capture->runs.count; run++)
+        for (size_t i = 0; ok && i < capture->runs.items[run].files.count; i++)
+            ok = add_side_file(table, capture->runs.items[run].files.items[i], capture->runs.items[run].name, err);
+    for (size_t i = 0; ok && i < found->files.count; i++)
+        ok = is_host_trace(found->files.items[i].kind) || add_side_file(table, &found->files.items[i], NULL, err);
     for (size_t i = 0; ok && i < found->objects.count; i++)
-        ok = add_file(table, found->objects.items[i].path, found->objects.items[i].path, "code-object", NULL, err);
+        ok = add_file(&(Filing){.table = table}, found->objects.items[i].path, "code-object", err);
+    for (size_t i = 0; ok && options->members && i < capture->domains.count; i++)
+        ok = domain_list_files(&capture->domains.items[i], add_file,
+                               &(Filing){.table = table, .domain = capture->domains.items[i].name}, err);
+    return table_if(table, ok);
+}
+
+typedef struct {
+    const Text *run;
+    const Agent *agent;
+} AgentRow;
+
+#define OF_AGENT(member) FIELD_VIA(INTEGER, AgentRow, agent, member)
+
+Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(TEXT, AgentRow, run),
+        OF_AGENT(number),
+        FIELD_VIA_AS("agent", INTEGER, AgentRow, agent, handle),
+        FIELD_VIA(TEXT, AgentRow, agent, architecture),
+        OF_AGENT(engines),
+        OF_AGENT(cus),
+        OF_AGENT(cus_per_array),
+        OF_AGENT(simds_per_cu),
+        OF_AGENT(waves_per_simd),
+        OF_AGENT(lds_kb),
+        OF_AGENT(wave_size),
+    };
+    static const Layout layout = LAYOUT(AgentRow, fields);
+    (void)options;
+    Table *table = table_from_structs(capture->context, &layout, NULL, 0, err);
+    bool ok = table && capture_list_runs(capture, err);
+    for (size_t i = 0; ok && i < capture->runs.count; i++) {
+        LoadedRun *run = run_load(capture, &capture->runs.items[i], err);
+        ok = run != NULL;
+        for (size_t k = 0; ok && k < run->trace.agents.count; k++)
+            ok = table_append_structs(table, &layout, &(AgentRow){run->name, &run->trace.agents.items[k]}, 1, err);
+        run_release(run);
+    }
     return table_if(table, ok);
 }
 

@@ -3,6 +3,7 @@
 
 #include "decode/addresses.h"
 #include "decode/costs.h"
+#include "decode/residency.h"
 #include "model/profile.h"
 #include "model/timeline.h"
 
@@ -13,7 +14,11 @@ typedef struct {
     bool so_far;          /* give diagnostics without reading what has not been read */
     bool reconstruct;     /* ignore the wait links that were recorded */
     bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
-    Regions regions;      /* in place of the capture's own */
+    bool stats;           /* read the stats CSV too */
+    bool members;         /* list the files in the trace folders too */
+    int64_t bins;         /* of time; 0 is 1 */
+    ResidencyScope residency_scope;
+    Regions regions; /* in place of the capture's own */
     CostScope scope;
     MemoryModel memory;
     const Text *architecture;
@@ -28,10 +33,11 @@ static inline const Regions *regions_of(const Capture *capture, const QueryOptio
 
 typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_error *err);
 
-TableQuery query_access_patterns, query_accesses, query_calls, query_code, query_commands, query_diagnostics,
-    query_dispatch_links, query_domains, query_files, query_funcmap, query_instructions, query_iterations,
-    query_loop_lines, query_loops, query_markers, query_matrix, query_records, query_scopes, query_sources,
-    query_wait_links, query_waits, query_waves;
+TableQuery query_access_patterns, query_accesses, query_activity, query_agents, query_code_objects, query_counters,
+    query_kernels, query_occupancy, query_recorded_totals, query_samples, query_sections, query_calls, query_code,
+    query_commands, query_diagnostics, query_dispatch_links, query_domains, query_files, query_funcmap,
+    query_instructions, query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records,
+    query_scopes, query_sources, query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;
@@ -45,7 +51,16 @@ extern const NamedQuery TABLE_QUERIES[];
 /* A table with no rows and the columns that every row about a wave has. */
 Table *wave_columns(Context *context, sqtt_error *err);
 
-typedef enum { BY_DEFAULT, BY_MARKERS, BY_SOURCE, BY_LOOPS, BY_REGIONS, BY_CODE_OBJECT, BY_COMMANDS } StacksBy;
+typedef enum {
+    BY_DEFAULT,
+    BY_MARKERS,
+    BY_SOURCE,
+    BY_LOOPS,
+    BY_REGIONS,
+    BY_CODE_OBJECT,
+    BY_COMMANDS,
+    BY_SAMPLES
+} StacksBy;
 typedef enum { METRIC_CYCLES, METRIC_LATENCY, METRIC_STALL, METRIC_IDLE, METRIC_HITS } Metric;
 
 /* In the order of the constants, ended by NULL. */
@@ -55,6 +70,7 @@ typedef struct {
     QueryOptions query;
     StacksBy by;
     Metric metric;
+    SampleKind sample_kind;
     bool isa;
     bool states; /* end each stack in running, or in a cause of waiting */
 } StackOptions;
@@ -64,7 +80,7 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
 
 typedef struct {
     QueryOptions query;
-    bool instructions, in_cycles;
+    bool instructions, counters, in_cycles;
     double clock_rate_ghz; /* 0 to use realtime.json */
 } TimelineOptions;
 

@@ -40,7 +40,8 @@ static Chars without_offset(Folding *folding, Chars frame) {
 static uint32_t split_stack(Folding *folding, Chars stack) {
     Profile *profile = folding->profile;
     size_t shared = 0, most = min_size(folding->last.length, chars_length(stack));
-    while (shared + 8 <= most && load_word(stack.start + shared) == load_word(folding->last.bytes + shared))
+    while (folding->last.bytes && shared + 8 <= most &&
+           load_word(stack.start + shared) == load_word(folding->last.bytes + shared))
         shared += 8;
     while (folding->path.count && vec_last(&folding->path)->end > shared)
         folding->path.count--;
@@ -128,7 +129,7 @@ static bool add_notes(const Folding *folding, sqtt_error *err) {
                 profile,
                 intern_format(
                     context, "the counts have fractions and add up to %lld.%03d; each stack is rounded once, on output",
-                    (long long)(folding->whole + thousandths / 1000), (int)(thousandths % 1000)),
+                    (long long)folding->whole + thousandths / 1000, (int)(thousandths % 1000)),
                 err)) &&
            (folding->whole || folding->billionths ||
             profile_add_note(

@@ -1,5 +1,4 @@
 /* capture:sources() */
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -56,9 +55,8 @@ static bool add_sources(Table *table, Trace *trace, const QueryOptions *options,
     Snapshots snapshots = {0};
     SourceRows rows = {0};
     Path path;
-    int folder = open(folder_path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    bool ok = (folder >= 0 || fail_errno(err, folder_path, "open")) &&
-              path_join(&path, folder_path, "snapshots.json", err) &&
+    int folder = open_folder(folder_path, err);
+    bool ok = folder >= 0 && path_join(&path, folder_path, "snapshots.json", err) &&
               snapshots_read(&snapshots, path.string, &(Reading){capture->context, &capture->window, &tally, err});
     for (size_t i = 0; ok && i < snapshots.count; i++)
         ok = add_snapshot(&rows, trace, folder, snapshots.items[i], err) || capture_tolerates(capture, &tally, err);

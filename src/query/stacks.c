@@ -1,6 +1,7 @@
 #include "query/stacks.h"
 
-const char *const STACKS_BY_NAMES[] = {"", "markers", "source", "loops", "regions", "code-object", "commands", NULL};
+const char *const STACKS_BY_NAMES[] = {"",         "markers", "source", "loops", "regions", "code-object",
+                                       "commands", "samples", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
 
 bool profile_has_weight(const Profile *profile) {
@@ -13,8 +14,9 @@ bool profile_has_weight(const Profile *profile) {
 static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, sqtt_error *err) {
     options.by = by;
     bool is_by_time = by == BY_MARKERS && !options.isa && !options.states && options.metric == METRIC_CYCLES;
-    Profile *profile = by == BY_COMMANDS ? command_stacks(capture, err)
-                                         : (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
+    Profile *profile = by == BY_SAMPLES    ? sample_stacks(capture, &options, err)
+                       : by == BY_COMMANDS ? command_stacks(capture, err)
+                                           : (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
         return NULL;
     return profile_if(profile,
@@ -34,28 +36,7 @@ static bool choose_fallback(Capture *capture, const StackOptions *options, Stack
     return step != STEP_FAILED;
 }
 
-Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    bool has_regions = regions_of(capture, &options->query)->count;
-    if ((options->states && options->metric != METRIC_CYCLES) || (options->by == BY_REGIONS && !has_regions)) {
-        error_set(err, SQTT_ERROR_ARGUMENT,
-                  options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric"
-                                                                      : "stacks by regions need some regions");
-        return NULL;
-    }
-    bool is_plain = options->by == BY_DEFAULT && !has_regions && !options->isa && !options->states &&
-                    options->metric == METRIC_CYCLES;
-    if (capture_has_file(capture, FILE_FOLDED) && capture->domains.count) {
-        error_set(err, SQTT_ERROR_ARGUMENT,
-                  "folded files and thread traces cannot be added up; give one kind of input");
-        return NULL;
-    }
-    if (is_plain && capture_has_file(capture, FILE_FOLDED))
-        return folded_stacks(capture, err);
-    if (is_plain && !capture->domains.count && !capture->found.raw_trace_count && capture->found.files.count)
-        return stacks_by(capture, *options, BY_COMMANDS, err);
-    if (options->by != BY_DEFAULT || has_regions)
-        return stacks_by(capture, *options, options->by == BY_DEFAULT ? BY_REGIONS : options->by, err);
-
+static Profile *stacks_of_traces(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Profile *markers = stacks_by(capture, *options, BY_MARKERS, err);
     if (!markers || profile_has_weight(markers))
         return markers;
@@ -65,4 +46,40 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
         code = profile_if(code, profile_add_note(code, markers->notes.items[i], err));
     profile_free(markers);
     return code;
+}
+
+/* The first that has any weight, of the thread traces, the PC samples and the commands. */
+static Profile *default_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
+    bool is_plain = !options->states && options->metric == METRIC_CYCLES && !options->query.where;
+    if (is_plain && !options->isa && capture_has_file(capture, FILE_FOLDED))
+        return folded_stacks(capture, err);
+    bool has_traces = capture->domains.count || capture->found.raw_trace_count || !capture->found.files.count ||
+                      capture_has_file(capture, FILE_FOLDED);
+    Profile *traced = has_traces || !is_plain ? stacks_of_traces(capture, options, err) : NULL;
+    if (!is_plain || (has_traces && (!traced || profile_has_weight(traced))))
+        return traced;
+    Profile *sampled = stacks_by(capture, *options, BY_SAMPLES, err);
+    if (!sampled || profile_has_weight(sampled) || (!traced && capture_has_file(capture, FILE_PC_SAMPLES))) {
+        profile_free(traced);
+        return sampled;
+    }
+    profile_free(sampled);
+    return traced ? traced : stacks_by(capture, *options, BY_COMMANDS, err);
+}
+
+Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
+    bool has_regions = regions_of(capture, &options->query)->count;
+    StacksBy by = options->by ? options->by : has_regions ? BY_REGIONS : options->sample_kind ? BY_SAMPLES : BY_DEFAULT;
+    const char *fault = options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric"
+                        : by == BY_REGIONS && !has_regions                  ? "stacks by regions need some regions"
+                        : by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES)
+                            ? "only a thread trace has metrics and states"
+                        : capture_has_file(capture, FILE_FOLDED) && capture->domains.count
+                            ? "folded files and thread traces cannot be added up; give one kind of input"
+                            : NULL;
+    if (fault) {
+        error_set(err, SQTT_ERROR_ARGUMENT, "%s", fault);
+        return NULL;
+    }
+    return by == BY_DEFAULT ? default_stacks(capture, options, err) : stacks_by(capture, *options, by, err);
 }

@@ -12,6 +12,7 @@
 Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 /* Whatever is weighed by the cost of instructions. */
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
+Profile *sample_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 /* The sum of the folded files. */
 Profile *folded_stacks(Capture *capture, sqtt_error *err);
 /* The time of a host-side trace's commands, by device, kind and name. */

@@ -6,15 +6,9 @@
 #define LARGEST_UNSHIFTED_START (INT64_C(1) << 40)
 
 typedef struct {
-    int32_t track, group;
-    const Text *name, *group_name, *kind;
-    const Text *wave;
-} TrackRow;
-
-typedef struct {
     TimelinePlan *plan;
     Context *context;
-    VEC(TrackRow) rows;
+    TrackRows rows;
     IntMap groups; /* by the id of their name */
     int32_t last_id;
 } Planner;
@@ -141,7 +135,7 @@ static bool survey(TimelinePlan *plan, size_t index, const Selection *selection,
     return true;
 }
 
-static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, sqtt_error *err) {
+static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, Table **counters, sqtt_error *err) {
     static const Field fields[] = {FIELD(INTEGER, TrackRow, track), FIELD(TEXT, TrackRow, name),
                                    FIELD(INTEGER, TrackRow, group), FIELD(TEXT, TrackRow, group_name),
                                    FIELD(TEXT, TrackRow, kind),     FIELD(TEXT, TrackRow, wave)};
@@ -155,6 +149,8 @@ static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, sqtt_e
     plan->track_count = trace->wave_count;
     ok = ok && ((plan->tracks = new_array(WaveTracks, plan->track_count)) || fail_memory(err)) &&
          add_kernel_tracks(&planner, selection, err) && (add_slot_tracks(&planner) || fail_memory(err)) &&
+         (!plan->options.counters ||
+          (*counters = timeline_counters(plan, selection, &planner.rows, planner.last_id, err))) &&
          conditions_check(&selection->conditions, err);
     Table *table = ok ? table_from_structs(planner.context, &(Layout)LAYOUT(TrackRow, fields), planner.rows.items,
                                            planner.rows.count, err)
@@ -181,7 +177,8 @@ bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *opt
         timeline->unit = intern_string(capture->context, plan->clock.kind == CLOCK_CYCLES ? "cycles" : "ns");
         timeline->clock = intern_string(capture->context, clocks[plan->clock.kind]);
         ok = ((timeline->unit && timeline->clock) || fail_memory(err)) &&
-             (timeline->parts[TIMELINE_TRACKS] = plan_tracks(plan, &selection, err)) &&
+             (timeline->parts[TIMELINE_TRACKS] =
+                  plan_tracks(plan, &selection, &timeline->parts[TIMELINE_COUNTERS], err)) &&
              (timeline->parts[TIMELINE_SLICES] = timeline_slices(plan, err)) &&
              (timeline->parts[TIMELINE_INSTANTS] = timeline_instants(plan, err)) &&
              timeline_complete(timeline, capture->context, err);

@@ -46,6 +46,17 @@ typedef struct {
 TimelinePlan *timeline_plan_retain(TimelinePlan *plan);
 void timeline_plan_release(void *state);
 
+typedef struct {
+    int32_t track, group;
+    const Text *name, *group_name, *kind;
+    const Text *wave;
+} TrackRow;
+
+typedef VEC(TrackRow) TrackRows;
+
+/* Also appends their tracks, numbered from after `last_id`. */
+Table *timeline_counters(const TimelinePlan *plan, const Selection *selection, TrackRows *tracks, int32_t last_id,
+                         sqtt_error *err);
 Table *timeline_slices(TimelinePlan *plan, sqtt_error *err);
 Table *timeline_instants(TimelinePlan *plan, sqtt_error *err);
 

@@ -95,6 +95,7 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD(BOOLEAN, WaveRow, traced),
         FIELD_VIA(INTEGER, WaveRow, kernel, code_object),
         WAVE_LABEL_FIELD(WaveRow),
+        FIELD_VIA_AS("launched", BOOLEAN, WaveRow, wave, is_launched),
     };
     static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
     return capture_table(capture, &source, options, err);

@@ -1,8 +1,6 @@
 /* API traces of APP Profiler, CodeXL and RCP. Lines are told apart by their shape, so a wrong count loses nothing. */
 #include "read/atp.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
 
 typedef enum { IN_HEADER, IN_ARGUMENTS, IN_TIMES, IN_PACKETS, IN_CALL_SITES, IN_MARKERS, IN_UNKNOWN } Section;
@@ -265,7 +263,7 @@ static bool read_marker_file(Reader *reader, const SideFile *file, const Reading
     if (reader->has_markers || kind_by_name(file->source, &base_length) != FILE_ATP)
         return true;
     const Text *path = intern_format(reading->context, "%.*s.amdtperfmarker", (int)base_length, file->source);
-    if (!path || access(path->bytes, F_OK))
+    if (!path || file_size(path->bytes) == MISSING)
         return path || fail_memory(reading->err);
     text_file_open(&reader->atp.text, path->bytes, path->bytes, reading);
     begin_section(reader, chars_of_string("Perfmarker Output"));

@@ -11,23 +11,62 @@ typedef struct {
     int64_t numbers[COLUMNS];
 } RawRow;
 
+/* A number other than 0 beyond the usual columns. The header, which says what it is, may come after the rows. */
+typedef struct {
+    uint32_t row, column, item; /* the last is its place in a list */
+    int64_t value;
+} Extra;
+
+enum { ISSUED, STALLED, REASONS, SAMPLE_COLUMNS };
+
 typedef struct {
     VEC(RawRow) rows;
+    VEC(Extra) extras;
+    uint32_t sample_columns[SAMPLE_COLUMNS];
     bool has_header, has_top_n;
     cJSON *funcmap_tables; /* an object that gathers the sqtt_funcmap* members */
     cJSON *kernels;
 } RawCode;
+
+static void read_extra(Json *json, RawCode *raw, Extra extra) {
+    if (!json_number(json) || !parse_decimal(json->text.bytes, &extra.value) || !extra.value)
+        return;
+    if (!vec_push(&raw->extras, extra))
+        json_fail_memory(json);
+}
+
+static void read_extra_column(Json *json, RawCode *raw, int column) {
+    Extra extra = {(uint32_t)raw->rows.count, (uint32_t)column, 0, 0};
+    if (json_peek(json) != '[') {
+        is_digit(json_peek(json)) ? read_extra(json, raw, extra) : json_skip(json);
+        return;
+    }
+    for (JsonList items = json_array(json); json_element(json, &items); extra.item++)
+        is_digit(json_peek(json)) && extra.item < STALL_REASON_COUNT ? read_extra(json, raw, extra) : json_skip(json);
+}
+
+static void read_header(Json *json, RawCode *raw) {
+    static const char *const names[SAMPLE_COLUMNS] = {"PC_Issued", "PC_Stalled", "Stall_Reasons"};
+    uint32_t column = 0;
+    raw->has_header = true;
+    for (JsonList list = json_array(json); json_element(json, &list); column++) {
+        bool is_name = json_peek(json) == '"' ? json_string(json) : (json_skip(json), false);
+        for (int i = 0; is_name && i < SAMPLE_COLUMNS; i++)
+            raw->sample_columns[i] = json_text_is(json, names[i]) ? column : raw->sample_columns[i];
+    }
+}
 
 static void read_row(Json *json, RawCode *raw, Context *context) {
     RawRow row = {0};
     for (int column = 0; column < COLUMNS; column++)
         row.numbers[column] = MISSING;
     int column = 0;
-    for (JsonList fields = json_array(json); json_element(json, &fields); column += column < COLUMNS) {
+    for (JsonList fields = json_array(json); json_element(json, &fields); column += column < INT16_MAX) {
         if (column == ISA || column == SOURCE)
             *(column == ISA ? &row.text : &row.source) = json_interned(json, context);
-        else if (column == CLASS || column == COLUMNS || json_peek(json) == 'n' ||
-                 (column == LINE && json_peek(json) == '-'))
+        else if (column >= COLUMNS)
+            read_extra_column(json, raw, column);
+        else if (column == CLASS || json_peek(json) == 'n' || (column == LINE && json_peek(json) == '-'))
             json_skip(json);
         else
             row.numbers[column] = (int64_t)json_unsigned(json, column == ADDRESS ? UINT64_MAX : MAX_CYCLE);
@@ -59,6 +98,8 @@ static bool parse(RawCode *raw, const char *path, const Reading *reading) {
         if (json_text_is(json, "code")) {
             for (JsonList rows = json_array(json); json_element(json, &rows);)
                 read_row(json, raw, reading->context);
+        } else if (json_text_is(json, "header") && json_peek(json) == '[') {
+            read_header(json, raw);
         } else if (starts_with(json->text.bytes, "sqtt_funcmap")) {
             gather_funcmap_table(json, raw);
         } else if (json_text_is(json, "kernels") && !raw->kernels) {
@@ -144,16 +185,31 @@ static bool add_instruction(Code *code, CodeRow row, size_t small_lines, const c
     return vec_push(&code->rows, row);
 }
 
+/* Takes the extras of one raw row, from *next on. They count if it became the last instruction. */
+static bool add_samples(Code *code, const RawCode *raw, size_t row, bool is_instruction, size_t *next) {
+    RowSamples samples = {.row = code->rows.count - 1};
+    for (; *next < raw->extras.count && raw->extras.items[*next].row == row; ++*next) {
+        Extra extra = raw->extras.items[*next];
+        if (extra.column == raw->sample_columns[REASONS])
+            samples.reasons[extra.item] = extra.value;
+        else if (extra.column == raw->sample_columns[ISSUED] || extra.column == raw->sample_columns[STALLED])
+            *(extra.column == raw->sample_columns[ISSUED] ? &samples.issued : &samples.stalled) = extra.value;
+    }
+    return !is_instruction || !(samples.issued || samples.stalled) || vec_push(&code->samples, samples);
+}
+
 static bool build(Code *code, const RawCode *raw, const char *path, const Reading *reading) {
     IntMap true_names = {0};
     bool ok = index_true_names(&true_names, raw->kernels, reading->context);
     code->has_all_totals = true;
-    for (size_t i = 0; ok && i < raw->rows.count; i++) {
+    for (size_t i = 0, next_extra = 0; ok && i < raw->rows.count; i++) {
+        size_t before = code->rows.count;
         CodeRow row = interpret(&raw->rows.items[i], i, code->is_v2);
         if (row.text->bytes[0] == ';')
             ok = add_function(code, &row, &true_names, reading->context);
         else if (!starts_with(row.text->bytes, "label"))
             ok = add_instruction(code, row, 4 * raw->rows.count + LINE_SLACK, path, reading->tally);
+        ok = ok && (!raw->extras.count || add_samples(code, raw, i, code->rows.count > before, &next_extra));
     }
     code->has_all_totals &= code->rows.count > 0;
     intmap_free(&true_names);
@@ -167,6 +223,7 @@ bool code_read(Code *code, const char *path, bool is_v2, const Reading *reading)
     code->is_v2 = !raw.has_header && (is_v2 || raw.has_top_n);
     ok = ok && build(code, &raw, path, reading);
     vec_free(&raw.rows);
+    vec_free(&raw.extras);
     cJSON_Delete(raw.funcmap_tables);
     cJSON_Delete(raw.kernels);
     return ok;
@@ -177,6 +234,7 @@ void code_clear(Code *code) {
         funcmap_free(&code->funcmaps.items[i]);
     vec_free(&code->funcmaps);
     vec_free(&code->rows);
+    vec_free(&code->samples);
     vec_free(&code->functions);
     vec_free(&code->row_by_small_line);
     intmap_free(&code->row_by_large_line);

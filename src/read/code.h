@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/funcmap.h"
+#include "read/pc_samples.h"
 
 enum { NO_ROW = -1, UNMATCHED_ROW = -2, NO_FUNCTION = -1 };
 
@@ -48,12 +49,19 @@ typedef struct {
     int64_t code_object, address;
 } CodeFunction;
 
+/* The PC samples on one row. */
+typedef struct {
+    size_t row;
+    int64_t issued, stalled, reasons[STALL_REASON_COUNT];
+} RowSamples;
+
 typedef struct {
     bool present;
     bool is_v2;
     bool has_all_totals;
     bool has_source;
     VEC(CodeRow) rows; /* instructions only */
+    VEC(RowSamples) samples;
     VEC(CodeFunction) functions;
     VEC(Funcmap) funcmaps; /* unfinished */
     VEC(int32_t) row_by_small_line;

@@ -1,15 +1,9 @@
 #include "read/code_object.h"
 
-#include <gelf.h>
 #include <unistd.h>
 
 #include "base/files.h"
-
-typedef struct {
-    int descriptor;
-    Elf *elf;
-    size_t section_names;
-} ElfFile;
+#include "read/elf_file.h"
 
 bool is_code_object_name(const char *name, int64_t *id) {
     static const char stem[] = "code_object_id_";
@@ -30,11 +24,7 @@ bool is_elf_file(const char *path) {
     return is_elf;
 }
 
-static bool fail_damaged(sqtt_error *err, const char *path) {
-    return fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);
-}
-
-static bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
+bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
     *file = (ElfFile){.descriptor = open_regular(path, err)};
     if (file->descriptor < 0)
         return false;
@@ -50,7 +40,7 @@ static bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
            fail_damaged(err, path);
 }
 
-static void elf_file_close(ElfFile *file) {
+void elf_file_close(ElfFile *file) {
     elf_end(file->elf);
     if (file->descriptor >= 0)
         close(file->descriptor);

@@ -131,7 +131,7 @@ bool csv_next(Csv *csv) {
         csv->is_row_bad = false;
         if (is_empty_row(csv))
             continue;
-        if (csv->field_count == csv->header_count)
+        if (csv->field_count == csv->header_count || (csv->has_loose_end && csv->field_count > csv->header_count))
             return true;
         text_file_skip(csv->file, line);
     }

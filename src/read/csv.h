@@ -18,6 +18,7 @@ typedef struct {
     const char *const *names;
     int places[MAX_CSV_FIELDS]; /* the field of each name; or NO_FIELD */
     int header_count;
+    bool has_loose_end; /* the last column is not read, and may hold delimiters without quotes */
     bool is_row_bad;
     int64_t long_times, unrounded_times;
 } Csv;

@@ -35,7 +35,7 @@ static bool add_object(Walk *walk, const char *path) {
 
 static bool add_folder(Walk *walk, const char *path) {
     Path real;
-    if (!realpath(path, real.string))
+    if (!path_resolve(&real, path))
         return fail_errno(walk->err, path, "resolve");
     FoundFolder folder = {keep(walk->found, path), keep(walk->found, real.string), NO_OBJECTS};
     return (folder.path && folder.real_path && vec_push(&walk->found->folders, folder)) || fail_memory(walk->err);
@@ -60,7 +60,7 @@ static bool claim(Walk *walk, size_t first_object, size_t first_folder) {
 /* Links can lead to one folder twice, or in a circle. */
 static bool visit_once(Walk *walk, const char *path, bool *is_new) {
     struct stat status;
-    if (stat(path, &status))
+    if (!path_status(path, &status))
         return fail_errno(walk->err, path, "open");
     uint64_t identity = hash_integer(status.st_dev + 1) + status.st_ino;
     *is_new = !intmap_get(&walk->found->visited, identity);
@@ -76,7 +76,7 @@ static bool add_side_file(Walk *walk, SideFile file) {
     if (!is_new)
         return true;
     bool is_spooled = file.source != file.path;
-    file.real_path = keep(found, !is_spooled && realpath(file.path, real.string) ? real.string : file.path);
+    file.real_path = keep(found, !is_spooled && path_resolve(&real, file.path) ? real.string : file.path);
     file.path = keep(found, file.path);
     file.source = is_spooled ? keep(found, file.source) : file.path;
     found->raw_trace_count += file.kind == FILE_RAW_TRACE;
@@ -94,7 +94,7 @@ static bool come_across(Walk *walk, const char *path) {
             return false;
         file.kind = kind_by_name(path, &ignored);
     }
-    return !file.kind || access(path, F_OK) || add_side_file(walk, file);
+    return !file.kind || file_size(path) == MISSING || add_side_file(walk, file);
 }
 
 static bool walk_folder(Walk *walk, const char *path, int depth);
@@ -221,7 +221,42 @@ static bool add_named_file(Walk *walk, const char *path, const char *source) {
     return add_side_file(walk, file);
 }
 
-static bool walk_input_file(Walk *walk, const char *input) {
+static bool walk_input_file(Walk *walk, const char *input, bool may_unpack);
+
+static bool walk_input_archive(Walk *walk, const char *input) {
+    Discovery *found = walk->found;
+    Unpacking unpacking = {found->most_unpacked_bytes, walk->tally, found->context, {{0}}};
+    bool is_new = false;
+    if (!visit_once(walk, input, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    Path top;
+    size_t first = found->folders.count;
+    Mount *mount = vec_reserve(&found->mounts, found->mounts.count + 1) || fail_memory(walk->err)
+                       ? archive_unpack(input, &unpacking, walk->err)
+                       : NULL;
+    if (!mount || !vec_push(&found->mounts, mount))
+        return false;
+    if (*unpacking.only_file.string)
+        return walk_input_file(walk, unpacking.only_file.string, false);
+    return path_join(&top, input, "", walk->err) && walk_folder(walk, top.string, 0) && claim(walk, 0, first);
+}
+
+/* The readers of text take gzip as it comes, so only what they cannot read is unpacked. */
+static bool needs_unpacking(const Walk *walk, const char *input) {
+    SideFile file = {FILE_UNKNOWN, input, input, NULL};
+    Compression compression = compression_of(input);
+    if (compression != COMPRESSION_GZIP)
+        return compression == COMPRESSION_OTHER;
+    if (!side_file_recognise(&file, walk->found->context, walk->err))
+        return ends_with(input, ".out.gz") || ends_with(input, ".tar.gz") || ends_with(input, ".tgz");
+    return file.kind == FILE_DATABASE || file.kind == FILE_RESULTS;
+}
+
+static bool walk_input_file(Walk *walk, const char *input, bool may_unpack) {
+    if (may_unpack && needs_unpacking(walk, input))
+        return walk_input_archive(walk, input);
     if (is_elf_file(input))
         return add_object(walk, input) && claim(walk, 0, 0);
     Path folder;
@@ -263,7 +298,8 @@ bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err
         return false;
     for (size_t length = strlen(input); length > 1 && path.string[length - 1] == '/';)
         path.string[--length] = '\0';
-    bool ok = S_ISDIR(status.st_mode) ? walk_input_folder(&walk, path.string) : walk_input_file(&walk, path.string);
+    bool ok =
+        S_ISDIR(status.st_mode) ? walk_input_folder(&walk, path.string) : walk_input_file(&walk, path.string, true);
     vec_free(&walk.unclaimed);
     return ok;
 }
@@ -289,6 +325,9 @@ void discovery_free(Discovery *found) {
     for (size_t i = 0; i < found->spools.count; i++)
         close(found->spools.items[i]);
     vec_free(&found->spools);
+    for (size_t i = 0; i < found->mounts.count; i++)
+        mount_free(found->mounts.items[i]);
+    vec_free(&found->mounts);
     intmap_free(&found->visited);
     arena_free(&found->strings);
 }

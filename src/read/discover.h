@@ -1,6 +1,7 @@
 /* Finds the trace folders, code objects and side files under the inputs, without parsing any of them. */
 #pragma once
 
+#include "read/archives.h"
 #include "read/side_file.h"
 
 enum { NO_OBJECTS = -1 };
@@ -28,13 +29,15 @@ typedef struct {
     VEC(SideFile) files;
     size_t raw_trace_count; /* of those, the .att files, which we cannot decode */
     VEC(int) spools;        /* descriptors of the copies of pipes */
+    VEC(Mount *) mounts;
+    int64_t most_unpacked_bytes; /* 0 for the default */
     Context *context;
     bool assumes_folded; /* a file that is named is folded stacks, whatever it looks like */
     IntMap visited;
     Arena strings;
 } Discovery;
 
-/* Adds one input: a folder, a file, or "-" for the standard input.
+/* Adds one input: a folder, an archive, a file, or "-" for the standard input.
  * With `tally`, a folder that cannot be listed is counted there instead of failing. */
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err);
 /* Makes these files the code objects of every trace folder. */

@@ -24,7 +24,7 @@ typedef struct {
     int64_t stacks, deep_stacks, lone_numbers, indented, others;
 } FoldedSigns;
 
-void folded_look_at(FoldedSigns *signs, Chars line);
+void folded_look_at(FoldedSigns *signs, Chars text);
 bool folded_is_likely(const FoldedSigns *signs);
 /* A collector that runs without -f writes a frame on each line, indented, and then a lone number. */
 bool folded_is_unfolded(const FoldedSigns *signs);

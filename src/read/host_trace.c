@@ -50,6 +50,7 @@ bool host_trace_add_command(HostTrace *trace, Command command, const char *file,
 }
 
 void host_trace_free(HostTrace *trace) {
+    vec_free(&trace->agents);
     vec_free(&trace->calls);
     vec_free(&trace->commands);
     vec_free(&trace->queues);

@@ -40,7 +40,15 @@ typedef struct {
     CommandKind kind;
 } Command;
 
+/* A GPU. */
 typedef struct {
+    const Text *architecture;
+    int64_t number, handle;
+    int64_t engines, cus, cus_per_array, simds_per_cu, waves_per_simd, lds_kb, wave_size;
+} Agent;
+
+typedef struct {
+    VEC(Agent) agents;
     VEC(HostCall) calls;
     VEC(Command) commands;
     VEC(Queue *) queues;
@@ -66,7 +74,7 @@ enum { SHAPE_SIZES = sizeof(LaunchShape) / sizeof(int64_t) };
 /* Finds or adds the queue that a reader knows by `key`. A new one has no name. */
 Queue *host_trace_queue(HostTrace *trace, uint64_t key);
 /* A queue of rocprofv3. Either number may be MISSING. */
-Queue *host_trace_agent_queue(HostTrace *trace, Context *context, int64_t agent, int64_t queue, bool is_for_copies);
+Queue *host_trace_agent_queue(HostTrace *trace, Context *context, int64_t agent, int64_t number, bool is_for_copies);
 /* From sizes in the order of LaunchShape. Equal shapes are shared. */
 const LaunchShape *host_trace_shape(HostTrace *trace, const int64_t sizes[SHAPE_SIZES]);
 /* "hip" from "HIP_RUNTIME_API". */
@@ -90,5 +98,5 @@ static inline int64_t copying_agent(const Text *direction, int64_t source, int64
 }
 
 bool atp_read(HostTrace *trace, const SideFile *file, const Reading *reading);
-/* A kernel, memory-copy or API trace. */
+/* A kernel, memory-copy or API trace, or the list of agents. */
 bool trace_csv_read(HostTrace *trace, const SideFile *file, const Reading *reading);

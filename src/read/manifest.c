@@ -1,6 +1,5 @@
 #include "read/manifest.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -96,6 +95,8 @@ static bool parse(Manifest *manifest, const char *path, const Reading *reading) 
             manifest->thread_trace = json_boolean(json);
         } else if (json_text_is(json, "pc_sampling")) {
             manifest->pc_sampling = json_boolean(json);
+        } else if (json_text_is(json, "is_pcs_stochastic")) {
+            manifest->is_stochastic = json_boolean(json);
         } else {
             manifest->is_v2 |= json_text_is(json, "se_filenames");
             json_skip(json);
@@ -136,9 +137,9 @@ static bool sort_by_engine(ListedFiles *files) {
 }
 
 static bool find_files(Manifest *manifest, const char *folder, const Reading *reading) {
-    int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int descriptor = open_folder(folder, reading->err);
     if (descriptor < 0)
-        return fail_errno(reading->err, folder, "open");
+        return false;
     ListedFiles *lists[] = {&manifest->waves, &manifest->shaderdata, &manifest->other_simd};
     bool ok = true;
     for (size_t list = 0; list < COUNT_OF(lists); list++) {
@@ -159,7 +160,9 @@ bool manifest_read(Manifest *manifest, const char *folder, const Reading *readin
         return false;
     bool ok = path_exists(folder, "filenames.json") ? parse(manifest, path.string, reading)
                                                     : list_shaderdata(manifest, folder, reading->err);
-    return ok && (sort_by_engine(&manifest->shaderdata) || fail_memory(reading->err)) &&
+    return ok &&
+           ((sort_by_engine(&manifest->shaderdata) && sort_by_engine(&manifest->other_simd)) ||
+            fail_memory(reading->err)) &&
            find_files(manifest, folder, reading);
 }
 

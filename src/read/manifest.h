@@ -19,7 +19,7 @@ typedef struct {
     VEC(const Text *) counter_names;
     const Text *version; /* NULL in layout V2 */
     int64_t gfxip;
-    bool thread_trace, pc_sampling;
+    bool thread_trace, pc_sampling, is_stochastic;
     bool is_v2;
     Arena names;
 } Manifest;

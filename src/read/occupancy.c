@@ -67,12 +67,28 @@ static void read_kernels(Json *json, Occupancy *occupancy, Context *context) {
     cJSON_Delete(tree);
 }
 
-static void read_events(Json *json, Tally *tally) {
+static int64_t member_count(const cJSON *object, const char *key) {
+    int64_t value;
+    return cjson_count(cJSON_GetObjectItemCaseSensitive(object, key), &value) ? value : MISSING;
+}
+
+/* Its vector registers are what was allocated, of both kinds. */
+static DispatchEvent read_dispatch(const cJSON *event) {
+    int64_t workgroup_size = workgroup_size_of(member_count(event, "thread_dim_x"), member_count(event, "thread_dim_y"),
+                                               member_count(event, "thread_dim_z"));
+    return (DispatchEvent){member_count(event, "kernel_id"),
+                           {member_count(event, "vgprs"), MISSING, member_count(event, "sgprs"),
+                            member_count(event, "lds_size"), workgroup_size, MISSING}};
+}
+
+static void read_events(Json *json, Occupancy *occupancy, Tally *tally) {
     for (JsonList engines = json_object(json); json_member(json, &engines);) {
-        int64_t se = json_key_number(json, MAX_SE), type;
+        int64_t se = json_key_number(json, MAX_SE);
         for (JsonList events = json_array(json); json_element(json, &events);) {
             cJSON *event = json_subtree(json);
-            if (cjson_count(cJSON_GetObjectItemCaseSensitive(event, "type"), &type) && type == EVENT_PACKET_LOSS)
+            if (member_count(event, "kernel_id") != MISSING && !vec_push(&occupancy->dispatches, read_dispatch(event)))
+                json_fail_memory(json);
+            if (member_count(event, "type") == EVENT_PACKET_LOSS)
                 tally_add(tally, DIAGNOSTIC_PACKET_LOSS, "%s: SE%d", json->path, (int)se);
             cJSON_Delete(event);
         }
@@ -110,7 +126,7 @@ bool occupancy_read(Occupancy *occupancy, const char *path, const Reading *readi
         else if (json_text_is(json, "dispatches"))
             read_kernels(json, occupancy, reading->context);
         else if (json_text_is(json, "events"))
-            read_events(json, reading->tally);
+            read_events(json, occupancy, reading->tally);
         else if (json_text_is(json, "names") && !names)
             names = json_subtree(json);
         else
@@ -127,5 +143,6 @@ bool occupancy_read(Occupancy *occupancy, const char *path, const Reading *readi
 void occupancy_clear(Occupancy *occupancy) {
     vec_free(&occupancy->rows);
     vec_free(&occupancy->kernels);
+    vec_free(&occupancy->dispatches);
     *occupancy = (Occupancy){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "read/reading.h"
+#include "read/resources.h"
 
 typedef struct {
     int64_t time;
@@ -18,9 +19,16 @@ typedef struct {
     int64_t code_object, address;
 } KernelEntry;
 
+/* From layout 3.1's events. */
+typedef struct {
+    int64_t kernel_id;
+    Resources resources;
+} DispatchEvent;
+
 typedef struct {
     VEC(OccupancyRow) rows; /* in file order */
     VEC(KernelEntry) kernels;
+    VEC(DispatchEvent) dispatches;
     bool present;
     bool is_packed; /* then times are rounded down to a multiple of 8 */
 } Occupancy;

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files.h"
+#include "base/mounts.h"
 
 /* A view can be written to run for ever, so the work allowed is in proportion to the file. */
 enum { STEPS_PER_CHECK = 10000, FREE_CHECKS = 5000, BYTES_PER_CHECK = 100, MAX_VALUE_BYTES = 64 << 20 };
@@ -55,7 +55,7 @@ static bool open_database(Database *database, const SideFile *file, const Readin
     database->checks_left = FREE_CHECKS + database->rows_left / BYTES_PER_CHECK;
     close(descriptor);
     Buffer uri = {0};
-    make_uri(&uri, file->source);
+    make_uri(&uri, mounted_path(file->source, &(Path){{0}}));
     const char *name = buffer_string(&uri);
     database->lacks_memory = uri.failed;
     bool ok =
@@ -180,9 +180,12 @@ static bool take_call(Database *database, sqlite3_stmt *row, void *trace) {
     return true;
 }
 
+#define OF_AGENT(key) ", json_extract(extdata, '$." key "')"
 #define AGENTS \
-    "SELECT absolute_index, json_extract(extdata, '$.id.handle') FROM rocpd_info_agent " \
-    "WHERE json_valid(extdata) AND (?1 IS NULL OR guid = ?1)"
+    "SELECT absolute_index" OF_AGENT("id.handle") OF_AGENT("name") OF_AGENT("num_shader_banks") OF_AGENT("cu_count") \
+        OF_AGENT("cu_per_simd_array") OF_AGENT("simd_per_cu") OF_AGENT("max_waves_per_simd") \
+            OF_AGENT("lds_size_in_kb") OF_AGENT( \
+                "wave_front_size") " FROM rocpd_info_agent WHERE json_valid(extdata) AND (?1 IS NULL OR guid = ?1)"
 
 static bool take_agent(Database *database, sqlite3_stmt *row, void *into) {
     HostTrace *trace = into;
@@ -190,7 +193,17 @@ static bool take_agent(Database *database, sqlite3_stmt *row, void *into) {
     for (size_t i = 0; i < trace->queues.count; i++)
         if (trace->queues.items[i]->device == device)
             trace->queues.items[i]->agent_handle = integer_at(row, 1);
-    return device;
+    Agent agent = {intern_chars(database->reading->context, chars_at(row, 2)),
+                   integer_at(row, 0),
+                   integer_at(row, 1),
+                   integer_at(row, 3),
+                   integer_at(row, 4),
+                   integer_at(row, 5),
+                   integer_at(row, 6),
+                   integer_at(row, 7),
+                   integer_at(row, 8),
+                   integer_at(row, 9)};
+    return device && agent.architecture && (agent.simds_per_cu <= 0 || vec_push(&trace->agents, agent));
 }
 
 bool rocpd_read(HostTrace *trace, const SideFile *file, const Text *guid, const Reading *reading) {

@@ -17,7 +17,7 @@ static Chars without_gz(const char *path) {
 bool may_be_side_file(const char *name) {
     Chars plain = without_gz(name);
     return (chars_end_with(plain, ".csv") && !starts_with(name, "stats_")) || chars_end_with(plain, ".atp") ||
-           ends_with(name, ".db");
+           ends_with(name, ".db") || ends_with(name, "results.json");
 }
 
 FileKind kind_by_name(const char *path, size_t *prefix_length) {
@@ -28,6 +28,10 @@ FileKind kind_by_name(const char *path, size_t *prefix_length) {
                  {"_kernel_trace.csv", FILE_KERNEL_TRACE},
                  {"_memory_copy_trace.csv", FILE_COPY_TRACE},
                  {"_api_trace.csv", FILE_API_TRACE},
+                 {"_agent_info.csv", FILE_AGENTS},
+                 {"_pc_sampling_host_trap.csv", FILE_PC_SAMPLES},
+                 {"_pc_sampling_stochastic.csv", FILE_PC_SAMPLES},
+                 {"_results.json", FILE_RESULTS},
                  {"_results.db", FILE_DATABASE}};
     Chars name = without_gz(path);
     for (size_t i = 0; i < COUNT_OF(known); i++) {
@@ -47,11 +51,11 @@ static FileKind kind_of_header(Chars line) {
     static const struct {
         FileKind kind;
         const char *first, *second;
-    } known[] = {{FILE_UNKNOWN, "Counter_Name", "Kernel_Name"},
-                 {FILE_KERNEL_TRACE, "Kernel_Name", "Start_Timestamp"},
-                 {FILE_KERNEL_TRACE, "Kernel_Name", "Dispatch_Id"},
-                 {FILE_COPY_TRACE, "Direction", "Start_Timestamp"},
-                 {FILE_API_TRACE, "Function", "Start_Timestamp"}};
+    } known[] = {
+        {FILE_UNKNOWN, "Counter_Name", "Kernel_Name"},      {FILE_KERNEL_TRACE, "Kernel_Name", "Start_Timestamp"},
+        {FILE_KERNEL_TRACE, "Kernel_Name", "Dispatch_Id"},  {FILE_COPY_TRACE, "Direction", "Start_Timestamp"},
+        {FILE_API_TRACE, "Function", "Start_Timestamp"},    {FILE_AGENTS, "Agent_Type", "Simd_Per_Cu"},
+        {FILE_PC_SAMPLES, "Sample_Timestamp", "Exec_Mask"}, {FILE_PC_SAMPLES, "Sample_Timestamp", "Instruction"}};
     Csv csv = {0};
     csv_split_header(&csv, line);
     for (size_t i = 0; i < COUNT_OF(known); i++)
@@ -79,6 +83,10 @@ bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err) {
     bool is_binary = false;
     file->kind = FILE_UNKNOWN;
     text_file_open(&text, file->source, file->path, &reading);
+    /* It is one line, which may be far too long to read as such. */
+    if (chars_contain((Chars){text.at, text.at + min_size((size_t)(text.end - text.at), 64)},
+                      "\"rocprofiler-sdk-tool\""))
+        file->kind = FILE_RESULTS;
     for (Chars line; !file->kind && !is_binary && text.line_number < LINES_LOOKED_AT && text_file_next(&text, &line);) {
         file->kind = kind_of_line(&text, line);
         is_binary = memchr(line.start, 0, chars_length(line));

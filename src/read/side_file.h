@@ -10,7 +10,10 @@
     X(KERNEL_TRACE, "kernel-trace") \
     X(COPY_TRACE, "memory-copy-trace") \
     X(API_TRACE, "api-trace") \
+    X(AGENTS, "agent-info") \
     X(DATABASE, "rocpd") \
+    X(PC_SAMPLES, "pc-samples") \
+    X(RESULTS, "results-json") \
     X(FOLDED, "folded") \
     X(RAW_TRACE, "raw-trace")
 

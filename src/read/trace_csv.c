@@ -100,15 +100,41 @@ static bool add_call(HostTrace *trace, Csv *csv) {
     return !csv_accept_row(csv) || (call.api && host_trace_add_call(trace, call));
 }
 
+static const char *const AGENT_COLUMNS[] = {"Agent_Type",
+                                            "Name",
+                                            "Logical_Node_Id",
+                                            "Num_Shader_Banks",
+                                            "Cu_Count",
+                                            "Cu_Per_Simd_Array",
+                                            "Simd_Per_Cu",
+                                            "Max_Waves_Per_Simd",
+                                            "Lds_Size_In_Kb",
+                                            "Wave_Front_Size",
+                                            NULL};
+
+static bool add_agent(HostTrace *trace, Csv *csv) {
+    Agent agent = {csv_text(csv, 1),    csv_integer(csv, 2), MISSING,
+                   csv_integer(csv, 3), csv_integer(csv, 4), csv_integer(csv, 5),
+                   csv_integer(csv, 6), csv_integer(csv, 7), csv_integer(csv, 8),
+                   csv_integer(csv, 9)};
+    return !csv_accept_row(csv) || !chars_are(chars_trim(csv_chars(csv, 0)), "GPU") || vec_push(&trace->agents, agent);
+}
+
 bool trace_csv_read(HostTrace *trace, const SideFile *file, const Reading *reading) {
-    bool is_kernels = file->kind == FILE_KERNEL_TRACE, is_copies = file->kind == FILE_COPY_TRACE;
+    static const struct {
+        const char *const *columns;
+        bool (*add)(HostTrace *trace, Csv *csv);
+    } kinds[FILE_KIND_COUNT] = {[FILE_KERNEL_TRACE] = {KERNEL_COLUMNS, add_kernel},
+                                [FILE_COPY_TRACE] = {COPY_COLUMNS, add_copy},
+                                [FILE_API_TRACE] = {CALL_COLUMNS, add_call},
+                                [FILE_AGENTS] = {AGENT_COLUMNS, add_agent}};
     TextFile text;
     Csv csv;
     text_file_open(&text, file->source, file->path, reading);
-    csv_open(&csv, &text, is_kernels ? KERNEL_COLUMNS : is_copies ? COPY_COLUMNS : CALL_COLUMNS, REQUIRED_COLUMNS);
+    csv_open(&csv, &text, kinds[file->kind].columns, REQUIRED_COLUMNS);
     int64_t banner_lines = text.skipped_lines;
     while (csv_next(&csv))
-        if (!(is_kernels ? add_kernel : is_copies ? add_copy : add_call)(trace, &csv))
+        if (!kinds[file->kind].add(trace, &csv))
             text_file_fail_memory(&text);
     trace->lacks_lines |= text.skipped_lines > banner_lines;
     csv_close(&csv);

@@ -188,7 +188,8 @@ class Atp(CommandTest):
         ]
         packets = (
             "=====hsa Kernel Timestamp Output=====\n3\n"
-            "scale(float*&comma;&nbsp;int) 0x7F00 5000 5900 Vega&nbsp;10 {4242} 0 0 HSA_PACKET_TYPE_KERNEL_DISPATCH 0 {2,1,64,1,1,0,1024,1,1,8,512,1,0x1,0,{5}}\n"
+            "scale(float*&comma;&nbsp;int) 0x7F00 5000 5900 Vega&nbsp;10 {4242} 0 0 "
+            "HSA_PACKET_TYPE_KERNEL_DISPATCH 0 {2,1,64,1,1,0,1024,1,1,8,512,1,0x1,0,{5}}\n"
             "Vega&nbsp;10 {4242} 0 0 HSA_PACKET_TYPE_BARRIER_AND 1 {...}\n\n"
         )
         sites = section(

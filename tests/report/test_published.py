@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -12,6 +13,7 @@ from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
+from support.builder import edit_json
 from support.harness import CommandTest
 
 COSTS = ("instructions", "latency", "stall", "idle")
@@ -169,3 +171,56 @@ class Published(CommandTest):
             with self.subTest(path.name):
                 self.assertEqual(sum(self.folded(path).values()), total)
                 self.assertEqual(self.json("wallclock", "--off", path)["summary"]["off_us"], total)
+
+    def test_occupancy_has_the_expected_launches_and_peaks(self):
+        for capture, domain, figures in self.domains():
+            with self.subTest(capture=capture.name, domain=domain):
+                rows = self.json("occupancy", capture, "--domain", domain)["rows"]
+                self.assertEqual(sum(row["launched"] for row in rows), figures["launched"])
+                self.assertEqual({str(row["se"]): row["peak"] for row in rows}, figures["peak_resident"])
+
+    def test_counters_and_activity(self):
+        capture = self.unpacked / "gemm-counters"
+        totals = {row["name"]: row["total"] for row in self.json("counters", capture)["rows"]}
+        self.assertEqual((totals["SQ_BUSY_CU_CYCLES"], totals["SQ_VALU_MFMA_BUSY_CYCLES"]), (178_893, 32_768))
+        report = self.json("activity", capture)
+        self.assertEqual(report["units"][0]["average_utilisation"], 32_768 / 4 / 178_893)
+        self.assertEqual(sum(row["busy"] for row in report["rows"] if row["class"] == "matrix"), 2048)
+        self.assertEqual({row["total"] for row in self.json("counters", self.unpacked / "nanobench")["rows"]}, {None})
+
+    def test_sample_counts(self):
+        folder = self.unpacked / "pc-sampling"
+        summary = self.json("samples", folder / "pcsampling")["summary"]
+        self.assertEqual((summary["issued"], summary["stalled"]), (1306, 3384))
+        for path, count in zip([*sorted(folder.glob("*.csv")), folder / "pcsampling"], (79, 21, 97, 4690), strict=True):
+            self.assertEqual(self.json("samples", path)["summary"]["samples"], count)
+            self.assertEqual(sum(self.folded(path).values()), count)
+
+    def test_check_passes_what_is_whole_and_finds_one_changed_duration(self):
+        for capture in self.unpacked.iterdir():
+            self.sqttlua("check", capture, status=3 if capture.name == "five-dispatches" else 0)
+        copy = shutil.copytree(self.unpacked / "gemm-busy", self.folder / "copy")
+
+        def lengthen(document):
+            document["wave"]["instructions"][100][3] += 1
+
+        edit_json(min(copy.rglob("se0_sm*.json")), lengthen)
+        self.assertIn("code.json differs from the wave files", self.sqttlua("check", copy, status=3).stdout)
+
+    def test_every_mnemonic_and_matrix_shape_is_in_the_catalogue(self):
+        for capture in [*self.traces, self.unpacked / "pc-sampling"]:
+            self.assertEqual([row["opcode"] for row in self.json("isa", capture)["used"] if not row["name"]], [])
+        entries = {(row["architecture"], row["name"]): row for row in self.rows("sqtt.isa():where { m = { min = 1 } }")}
+        with (self.data.parent / "matrix-cycles.csv").open() as file:
+            for row in csv.DictReader(file):
+                entry, doubling = entries[row["architecture"], row["mnemonic"]], 1 + ("f8f6f4" in row["mnemonic"])
+                self.assertEqual(
+                    [entry[name] for name in ("m", "n", "k", "blocks", "cycles")],
+                    [*(int(row[name]) for name in ("m", "n", "k", "blocks")), int(row["cycles"]) * doubling],
+                )
+
+    def test_plots_of_many_waves_are_small_and_say_that_they_aggregate(self):
+        for report in ("occupancy", "activity", "fabric"):
+            picture = self.sqttlua(report, self.unpacked / "many-waves", "--format=svg").stdout
+            self.assertLess(len(picture), 2_000_000)
+            self.assertEqual("Aggregated" in "".join(ET.fromstring(picture).itertext()), report != "fabric")

@@ -7,7 +7,7 @@
 ---waves of one slot from 0, and `wave` is a label such as `SE0/CU1/SIMD2/W3#0`, unique within its domain. A condition
 ---on these columns also limits which files are read.
 ---
----The inputs can also be host-side traces and folded files. The host-side files of one process are a *run*, which like a
+---The inputs can also be host-side traces and folded files. The host-side files of a process are a *run*, which like a
 ---domain has its own clock. Without a trace folder, a question about waves is an error that says what there is instead.
 ---@class sqtt.Capture
 local Capture = {}
@@ -30,6 +30,7 @@ local Capture = {}
 ---@field folded_form? "auto"|"plain"|"before"|"after"|"counts" How the lines of a folded file end: in one number, in
 ---two of which the first or the second counts, or in AMD's three. Any but "auto" also takes each named file as folded.
 ---@field keep_offsets? boolean Leave offsets such as `+0x1c` on the frames of a folded file.
+---@field max_unpacked_mb? integer How large an archive may be once unpacked.
 
 ---Scopes made from instructions, each written as for `--region`: `"NAME=FROM..TO"`, `"NAME=FILE:FIRST-LAST"` or
 ---`"barriers"`.
@@ -59,9 +60,9 @@ local Capture = {}
 
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands" By default regions if there are any,
----else markers if there are any, else source. Without a thread trace, the default is the stacks of the folded files,
----or else the nanoseconds of commands.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands"|"samples" By default the first that there is,
+---of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
+---@field sample_kind? "host-trap"|"stochastic" Which PC samples; needed if there are both.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
 ---@field states? boolean End each stack in `running_[c]`, `idle_[o]` or a cause of stall such as `barrier_[o]`. Without
@@ -73,11 +74,19 @@ local Capture = {}
 ---What a capture's Timelines hold.
 ---@class sqtt.TimelineOptions
 ---@field instructions? boolean Add each traced wave's instructions.
+---@field counters? boolean Add the resident waves of each engine, and the streamed counters.
 ---@field unit? "ns"|"cycles" By default nanoseconds if a clock rate is known. Only those are aligned across engines.
 ---@field clock_rate_ghz? number The shader clock, in place of the rate from realtime.json.
 ---@field whole_wave? boolean Run open scopes to the wave's end.
 ---@field regions? sqtt.Regions In place of the capture's.
 ---@field where? sqtt.Conditions On the wave columns.
+
+---The definitions of derived counters, and the caps on working them out.
+---@class sqtt.DerivedOptions
+---@field define? string|string[] Each as `NAME = EXPRESSION`.
+---@field library? string|string[] Files of such definitions.
+---@field max_cells? integer Of one tensor; 8,000,000 by default.
+---@field max_seconds? number For one domain; 10 by default.
 
 ---A row for each trace folder: `domain path layout architecture clock_ghz counters thread_trace pc_sampling`, and the
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
@@ -85,8 +94,9 @@ local Capture = {}
 ---@return sqtt.Table
 function Capture:domains() end
 
----A row for each wave instance: the wave columns, `start stop duration code_object`, the count of its `records`, and
----whether it is `traced` instruction by instruction. Only then does it have `instructions latency stall idle`.
+---A row for each wave instance: the wave columns, `start stop duration code_object`, the count of its `records`,
+---whether occupancy.json has it `launched`, and whether it is `traced` instruction by instruction. Only then does it
+---have `instructions latency stall idle`.
 ---@return sqtt.Table
 function Capture:waves() end
 
@@ -199,15 +209,67 @@ function Capture:commands(options) end
 ---@return sqtt.Table
 function Capture:calls() end
 
----A row for each trace folder: `domain agent dispatch` from its name, and the `run` and `kernel` of that dispatch if the
+---A row for each trace folder: `domain agent dispatch` by its name, and the `run` and `kernel` of that dispatch if the
 ---ids show that a host-side trace is of the same run. `evidence` says why, or why not.
 ---@return sqtt.Table
 function Capture:dispatch_links() end
 
----A row for each input file outside the trace folders: `path kind bytes run`. The kinds are atp, kernel-trace,
----memory-copy-trace, api-trace, rocpd, folded, raw-trace and code-object.
+---A row for each input file outside the trace folders: `path kind bytes run domain`. The kinds are atp, kernel-trace,
+---memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, raw-trace and code-object.
+---@param options? { members?: boolean } Also those of each trace folder: trace-file, stats and source.
 ---@return sqtt.Table
-function Capture:files() end
+function Capture:files(options) end
+
+---A row for each GPU that a run describes: `run number agent architecture engines cus cus_per_array simds_per_cu
+---waves_per_simd lds_kb wave_size`. `agent` is the handle in the names of trace folders; only a database has it.
+---@return sqtt.Table
+function Capture:agents() end
+
+---A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs agprs
+---sgprs lds_bytes workgroup_size wave_size`. `sources` says whether those are from the code object's notes, layout 3.1's
+---events or the kernel trace.
+---@return sqtt.Table
+function Capture:kernels() end
+
+---A row for each code object: `code_object bytes architecture kernels functions funcmap_entries relocations path`.
+---@return sqtt.Table
+function Capture:code_objects() end
+
+---A row for each section of each code object: `code_object name offset bytes path`.
+---@return sqtt.Table
+function Capture:sections() end
+
+---A row for each instruction as the profiler stated it, whatever the filters: `domain file line code_object address text
+---function hits latency stall idle`. `file` is "code.json" or the name of a stats CSV.
+---@param options? { stats?: boolean } Read the stats CSV too.
+---@return sqtt.Table
+function Capture:recorded_totals(options) end
+
+---A row for each change in the number of resident waves: `time waves duration wave_cycles domain se cu simd kernel`. A
+---wave that never retired stays until its slot's next launch, or its engine's last event.
+---@param options? { per?: "se"|"cu"|"simd"|"kernel" } What is counted; by default each engine. A kernel's are on all
+---engines, aligned by realtime.json or else by their first launches.
+---@return sqtt.Table
+function Capture:occupancy(options) end
+
+---A row for each traced SIMD, class and stretch of time: `domain se cu simd class start stop busy other_simd`. `busy` is
+---the union of the cycles in which the class issues; a matrix instruction counts for its nominal cycles, and the class
+---"any" is the union of all. The other-SIMD records of gfx11 and later have no `simd`, and only classes of memory.
+---@param options? { bins?: integer, architecture?: string, where?: sqtt.Conditions } `bins` cuts each SIMD's time into
+---about that many stretches; 1 by default.
+---@return sqtt.Table
+function Capture:activity(options) end
+
+---A row for each value of each streamed counter: `name se cu time value bin period domain`. A period without a sample
+---counted nothing. `bin` is the start of the sample's `period` on a grid that the domain's engines and banks share.
+---@return sqtt.Table
+function Capture:counters() end
+
+---PC samples, added up by instruction and `reason` for stalling: `text samples issued stalled kind source function opcode
+---class code_object address line`, and their `domain` or `file`. `kind` is "host-trap" or "stochastic": do not add the two.
+---Only stochastic samples have `issued`, `stalled` and `reason`.
+---@return sqtt.Table
+function Capture:samples() end
 
 ---A row for each kind of damage found: `name count severity message example`. It reads the whole capture.
 ---@param options? { so_far?: boolean } Read nothing, and give what earlier questions came across.

@@ -4,7 +4,22 @@
 ---@class sqtt.internal.Output
 ---@field commit fun(self: sqtt.internal.Output)
 
+---@class sqtt.internal.Tensor
+---@field combine fun(self: sqtt.internal.Tensor, operation: string, other: sqtt.internal.Tensor): sqtt.internal.Tensor
+---@field reduce fun(self: sqtt.internal.Tensor, reduction: string, ...: string): sqtt.internal.Tensor
+---@field take fun(self: sqtt.internal.Tensor, axis: string, at: integer[], drop?: boolean): sqtt.internal.Tensor
+---@field size fun(self: sqtt.internal.Tensor, axis: string): integer?
+---@field rows fun(self: sqtt.internal.Tensor): sqtt.Table
+---@operator sub(any): sqtt.internal.Tensor
+---@operator idiv(any): sqtt.internal.Tensor
+---@operator pow(any): sqtt.internal.Tensor
+
 ---@class sqtt.internal.core
+---@field Tensor table
+---@field tensor fun(labels: table<string, integer[]>, most_cells: integer, ...: number|sqtt.Table): sqtt.internal.Tensor
+---@field matrix_cycles fun(instruction: string, architecture: string): integer?
+---@field read_file fun(path: string, offset?: integer, length?: integer): string
+---@field write_archive fun(file: file*, path: string, entries: table[])
 ---@field version string
 ---@field null lightuserdata
 ---@field escape sqtt.escape

@@ -20,7 +20,8 @@ local Timeline = {}
 ---@field counters? table[]|sqtt.Table Each with `time` and `value`.
 ---@field flows? table[]|sqtt.Table Each with `time` and `to_time`, and perhaps `to_track` and `to_group`.
 
----`track name group group_name`. A capture's also have `wave`, and `kind`: "markers", "instructions" or "waves".
+---`track name group group_name`. A capture's also have `wave`, and `kind`: "markers", "instructions", "waves" or
+---"counters".
 ---@return sqtt.Table
 function Timeline:tracks() end
 
@@ -37,7 +38,7 @@ function Timeline:instants() end
 ---@return sqtt.Table
 function Timeline:counters() end
 
----`track group name time to_track to_group to_time id`: arrows, from the slice at one place and time to that at another.
+---`track group name time to_track to_group to_time id`: arrows from the slice at one place and time to that at another.
 ---@return sqtt.Table
 function Timeline:flows() end
 

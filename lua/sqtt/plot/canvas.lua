@@ -132,7 +132,7 @@ function Canvas:legend(items, left)
   local x = left
   for _, item in ipairs(items) do
     local name = format.kernel(core.escape.terminal(item[1]), 60)
-    local needed = 30 + (utf8.len(name) or #name) * CHARACTER
+    local needed = 38 + (utf8.len(name) or #name) * CHARACTER
     if x + needed > self.width and x > left then
       x = left
       self:advance(LINE)

@@ -62,7 +62,7 @@ return function(canvas, spec)
     canvas:advance(ROW)
   end
   canvas:advance(4)
-  local legend = { { ("%s %s"):format(format.number(most), spec.value), shade(1) } }
+  local legend = { { ("%s, up to %s"):format(spec.value, format.number(most)), shade(1) } }
   legend[2] = has_unknown and { spec.unknown or "unknown", Canvas.UNKNOWN } or nil
   canvas:legend(legend, LEFT)
   if shown < #row_names then

@@ -1,0 +1,256 @@
+local compare_totals = require "check.totals"
+local sqtt = require "sqtt"
+
+local count, number = sqtt.format.count, sqtt.format.number
+
+-- Any other warning means lost data.
+local STATUSES = {
+  ["unknown-marker"] = "note",
+  ["ambiguous-code-object"] = "note",
+  ["ambiguous-size"] = "note",
+  ["record-count-mismatch"] = "contradictory",
+  ["retire-without-launch"] = "contradictory",
+  ["wave-without-launch"] = "contradictory",
+  ["marker-without-launch"] = "contradictory",
+  ["unknown-line"] = "contradictory",
+  ["duplicate-line"] = "contradictory",
+  ["stall-above-duration"] = "contradictory",
+  ["funcmap-conflict"] = "contradictory",
+  ["unmatched-exit"] = "contradictory",
+}
+local FULL_BUFFER = "A full trace buffer does this: try a larger --att-buffer-size, or fewer engines."
+local CAUSES = {
+  ["absent-file"] = "Copy the folder again, whole.",
+  ["launch-without-retire"] = "If the slot was launched again, a retire was lost. " .. FULL_BUFFER,
+  ["retire-without-launch"] = "Its launch was lost, or came before the trace began.",
+  ["open-scope"] = "The marker stream was cut inside it, or the kernel returned early. " .. FULL_BUFFER,
+  ["payload-cut-short"] = "The marker stream was cut there. " .. FULL_BUFFER,
+  ["marker-without-launch"] = "Launches were lost, or the decoder is older than 0.1.6 and misreports the CU.",
+  ["unknown-line"] = "The wave files and code.json may be from two runs: rocprofv3 does not empty a folder before writing.",
+  ["unmatched-instruction"] = "The code object was missing or changed when the trace was decoded.",
+}
+
+---@param waves sqtt.Table
+---@param domain sqtt.Row
+---@return table
+local function coverage_of(waves, domain)
+  local own, names = waves:where { domain = domain.domain }, {}
+  for i, se, cu in own:where({ traced = { min = 1 } }):each("se", "cu") do
+    names[i] = ("SE%d/CU%s"):format(se, cu or "?")
+  end
+  return {
+    domain = domain.domain,
+    engines = table.concat(own:group({ by = "se" }):values(), " "),
+    observed_cus = domain.launched and #own:where { cu = { missing = false } },
+    launched = domain.launched,
+    traced = domain.traced,
+    traced_share = (domain.launched or 0) > 0 and domain.traced / domain.launched or nil,
+    traced_cus = table.concat(names, " "),
+  }
+end
+
+---@param domain sqtt.Row
+---@param coverage table
+---@param add fun(status: string, check: string, detail: string)
+local function judge_coverage(domain, coverage, add)
+  if domain.traced > 0 then
+    add(
+      "note",
+      "coverage",
+      ("%s of %s launched on %s have instructions; other engines, and the instructions of other CUs, were not traced"):format(
+        number(domain.traced),
+        count(domain.launched, "wave"),
+        count(domain.engines, "traced engine")
+      )
+    )
+  elseif domain.absent == 0 and (domain.launched or 0) == 0 and not domain.records then
+    add(
+      "lost",
+      "decoded-to-nothing",
+      "the folder has no wave, launch or marker: no wave ran on the traced engines, or the decoder failed; try a wider --att-shader-engine-mask, a larger launch, or a newer decoder"
+    )
+  elseif domain.absent == 0 and (domain.launched or 0) > 0 then
+    add(
+      "note",
+      "target-cu-not-reached",
+      ("%s ran on %s, but none on the target CU, so there are no instructions; give --att-target-cu one that `sqttlua fabric` shows"):format(
+        count(domain.launched, "wave"),
+        count(coverage.observed_cus, "CU")
+      )
+    )
+  end
+end
+
+---@param files sqtt.Table
+---@param links sqtt.Table
+---@param add fun(status: string, check: string, detail: string)
+local function find_undecoded(files, links, add)
+  local is_decoded, undecoded = {}, {}
+  for _, agent, dispatch in links:each("agent", "dispatch") do
+    is_decoded[agent and agent .. " " .. dispatch or "renamed"] = true
+  end
+  for _, path in files:where({ kind = "raw-trace" }):each "path" do
+    local agent, dispatch = path:match "_(%d+)_shader_engine_%d+_(%d+)%.att$"
+    undecoded[#undecoded + 1] = (
+      #links == 0 or agent and not is_decoded[agent .. " " .. dispatch] and not is_decoded.renamed
+    )
+        and path
+      or nil
+  end
+  if undecoded[1] then
+    add(
+      "lost",
+      "decoded-to-nothing",
+      ("no ui_output folder was decoded from %s, such as %s; rocprofv3 needs the trace decoder library (--att-library-path)"):format(
+        count(#undecoded, "raw trace"),
+        undecoded[1]
+      )
+    )
+  end
+end
+
+---@param capture sqtt.Capture
+---@param with_source boolean
+---@return sqtt.Result
+local function examine(capture, with_source)
+  local findings, coverage, totals = {}, {}, {}
+  ---@param domain string?
+  local function adder(domain)
+    return function(status, check, detail)
+      findings[#findings + 1] = { status, check, detail, domain }
+    end
+  end
+  local files, links =
+    capture:files({ members = true }):where { kind = { except = not with_source and "source" or "" } },
+    capture:dispatch_links()
+  local domains = capture:domains():where({ thread_trace = true }):collect()
+  local recorded = #domains > 0 and capture:recorded_totals { stats = true } or domains
+  local waves = #domains > 0 and capture:waves():group { by = { "domain", "se", "cu" }, traced = { "sum", "traced" } }
+    or domains
+  for domain in domains:rows() do
+    coverage[#coverage + 1] = coverage_of(waves, domain)
+    judge_coverage(domain, coverage[#coverage], adder(domain.domain))
+    for _, row in
+      ipairs(compare_totals(capture, domain, recorded:where { domain = domain.domain }, adder(domain.domain)))
+    do
+      totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
+    end
+  end
+  if #domains == 0 then
+    adder()("note", "coverage", "there is no thread trace among the inputs")
+  end
+  if not capture:domains():max "pc_sampling" or #domains > 0 then
+    find_undecoded(files, links, adder())
+  end
+  local objects = capture:code_objects()
+  for _, path in objects:where({ functions = { missing = true } }):each "path" do
+    adder()("lost", "code-object", path .. " cannot be read")
+  end
+  for row in capture:diagnostics():rows() do
+    local detail = ("%s (%s; the first: %s). %s"):format(
+      row.message,
+      number(row.count),
+      row.example or "not known",
+      CAUSES[row.name] or ""
+    )
+    adder()(row.severity == "note" and "note" or STATUSES[row.name] or "lost", row.name, (detail:gsub(" $", "")))
+  end
+
+  local rows = sqtt.table(findings, { "status", "check", "detail", "domain" }):sort "status"
+  local faults = rows:where({ status = { "lost", "contradictory" } }):group({ by = "check" }):values()
+  return {
+    rows = rows,
+    tables = {
+      code_objects = objects,
+      coverage = sqtt.table(
+        coverage,
+        { "domain", "launched", "traced", "traced_share", "observed_cus", "engines", "traced_cus" }
+      ),
+      dispatches = links,
+      files = files:collect(),
+      totals = sqtt.table(totals, { "domain", "file", "hits", "latency", "stall", "idle" }),
+    },
+    summary = {
+      version = sqtt.version,
+      domains = #links,
+      lost = #rows:where { status = "lost" },
+      contradictory = #rows:where { status = "contradictory" },
+    },
+    notes = {
+      "A thread trace is a sample: of some engines, one CU in each, and the dispatches that were chosen. Before layout 3.1, no file records a loss of packets; only rocprofv3's console does.",
+    },
+    failed = faults[1] and "data is lost or contradictory: " .. table.concat(faults, ", "),
+  }
+end
+
+---@param result sqtt.Result
+---@return fun(out: file*, rows: sqtt.Table)
+local function text_of(result)
+  return function(out, rows)
+    for row in rows:rows() do
+      out:write(
+        sqtt.escape.terminal(
+          ("%-14s%s: %s%s"):format(
+            row.status,
+            row.check,
+            row.domain and result.summary.domains > 1 and row.domain .. ": " or "",
+            row.detail
+          )
+        ),
+        "\n"
+      )
+    end
+    local tables = { files = result.tables.files:group { by = "kind", count = "count", bytes = { "sum", "bytes" } } }
+    for name, own in pairs(result.tables) do
+      tables[name] = tables[name] or #own > 0 and own or nil
+    end
+    out:write(#rows > 0 and "\n" or "")
+    sqtt.emit("text", { tables = tables }, out)
+    out:write(result.failed and "" or "\nNothing was found to be lost or contradictory.\n")
+  end
+end
+
+---@type sqtt.Report
+return {
+  summary = "Can this capture be trusted? Its damage, coverage, code objects and totals",
+  description = "Exits with status 3 if data is lost or contradictory. --format json is a manifest for a bug report.",
+  uses = { "table" },
+  inputs = "none",
+  options = {
+    archive = { value = "FILE", help = "pack the manifest and its files into a .tar.gz, .tar.xz, .tar.zst or .zip" },
+    extract = { value = "WHAT", help = "write a section such as .text, or the bytes OFFSET:LENGTH, of a code object" },
+    object = { value = "WHICH", help = "the code object for --extract: its id, or a part of its path" },
+    with_source = { default = false, help = "also list and pack the copies of source files" },
+  },
+  run = function(input, options, out)
+    if
+      options.se
+      or options.cu
+      or options.simd
+      or options.slot
+      or options.kernel
+      or input == nil
+      or (type(input) == "table" and not input[1])
+    then
+      sqtt.fail("check needs a capture, and examines whole folders: of the filters it takes only --domain", 2)
+    end
+    local settings = {
+      keep_going = true,
+      domain = options.domain,
+      code_objects = options.code_objects,
+      jobs = options.jobs,
+      no_demangle = options.no_demangle,
+      max_unpacked_mb = options.max_unpacked_mb,
+    }
+    local capture = type(input) == "table" and sqtt.open(input, settings) or input
+    if options.extract then
+      return require "check.extract"(capture, options, out)
+    end
+    local result = examine(capture, options.with_source)
+    if options.archive then
+      require "check.archive"(options.archive, result, result.tables.files)
+    end
+    result.text = text_of(result)
+    return result
+  end,
+}

@@ -1,0 +1,200 @@
+local figure_by_domain = require "common.figure"
+local sqtt = require "sqtt"
+
+local COLUMNS = { "name", "total", "samples", "min", "mean", "max", "axes", "missing", "derived", "domain" }
+local MOST_PANELS = 24
+
+---@param capture sqtt.Capture
+---@return sqtt.Table # the names that the manifests list, in their order
+local function listed_names(capture)
+  local names, is_listed = {}, {}
+  for _, list in ipairs(capture:domains():values "counters") do
+    for name in list:gmatch "%S+" do
+      names[#names + 1], is_listed[name] = not is_listed[name] and { name } or nil, true
+    end
+  end
+  return sqtt.table(names, { "name" })
+end
+
+---@param values sqtt.Table
+---@param by string[]
+---@return sqtt.Table
+local function totals_of(values, by)
+  return values
+    :group({
+      by = by,
+      total = { "sum", "value", where = { value = { missing = false } } },
+      cells = "count",
+      samples = { "count", "value" },
+      min = { "min", "value" },
+      mean = { "mean", "value" },
+      max = { "max", "value" },
+      se = { "max", "se" },
+      cu = { "max", "cu" },
+      time = { "max", "time" },
+      first_domain = { "min", "domain" },
+      last_domain = { "max", "domain" },
+    })
+    :derive {
+      axes = function(row)
+        return ((row.se and "se " or "") .. (row.cu and "cu " or "") .. (row.time and "time" or "")):gsub(" $", "")
+      end,
+      missing = function(row)
+        return row.cells - row.samples
+      end,
+      domain = function(row)
+        return row.first_domain == row.last_domain and row.first_domain or nil
+      end,
+      derived = function()
+        return #by > 1
+      end,
+    }
+end
+
+---A period with no sample counted nothing.
+---@param samples sqtt.Table Of one counter in one domain.
+---@return sqtt.Table rows, integer stop
+local function over_time(samples)
+  local period, rows = samples:min "period" or 1, {}
+  for _, bin, value in samples:group({ by = "bin", value = { "sum", "value" } }):each("bin", "value") do
+    if rows[1] and rows[#rows][1] + period < bin then
+      rows[#rows + 1] = { rows[#rows][1] + period, 0 }
+    end
+    rows[#rows + 1] = { bin, value }
+  end
+  return sqtt.table(rows, { "time", "value" }), rows[#rows][1] + period
+end
+
+---@param values sqtt.Table Of one derived counter in one domain.
+---@param title string
+---@return sqtt.Panel
+local function derived_panel(values, title)
+  local first = values[1]
+  if first.time then
+    local rows = values:group { by = "time", value = { "mean", "value" } }
+    local stop = rows[#rows].time + (rows[2] and rows[2].time - rows[1].time or 1)
+    return sqtt.plot.series {
+      rows = rows,
+      x = "time",
+      y = "value",
+      to = stop,
+      unit = "cycles",
+      height = 90,
+      title = title .. ((first.se or first.cu) and ", the mean over its CUs" or ""),
+    }
+  elseif first.se and first.cu then
+    return sqtt.plot.grid { rows = values, row = "se", column = "cu", value = "value", title = title }
+  end
+  local rows = values:derive("label", function(row)
+    return row.se and "SE" .. row.se or row.cu and "CU" .. row.cu or row.name
+  end)
+  return sqtt.plot.bars { rows = rows, name = "label", value = "value", title = title }
+end
+
+---@param samples sqtt.Table
+---@param derived sqtt.Table
+---@return sqtt.Figure
+local function draw(samples, derived)
+  return figure_by_domain("Counters", samples, function(figure, domain, prefix)
+    local own, computed = samples:where({ domain = domain }):collect(), derived:where { domain = domain }
+    local raw_names, derived_names = own:group({ by = "name" }):values(), computed:group({ by = "name" }):values()
+    local room, from, to = MOST_PANELS, own:min "bin", own:max "bin" + (own:min "period" or 1)
+    for i = 1, math.min(#derived_names, room) do
+      table.insert(
+        figure,
+        derived_panel(computed:where({ name = derived_names[i] }):collect(), prefix .. derived_names[i])
+      )
+    end
+    for i = 1, math.min(#raw_names, room - #derived_names) do
+      local rows, stop = over_time(own:where { name = raw_names[i] })
+      rows = rows:concat(sqtt.table({ { stop, 0 } }, { "time", "value" }))
+      table.insert(
+        figure,
+        sqtt.plot.series {
+          rows = rows,
+          x = "time",
+          y = "value",
+          from = from,
+          to = to,
+          unit = "cycles",
+          height = 90,
+          title = prefix .. raw_names[i],
+        }
+      )
+    end
+    figure.notes[1] =
+      "A raw counter is its count in each sampling period, added up over the CUs. The engines' clocks are not aligned."
+    if #raw_names + #derived_names > room then
+      table.insert(
+        figure.notes,
+        prefix .. sqtt.format.count(#raw_names + #derived_names - room, "more counter") .. " not drawn."
+      )
+    end
+  end)
+end
+
+---@type sqtt.Report
+return {
+  summary = "The streamed hardware counters as they were recorded, and counters derived from them",
+  description = "A derived counter is a Lua expression over the counters, each with the axes se, cu and time, as in\n"
+    .. '  --define \'valu = sum(SQ_ACTIVE_INST_VALU, "time") / sum(SQ_BUSY_CU_CYCLES, "time")\'\n'
+    .. "The manual's page on the machine lists the functions. -o X.svg draws every counter.",
+  uses = { "table" },
+  options = {
+    define = {
+      repeatable = true,
+      value = "NAME=EXPR",
+      help = "derive a counter; one whose name starts with _ is not shown",
+    },
+    library = { repeatable = true, value = "FILE", help = "a file of such definitions" },
+    max_cells = { type = "integer", least = 1, help = "the most values in one tensor (default: 8000000)" },
+    max_seconds = { type = "number", least = 0, help = "the most time for one domain's definitions (default: 10)" },
+    series = { default = false, help = "a row for each value, not for each counter" },
+  },
+  run = function(capture, options)
+    local samples, names = capture:counters(), listed_names(capture)
+    local derived = capture:derived_counters {
+      define = options.define,
+      library = options.library,
+      max_cells = options.max_cells,
+      max_seconds = options.max_seconds,
+    }
+    local raw = names:join(totals_of(samples, { "name" }), "name", { keep_unmatched = true }):select(COLUMNS):collect()
+    local notes = {}
+    if not raw:max "samples" then
+      notes[1] = #names > 0
+          and "The counters are named but have no samples that pass the filters; try a faster --att-perfcounter-ctrl, or a longer kernel."
+        or 'There are no counters; on gfx9, rocprofv3 --att with --att-activity 8, or with --att-perfcounter-ctrl 3 --att-perfcounters "SQ_...", collects them.'
+    end
+    if #raw:where { name = { match = "^SQ_INST_LEVEL_" } } > 0 then
+      notes[#notes + 1] = "SQ_INST_LEVEL_* is how many are in flight, so its total is no count of events."
+    end
+    local rows = raw
+    if options.series then
+      rows = samples:select("name", "se", "cu", "time", "value", "domain")
+      rows = #derived > 0
+          and rows
+            :derive("value", function(row)
+              return row.value + 0.0
+            end)
+            :concat(derived)
+        or rows
+    elseif #derived > 0 then
+      local all = {}
+      for _, part in ipairs { raw, totals_of(derived, { "name", "domain" }):select(COLUMNS) } do
+        for row in part:rows() do
+          all[#all + 1] = row
+        end
+      end
+      rows = sqtt.table(all, COLUMNS)
+    end
+    return {
+      rows = rows,
+      summary = { counters = #names, period = samples:min "period" or sqtt.json.null },
+      notes = notes,
+      plot = function()
+        return draw(samples, derived)
+      end,
+    }
+  end,
+}

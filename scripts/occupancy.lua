@@ -1,0 +1,137 @@
+local figure_by_domain = require "common.figure"
+local limits = require "common.limits"
+local sqtt = require "sqtt"
+
+local NEAR_PEAK = 0.9
+
+---@param steps sqtt.Table
+---@param launches sqtt.Table
+---@param key "se"|"kernel"
+---@return sqtt.Table
+local function shape_of(steps, launches, key)
+  local keys = { "domain", key }
+  local totals = steps:group {
+    by = keys,
+    peak = { "max", "waves" },
+    wave_cycles = { "sum", "wave_cycles" },
+    start = { "min", "time" },
+    stop = { "max", "time" },
+  }
+  local full, last_domain, last_key = {}, nil, nil
+  for _, domain, name, time, waves, duration, peak in
+    steps:join(totals, keys):each("domain", key, "time", "waves", "duration", "peak")
+  do
+    if waves >= NEAR_PEAK * peak then
+      if not full[1] or domain ~= last_domain or name ~= last_key then
+        full[#full + 1], last_domain, last_key = { domain = domain, [key] = name, first = time }, domain, name
+      end
+      full[#full].last = time + duration
+    end
+  end
+  return totals
+    :join(sqtt.table(full, { "domain", key, "first", "last" }), keys)
+    :join(launches:group { by = keys, launched = "count" }, keys)
+    :derive({
+      mean = function(row)
+        return row.stop > row.start and row.wave_cycles / (row.stop - row.start) or nil
+      end,
+      span = function(row)
+        return row.stop - row.start
+      end,
+      ramp = function(row)
+        return row.first - row.start
+      end,
+      tail = function(row)
+        return row.stop - row.last
+      end,
+    })
+    :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail")
+end
+
+---@param capture sqtt.Capture
+---@param rows sqtt.Table
+---@return sqtt.Figure
+local function draw(capture, rows)
+  return figure_by_domain("Resident waves", rows, function(figure, domain, prefix)
+    local engines = capture:occupancy():where({ domain = domain }):collect()
+    engines = engines:join(engines:group { by = "se", first = { "min", "time" } }, "se"):derive("time", function(row)
+      return row.time - row.first
+    end)
+    local kernels = capture:occupancy({ per = "kernel" }):where({ domain = domain }):collect()
+    table.insert(
+      figure,
+      sqtt.plot.series {
+        rows = engines,
+        x = "time",
+        y = "waves",
+        by = "se",
+        unit = "cycles",
+        title = prefix .. "on each shader engine, from its first launch",
+      }
+    )
+    table.insert(
+      figure,
+      sqtt.plot.series {
+        rows = kernels,
+        x = "time",
+        y = "waves",
+        by = "kernel",
+        stacked = true,
+        unit = "cycles",
+        title = prefix .. "on all traced engines, by kernel",
+      }
+    )
+  end)
+end
+
+---@type sqtt.Report
+return {
+  summary = "Resident waves on each shader engine and of each kernel, and what limits them",
+  description = "mean is weighted by time. ramp is the cycles until 90% of the peak, and tail those after the last such time.\n"
+    .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
+  uses = { "table" },
+  options = { architecture = limits.ARCHITECTURE },
+  run = function(capture, options)
+    local launches =
+      capture:waves():where({ launched = true }):select("domain", "se", "kernel", "start", "stop"):collect()
+    local rows = shape_of(capture:occupancy():collect(), launches, "se")
+    local kernels, notes = limits.of_kernels(capture, options.architecture)
+    local domains = capture:domains():select("domain", "launched", "engines", "clock_ghz"):collect()
+    local unretired, early =
+      #launches:where { stop = { missing = true } }, #launches:where { start = 0, kernel = { missing = true } }
+    for _, note in ipairs {
+      {
+        #domains:where { launched = { missing = true } } > 0,
+        "A folder without occupancy.json has no rows; rocprofv3 --att writes one.",
+      },
+      {
+        #domains:where { launched = 0 } > 0,
+        "No selected wave ran on the traced engines of a folder; try a wider --att-shader-engine-mask or a larger launch.",
+      },
+      {
+        unretired > 0,
+        sqtt.format.count(unretired, "wave")
+          .. " never retired; each counts until its slot's next launch, or its engine's last event.",
+      },
+      { early > 0, sqtt.format.count(early, "wave") .. " began before the trace, and count from cycle 0." },
+      {
+        #domains:where { engines = { min = 2 }, clock_ghz = { missing = true } } > 0,
+        "Without realtime.json, a kernel's figures assume that the engines' first launches were at one time.",
+      },
+    } do
+      notes[#notes + 1] = note[1] and note[2] or nil
+    end
+    return {
+      rows = rows,
+      tables = {
+        kernels = shape_of(capture:occupancy({ per = "kernel" }):collect(), launches, "kernel"),
+        limits = kernels,
+      },
+      summary = { launched = domains:sum "launched" or sqtt.json.null, peak = rows:max "peak" or sqtt.json.null },
+      notes = notes,
+      plot = function()
+        return draw(capture, rows)
+      end,
+    }
+  end,
+}

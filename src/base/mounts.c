@@ -1,0 +1,136 @@
+#include "base/mounts.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/number.h"
+#include "base/threads.h"
+#include "sqtt/capture.h"
+
+struct Mount {
+    Mount *older;
+    char *archive, *real_archive;
+    char name[24]; /* of its folder */
+    int folder;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Mount *newest;
+static unsigned long made_count;
+static Path root;
+static atomic_bool has_root;
+
+/* Only calls that a signal handler may make. */
+static void remove_tree(int parent, const char *name) {
+    _Alignas(struct dirent64) char entries[1024];
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    for (ssize_t length; folder >= 0 && (length = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (const char *at = entries; at < entries + length; at += ((const struct dirent64 *)at)->d_reclen) {
+            const char *own = at + offsetof(struct dirent64, d_name);
+            if (strcmp(own, ".") != 0 && strcmp(own, "..") != 0 && unlinkat(folder, own, 0))
+                remove_tree(folder, own);
+        }
+    }
+    if (folder >= 0)
+        close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void sqtt_remove_temporary_files(void) {
+    if (has_root)
+        remove_tree(AT_FDCWD, root.string);
+}
+
+/* Signals wait meanwhile, so that no handler finds the folder made but not yet known. */
+static bool make_root(sqtt_error *err) {
+    const char *parent = getenv("TMPDIR");
+    sigset_t earlier = signals_hold();
+    parent = parent && *parent ? parent : "/tmp";
+    has_root = path_join(&root, parent, "sqttlua-XXXXXX", err) &&
+               (mkdtemp(root.string) || fail_errno(err, parent, "make a folder to unpack into"));
+    signals_restore(&earlier);
+    return has_root;
+}
+
+Mount *mount_new(const char *archive, sqtt_error *err) {
+    Mount *mount = new_zeroed(Mount);
+    Path path;
+    if (!mount) {
+        fail_memory(err);
+        return NULL;
+    }
+    *mount = (Mount){.archive = strdup(archive),
+                     .real_archive = strdup(realpath(archive, path.string) ? path.string : archive),
+                     .folder = -1};
+    pthread_mutex_lock(&lock);
+    snprintf(mount->name, sizeof mount->name, "%lu", ++made_count);
+    bool ok = ((mount->archive && mount->real_archive) || fail_memory(err)) && (has_root || make_root(err)) &&
+              path_join(&path, root.string, mount->name, err) &&
+              ((!mkdir(path.string, S_IRWXU) &&
+                (mount->folder = open(path.string, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0) ||
+               fail_errno(err, path.string, "create"));
+    mount->older = newest;
+    newest = mount;
+    pthread_mutex_unlock(&lock);
+    if (!ok)
+        mount_free(mount);
+    return ok ? mount : NULL;
+}
+
+int mount_take_folder(Mount *mount) {
+    int folder = mount->folder;
+    mount->folder = -1;
+    return folder;
+}
+
+void mount_free(Mount *mount) {
+    Path path;
+    if (!mount)
+        return;
+    pthread_mutex_lock(&lock);
+    Mount **link = &newest;
+    while (*link != mount)
+        link = &(*link)->older;
+    *link = mount->older;
+    if (has_root && path_join(&path, root.string, newest ? mount->name : "", &(sqtt_error){0}))
+        remove_tree(AT_FDCWD, path.string);
+    has_root = has_root && newest;
+    pthread_mutex_unlock(&lock);
+    if (mount->folder >= 0)
+        close(mount->folder);
+    free(mount->archive);
+    free(mount->real_archive);
+    free(mount);
+}
+
+static bool translate(const char *path, bool wants_real, Path *result) {
+    bool is_found = false;
+    if (!has_root)
+        return false;
+    pthread_mutex_lock(&lock);
+    for (const Mount *mount = newest; mount && !is_found; mount = mount->older) {
+        const char *rest = path;
+        if (!mount->archive || !mount->real_archive || !read_prefix(&rest, mount->archive) || *rest != '/')
+            continue;
+        int length =
+            wants_real
+                ? snprintf(result->string, sizeof result->string, "%s%s", mount->real_archive, rest[1] ? rest : "")
+                : snprintf(result->string, sizeof result->string, "%s/%s%s", root.string, mount->name, rest);
+        is_found = (size_t)length < sizeof result->string;
+    }
+    pthread_mutex_unlock(&lock);
+    return is_found;
+}
+
+const char *mounted_path(const char *path, Path *scratch) {
+    return translate(path, false, scratch) ? scratch->string : path;
+}
+
+bool mounted_real_path(const char *path, Path *real) {
+    return translate(path, true, real);
+}

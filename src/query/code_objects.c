@@ -1,0 +1,186 @@
+/* capture:code_objects(), :sections() and :kernels() */
+#include "base/files.h"
+#include "decode/dispatch_links.h"
+#include "query/capture_scan.h"
+#include "read/code_object_facts.h"
+
+/* Under --keep-going a damaged file has no facts. It was counted when its funcmap was sought. */
+static Step read_facts(const Capture *capture, const FoundObject *file, ObjectFacts *facts, sqtt_error *err) {
+    Tally ignored = {0};
+    bool ok = object_facts_read(facts, file->path, capture->context, err);
+    bool is_tolerated = !ok && capture_tolerates(capture, &ignored, err);
+    tally_clear(&ignored);
+    return ok ? STEP_MORE : is_tolerated ? STEP_END : STEP_FAILED;
+}
+
+typedef struct {
+    const Text *path, *architecture, *name;
+    int64_t code_object, offset, bytes, kernels, functions, funcmap_entries, relocations;
+} ObjectRow;
+
+/* `facts` is NULL for a damaged file. */
+typedef bool ObjectAdder(Table *table, const Layout *layout, ObjectRow row, const ObjectFacts *facts, sqtt_error *err);
+
+static Table *table_of_objects(Capture *capture, const Layout *layout, ObjectAdder *add, sqtt_error *err) {
+    Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
+    bool ok = table != NULL;
+    for (size_t group = 0; ok && group < capture->found.groups.count; group++) {
+        const CodeObjects *objects = capture_code_objects(capture, (int)group, err);
+        ok = objects != NULL;
+        for (size_t i = 0; ok && i < objects->count; i++) {
+            ObjectFacts facts = {0};
+            Step step = read_facts(capture, &objects->files[i], &facts, err);
+            ObjectRow row = {.path = intern_string(capture->context, objects->files[i].path),
+                             .code_object = objects->files[i].id,
+                             .bytes = file_size(objects->files[i].path),
+                             .funcmap_entries =
+                                 (int64_t)(objects->maps[i].entries.count + objects->maps[i].kernels.count)};
+            ok = step != STEP_FAILED && (row.path || fail_memory(err)) &&
+                 add(table, layout, row, step == STEP_MORE ? &facts : NULL, err);
+            object_facts_free(&facts);
+        }
+    }
+    return table_if(table, ok);
+}
+
+static bool add_object(Table *table, const Layout *layout, ObjectRow row, const ObjectFacts *facts, sqtt_error *err) {
+    row.architecture = facts ? facts->architecture : NULL;
+    row.kernels = facts && facts->has_metadata ? (int64_t)facts->kernels.count : MISSING;
+    row.functions = facts ? facts->functions : MISSING;
+    row.relocations = facts ? facts->relocations : MISSING;
+    row.funcmap_entries = facts ? row.funcmap_entries : MISSING;
+    return table_append_structs(table, layout, &row, 1, err);
+}
+
+Table *query_code_objects(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(INTEGER, ObjectRow, code_object), FIELD(INTEGER, ObjectRow, bytes),
+        FIELD(TEXT, ObjectRow, architecture),   FIELD(INTEGER, ObjectRow, kernels),
+        FIELD(INTEGER, ObjectRow, functions),   FIELD(INTEGER, ObjectRow, funcmap_entries),
+        FIELD(INTEGER, ObjectRow, relocations), FIELD(TEXT, ObjectRow, path),
+    };
+    (void)options;
+    return table_of_objects(capture, &(Layout)LAYOUT(ObjectRow, fields), add_object, err);
+}
+
+static bool add_sections(Table *table, const Layout *layout, ObjectRow row, const ObjectFacts *facts, sqtt_error *err) {
+    bool ok = true;
+    for (size_t i = 0; ok && facts && i < facts->sections.count; i++) {
+        row.name = facts->sections.items[i].name;
+        row.offset = facts->sections.items[i].offset;
+        row.bytes = facts->sections.items[i].bytes;
+        ok = table_append_structs(table, layout, &row, 1, err);
+    }
+    return ok;
+}
+
+Table *query_sections(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {FIELD(INTEGER, ObjectRow, code_object), FIELD(TEXT, ObjectRow, name),
+                                   FIELD(INTEGER, ObjectRow, offset), FIELD(INTEGER, ObjectRow, bytes),
+                                   FIELD(TEXT, ObjectRow, path)};
+    (void)options;
+    return table_of_objects(capture, &(Layout)LAYOUT(ObjectRow, fields), add_sections, err);
+}
+
+typedef struct {
+    const Text *domain, *kernel, *symbol, *architecture, *sources;
+    int64_t code_object;
+    Resources needs;
+} KernelRow;
+
+#define NEED_FIELD(member) FIELD_AS(#member, INTEGER, KernelRow, needs.member)
+
+static const Field KERNEL_FIELDS[] = {
+    FIELD(TEXT, KernelRow, domain),
+    FIELD(TEXT, KernelRow, kernel),
+    NEED_FIELD(vgprs),
+    NEED_FIELD(agprs),
+    NEED_FIELD(sgprs),
+    NEED_FIELD(lds_bytes),
+    NEED_FIELD(workgroup_size),
+    NEED_FIELD(wave_size),
+    FIELD(TEXT, KernelRow, sources),
+    FIELD(TEXT, KernelRow, architecture),
+    FIELD(INTEGER, KernelRow, code_object),
+    FIELD(TEXT, KernelRow, symbol),
+};
+static const Layout KERNEL_LAYOUT = LAYOUT(KernelRow, KERNEL_FIELDS);
+
+static bool find_note(const Trace *trace, const Kernel *kernel, KernelRow *row, Resources *noted, sqtt_error *err) {
+    Step step = STEP_MORE;
+    for (size_t i = 0; step != STEP_FAILED && kernel->symbol && i < trace->objects->count; i++) {
+        ObjectFacts facts = {0};
+        if (kernel->code_object != MISSING && trace->objects->files[i].id == kernel->code_object)
+            step = read_facts(trace->capture, &trace->objects->files[i], &facts, err);
+        for (size_t k = 0; k < facts.kernels.count; k++)
+            *noted = facts.kernels.items[k].symbol == kernel->symbol ? facts.kernels.items[k].resources : *noted;
+        row->architecture = facts.architecture ? facts.architecture : row->architecture;
+        object_facts_free(&facts);
+    }
+    return step != STEP_FAILED;
+}
+
+enum { FROM_NOTES, FROM_EVENTS, FROM_KERNEL_TRACE, SOURCE_COUNT };
+
+/* The compiler knows the registers best. Only the launch knows the workgroup, and the LDS that was added to it. */
+static const Text *settle_needs(Context *context, const Resources known[SOURCE_COUNT], Resources *needs) {
+    static const char *const names[SOURCE_COUNT] = {"notes", "events", "kernel trace"};
+    Buffer list = {0};
+    bool is_used[SOURCE_COUNT] = {0};
+    for (int i = 0; i < SOURCE_COUNT; i++) {
+        int late = (i + 1) % SOURCE_COUNT;
+        const Resources *registers = &known[i], *launch = &known[late];
+        if (needs->vgprs == MISSING && (is_used[i] |= registers->vgprs != MISSING))
+            *needs = (Resources){registers->vgprs, registers->agprs,      registers->sgprs,
+                                 needs->lds_bytes, needs->workgroup_size, known[FROM_NOTES].wave_size};
+        is_used[late] |= (needs->lds_bytes == MISSING && launch->lds_bytes != MISSING);
+        needs->lds_bytes = needs->lds_bytes == MISSING ? launch->lds_bytes : needs->lds_bytes;
+        needs->workgroup_size = needs->workgroup_size == MISSING ? launch->workgroup_size : needs->workgroup_size;
+    }
+    for (int i = 0; i < SOURCE_COUNT; i++)
+        if (is_used[i])
+            buffer_format(&list, list.length ? ", %s" : "%s", names[i]);
+    const Text *text = intern_buffer(context, &list);
+    buffer_free(&list);
+    return text;
+}
+
+static bool add_kernel(Table *table, Trace *trace, const Kernel *kernel, const DispatchLink *link, sqtt_error *err) {
+    KernelRow row = {trace->domain->name, kernel->name,     kernel->symbol, trace->architecture, NULL,
+                     kernel->code_object, UNKNOWN_RESOURCES};
+    Resources known[SOURCE_COUNT] = {UNKNOWN_RESOURCES, kernel->dispatched, UNKNOWN_RESOURCES};
+    const LaunchShape *shape = &link->shape;
+    if (link->run && kernel_is_named(trace, kernel, link->kernel))
+        known[FROM_KERNEL_TRACE] =
+            (Resources){shape->vgprs,
+                        shape->agprs,
+                        shape->sgprs,
+                        shape->lds_bytes,
+                        workgroup_size_of(shape->workgroup_x, shape->workgroup_y, shape->workgroup_z),
+                        MISSING};
+    if (!find_note(trace, kernel, &row, &known[FROM_NOTES], err))
+        return false;
+    if (!(row.sources = settle_needs(table->context, known, &row.needs)))
+        return fail_memory(err);
+    row.sources = row.sources->length ? row.sources : NULL;
+    return table_append_structs(table, &KERNEL_LAYOUT, &row, 1, err);
+}
+
+static bool add_kernels(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
+    DispatchLink link;
+    IntMap seen = {0};
+    (void)options;
+    bool ok = link_dispatch(trace, &link, err);
+    for (size_t i = 0; ok && i < trace->kernels.count; i++) {
+        const Kernel *kernel = trace->kernels.items[i];
+        if (kernel->name && kernel->is_selected && !intmap_get(&seen, kernel->name->id))
+            ok = (intmap_put(&seen, kernel->name->id, 1) || fail_memory(err)) &&
+                 add_kernel(table, trace, kernel, &link, err);
+    }
+    intmap_free(&seen);
+    return ok;
+}
+
+Table *query_kernels(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &KERNEL_LAYOUT, add_kernels, err);
+}

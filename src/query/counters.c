@@ -1,0 +1,61 @@
+/* capture:counters() */
+#include "decode/counters.h"
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Text *name, *domain;
+    int64_t time, value, bin, period;
+    int32_t se, cu;
+} CounterRow;
+
+typedef struct {
+    CaptureScan base;
+    Counters counters;
+    size_t next_sample;
+    CounterRow rows[BATCH_ROWS];
+} CounterScan;
+
+static Step produce_counters(Scan *scan, sqtt_error *err) {
+    CounterScan *self = (CounterScan *)scan;
+    Counters *counters = &self->counters;
+    if (self->next_sample == counters->samples.count) {
+        counters_free(counters);
+        self->next_sample = 0;
+        Step step = tour_next_domain(&self->base.tour, err);
+        return step != STEP_MORE || counters_load(self->base.tour.trace, &self->base.selection, counters, err)
+                   ? step
+                   : STEP_FAILED;
+    }
+    const Trace *trace = self->base.tour.trace;
+    size_t count = 0;
+    while (count + COUNTERS_PER_BANK <= BATCH_ROWS && self->next_sample < counters->samples.count) {
+        const CounterSample *sample = &counters->samples.items[self->next_sample++];
+        int64_t bin = counter_bin(counters, sample);
+        for (int i = 0; i < COUNTERS_PER_BANK && counter_name(trace, sample, i); i++)
+            self->rows[count++] = (CounterRow){counter_name(trace, sample, i),
+                                               trace->domain->name,
+                                               sample->time,
+                                               sample->values[i],
+                                               bin,
+                                               counters->period,
+                                               sample->se,
+                                               sample->cu};
+    }
+    return struct_scan_offer(scan, self->rows, count);
+}
+
+static void close_counters(Scan *scan) {
+    counters_free(&((CounterScan *)scan)->counters);
+    tour_end(&((CaptureScan *)scan)->tour);
+}
+
+Table *query_counters(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(TEXT, CounterRow, name),      FIELD(INTEGER, CounterRow, se),    FIELD(INTEGER, CounterRow, cu),
+        FIELD(INTEGER, CounterRow, time),   FIELD(INTEGER, CounterRow, value), FIELD(INTEGER, CounterRow, bin),
+        FIELD(INTEGER, CounterRow, period), FIELD(TEXT, CounterRow, domain),
+    };
+    static const StructSource source =
+        CAPTURE_SOURCE(CounterScan, CounterRow, fields, produce_counters, close_counters);
+    return capture_table(capture, &source, options, err);
+}

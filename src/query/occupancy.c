@@ -1,0 +1,58 @@
+/* capture:occupancy() */
+#include "query/capture_scan.h"
+
+typedef struct {
+    const Text *domain, *kernel;
+    int64_t time, waves, duration, wave_cycles;
+    int32_t se, cu, simd;
+} StepRow;
+
+typedef struct {
+    CaptureScan base;
+    ResidencySteps steps;
+    size_t next_step;
+    StepRow rows[BATCH_ROWS];
+} StepScan;
+
+static Step produce_steps(Scan *scan, sqtt_error *err) {
+    StepScan *self = (StepScan *)scan;
+    ResidencyScope scope = self->base.options.residency_scope;
+    if (self->next_step == self->steps.count) {
+        /* A condition on `kernel` or `cu` is about the rows, which may add up several. */
+        static const Selection everything;
+        self->next_step = self->steps.count = 0;
+        Step step = tour_next_domain(&self->base.tour, err);
+        return step != STEP_MORE || residency_compute(self->base.tour.trace, &everything, scope, &self->steps, err)
+                   ? step
+                   : STEP_FAILED;
+    }
+    size_t count = min_size(BATCH_ROWS, self->steps.count - self->next_step);
+    for (size_t i = 0; i < count; i++) {
+        ResidencyStep step = self->steps.items[self->next_step++];
+        self->rows[i] = (StepRow){.domain = step.wave->domain,
+                                  .kernel = scope == PER_KERNEL ? step.wave->kernel_name : NULL,
+                                  .time = step.time,
+                                  .waves = step.waves,
+                                  .duration = step.duration,
+                                  .wave_cycles = step.waves * step.duration,
+                                  .se = scope == PER_KERNEL ? -1 : step.wave->se,
+                                  .cu = scope == PER_CU || scope == PER_SIMD ? step.wave->cu : -1,
+                                  .simd = scope == PER_SIMD ? step.wave->simd : -1};
+    }
+    return struct_scan_offer(scan, self->rows, count);
+}
+
+static void close_steps(Scan *scan) {
+    vec_free(&((StepScan *)scan)->steps);
+    tour_end(&((CaptureScan *)scan)->tour);
+}
+
+Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Field fields[] = {
+        FIELD(INTEGER, StepRow, time),        FIELD(INTEGER, StepRow, waves), FIELD(INTEGER, StepRow, duration),
+        FIELD(INTEGER, StepRow, wave_cycles), FIELD(TEXT, StepRow, domain),   FIELD(INTEGER, StepRow, se),
+        FIELD(INTEGER, StepRow, cu),          FIELD(INTEGER, StepRow, simd),  FIELD(TEXT, StepRow, kernel),
+    };
+    static const StructSource source = CAPTURE_SOURCE(StepScan, StepRow, fields, produce_steps, close_steps);
+    return capture_table(capture, &source, options, err);
+}
