@@ -17,7 +17,8 @@ return {
     counts = { default = false, help = "add executions and their average; flame graph tools misread such lines" },
   },
   run = function(input, options, out)
-    local stacks = sqtt.profile_of(input, options):rename(sqtt.escape.folded):stacks():sort("-self", "stack")
+    local stacks =
+      sqtt.profile_of(input, options, options.shard ~= nil):rename(sqtt.escape.folded):stacks():sort("-self", "stack")
     if not options.counts then
       stacks:write(out, "${stack} ${self}\n")
       return

@@ -1,67 +1,19 @@
 local host = require "common.host"
 local sqtt = require "sqtt"
+local window = require "common.window"
 
-local PLACEMENT =
-  { track = true, group = true, name = true, category = true, start = true, duration = true, depth = true, time = true }
-local METADATA = '"ph":"M","cat":"__metadata","ts":0'
-local FLOW = '"name":${name:json},"cat":"flow","id":${id},'
+local ENDINGS = { json = ".perfetto.json", pftrace = ".pftrace" }
 
----@param events sqtt.Table
----@param redundant? string|false A column to leave out.
----@return string # a template for the columns that are details
-local function details_of(events, redundant)
-  local columns = {}
-  for i, name in ipairs(events:columns()) do
-    columns[#columns + 1] = not PLACEMENT[name] and name ~= redundant and "#" .. i or nil
-  end
-  return '"args":{${' .. table.concat(columns, ",") .. ":members}}"
-end
-
----Perfetto reads times as microseconds whatever the file says, so cycles are written as if they were nanoseconds.
 ---@param timeline sqtt.Timeline
 ---@param out file*
-local function write_trace(timeline, out)
-  local tracks, slices, instants = timeline:tracks(), timeline:slices(), timeline:instants()
-  local on_track = '"name":${name:json},"cat":${category:json},"pid":${group},"tid":${track},'
-  local threads = tracks
-    :join(timeline:counters():group { by = "track", values = "count" }, "track", { keep_unmatched = true })
-    :where { values = { missing = true } }
-  local wrote = false
-  out:write '{"traceEvents":['
-  for _, part in ipairs {
-    {
-      tracks:group { by = { "group", "group_name" } },
-      METADATA .. ',"name":"process_name","pid":${group},"tid":0,"args":{"name":${group_name:json}}',
-    },
-    { threads, METADATA .. ',"name":"thread_name","pid":${group},"tid":${track},"args":{"name":${name:json}}' },
-    {
-      slices,
-      '"ph":"X",' .. on_track .. '"ts":${start:us},"dur":${duration:us},' .. details_of(
-        slices,
-        timeline.unit == "cycles" and "cycles"
-      ),
-    },
-    { instants, '"ph":"i","s":"t",' .. on_track .. '"ts":${time:us},' .. details_of(instants) },
-    {
-      timeline:counters(),
-      '"ph":"C","name":${name:json},"cat":"counter","pid":${group},"tid":${track},'
-        .. '"ts":${time:us},"args":{"value":${value:json}}',
-    },
-    { timeline:flows(), '"ph":"s",' .. FLOW .. '"pid":${group},"tid":${track},"ts":${time:us},"args":{}' },
-    {
-      timeline:flows(),
-      '"ph":"f","bp":"e",' .. FLOW .. '"pid":${to_group},"tid":${to_track},"ts":${to_time:us},"args":{}',
-    },
-  } do
-    wrote = part[1]:write(out, (wrote and ",\n{" or "\n{") .. part[2] .. "}", wrote and "" or ",") > 0 or wrote
-  end
-  local about = {
-    domain = timeline.name,
-    exporter = "sqttlua " .. sqtt.version,
-    origin = timeline.origin,
-    time = timeline.unit == "cycles" and "one cycle is shown as 1 ns" or "nanoseconds",
-  }
-  out:write('\n],"displayTimeUnit":"ns","otherData":', sqtt.json.encode(about), "}\n")
+---@param format "json"|"pftrace"
+---@param options table
+local function write_trace(timeline, out, format, options)
+  local from, to = window.bounds(timeline, options)
+  require(format == "json" and "perfetto.json" or "perfetto.protobuf")(
+    (from or to) and timeline:window(from, to) or timeline,
+    out
+  )
   if timeline.unit == "cycles" then
     sqtt.note "no clock rate is known, so one cycle is shown as 1 ns; give it with --clock-rate-ghz"
   end
@@ -78,9 +30,10 @@ end
 ---@param domain sqtt.Row
 ---@param output string?
 ---@param is_host boolean
+---@param ending string
 ---@return string
-local function path_for(domain, output, is_host)
-  local name = domain.domain:gsub("/", "_") .. ".perfetto.json"
+local function path_for(domain, output, is_host, ending)
+  local name = domain.domain:gsub("/", "_") .. ending
   if output then
     sqtt.make_folder(output)
     return output:gsub("/*$", "/", 1) .. name
@@ -91,14 +44,15 @@ local function path_for(domain, output, is_host)
     return domain.path:gsub("[^/]*$", "", 1) .. name
   end
   local is_named = domain.path:find "[^./][^/]*$"
-  return is_named and domain.path .. ".perfetto.json" or domain.path .. "/../" .. name
+  return is_named and domain.path .. ending or domain.path .. "/../" .. name
 end
 
 ---@type sqtt.Report
 return {
   summary = "A trace for ui.perfetto.dev: scopes, points and waves, or host calls and commands",
   description = "Writes FOLDER.perfetto.json for each trace folder, beside it or in the folder that -o names.\n"
-    .. "For one trace folder, -o can also be a file ending in .json, or - for stdout.\n"
+    .. "For one trace folder, -o can also be a file ending in .json or .pftrace, or - for stdout.\n"
+    .. "pftrace is Perfetto's own format: far smaller, and with a tree of kernel, SE, CU, SIMD and wave.\n"
     .. "Without a thread trace, or with --host, it does the same for each run of the host-side traces.\n"
     .. "It takes the options of AMD's sqtt_perfetto.py.",
   uses = {},
@@ -115,7 +69,10 @@ return {
     demangle = { default = false, short = "d", help = "accepted for compatibility: names are demangled anyway" },
     host = { default = false, help = "write the host-side traces, also where there is a thread trace" },
     instructions = { default = false, help = "add the instructions of each traced wave" },
-    output = { shared = true, alias = "output-dir", value = "PATH", help = "a folder, or one .json file" },
+    output = { shared = true, alias = "output-dir", value = "PATH", help = "a folder, or one .json or .pftrace file" },
+    format = { choices = { "json", "pftrace" }, help = "by default the ending of -o, else json" },
+    from = window.FROM,
+    to = window.TO,
     show = { default = false, short = "s", help = "open ui.perfetto.dev, to load the file into" },
     whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" },
   },
@@ -123,6 +80,9 @@ return {
     local wanted =
       { instructions = options.instructions, clock_rate_ghz = options.clock_rate_ghz, whole_wave = options.whole_wave }
     wanted.counters = options.counters and sqtt.type(input) == "Capture"
+    local output = options.output
+    local ending = (output or ""):lower():match "%.(%a+)$"
+    local format = ENDINGS[options.format] and options.format or ENDINGS[ending] and ending or "json"
     if sqtt.type(input) ~= "Capture" then
       local timeline = sqtt.type(input) == "Wave" and input:timeline(wanted) or input
       local timelines = sqtt.type(timeline) == "table" and timeline or { timeline }
@@ -130,12 +90,11 @@ return {
       if sqtt.type(timelines[1]) ~= "Timeline" then
         sqtt.fail("perfetto needs a Capture or a Timeline, not a " .. sqtt.type(timelines[1]))
       end
-      return write_trace(timelines[1], out)
+      return write_trace(timelines[1], out, format, options)
     end
 
-    local output = options.output
-    if output and (output:find "%.pftrace$" or output:find "%.gz$") then
-      sqtt.fail(output .. ": perfetto writes JSON; give a folder, or a name that ends in .json", 2)
+    if ending == "gz" then
+      sqtt.fail(output .. ": for a compressed trace, give a name that ends in .pftrace", 2)
     end
     local domains = input:domains():where({ thread_trace = true }):select("domain", "path"):collect()
     local runs = input
@@ -149,8 +108,10 @@ return {
     elseif #runs > 0 then
       sqtt.note "the host-side trace has another clock, and is left out; --host writes it"
     end
-    local is_one_file = output == "-" or (output or ""):lower():find "%.json$"
-    if #domains == 0 then
+    local is_one_file = output == "-" or ENDINGS[ending]
+    if #domains == 0 and options.shard then
+      return sqtt.note "this shard has no thread trace"
+    elseif #domains == 0 then
       sqtt.fail "there is no thread trace among the inputs; rocprofv3 --att collects one"
     elseif is_one_file then
       insist_on_one(#domains)
@@ -169,11 +130,11 @@ return {
         sqtt.note(domain.domain .. ": no selected wave has a wave file, so there are no instructions; see sqttlua info")
       end
       if output == "-" then
-        write_trace(timeline, out)
+        write_trace(timeline, out, format, options)
       else
-        local path = is_one_file and output or path_for(domain, output, is_host)
+        local path = is_one_file and output or path_for(domain, output, is_host, ENDINGS[format])
         sqtt.write_file(path, function(file)
-          write_trace(timeline, file)
+          write_trace(timeline, file, format, options)
         end)
         sqtt.note("wrote " .. path)
       end

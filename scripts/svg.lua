@@ -1,4 +1,5 @@
 local cpu_states = require "svg.cpu_states"
+local difference = require "svg.difference"
 local sqtt = require "sqtt"
 
 local format, xml = sqtt.format, sqtt.escape.xml
@@ -16,7 +17,7 @@ local PAGE = [=[
 ${style}</style>
 <rect width="100%" height="100%" fill="#fffdf9"/>
 <text id="title" x="${margin}" y="26">${title}</text>
-<text id="subtitle" x="${margin}" y="48">${total} in all. Width is the share of them, not time order.</text>
+<text id="subtitle" x="${margin}" y="48">${subtitle}</text>
 ${notes}<g id="legend">${legend}</g>
 <g id="controls" class="hidden">
 <text id="reset" class="hidden" x="${resetX}" y="26">Reset</text><text id="matched" x="${right}" y="48"></text>
@@ -317,7 +318,7 @@ local function draw_frames(nodes, profile, width, floor, has_states)
     local class, fill =
       pixels < 3 and ' class="thin"' or "", node.fill or node.depth == 0 and "#e7e5e4" or colour(name, has_states)
     local group = ('<g%s data-at="%d %d %d">'):format(class, node.start, node.total, node.depth)
-    local title = ("<title>%s\n%s</title>"):format(xml(name), xml(figures(node, profile, whole)))
+    local title = ("<title>%s\n%s</title>"):format(xml(name), xml(node.figures or figures(node, profile, whole)))
     local box = ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(x, y, pixels, ROW, fill)
     local label = ('<text x="%.2f" y="%d">%s</text>'):format(x + 3, y + 13, xml(label_of(name, pixels - 5)))
     lines[i] = group .. title .. box .. label .. "</g>\n"
@@ -337,8 +338,10 @@ return {
     width = { default = 1200, type = "integer", least = 600, value = "PIXELS", help = "of the picture" },
   },
   run = function(input, options, out)
-    local profile = sqtt.profile_of(input, options)
+    local before = sqtt.type(input) == "table" and input.before or nil
+    local profile = sqtt.profile_of(before and before:merge(input.after) or input, options)
     local states = profile:frames():where({ name = { match = "_%[[co]%]$" } }):sort("-total", "name")
+    states = before and states:head(0) or states
     local off
     if not profile.by and #states:where { name = { except = STATE_NAMES } } > 0 then
       profile, off, states = cpu_states.split(profile)
@@ -348,6 +351,16 @@ return {
     local nodes, deepest, left_out = lay_out(profile, whole * options.min_share / 100)
     local gradients = off and cpu_states.paint(nodes, off) or ""
     local notes, inner = profile.notes, width - 2 * MARGIN
+    local subtitle = ("%s%s %s in all. Width is the share of them, not time order."):format(
+      profile.partial and "At least " or "",
+      format.number(whole),
+      profile.unit
+    )
+    if before then
+      difference.paint(nodes, options.invert and before:invert() or before)
+      subtitle, notes =
+        nodes[1].figures .. ". Width is the share of both together.", { difference.NOTE, table.unpack(notes) }
+    end
     notes[#notes + 1] = left_out > 0
         and format.count(left_out, "frame") .. " too narrow to draw; their callers include them"
       or nil
@@ -370,7 +383,7 @@ return {
       style = STYLE,
       script = SCRIPT,
       title = title,
-      total = (profile.partial and "At least " or "") .. format.number(whole) .. " " .. xml(profile.unit),
+      subtitle = xml(subtitle),
       notes = draw_notes(notes),
       frames = draw_frames(nodes, profile, inner, floor, legend_height > 0),
       legend = legend,

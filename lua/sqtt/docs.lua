@@ -34,6 +34,7 @@ local FILES = {
   "meta/escape",
   "format",
   "plot",
+  "protobuf",
   "meta/processes",
 }
 

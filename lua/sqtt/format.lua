@@ -39,6 +39,16 @@ function format.percent(part, whole)
   return text == "0.0%" and part > 0 and "<0.1%" or text == "100.0%" and part < whole and ">99.9%" or text
 end
 
+---A fraction as a percentage with its sign, as in "+1.5%". One that is not 0 never reads as 0.
+---@param fraction number?
+---@return string
+function format.change(fraction)
+  if not fraction or fraction == 0 then
+    return fraction and "0.0%" or MISSING
+  end
+  return (math.abs(fraction) < 0.0005 and "%+.1g%%" or "%+.1f%%"):format(100 * fraction)
+end
+
 ---A number with its noun, as in "1 wave" and "2,048 waves".
 ---@param number integer?
 ---@param noun string In the singular; the plural adds an s.

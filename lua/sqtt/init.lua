@@ -15,6 +15,7 @@ local sqtt = {
   format = require "sqtt.format",
   json = require "sqtt.json",
   plot = require "sqtt.plot",
+  protobuf = require "sqtt.protobuf",
 }
 
 ---Opens the trace folders and other inputs under a path. No trace file is read until a question needs it.
@@ -71,7 +72,8 @@ end
 
 ---Hands a value to an emitter, a report or a table format, found on the search path like any report.
 ---@param name string Such as "svg", "folded", "perfetto", "speedscope", "csv" or "text".
----@param value any A Capture, or the Profile, Timeline or Table to write.
+---@param value any A Capture, or the Profile, Timeline or Table to write. "svg" also compares
+---`{ before = PROFILE, after = PROFILE }`.
 ---@param out? file*|string A file or a path; by default the script's output.
 ---@param options? table The emitter's options, with `_` for `-`.
 function sqtt.emit(name, value, out, options)
@@ -83,8 +85,9 @@ end
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
 ---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile|sqtt.Timeline
 ---@param options table As given to `run`.
+---@param may_be_empty? boolean Do not stop, as when a shard's share has no stacks.
 ---@return sqtt.Profile
-function sqtt.profile_of(input, options)
+function sqtt.profile_of(input, options, may_be_empty)
   local kind, profile = runtime.type(input), input --[[@as sqtt.Profile]]
   if kind == "Capture" or kind == "Wave" then
     ---@cast input sqtt.Capture
@@ -102,7 +105,7 @@ function sqtt.profile_of(input, options)
   elseif kind ~= "Profile" then
     core.misuse("expected a Capture, a Profile or a Timeline, got a " .. kind)
   end
-  if profile:total() == 0 then
+  if profile:total() == 0 and not may_be_empty then
     core.fail(
       "there are no stacks to show: "
         .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty")
@@ -135,6 +138,22 @@ function sqtt.write_archive(path, entries)
   runtime.write_file(path, function(file)
     core.write_archive(file, path, entries)
   end)
+end
+
+---Compresses bytes into the gzip format. The result depends on nothing but them and the level.
+---@param bytes string
+---@param level? integer From 1, the fastest, to 9; 6 by default.
+---@return string
+function sqtt.gzip(bytes, level)
+  return core.gzip(bytes, level)
+end
+
+---The bytes that `sqtt.gzip` was given; or `nil` and the reason.
+---@param bytes string
+---@param most_bytes? integer The most that they may expand to; 1 GB by default.
+---@return string?, string?
+function sqtt.gunzip(bytes, most_bytes)
+  return core.gunzip(bytes, most_bytes)
 end
 
 ---Makes a folder, and those above it, unless it is there.

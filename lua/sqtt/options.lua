@@ -19,6 +19,7 @@ local SHARED = {
     { "slot", type = "numbers", alias = "wave", help = "only these wave slots" },
     { "kernel", value = "TEXT", help = "only kernels with this in their name or symbol" },
     { "domain", value = "TEXT", help = "only trace folders, or else runs, with this in their name" },
+    { "shard", value = "I/N", help = "only the Ith of N shares of the trace folders, from 1; see merge" },
   },
   decoding = {
     { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
@@ -43,6 +44,7 @@ local SHARED = {
   },
   run = {
     { "output", value = "FILE", short = "o", help = "write to this file, not to stdout" },
+    { "per_input", type = "flag", help = "keep the inputs apart: as a column `input`, or as the first frame" },
     { "quiet", type = "flag", short = "q", help = "no warnings, notes or progress" },
     { "strict", type = "flag", help = "exit with status 1 if there is a warning" },
     { "script_dir", value = "FOLDER", repeatable = true, help = "look here first for reports and modules" },

@@ -9,7 +9,7 @@ local report = {}
 local FORMAT_OF_ENDING = { txt = "text", csv = "csv", json = "json", md = "markdown", markdown = "markdown" }
 local FORMATS = { text = true, csv = true, json = true, markdown = true }
 local DECLARATION_KEYS = { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "name" }
-local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "plot" }
+local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
 local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
 
 ---@param value any
@@ -75,7 +75,7 @@ end
 
 ---@param value any What `run` returned.
 ---@return sqtt.Result
-local function as_result(value)
+function report.as_result(value)
   if type(value) ~= "table" or value[1] then
     return { rows = as_table(value), tables = {}, notes = runtime.type(value) == "Profile" and value.notes or {} }
   end
@@ -121,8 +121,12 @@ function report.write(script, value, out, layout)
     return {}
   end
   local result = blaming(script, function()
-    return as_result(value)
+    return report.as_result(value)
   end)
+  if result.written then
+    runtime.note_all(result.notes)
+    return result
+  end
   local names_picture = (layout.path or ""):lower():find "%.svg$"
   if result.plot and (format == "svg" or names_picture) then
     require("sqtt.plot").write(out, result.plot())

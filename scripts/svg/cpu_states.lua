@@ -1,6 +1,7 @@
 -- On-CPU and off-CPU time in one flame graph. Only the leaves of such stacks are tagged, with _[c] or _[o]; here a
 -- function is one box all the same, red for the share of it that ran and blue for the share that waited.
 local sqtt = require "sqtt"
+local tree_of = require "svg.tree"
 
 local cpu_states = { ON = "#f0705f", OFF = "#6aa5f5" }
 
@@ -19,17 +20,6 @@ function cpu_states.split(profile)
   local off = profile:focus({ match = "_%[o%]$" }):rename(untagged)
   local states = { { "on-CPU_[c]", profile:total() - off:total() }, { "off-CPU_[o]", off:total() } }
   return profile:rename(untagged), off, sqtt.table(states, { "name", "total" }):where { total = { min = 1 } }
-end
-
----@param off sqtt.Profile
----@return table # a tree of { total, [name] = child }
-local function tree_of(off)
-  local path = { [0] = { off:total() } }
-  for _, depth, name, total in off:nodes():each("depth", "name", "total") do
-    path[depth + 1] = { total }
-    path[depth][name] = path[depth + 1]
-  end
-  return path[0]
 end
 
 ---Gives each node its `off` and its `fill`.

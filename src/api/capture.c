@@ -1,5 +1,6 @@
 /* include/sqtt/capture.h */
 #include "sqtt/capture.h"
+#include "decode/shards.h"
 
 #include "query/query.h"
 
@@ -58,6 +59,8 @@ static bool read_open_option(Opening *opening, const char *option, sqtt_error *e
         return (options->kernel = intern_string(opening->context, value)) || fail_memory(err);
     if ((value = value_of(option, "domain")))
         return (options->domain = intern_string(opening->context, value)) || fail_memory(err);
+    if ((value = value_of(option, "shard")))
+        return shard_parse(&options->shard, value, err);
     if ((value = value_of(option, "regions")))
         return regions_add(&options->regions, opening->context, value, err);
     if ((value = value_of(option, "code_objects")))

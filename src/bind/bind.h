@@ -81,6 +81,8 @@ void open_timeline(lua_State *L);
 void open_text(lua_State *L);
 void open_output(lua_State *L);
 void open_packing(lua_State *L);
+void open_protobuf(lua_State *L);
+void open_gzip(lua_State *L);
 void open_processes(lua_State *L);
 void open_tensor(lua_State *L);
 

@@ -2,6 +2,7 @@
 #include "bind/table.h"
 #include "decode/clock.h"
 #include "decode/host_runs.h"
+#include "decode/shards.h"
 
 static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
 
@@ -86,7 +87,7 @@ static int open_inputs(lua_State *L) {
     static const char *const keys[] = {
         "se",          "cu",        "simd",       "slot", "wave",    "kernel",      "domain",       "code_objects",
         "no_demangle", "raw_clock", "keep_going", "jobs", "regions", "folded_form", "keep_offsets", "max_unpacked_mb",
-        NULL};
+        "shard",       NULL};
     sqtt_error err;
     check_options(L, 2, keys);
     size_t count;
@@ -111,6 +112,9 @@ static int open_inputs(lua_State *L) {
     options->keep_offsets = option_flag(L, 2, "keep_offsets");
     options->folded_form = (FoldedForm)option_choice(L, 2, "folded_form", FOLDED_FORM_NAMES);
     options->max_unpacked_mb = option_integer(L, "max_unpacked_mb", 1, INT32_MAX, 0);
+    const Text *shard = option_text(L, 2, "shard");
+    if (shard && !shard_parse(&options->shard, shard->bytes, &err))
+        raise_error(L, &err);
     lua_getfield(L, 2, "jobs");
     options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
     lua_getfield(L, 2, "code_objects");

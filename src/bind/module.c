@@ -60,6 +60,8 @@ static int open_core(lua_State *L) {
     open_text(L);
     open_output(L);
     open_packing(L);
+    open_protobuf(L);
+    open_gzip(L);
     open_processes(L);
     open_tensor(L);
     return 1;

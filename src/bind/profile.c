@@ -195,6 +195,14 @@ static int invert(lua_State *L) {
     return return_profile(L, *place = profile_invert(profile, &err), &err);
 }
 
+static int under(lua_State *L) {
+    sqtt_error err;
+    const Profile *profile = check_profile(L, 1);
+    const Text *name = check_text(L, 2);
+    Profile **place = push_profile(L);
+    return return_profile(L, *place = profile_under(profile, name, &err), &err);
+}
+
 static int scale(lua_State *L) {
     sqtt_error err;
     const Profile *profile = check_profile(L, 1);
@@ -224,7 +232,7 @@ void open_profile(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_profile}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"add", add},     {"frames", frames}, {"invert", invert}, {"merge", merge},
                                        {"nodes", nodes}, {"scale", scale},   {"stacks", stacks}, {"subtree", subtree},
-                                       {"total", total}, {NULL, NULL}};
+                                       {"total", total}, {"under", under},   {NULL, NULL}};
     static const char *const properties[] = {"by", "notes", "partial", "unit", NULL};
     static const Class class = {PROFILE_TYPE, metamethods, methods, push_property, properties};
     static const luaL_Reg functions[] = {{"focus_frames", focus_frames},   {"frame_names", frame_names},

@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/threads.h"
 #include "decode/host_runs.h"
+#include "decode/shards.h"
 #include "decode/trace.h"
 #include "read/code_object.h"
 
@@ -34,7 +35,7 @@ bool capture_has_file(const Capture *capture, FileKind kind) {
 
 bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
     const Discovery *found = &capture->found;
-    if (capture->domains.count || (found->objects.count && !found->folders.count))
+    if (capture->domains.count || capture->other_domains.count || (found->objects.count && !found->folders.count))
         return true;
     if (found->folders.count)
         return fail(err, SQTT_ERROR_NO_DATA, "%s: no trace folder has \"%s\" in its name, only a host-side trace",
@@ -52,31 +53,50 @@ bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
                                              : "a host-side trace suits timeline, dispatches and perfetto");
 }
 
+static bool find_input(Capture *capture, const char *input, sqtt_error *err) {
+    Discovery *found = &capture->found;
+    size_t before = count_usable(found);
+    if (!discover(found, input, capture->options.keep_going ? &capture->tally : NULL, err))
+        return false;
+    if (count_usable(found) > before)
+        return true;
+    /* An input adds nothing when an earlier one held it already. */
+    Discovery alone = {.context = found->context,
+                       .assumes_folded = found->assumes_folded,
+                       .most_unpacked_bytes = found->most_unpacked_bytes};
+    bool ok = discover(&alone, input, NULL, err) &&
+              (count_usable(&alone) || (alone.raw_trace_count && capture->options.keep_going) ||
+               fail_empty(&alone, input, err));
+    discovery_free(&alone);
+    return ok;
+}
+
+/* Under --keep-going, inputs that cannot be used are an error only if none can. */
 static bool find_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
+    const CaptureOptions *options = &capture->options;
     Discovery *found = &capture->found;
     found->context = capture->context;
-    found->most_unpacked_bytes = capture->options.max_unpacked_mb << 20;
-    found->assumes_folded = capture->options.folded_form != FOLDED_AUTO;
-    for (size_t i = 0; i < count; i++) {
-        size_t before = count_usable(found);
-        if (!discover(found, inputs[i], capture->options.keep_going ? &capture->tally : NULL, err))
-            return false;
-        if (count_usable(found) > before)
+    found->most_unpacked_bytes = options->max_unpacked_mb << 20;
+    found->assumes_folded = options->folded_form != FOLDED_AUTO;
+    for (size_t i = 0, failures = 0; i < count; i++) {
+        if (find_input(capture, inputs[i], err))
             continue;
-        /* An input adds nothing when an earlier one held it already. */
-        Discovery alone = {.context = found->context,
-                           .assumes_folded = found->assumes_folded,
-                           .most_unpacked_bytes = found->most_unpacked_bytes};
-        bool ok = discover(&alone, inputs[i], NULL, err) &&
-                  (count_usable(&alone) || (alone.raw_trace_count && capture->options.keep_going) ||
-                   fail_empty(&alone, inputs[i], err));
-        discovery_free(&alone);
-        if (!ok)
+        if (!options->keep_going || ++failures == count ||
+            (err->status != SQTT_ERROR_NO_DATA && err->status != SQTT_ERROR_IO && err->status != SQTT_ERROR_FORMAT))
             return false;
+        tally_add(&capture->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
+        capture->lacks_inputs = true;
     }
-    const CaptureOptions *options = &capture->options;
     return !options->code_object_count ||
            discover_use_objects(found, options->code_objects, options->code_object_count, err);
+}
+
+static bool take_shard(Capture *capture, const char *input, sqtt_error *err) {
+    if (!capture->options.shard.count)
+        return true;
+    return capture->domains.count
+               ? shard_divide(capture) || fail_memory(err)
+               : fail(err, SQTT_ERROR_NO_DATA, "%s: a shard is a share of the trace folders, and there is none", input);
 }
 
 static bool fail_unmatched(const Capture *capture, const char *first_name, sqtt_error *err) {
@@ -129,6 +149,7 @@ Capture *capture_open(Context *context, const char *const *inputs, size_t count,
     if (capture->options.jobs <= 0)
         capture->options.jobs = available_cores();
     bool ok = find_inputs(capture, inputs, count, err) && name_domains(capture, err) &&
+              take_shard(capture, inputs[0], err) &&
               ((capture->groups = new_array(CodeObjects, capture->found.groups.count)) || fail_memory(err));
     /* Files that were named by hand are checked even if no domain needs them. */
     ok = ok && (!options->code_object_count || capture_code_objects(capture, 0, err));
@@ -144,7 +165,7 @@ Capture *capture_retain(Capture *capture) {
     return capture;
 }
 
-static void drop_cached_traces(Capture *capture) {
+void capture_drop_cached_traces(Capture *capture) {
     for (size_t i = 0; i < capture->domains.count; i++) {
         trace_release(capture->domains.items[i].trace);
         capture->domains.items[i].trace = NULL;
@@ -154,7 +175,7 @@ static void drop_cached_traces(Capture *capture) {
 
 void capture_close(Capture *capture) {
     capture->closed = true;
-    drop_cached_traces(capture);
+    capture_drop_cached_traces(capture);
     capture_drop_loaded_runs(capture);
     buffer_free(&capture->window);
 }
@@ -174,6 +195,9 @@ void capture_release(Capture *capture) {
         free_code_objects(&capture->groups[i]);
     for (size_t i = 0; i < capture->domains.count; i++)
         intmap_free(&capture->domains.items[i].done);
+    for (size_t i = 0; i < capture->other_domains.count; i++)
+        intmap_free(&capture->other_domains.items[i].done);
+    vec_free(&capture->other_domains);
     capture_free_runs(capture);
     free(capture->groups);
     vec_free(&capture->domains);
@@ -194,7 +218,7 @@ Trace *capture_load(Capture *capture, Domain *domain, sqtt_error *err) {
         return NULL;
     if (!domain->trace) {
         if (capture->cached_bytes > CACHE_BYTES)
-            drop_cached_traces(capture);
+            capture_drop_cached_traces(capture);
         if (!(domain->trace = trace_load(capture, domain, err)))
             return NULL;
         capture->cached_bytes += trace_size(domain->trace);

@@ -7,7 +7,13 @@
 #include "read/folded.h"
 #include "read/funcmap.h"
 
+/* Zeroed for all the domains. */
 typedef struct {
+    int64_t number, count;
+} Shard;
+
+typedef struct {
+    Shard shard;
     Conditions places;           /* on the columns se, cu, simd and slot */
     const Text *kernel, *domain; /* parts of names; or NULL */
     Regions regions;             /* stand in for the markers, if there are any */
@@ -45,6 +51,8 @@ typedef struct {
     Trace *trace; /* cached; or NULL */
 } Domain;
 
+typedef VEC(Domain) Domains;
+
 /* The funcmaps of a group of code objects: one for each file, empty if it has none. */
 typedef struct {
     const FoundObject *files;
@@ -58,12 +66,14 @@ typedef struct {
     Context *context;
     CaptureOptions options;
     Discovery found;
-    VEC(Domain) domains;
+    Domains domains, other_domains; /* of this shard, and of the others */
     CodeObjects *groups;
     Tally tally;
     Buffer window;
     VEC(HostRun) runs; /* listed on demand */
     size_t cached_bytes, cached_run_bytes;
+    bool is_visiting;  /* the two lists of domains are swapped */
+    bool lacks_inputs; /* --keep-going passed over one */
     bool closed, has_listed_runs, has_reported_folded, has_reported_samples;
 } Capture;
 
@@ -74,6 +84,7 @@ Capture *capture_retain(Capture *capture);
 void capture_release(Capture *capture);
 /* Frees what it can; whatever still refers to the capture fails from now on. */
 void capture_close(Capture *capture);
+void capture_drop_cached_traces(Capture *capture);
 /* Fails if the capture is closed or an interrupt is pending. */
 bool capture_proceed(Capture *capture, sqtt_error *err);
 

@@ -97,6 +97,7 @@ Profile *profile_prune(const Profile *profile, const IntMap *names, sqtt_error *
 Profile *profile_focus(const Profile *profile, const IntMap *names, bool trim, sqtt_error *err);
 /* The subtree under one path, whose last frame becomes the only top one. */
 Profile *profile_subtree(const Profile *profile, uint32_t node, sqtt_error *err);
+Profile *profile_under(const Profile *profile, const Text *name, sqtt_error *err);
 Profile *profile_invert(const Profile *profile, sqtt_error *err);
 /* Multiplies and then divides; exactly, if the factor is whole. */
 Profile *profile_scale(const Profile *profile, double factor, int64_t divisor, sqtt_error *err);

@@ -193,6 +193,13 @@ Profile *profile_scale(const Profile *profile, double factor, int64_t divisor, s
     return to;
 }
 
+Profile *profile_under(const Profile *profile, const Text *name, sqtt_error *err) {
+    Profile *to = profile_like(profile, err);
+    uint32_t top = to ? profile_child(to, ROOT_NODE, name) : NO_NODE;
+    return profile_if(to, to && (top != NO_NODE || fail_memory(err)) &&
+                              copy_nodes(to, profile, top, place_renamed, NULL, err));
+}
+
 bool profile_absorb(Profile *profile, const Profile *other, sqtt_error *err) {
     if (profile->unit != other->unit)
         return fail(err, SQTT_ERROR_ARGUMENT, "cannot merge a Profile of %s with one of %s", profile->unit->bytes,

@@ -1,6 +1,7 @@
 /* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
  * state, as far as each is asked for. */
 #include "base/files.h"
+#include "decode/shards.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 
@@ -243,6 +244,30 @@ static Step find_records(Tour tour, sqtt_error *err) {
     return step;
 }
 
+/* A file has the same short name in every shard. */
+static bool add_files_of_other_shards(SourceFrames *frames, Capture *capture) {
+    bool ok = true;
+    for (size_t i = 0; ok && frames->files.count && i < capture->other_domains.count; i++) {
+        Code code = {0};
+        shard_read_other_code(capture, i, &code);
+        for (size_t row = 0; ok && row < code.rows.count; row++)
+            ok = source_frames_split(frames, capture->context, code.rows.items[row].source);
+        code_clear(&code);
+    }
+    return ok;
+}
+
+/* Once any domain has scopes, the waves of all count, whichever shard they are in. */
+static bool find_scopes_of_other_shards(CodeFolding *folding, Capture *capture, sqtt_error *err) {
+    ShardVisit visit = shard_enter_others(capture);
+    Profile *others = code_stacks(capture, &(StackOptions){.query = folding->options->query, .by = BY_MARKERS}, err);
+    shard_leave_others(capture, &visit);
+    bool ok = others != NULL;
+    folding->found_structure = ok && profile_has_weight(others);
+    profile_free(others);
+    return ok;
+}
+
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Selection selection = selection_of(&options->query);
     Tour tour = {.capture = capture, .selection = &selection};
@@ -250,15 +275,22 @@ Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *
     CodeFolding folding = {.profile = profile_new(capture->context, err),
                            .options = options,
                            .shows_source = options->by == BY_SOURCE || (has_scopes && options->isa)};
-    Step step = !folding.profile ? STEP_FAILED : options->by == BY_MARKERS ? find_records(tour, err) : STEP_MORE;
+    bool others_may_have_scopes = options->by == BY_MARKERS && shard_others_have_records(capture);
+    Step step = !folding.profile                                       ? STEP_FAILED
+                : options->by == BY_MARKERS && !others_may_have_scopes ? find_records(tour, err)
+                                                                       : STEP_MORE;
     while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
         if (!fold_domain(&folding, tour.trace, &selection, err))
             step = STEP_FAILED;
     tour_end(&tour);
+    if (step == STEP_END && others_may_have_scopes && !folding.found_structure &&
+        !find_scopes_of_other_shards(&folding, capture, err))
+        step = STEP_FAILED;
     Profile *profile = NULL;
     if (step == STEP_END && options->by == BY_MARKERS && !folding.found_structure)
         profile = without_markers(capture->context, err);
-    else if (step == STEP_END && describe(&folding, err))
+    else if (step == STEP_END && describe(&folding, err) &&
+             (add_files_of_other_shards(&folding.frames, capture) || fail_memory(err)))
         profile = source_frames_shorten(&folding.frames, folding.profile, err);
     profile_free(folding.profile);
     vec_free(&folding.shortcomings);

@@ -148,7 +148,8 @@ static bool gather(Gathering *gathering, sqtt_error *err) {
             step = step_out_of_memory(err);
     tour_end(&tour);
     IntMap taken = {0};
-    bool ok = step == STEP_END, takes_files = !capture->options.domain || !capture->domains.count;
+    bool ok = step == STEP_END,
+         takes_files = !capture->options.shard.count && (!capture->options.domain || !capture->domains.count);
     for (size_t pass = 0; takes_files && pass < COUNT_OF(order); pass++)
         for (size_t i = 0; ok && i < capture->found.files.count; i++)
             ok = capture->found.files.items[i].kind != order[pass] ||

@@ -1,5 +1,7 @@
 #include "query/stacks.h"
 
+#include "decode/shards.h"
+
 const char *const STACKS_BY_NAMES[] = {"",         "markers", "source", "loops", "regions", "code-object",
                                        "commands", "samples", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
@@ -48,8 +50,33 @@ static Profile *stacks_of_traces(Capture *capture, const StackOptions *options, 
     return code;
 }
 
+static bool is_by(const Profile *profile, StacksBy by) {
+    return !strcmp(profile->by->bytes, STACKS_BY_NAMES[by]);
+}
+
+/* Markers come before source lines, and those before loops, whichever shard has them. */
+static Profile *stacks_of_shard(Capture *capture, const StackOptions *options, sqtt_error *err) {
+    Profile *own = stacks_of_traces(capture, options, err);
+    if (!own || !profile_has_weight(own) || is_by(own, BY_MARKERS) || !capture->other_domains.count ||
+        (is_by(own, BY_SOURCE) && !shard_others_have_records(capture)))
+        return own;
+    ShardVisit visit = shard_enter_others(capture);
+    Profile *others = stacks_of_traces(capture, options, err);
+    shard_leave_others(capture, &visit);
+    if (!others)
+        return profile_if(own, false);
+    StacksBy by = is_by(others, BY_MARKERS) ? BY_MARKERS : is_by(others, BY_SOURCE) ? BY_SOURCE : BY_DEFAULT;
+    profile_free(others);
+    if (by == BY_DEFAULT || is_by(own, by))
+        return own;
+    profile_free(own);
+    return stacks_by(capture, *options, by, err);
+}
+
 /* The first that has any weight, of the thread traces, the PC samples and the commands. */
 static Profile *default_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
+    if (capture->options.shard.count)
+        return stacks_of_shard(capture, options, err);
     bool is_plain = !options->states && options->metric == METRIC_CYCLES && !options->query.where;
     if (is_plain && !options->isa && capture_has_file(capture, FILE_FOLDED))
         return folded_stacks(capture, err);
@@ -74,6 +101,8 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
                         : by == BY_REGIONS && !has_regions                  ? "stacks by regions need some regions"
                         : by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES)
                             ? "only a thread trace has metrics and states"
+                        : by >= BY_COMMANDS && capture->options.shard.count
+                            ? "only the stacks of thread traces can be sharded"
                         : capture_has_file(capture, FILE_FOLDED) && capture->domains.count
                             ? "folded files and thread traces cannot be added up; give one kind of input"
                             : NULL;
@@ -81,5 +110,8 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
         error_set(err, SQTT_ERROR_ARGUMENT, "%s", fault);
         return NULL;
     }
-    return by == BY_DEFAULT ? default_stacks(capture, options, err) : stacks_by(capture, *options, by, err);
+    Profile *profile = by == BY_DEFAULT ? default_stacks(capture, options, err) : stacks_by(capture, *options, by, err);
+    if (profile)
+        profile->partial |= capture->lacks_inputs;
+    return profile;
 }

@@ -25,8 +25,21 @@ class Faults(CommandTest):
         found = [row for row in report["rows"] if row["check"] == check and row["status"] == status]
         self.assertTrue(found and advice in found[0]["detail"], report["rows"])
         for name in [line.split()[0] for line in self.sqttlua("--list").stdout.splitlines()]:
-            for words in (["-o-"], ["-o", "out.svg"] if name in ("occupancy", "fabric", "activity", "counters") else []):
-                done = subprocess.run([SQTTLUA, name, "run", *words], cwd=self.folder, env=self.environment, capture_output=True, check=False) if words else None
+            for words in (
+                ["-o-"],
+                ["-o", "out.svg"] if name in ("occupancy", "fabric", "activity", "counters") else [],
+            ):
+                done = (
+                    subprocess.run(
+                        [SQTTLUA, name, "run", *words],
+                        cwd=self.folder,
+                        env=self.environment,
+                        capture_output=True,
+                        check=False,
+                    )
+                    if words
+                    else None
+                )
                 self.assertTrue(not done or (done.returncode in (0, 1, 2, 3) and b".lua:" not in done.stderr), done)
 
     def test_a_whole_capture_passes_but_is_never_called_complete(self):
@@ -64,7 +77,9 @@ class Faults(CommandTest):
 
     def test_packet_loss(self):
         trace = self.trace(Wave(100, 200), layout="3.1")
-        edit_json(trace / "occupancy.json", lambda document: document.update(events={"0": [{"kind": "event", "type": 6}]}))
+        edit_json(
+            trace / "occupancy.json", lambda document: document.update(events={"0": [{"kind": "event", "type": 6}]})
+        )
         self.expect("lost", "packet-loss", "--att-buffer-size")
 
     def test_a_line_that_code_json_lacks(self):
@@ -98,8 +113,13 @@ class Evidence(CommandTest):
     def test_a_code_object_and_its_bytes(self):
         # As llvm-readelf prints them.
         (row,) = self.json("check", ELF)["code_objects"]
-        self.assertEqual([row[name] for name in ("bytes", "architecture", "kernels", "functions", "funcmap_entries", "relocations")], [ELF.stat().st_size, "gfx950", 2, 2, 3, 0])
-        self.assertEqual(self.sqttlua("check", ELF, "--extract=.sqtt_funcmap").stdout, "K:_Z4fillPf\nK:_Z5scalePfi\nU:1:body\n")
+        self.assertEqual(
+            [row[name] for name in ("bytes", "architecture", "kernels", "functions", "funcmap_entries", "relocations")],
+            [ELF.stat().st_size, "gfx950", 2, 2, 3, 0],
+        )
+        self.assertEqual(
+            self.sqttlua("check", ELF, "--extract=.sqtt_funcmap").stdout, "K:_Z4fillPf\nK:_Z5scalePfi\nU:1:body\n"
+        )
         self.sqttlua("check", ELF, "--extract=0x10:100", "-o", "bytes")
         self.assertEqual((self.folder / "bytes").read_bytes(), ELF.read_bytes()[16:116])
         self.assertIn("it has .note", self.refusal("check", ELF, "--extract=.data1"))
@@ -111,7 +131,10 @@ class Evidence(CommandTest):
         (trace / "link.json").symlink_to(self.write("private.json", "{}"))
         expected = self.json("check", "capture", "--archive=bug.tar.gz")
         with tarfile.open(self.folder / "bug.tar.gz") as archive:
-            manifest, members = json.load(archive.extractfile("manifest.json")), {member.name: member.size for member in archive}
+            manifest, members = (
+                json.load(archive.extractfile("manifest.json")),
+                {member.name: member.size for member in archive},
+            )
         self.assertEqual(manifest, expected)
         del members["manifest.json"]
         self.assertEqual(members, {row["path"]: row["bytes"] for row in manifest["files"]})

@@ -28,7 +28,7 @@ def saying(word):
 
 
 OWN_INPUTS = dict.fromkeys(["timeline", "dispatches"], (ROOT / "examples/host/trace.atp",))
-OWN_INPUTS["isa"] = ("s_nop",)
+OWN_INPUTS |= {"isa": ("s_nop",), "diff": (EXAMPLE, EXAMPLE), "merge": (ROOT / "examples/host/off.folded",)}
 
 
 class PlainScripts(CommandTest):
@@ -205,7 +205,8 @@ class Starters(CommandTest):
             with self.subTest(name):
                 self.sqttlua("eject", name)
                 words = [*OWN_INPUTS.get(name, [EXAMPLE]), "-o-"]
-                self.assertEqual(self.sqttlua(f"{name}.lua", *words).stdout, self.sqttlua(name, *words).stdout)
+                outputs = (self.sqttlua(report, *words, encoding="latin-1").stdout for report in (f"{name}.lua", name))
+                self.assertEqual(*outputs)
         for path in (ROOT / "scripts").rglob("*.lua"):
             self.assertNotRegex(path.read_text(), r"require\W+sqtt\.", f"{path} needs a private module")
         self.assertIn("did you mean 'svg'", self.refusal("eject", "svgg", status=2))

@@ -8,7 +8,13 @@ from support.harness import CommandTest
 NAMES = ["SQ_BUSY_CU_CYCLES", "A", "B", "SQ_INSTS:1", "SQ_ACTIVE_INST_LDS"]
 # The second bank is sampled half a period later. SE0/CU1 has no sample in its second period.
 ENGINES = {
-    0: [[1000, 100, 1, 2, 7, 1, 0], [1200, 50, 3, 0, 7, 1, 0], [1050, 10, 9, 9, 9, 1, 1], [1000, 100, 4, 2, 0, 3, 0], [1100, 100, 5, 5, 0, 3, 0]],
+    0: [
+        [1000, 100, 1, 2, 7, 1, 0],
+        [1200, 50, 3, 0, 7, 1, 0],
+        [1050, 10, 9, 9, 9, 1, 1],
+        [1000, 100, 4, 2, 0, 3, 0],
+        [1100, 100, 5, 5, 0, 3, 0],
+    ],
     2: [[1010, 80, 6, 3, 0, 1, 0], [1060, 20, 0, 0, 0, 1, 1]],
 }
 
@@ -29,7 +35,10 @@ class Counters(CommandTest):
 
     def test_raw_totals_keep_their_names_and_order(self):
         report = self.json("counters", "t")
-        self.assertEqual([(row["name"], row["total"]) for row in report["rows"]], list(zip(NAMES, [430, 19, 12, 14, 30], strict=True)))
+        self.assertEqual(
+            [(row["name"], row["total"]) for row in report["rows"]],
+            list(zip(NAMES, [430, 19, 12, 14, 30], strict=True)),
+        )
         self.assertEqual(report["summary"]["period"], 100)
         self.assertEqual(self.json("counters", "t", "--cu=3")["rows"][1]["total"], 9)
 
@@ -69,7 +78,9 @@ class Counters(CommandTest):
     def test_faults_are_named(self):
         for definitions, message in {
             ("a=b+1", "b=c", "c=a"): "c: the definition is circular: a -> b -> c -> a",
-            ("x=A+delta(A)",): "x: the shapes do not match: the axis 'time' has 3 values on one side and 2 on the other",
+            (
+                "x=A+delta(A)",
+            ): "x: the shapes do not match: the axis 'time' has 3 values on one side and 2 on the other",
             ("x=SQ_BUSY_CU_CYCLE",): "did you mean 'SQ_BUSY_CU_CYCLES'",
             ("x=A>1",): "gt or ge",
             ("x=A==1",): "eq(a, b)",

@@ -10,6 +10,9 @@ from support.snippets import SnippetTest
 
 REPORT = "return { run = function(capture) return capture:waves():group { by = 'se', waves = 'count' } end }"
 
+# The linker exports these if a library that is linked does.
+LINKER_SYMBOLS = {"__bss_start", "_edata", "_end"}
+
 
 class Installation(SnippetTest):
     def clone(self):
@@ -37,7 +40,7 @@ class Installation(SnippetTest):
         declared = set(re.findall(r"(?m)^SQTT_API [^(]*?(\w+)\(", headers))
         for flag, library in (("-D", "libsqttlua.so"), ("-g", "libsqttlua.a"), ("-D", "lua/5.4/sqtt.so")):
             symbols = self.run_program("nm", flag, "--defined-only", prefix / "lib" / library).stdout
-            self.assertEqual(set(re.findall(r"(?m)^\w+ \w (\w+)", symbols)), declared, library)
+            self.assertEqual(set(re.findall(r"(?m)^\w+ \w (\w+)", symbols)) - LINKER_SYMBOLS, declared, library)
         used = self.run_program("nm", "-u", prefix / "lib/libsqttlua.a").stdout.split()
         self.assertFalse({"exit", "_exit", "abort", "printf", "puts", "stdout", "stderr"} & set(used))
 

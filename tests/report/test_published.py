@@ -224,3 +224,22 @@ class Published(CommandTest):
             picture = self.sqttlua(report, self.unpacked / "many-waves", "--format=svg").stdout
             self.assertLess(len(picture), 2_000_000)
             self.assertEqual("Aggregated" in "".join(ET.fromstring(picture).itertext()), report != "fabric")
+
+    def test_the_swizzle_helps_per_wave_though_more_waves_were_traced(self):
+        sides = self.unpacked / "no-swizzle", self.unpacked / "swizzle"
+        changes = [self.json("diff", *sides, *words)["summary"]["change"] for words in ([], ["--per=total"])]
+        self.assertEqual([round(100 * change, 1) for change in changes], [-1.3, 15.1])
+
+    def test_two_number_lines_equal_those_of_inferno(self):
+        folder = self.data.parent / "folded/inferno"
+        lines = self.sqttlua(
+            "diff", folder / "diff-folded-before.txt", folder / "diff-folded-after.txt", "--format=folded"
+        )
+        self.assertCountEqual(lines.stdout.splitlines(), (folder / "results-default.txt").read_text().splitlines())
+
+    def test_each_archive_gives_the_output_of_its_folder(self):
+        reports = {"host-traces": ["dispatches"], "pc-sampling": ["samples"]}
+        for folder in self.unpacked.iterdir():
+            for report in reports.get(folder.name, ["waves", "folded"]):
+                outputs = (self.sqttlua(report, path).stdout for path in (folder, self.data / f"{folder.name}.tar.xz"))
+                self.assertEqual(*outputs, folder.name)

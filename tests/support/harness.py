@@ -27,8 +27,14 @@ class CommandTest(unittest.TestCase):
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(self.home), **SANITIZER_OPTIONS}
 
     def run_program(self, *words, status=0, **settings):
-        settings = {"cwd": self.folder, "env": self.environment, "stdout": subprocess.PIPE, **settings}
-        done = subprocess.run(list(map(str, words)), stderr=subprocess.PIPE, encoding="utf-8", check=False, **settings)
+        settings = {
+            "cwd": self.folder,
+            "env": self.environment,
+            "stdout": subprocess.PIPE,
+            "encoding": "utf-8",
+            **settings,
+        }
+        done = subprocess.run(list(map(str, words)), stderr=subprocess.PIPE, check=False, **settings)
         self.assertEqual(done.returncode, status, f"{words}\n{done.stdout}\n{done.stderr}")
         return done
 

@@ -74,10 +74,11 @@ static uint64_t read_table(const char *name) {
 }
 
 TEST(the_engine_survives_every_failure) {
-    static const char *const names[] = {"records",      "markers",    "scopes",         "accesses",   "waves",
-                                        "instructions", "code",       "funcmap",        "domains",    "by=markers",
-                                        "by=source",    "by=loops",   "loops",          "iterations", "matrix",
-                                        "waits",        "wait_links", "access_patterns"};
+    static const char *const names[] = {"records",      "markers",      "scopes",          "accesses",   "waves",
+                                        "instructions", "code",         "funcmap",         "domains",    "by=markers",
+                                        "by=source",    "by=loops",     "loops",           "iterations", "matrix",
+                                        "waits",        "wait_links",   "access_patterns", "occupancy",  "activity",
+                                        "kernels",      "code_objects", "recorded_totals"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
     input = "examples/host/trace.atp";
@@ -113,6 +114,7 @@ TEST(the_bindings_survive_every_failure) {
           "sqtt.emit('folded', capture:stacks { states = true }) "
           "sqtt.emit('folded', capture:stacks { regions = { 'barriers', 'x=ds_..s_wait' } }) "
           "sqtt.emit('csv', capture:scopes { regions = 'barriers' }) "
+          "sqtt.emit('perfetto', capture:timeline()[1], nil, { format = 'pftrace' }) "
           "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
 }
 

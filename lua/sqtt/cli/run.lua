@@ -61,9 +61,20 @@ local function run_declared(session, script, declaration, words, globals)
   if values.format == nil and not (declaration.options or {}).format then
     values.format = report.format_of_path(session.path)
   end
-  local input = open_inputs(declaration, list, parsed)
-  globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
-  local returned = declaration.run(input, values, session.out)
+  local function run_on(input)
+    globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
+    return declaration.run(input, values, session.out)
+  end
+  local uses, returned = table.concat(declaration.uses or { "table" }), nil
+  if not common.per_input then
+    returned = run_on(open_inputs(declaration, list, parsed))
+  elseif (declaration.inputs or "merged") ~= "merged" or uses == "" then
+    arguments.refuse(script.name .. " does not take --per-input")
+  elseif uses == "profile" then
+    returned = run_on(require("sqtt.cli.per_input").profile(session, list, parsed, values))
+  else
+    returned = require("sqtt.cli.per_input").result(session, list, parsed, run_on)
+  end
   -- `return out:write(...)` is a natural way to end an emitter.
   return returned and not io.type(returned) and write_result(session, script, returned, layout) or 0
 end
@@ -103,6 +114,8 @@ local function run_chunk(session, script, words, compile)
       core.fail(tostring(fault))
     elseif parsed.unknown and not reads_arguments then
       arguments.refuse_unknown(parsed.unknown, list)
+    elseif parsed.values.per_input and not reads_arguments then
+      arguments.refuse "--per-input needs a declared report; in a script, open each of the inputs with sqtt.open"
     elseif stray and not reads_arguments then
       core.open(stray)
     end

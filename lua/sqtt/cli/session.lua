@@ -10,6 +10,7 @@ local sqtt = require "sqtt"
 ---@class sqtt.internal.Session
 ---@field captures sqtt.Capture[]
 ---@field reported table<string, integer> How many of each diagnostic the user was told of.
+---@field closed table<string|integer, table> The diagnostics of captures that are gone.
 ---@field strict? boolean
 ---@field output? sqtt.internal.Output
 ---@field out file*
@@ -19,7 +20,7 @@ Session.__index = Session
 
 ---@return sqtt.internal.Session
 function Session.new()
-  local self = setmetatable({ captures = {}, reported = {} }, Session)
+  local self = setmetatable({ captures = {}, reported = {}, closed = {} }, Session)
   runtime.run = {
     said = {},
     inputs = {},
@@ -70,6 +71,7 @@ function Session.open(inputs, list, values)
   end
   local ok, capture = pcall(sqtt.open, inputs, options.shared_values(list, values, "filter", "decoding"))
   local misuse = not ok and tostring(capture):match '^[^"]-(region ".*)$'
+  misuse = misuse or not ok and tostring(capture):match '^[^"]-(shard ".*)$'
   return ok and capture or runtime.fail(misuse and "--" .. misuse or tostring(capture), misuse and 2 or 1)
 end
 
@@ -97,24 +99,56 @@ function Session:direct_output(path, at_once)
   host.print_to(out)
 end
 
+---@param rows table<string|integer, table> By position and by name.
+---@param row table
+local function add_diagnostic(rows, row)
+  if rows[row.name] then
+    rows[row.name].count = rows[row.name].count + row.count
+  else
+    rows[#rows + 1] = runtime.merged(row)
+    rows[row.name] = rows[#rows]
+  end
+end
+
 ---@return sqtt.Table # what has been found so far, in all captures
 function Session:diagnostics()
   local rows = {}
+  for _, row in ipairs(self.closed) do
+    add_diagnostic(rows, row)
+  end
   for _, capture in ipairs(self.captures) do
     for row in capture:diagnostics({ so_far = true }):rows() do
-      if rows[row.name] then
-        rows[row.name].count = rows[row.name].count + row.count
-      else
-        rows[#rows + 1], rows[row.name] = row, row
-      end
+      add_diagnostic(rows, row)
     end
   end
   return sqtt.table(rows, { "name", "count", "severity", "message", "example" })
 end
 
+---Keeps only their diagnostics.
+function Session:close_captures()
+  for i, capture in ipairs(self.captures) do
+    for row in capture:diagnostics({ so_far = true }):rows() do
+      add_diagnostic(self.closed, row)
+    end
+    capture:close()
+    self.captures[i] = nil
+  end
+end
+
+---@param reason string Why an input could not be used.
+function Session:leave_out(reason)
+  local message = "an input could not be used, and is left out"
+  add_diagnostic(
+    self.closed,
+    { name = "unusable-input", count = 1, severity = "warning", message = message, example = reason }
+  )
+end
+
 ---Tells the user of warnings that are new.
 function Session:warn()
-  for row in (self.captures[1] and not runtime.run.quiet and self:diagnostics() or sqtt.table {}):rows() do
+  for row in
+    ((self.captures[1] or self.closed[1]) and not runtime.run.quiet and self:diagnostics() or sqtt.table {}):rows()
+  do
     if row.severity == "warning" and row.count > (self.reported[row.name] or 0) then
       self.reported[row.name] = row.count
       local example = row.example and (row.count > 1 and ". The first: " or ": ") .. row.example or ""

@@ -21,6 +21,7 @@ local Capture = {}
 ---@field wave? sqtt.Condition Another name for `slot`, as on the command line.
 ---@field kernel? string Only kernels with this in their name or symbol.
 ---@field domain? string Only domains with this in their name.
+---@field shard? string "I/N": only every Nth domain in the order of their names, from the Ith.
 ---@field code_objects? string|string[] ELF files to take funcmaps from, in place of those found.
 ---@field regions? sqtt.Regions Scopes that stand in for the markers.
 ---@field no_demangle? boolean Leave symbols as they are written.

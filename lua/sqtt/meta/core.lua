@@ -20,6 +20,12 @@
 ---@field matrix_cycles fun(instruction: string, architecture: string): integer?
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
+---@field encode_protobuf fun(message: table): string
+---@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string): integer
+---@field decode_protobuf fun(bytes: string): table[]?
+---@field unpack_varints fun(bytes: string): integer[]?
+---@field gzip fun(bytes: string, level?: integer): string
+---@field gunzip fun(bytes: string, most_bytes?: integer): string?, string?
 ---@field version string
 ---@field null lightuserdata
 ---@field escape sqtt.escape

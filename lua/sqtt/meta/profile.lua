@@ -36,6 +36,11 @@ function Profile:frames() end
 ---@return sqtt.Profile
 function Profile:subtree(path) end
 
+---Puts one more frame at the start of every stack.
+---@param name string
+---@return sqtt.Profile
+function Profile:under(name) end
+
 ---Turns each stack around, so that the frames with weight of their own are on top and their callers under them.
 ---@return sqtt.Profile
 function Profile:invert() end

@@ -35,4 +35,6 @@
 ---@field notes? string[]
 ---@field failed? boolean|string Gives exit status 3; a string is also written to stderr.
 ---@field text? fun(out: file*, rows: sqtt.Table) Writes the text format in its own way.
+---@field markdown? fun(out: file*, rows: sqtt.Table) The same for Markdown.
+---@field written? boolean `run` has written its own output; only `failed` and `notes` count.
 ---@field plot? fun(): sqtt.Figure Draws it, for `-o X.svg` or `--format svg`.

@@ -144,7 +144,11 @@ return function(canvas, spec)
   for i = #list, 1, -1 do
     local series, colour = list[i], Canvas.colour(i)
     if shows_peaks then
-      canvas:add('<path d="%s" fill="none" stroke="%s" opacity="0.3"/>', path_of(series.peaks, area, place, false), colour)
+      canvas:add(
+        '<path d="%s" fill="none" stroke="%s" opacity="0.3"/>',
+        path_of(series.peaks, area, place, false),
+        colour
+      )
     end
     local paint = spec.stacked and 'fill="%s"' or 'fill="none" stroke="%s" stroke-width="1.3"'
     canvas:add('<path d="%s" ' .. paint .. "/>", path_of(series.levels, area, place, spec.stacked or false), colour)
@@ -159,7 +163,10 @@ return function(canvas, spec)
   if is_aggregated then
     local each = format.number((area.to - area.from) / area.width) .. (spec.unit and " " .. spec.unit or "")
     canvas:note(
-      ("Aggregated: each pixel is the mean over %s%s."):format(each, shows_peaks and ", and the faint line its peak" or "")
+      ("Aggregated: each pixel is the mean over %s%s."):format(
+        each,
+        shows_peaks and ", and the faint line its peak" or ""
+      )
     )
   end
   if #all > #list then

@@ -29,7 +29,9 @@ end
 ---@param out file*
 ---@param result sqtt.Result
 function markdown.write(out, result)
-  if result.rows then
+  if result.markdown then
+    return result.markdown(out, result.rows)
+  elseif result.rows then
     write_table(out, result.rows)
   end
   for _, name in ipairs(runtime.sorted_keys(result.tables)) do

@@ -1,0 +1,118 @@
+-- Matches the items of two sides.
+local sqtt = require "sqtt"
+
+local compare = {}
+
+local COLUMNS =
+  { "name", "before", "after", "change", "delta", "spread", "verdict", "before_spread", "after_spread", "kernel" }
+
+---@param side diff.Side
+---@return diff.Item?
+local function sole_kernel(side)
+  local key, item = next(side.items.kernels or {})
+  return item and not next(side.items.kernels, key) and item or nil
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@return string? # a note
+local function pair_renamed_kernel(before, after)
+  local old, new = sole_kernel(before), sole_kernel(after)
+  if not old or not new or old.name == new.name then
+    return nil
+  end
+  local old_name, name = old.name, new.name
+  for kind in pairs(before.items) do
+    before:rename(kind, function(item)
+      return kind == "kernels" and name or item.name, name
+    end)
+  end
+  before.waves[name], before.iterations[name] = before.waves[old_name], before.iterations[old_name]
+  before.stacks = before.stacks:rename({ [old_name] = name, [sqtt.escape.folded(old_name)] = name }, { at = "top" })
+  return ("Each side has one kernel, so %s is taken for %s."):format(
+    sqtt.format.kernel(sqtt.escape.terminal(old_name), 80),
+    sqtt.format.kernel(sqtt.escape.terminal(name), 80)
+  )
+end
+
+---Where a kernel has other loops than it had, their places say nothing, and they are matched by source line.
+---@param before diff.Side
+---@param after diff.Side
+---@return string? # a note
+local function pair_changed_loops(before, after)
+  local is_changed = {}
+  for side, other in pairs { [before] = after, [after] = before } do
+    for key, loop in pairs(side.items.loops or {}) do
+      is_changed[loop.kernel] = is_changed[loop.kernel]
+        or other.items.loops and other.waves[loop.kernel] and not other.items.loops[key] and true
+        or nil
+    end
+  end
+  for _, side in ipairs { before, after } do
+    local uses = {}
+    for _, loop in pairs(side.items.loops or {}) do
+      local key = loop.kernel .. "\0" .. (loop.source or "")
+      uses[key] = (uses[key] or 0) + 1
+    end
+    side:rename("loops", function(loop)
+      local is_named = is_changed[loop.kernel] and loop.source and uses[loop.kernel .. "\0" .. loop.source] == 1
+      return is_named and "loop at " .. loop.source or loop.name, loop.kernel
+    end)
+  end
+  return next(is_changed)
+    and "A kernel's loops have changed. Those still named by number have no source line of their own, and may not be the same loops."
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@return string[] # notes
+function compare.align(before, after)
+  local notes = {}
+  notes[#notes + 1] = pair_renamed_kernel(before, after)
+  notes[#notes + 1] = pair_changed_loops(before, after)
+  return notes
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@param old diff.Item?
+---@param new diff.Item?
+---@param per string
+---@return table
+function compare.item(before, after, old, new, per)
+  local row = { name = (old or new or {}).name, kernel = (old or new or {}).kernel }
+  row.before, row.before_spread = before:value(old, per)
+  row.after, row.after_spread = after:value(new, per)
+  row.delta = (row.after or 0) - (row.before or 0)
+  local spread = (row.before_spread or row.after_spread) and math.max(row.before_spread or 0, row.after_spread or 0)
+  if row.before and row.after and row.before > 0 then
+    row.change, row.spread = row.delta / row.before, spread and spread / row.before
+  end
+  row.verdict = not row.before and "only after"
+    or not row.after and "only before"
+    or row.delta == 0 and "same"
+    or spread and math.abs(row.delta) <= spread and "within spread"
+    or row.delta > 0 and "more"
+    or "less"
+  return row
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@param kind string
+---@param per string
+---@return sqtt.Table # the largest differences first
+function compare.kind(before, after, kind, per)
+  local rows, old, new = {}, before.items[kind] or {}, after.items[kind] or {}
+  for _, items in ipairs { old, new } do
+    for key in pairs(items) do
+      local row = (items == old or not old[key]) and compare.item(before, after, old[key], new[key], per)
+      if row and (row.before or 0) + (row.after or 0) > 0 then
+        rows[#rows + 1], row.size = row, math.abs(row.delta)
+      end
+    end
+  end
+  return sqtt.table(rows, { "size", table.unpack(COLUMNS) }):sort("-size", "name", "kernel"):select(COLUMNS)
+end
+
+return compare

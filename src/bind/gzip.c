@@ -1,0 +1,69 @@
+/* sqtt.gzip and sqtt.gunzip. */
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "bind/bind.h"
+
+enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8, STEP_BYTES = 64 << 10, DEFAULT_MOST_BYTES = 1 << 30 };
+
+static void end_deflating(void *stream) {
+    deflateEnd(stream);
+}
+
+static void end_inflating(void *stream) {
+    inflateEnd(stream);
+}
+
+/* Pushes all that `step` makes of the first argument, and gives the status that ended it. */
+static int pump(lua_State *L, z_stream *stream, int (*step)(z_stream *, int), size_t most_bytes) {
+    size_t left;
+    stream->next_in = (const Bytef *)lua_tolstring(L, 1, &left);
+    luaL_Buffer out;
+    luaL_buffinit(L, &out);
+    int status = Z_OK;
+    while (status == Z_OK && luaL_bufflen(&out) <= most_bytes) {
+        size_t more = min_size(left, STEP_BYTES - stream->avail_in);
+        left -= more;
+        stream->avail_in += (uInt)more;
+        stream->next_out = (Bytef *)luaL_prepbuffsize(&out, STEP_BYTES);
+        stream->avail_out = STEP_BYTES;
+        status = step(stream, left || step == inflate ? Z_NO_FLUSH : Z_FINISH);
+        luaL_addsize(&out, STEP_BYTES - stream->avail_out);
+    }
+    if (status == Z_MEM_ERROR)
+        raise_memory(L);
+    status = luaL_bufflen(&out) > most_bytes ? Z_OK : left || stream->avail_in ? Z_DATA_ERROR : status;
+    luaL_pushresult(&out);
+    return status;
+}
+
+static int gzip(lua_State *L) {
+    luaL_checkstring(L, 1);
+    lua_Integer level = luaL_optinteger(L, 2, 6);
+    luaL_argcheck(L, level >= 1 && level <= 9, 2, "must be from 1 to 9");
+    z_stream *stream = push_scratch(L, sizeof *stream, end_deflating);
+    if (deflateInit2(stream, (int)level, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK ||
+        pump(L, stream, deflate, SIZE_MAX) != Z_STREAM_END)
+        raise_memory(L);
+    return 1;
+}
+
+static int gunzip(lua_State *L) {
+    luaL_checkstring(L, 1);
+    lua_Integer most_bytes = luaL_optinteger(L, 2, DEFAULT_MOST_BYTES);
+    luaL_argcheck(L, most_bytes >= 0, 2, "must not be negative");
+    z_stream *stream = push_scratch(L, sizeof *stream, end_inflating);
+    if (inflateInit2(stream, GZIP_WINDOW) != Z_OK)
+        raise_memory(L);
+    int status = pump(L, stream, inflate, (size_t)most_bytes);
+    if (status == Z_STREAM_END)
+        return 1;
+    lua_pushnil(L);
+    lua_pushfstring(L, status == Z_OK ? "it expands to more than %I bytes" : "its gzip data is damaged or cut short",
+                    most_bytes);
+    return 2;
+}
+
+void open_gzip(lua_State *L) {
+    luaL_setfuncs(L, (const luaL_Reg[]){{"gunzip", gunzip}, {"gzip", gzip}, {NULL, NULL}}, 0);
+}
