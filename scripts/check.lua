@@ -26,7 +26,8 @@ local CAUSES = {
   ["open-scope"] = "The marker stream was cut inside it, or the kernel returned early. " .. FULL_BUFFER,
   ["payload-cut-short"] = "The marker stream was cut there. " .. FULL_BUFFER,
   ["marker-without-launch"] = "Launches were lost, or the decoder is older than 0.1.6 and misreports the CU.",
-  ["unknown-line"] = "The wave files and code.json may be from two runs: rocprofv3 does not empty a folder before writing.",
+  ["unknown-line"] = "The wave files and code.json may be from two runs: rocprofv3 does not empty a folder before \z
+    writing.",
   ["unmatched-instruction"] = "The code object was missing or changed when the trace was decoded.",
 }
 
@@ -57,7 +58,8 @@ local function judge_coverage(domain, coverage, add)
     add(
       "note",
       "coverage",
-      ("%s of %s launched on %s have instructions; other engines, and the instructions of other CUs, were not traced"):format(
+      ("%s of %s launched on %s have instructions; other engines, and the instructions of other CUs, were not \z
+        traced"):format(
         number(domain.traced),
         count(domain.launched, "wave"),
         count(domain.engines, "traced engine")
@@ -67,16 +69,15 @@ local function judge_coverage(domain, coverage, add)
     add(
       "lost",
       "decoded-to-nothing",
-      "the folder has no wave, launch or marker: no wave ran on the traced engines, or the decoder failed; try a wider --att-shader-engine-mask, a larger launch, or a newer decoder"
+      "the folder has no wave, launch or marker: no wave ran on the traced engines, or the decoder failed; try a \z
+        wider --att-shader-engine-mask, a larger launch, or a newer decoder"
     )
   elseif domain.absent == 0 and (domain.launched or 0) > 0 then
     add(
       "note",
       "target-cu-not-reached",
-      ("%s ran on %s, but none on the target CU, so there are no instructions; give --att-target-cu one that `sqttlua fabric` shows"):format(
-        count(domain.launched, "wave"),
-        count(coverage.observed_cus, "CU")
-      )
+      ("%s ran on %s, but none on the target CU, so there are no instructions; give --att-target-cu one that \z
+        `sqttlua fabric` shows"):format(count(domain.launched, "wave"), count(coverage.observed_cus, "CU"))
     )
   end
 end
@@ -101,10 +102,8 @@ local function find_undecoded(files, links, add)
     add(
       "lost",
       "decoded-to-nothing",
-      ("no ui_output folder was decoded from %s, such as %s; rocprofv3 needs the trace decoder library (--att-library-path)"):format(
-        count(#undecoded, "raw trace"),
-        undecoded[1]
-      )
+      ("no ui_output folder was decoded from %s, such as %s; rocprofv3 needs the trace decoder library \z
+        (--att-library-path)"):format(count(#undecoded, "raw trace"), undecoded[1])
     )
   end
 end
@@ -177,7 +176,8 @@ local function examine(capture, with_source)
       contradictory = #rows:where { status = "contradictory" },
     },
     notes = {
-      "A thread trace is a sample: of some engines, one CU in each, and the dispatches that were chosen. Before layout 3.1, no file records a loss of packets; only rocprofv3's console does.",
+      "A thread trace is a sample: of some engines, one CU in each, and the dispatches that were chosen. Before \z
+        layout 3.1, no file records a loss of packets; only rocprofv3's console does.",
     },
     failed = faults[1] and "data is lost or contradictory: " .. table.concat(faults, ", "),
   }

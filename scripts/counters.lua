@@ -37,7 +37,8 @@ local function totals_of(values, by)
     })
     :derive {
       axes = function(row)
-        return ((row.se and "se " or "") .. (row.cu and "cu " or "") .. (row.time and "time" or "")):gsub(" $", "")
+        local axes = (row.se and "se " or "") .. (row.cu and "cu " or "") .. (row.time and "time" or "")
+        return (axes:gsub(" $", ""))
       end,
       missing = function(row)
         return row.cells - row.samples
@@ -163,8 +164,10 @@ return {
     local notes = {}
     if not raw:max "samples" then
       notes[1] = #names > 0
-          and "The counters are named but have no samples that pass the filters; try a faster --att-perfcounter-ctrl, or a longer kernel."
-        or 'There are no counters; on gfx9, rocprofv3 --att with --att-activity 8, or with --att-perfcounter-ctrl 3 --att-perfcounters "SQ_...", collects them.'
+          and "The counters are named but have no samples that pass the filters; try a faster \z
+            --att-perfcounter-ctrl, or a longer kernel."
+        or 'There are no counters; on gfx9, rocprofv3 --att with --att-activity 8, or with \z
+          --att-perfcounter-ctrl 3 --att-perfcounters "SQ_...", collects them.'
     end
     if #raw:where { name = { match = "^SQ_INST_LEVEL_" } } > 0 then
       notes[#notes + 1] = "SQ_INST_LEVEL_* is how many are in flight, so its total is no count of events."

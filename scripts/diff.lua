@@ -30,7 +30,8 @@ end
 ---@type sqtt.Report
 return {
   summary = "Did my change help? Two captures, traces or folded files, item by item",
-  description = "sqttlua diff BEFORE AFTER. Items are matched by kernel, scope, loop, source line and class, never by address.\n"
+  description = "sqttlua diff BEFORE AFTER. Items are matched by kernel, scope, loop, source line and class, never \z
+    by address.\n"
     .. "change and spread are fractions of the value before; spread is the standard deviation between waves.\n"
     .. "-o X.svg draws a differential flame graph, and -o X.folded writes `stack before after` lines.",
   uses = { "table" },

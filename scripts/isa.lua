@@ -145,7 +145,8 @@ return {
     local notes =
       { "An operand is named by its field, with the number of its registers in brackets; RDNA's are for wave32." }
     notes[2] = #matrix > 0
-        and "In the matrix table a number is the nominal cycles; f8f6f4 takes half of that if neither input is 8 bits wide."
+        and "In the matrix table a number is the nominal cycles; f8f6f4 takes half of that if neither input is 8 \z
+          bits wide."
       or nil
     return { rows = forms_of(entries), tables = { matrix = #matrix > 0 and matrix or nil, used = used }, notes = notes }
   end,

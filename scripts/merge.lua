@@ -15,10 +15,16 @@ local function pprof_bytes(path)
   return bytes:find "\0" and bytes or nil
 end
 
+---@param seen table<string, { what: string, path: string }> What the earlier files hold.
 ---@param kinds table What `absorb` gave.
----@return string
-local function describe(kinds)
-  return ("%s%s"):format(kinds[1], kinds.calls and " with calls as " .. kinds.calls or "")
+---@param path string
+local function insist_on_like_types(seen, kinds, path)
+  for key, what in pairs { main = kinds[1], calls = kinds.calls and "calls as " .. kinds.calls } do
+    seen[key] = seen[key] or { what = what, path = path }
+    if seen[key].what ~= what then
+      sqtt.fail(("%s holds %s, but %s holds %s"):format(path, what, seen[key].path, seen[key].what))
+    end
+  end
 end
 
 ---@param paths string[]
@@ -41,7 +47,7 @@ return {
     if type(paths) ~= "table" or not paths[1] then
       sqtt.fail("merge needs the files that folded or pprof wrote", 2)
     end
-    local folded, total, first, is_given, measured = {}, pprof.new(), nil, {}, nil
+    local folded, total, first, is_given, seen = {}, pprof.new(), nil, {}, {}
     for _, path in ipairs(paths) do
       if is_given[path] then
         sqtt.fail(path .. " is given twice, and would be counted twice", 2)
@@ -52,10 +58,9 @@ return {
         local ok, kinds = pcall(total.absorb, total, bytes)
         if not ok then
           sqtt.fail(path .. ": it is damaged, or not a profile that sqttlua pprof wrote")
-        elseif kinds[1] and measured and describe(kinds) ~= measured.what then
-          sqtt.fail(("%s holds %s, but %s holds %s"):format(path, describe(kinds), measured.path, measured.what))
         end
-        first, measured = first or path, measured or kinds[1] and { path = path, what = describe(kinds) }
+        insist_on_like_types(seen, kinds, path)
+        first = first or path
       elseif sqtt.read_file(path, 0, 1) ~= "" then
         folded[#folded + 1] = path
       end

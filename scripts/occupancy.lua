@@ -87,8 +87,8 @@ end
 ---@type sqtt.Report
 return {
   summary = "Resident waves on each shader engine and of each kernel, and what limits them",
-  description = "mean is weighted by time. ramp is the cycles until 90% of the peak, and tail those after the last such time.\n"
-    .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
+  description = "mean is weighted by time. ramp is the cycles until 90% of the peak, and tail those after the last \z
+    such time.\n" .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
   uses = { "table" },
   options = { architecture = limits.ARCHITECTURE },
   run = function(capture, options)
@@ -106,7 +106,8 @@ return {
       },
       {
         #domains:where { launched = 0 } > 0,
-        "No selected wave ran on the traced engines of a folder; try a wider --att-shader-engine-mask or a larger launch.",
+        "No selected wave ran on the traced engines of a folder; try a wider --att-shader-engine-mask or a larger \z
+          launch.",
       },
       {
         unretired > 0,

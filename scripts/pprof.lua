@@ -2,6 +2,8 @@ local pprof = require "common.pprof"
 local sqtt = require "sqtt"
 
 local WITH_STALL = { markers = true, regions = true, source = true, loops = true, ["code-object"] = true }
+local KINDS = { ns = "time", us = "time" }
+local UNITS = { ns = "nanoseconds", us = "microseconds", counts = "count", samples = "count" }
 local WITH_CALLS = { markers = true, regions = true, commands = true }
 
 ---@param result pprof.Profile
@@ -9,7 +11,8 @@ local WITH_CALLS = { markers = true, regions = true, commands = true }
 ---@param capture sqtt.Capture?
 local function place_frames(result, profile, capture)
   local paths = {}
-  for _, source in (capture and capture:code() or sqtt.table({}, { "source" })):group({ by = "source" }):each "source" do
+  local code = capture and capture:code() or sqtt.table({}, { "source" })
+  for _, source in code:group({ by = "source" }):each "source" do
     for path in ((source or "") .. " -> "):gmatch "(.-):%d+ %-> " do
       for start in ("/" .. path):gmatch "()/" do
         local ending = path:sub(start)
@@ -42,13 +45,8 @@ return {
     local profile, result = sqtt.profile_of(input, options, options.shard ~= nil), pprof.new()
     local capture = sqtt.type(input) == "Capture" and WITH_STALL[profile.by] and input or nil
     local metric = options.metric ~= "cycles" and options.metric or nil
-    local unit = ({ ns = "nanoseconds", us = "microseconds", counts = "count", samples = "count" })[profile.unit]
-    result:add(
-      profile,
-      "self",
-      metric or unit and profile.unit:gsub("^[nu]s$", "time") or profile.unit,
-      unit or profile.unit
-    )
+    local kind, unit = metric or KINDS[profile.unit] or profile.unit, UNITS[profile.unit] or profile.unit
+    result:add(profile, "self", kind, unit)
     if
       capture
       and metric ~= "stall"
@@ -63,6 +61,8 @@ return {
     end
     local has_calls = WITH_CALLS[profile.by] or profile:nodes():max "calls"
     result:add(profile, has_calls and "calls" or "hits", "calls", has_calls and "count" or "executions")
+    -- A shard may have stall and nothing else.
+    result.units[kind] = next(result.units) and unit or nil
     place_frames(result, profile, capture)
     out:write(result:encode())
   end,

@@ -107,11 +107,13 @@ return {
     for _, note in ipairs {
       {
         #kinds == 0,
-        "No PC sample is among the inputs and passes the filters; rocprofv3 --pc-sampling-beta-enabled --pc-sampling-method host_trap --pc-sampling-unit time --pc-sampling-interval 1 collects them.",
+        "No PC sample is among the inputs and passes the filters; rocprofv3 --pc-sampling-beta-enabled \z
+          --pc-sampling-method host_trap --pc-sampling-unit time --pc-sampling-interval 1 collects them.",
       },
       {
         #kinds > 1,
-        "There are both kinds of sample, so there is no total, and each share is of its own kind; --sample-kind chooses one.",
+        "There are both kinds of sample, so there is no total, and each share is of its own kind; --sample-kind \z
+          chooses one.",
       },
       {
         summary.host_trap_samples ~= sqtt.json.null,

@@ -103,7 +103,7 @@ local function sources_of(samples, most_cells)
     NUM_SE = #labels.se,
     NUM_CU = #labels.cu,
     NUM_SAMPLES = count,
-    PERIOD = grid.period or 0 / 0,
+    PERIOD = grid.period or (0 / 0),
   } do
     sources[name] = function()
       return value
@@ -203,7 +203,9 @@ return function(capture, options)
     maths.budget = {
       most_cells = most_cells,
       check = function()
-        return os.clock() <= deadline or error(("it takes more than the cap of %g s"):format(seconds), 0)
+        if os.clock() > deadline then
+          error(("it takes more than the cap of %g s"):format(seconds), 0)
+        end
       end,
     }
     for _, own in ipairs(definitions) do

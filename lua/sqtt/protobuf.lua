@@ -1,6 +1,7 @@
 local core = require "sqtt.core"
 
----The protobuf wire format, for emitters. A message is a list of fields, as in `{ { 1, 42 }, { 2, { { 1, "name" } } } }`.
+---The protobuf wire format, for emitters. A message is a list of fields, as in `{ { 1, 42 }, { 2, { { 1, "name" } } }
+---}`.
 ---@class sqtt.protobuf
 local protobuf = {}
 

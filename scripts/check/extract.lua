@@ -13,10 +13,8 @@ local function choose_object(capture, wanted)
   )
   if #chosen ~= 1 then
     sqtt.fail(
-      ("--extract needs one code object, and %d of %d fit; choose with --object, by id or by a part of its path"):format(
-        #chosen,
-        #objects
-      ),
+      ("--extract needs one code object, and %d of %d fit; choose with --object, by id or by a part of its \z
+        path"):format(#chosen, #objects),
       2
     )
   end

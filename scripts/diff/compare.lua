@@ -60,7 +60,8 @@ local function pair_changed_loops(before, after)
     end)
   end
   return next(is_changed)
-    and "A kernel's loops have changed. Those still named by number have no source line of their own, and may not be the same loops."
+    and "A kernel's loops have changed. Those still named by number have no source line of their own, and may not \z
+      be the same loops."
 end
 
 ---@param before diff.Side

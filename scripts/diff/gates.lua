@@ -34,7 +34,8 @@ local function rows_named(tables, name)
       return found
     end
   end
-  return sqtt.fail(("--fail-above: neither side has an item named '%s'; --format json lists them all"):format(name), 2)
+  sqtt.fail(("--fail-above: neither side has an item named '%s'; --format json lists them all"):format(name), 2)
+  return found
 end
 
 ---@param list { name: string?, limit: number, text: string }[]

@@ -123,7 +123,7 @@ end
 ---Builds are often in different folders, so each file is named by its shortest unique ending.
 ---@param side diff.Side
 local function shorten_paths(side)
-  local users, frames = {}, {}
+  local users, frames = {}, side.stacks:frames():values "name"
   local function endings(path)
     local found = {}
     for start in ("/" .. path):gmatch "()/" do
@@ -134,7 +134,7 @@ local function shorten_paths(side)
   for _, item in pairs(side.items.lines or {}) do
     frames[#frames + 1] = item.name
   end
-  for _, name in ipairs(table.move(frames, 1, #frames, #side.stacks:frames() + 1, side.stacks:frames():values "name")) do
+  for _, name in ipairs(frames) do
     local path = name:match "^(.*):%d+$"
     for _, ending in ipairs(path and endings(path) or {}) do
       users[ending] = (users[ending] == nil or users[ending] == path) and path
@@ -163,7 +163,8 @@ end
 ---@return diff.Side
 return function(capture, options)
   local side = Side.new(sqtt.profile { unit = options.metric == "hits" and "hits" or "cycles" })
-  for _, domain, absent in capture:domains():where({ thread_trace = true }):select("domain", "absent"):collect():each() do
+  local domains = capture:domains():where({ thread_trace = true }):select("domain", "absent"):collect()
+  for _, domain, absent in domains:each() do
     local kernels = capture:waves():where({ domain = domain }):group { by = "kernel", traced = { "sum", "traced" } }
     kernels = absent > 0 and #kernels == 1 and kernels or kernels:where { traced = { min = 1 } }
     side.partial = side.partial or absent > 0 and #kernels ~= 1

@@ -229,8 +229,9 @@ local function read_back(session)
   for _, watch in ipairs(session.watches) do
     local thread = { pid = session.pid, tid = watch.tid } ---@type table
     for _, side in ipairs(SIDES) do
-      thread[side] = read_side(session, watch, side, failures)
-      weight = weight + (thread[side] and thread[side]:total() or 0)
+      local stacks = read_side(session, watch, side, failures)
+      rawset(thread, side, stacks)
+      weight = weight + (stacks and stacks:total() or 0)
     end
     if watch.tid then
       thread.name, thread.seconds = session.threads[watch.tid].name, seconds_watched(session, { watch.tid })

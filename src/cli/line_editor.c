@@ -160,7 +160,7 @@ const char *line_editor_read(void *data, const char *prompt) {
 
 void line_editor_close(LineEditor *self) {
     if (interruptible_host)
-        signal(SIGINT, die_of_signal);
+        sigaction(SIGINT, &(struct sigaction){.sa_handler = die_of_signal}, NULL);
     if (self->editor)
         el_end(self->editor);
     if (self->history)

@@ -15,10 +15,7 @@ enum { FREE_MB = 64, MOST_TIMES_LARGER = 1000, MOST_GB = 64, MOST_ENTRIES = 2000
 enum { CHUNK = 256 << 10, TAR_MAGIC_OFFSET = 257 };
 
 Compression compression_of(const char *path) {
-    static const char *const magics[] = {"PK\3\4", "PK\5\6",
-                                         "\xFD"
-                                         "7zXZ",
-                                         "\x28\xB5\x2F\xFD", "BZh91AY"};
+    static const char *const magics[] = {"PK\3\4", "PK\5\6", "\3757zXZ", "\x28\xB5\x2F\xFD", "BZh91AY"};
     char start[512] = {0};
     int descriptor = open_regular(path, &(sqtt_error){0});
     gzFile file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb");

@@ -133,7 +133,7 @@ bool trace_csv_read(HostTrace *trace, const SideFile *file, const Reading *readi
     text_file_open(&text, file->source, file->path, reading);
     csv_open(&csv, &text, kinds[file->kind].columns, REQUIRED_COLUMNS);
     int64_t banner_lines = text.skipped_lines;
-    while (csv_next(&csv))
+    while (kinds[file->kind].add && csv_next(&csv))
         if (!kinds[file->kind].add(trace, &csv))
             text_file_fail_memory(&text);
     trace->lacks_lines |= text.skipped_lines > banner_lines;

@@ -51,9 +51,9 @@ describe("protobuf", function()
   it("refuses what is no message", function()
     local endless = {}
     endless[1] = { 1, endless }
-    for _, message in ipairs { { 1 }, { { -1, 1 } }, { { 1, print } }, { { 1, column = "a" } }, { { nil, 5 } }, endless } do
+    for _, field in ipairs { 1, { -1, 1 }, { 1, print }, { 1, column = "a" }, { nil, 5 }, { 1, endless } } do
       assert.has_error(function()
-        protobuf.encode(message)
+        protobuf.encode { field }
       end)
     end
   end)

@@ -11,7 +11,8 @@ from support.harness import EXAMPLE, ROOT, SQTTLUA, CommandTest
 CODE = [("; _Z4gemmPfi", ""), ("s_nop 0", "k.hip:1"), ("s_endpgm", "k.hip:2")]
 RAN = [(110, 9, 4, 4, 1), (120, 11, 0, 4, 2)]
 FUNCMAP = "K:_Z4gemmPfi\nU:1:body\nP:2:note\nR:2:extra_payload_count=2\n"
-STATS = '"CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source"\n2,4100,"s_nop 0",1,4,4,10,""\n2,4104,"s_endpgm",1,{},0,6,""\n'
+STATS = '"CodeObj","Vaddr","Instruction","Hitcount","Latency","Stall","Idle","Source"\n'
+STATS += '2,4100,"s_nop 0",1,4,4,10,""\n2,4104,"s_endpgm",1,{},0,6,""\n'
 ELF = ROOT / "tests/data/objects/two_kernels.elf"
 
 

@@ -65,7 +65,8 @@ local function run_declared(session, script, declaration, words, globals)
     globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
     return declaration.run(input, values, session.out)
   end
-  local uses, returned = table.concat(declaration.uses or { "table" }), nil
+  local uses = table.concat(declaration.uses or { "table" })
+  local returned ---@type any
   if not common.per_input then
     returned = run_on(open_inputs(declaration, list, parsed))
   elseif (declaration.inputs or "merged") ~= "merged" or uses == "" then
@@ -76,7 +77,7 @@ local function run_declared(session, script, declaration, words, globals)
     returned = require("sqtt.cli.per_input").result(session, list, parsed, run_on)
   end
   -- `return out:write(...)` is a natural way to end an emitter.
-  return returned and not io.type(returned) and write_result(session, script, returned, layout) or 0
+  return returned and not io.type(returned --[[@as any]]) and write_result(session, script, returned, layout) or 0
 end
 
 ---A word after the first that names nothing is the script's own, if the script looks at `arg`.

@@ -61,8 +61,8 @@ local Capture = {}
 
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands"|"samples" By default the first that there is,
----of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands"|"samples" By default the first that there
+---is, of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
 ---@field sample_kind? "host-trap"|"stochastic" Which PC samples; needed if there are both.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
@@ -226,9 +226,9 @@ function Capture:files(options) end
 ---@return sqtt.Table
 function Capture:agents() end
 
----A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs agprs
----sgprs lds_bytes workgroup_size wave_size`. `sources` says whether those are from the code object's notes, layout 3.1's
----events or the kernel trace.
+---A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs
+---agprs sgprs lds_bytes workgroup_size wave_size`. `sources` says whether those are from the code object's notes,
+---layout 3.1's events or the kernel trace.
 ---@return sqtt.Table
 function Capture:kernels() end
 
@@ -240,8 +240,8 @@ function Capture:code_objects() end
 ---@return sqtt.Table
 function Capture:sections() end
 
----A row for each instruction as the profiler stated it, whatever the filters: `domain file line code_object address text
----function hits latency stall idle`. `file` is "code.json" or the name of a stats CSV.
+---A row for each instruction as the profiler stated it, whatever the filters: `domain file line code_object address
+---text function hits latency stall idle`. `file` is "code.json" or the name of a stats CSV.
 ---@param options? { stats?: boolean } Read the stats CSV too.
 ---@return sqtt.Table
 function Capture:recorded_totals(options) end
@@ -253,9 +253,10 @@ function Capture:recorded_totals(options) end
 ---@return sqtt.Table
 function Capture:occupancy(options) end
 
----A row for each traced SIMD, class and stretch of time: `domain se cu simd class start stop busy other_simd`. `busy` is
----the union of the cycles in which the class issues; a matrix instruction counts for its nominal cycles, and the class
----"any" is the union of all. The other-SIMD records of gfx11 and later have no `simd`, and only classes of memory.
+---A row for each traced SIMD, class and stretch of time: `domain se cu simd class start stop busy other_simd`. `busy`
+---is the union of the cycles in which the class issues; a matrix instruction counts for its nominal cycles, and the
+---class "any" is the union of all. The other-SIMD records of gfx11 and later have no `simd`, and only classes of
+---memory.
 ---@param options? { bins?: integer, architecture?: string, where?: sqtt.Conditions } `bins` cuts each SIMD's time into
 ---about that many stretches; 1 by default.
 ---@return sqtt.Table
@@ -266,9 +267,9 @@ function Capture:activity(options) end
 ---@return sqtt.Table
 function Capture:counters() end
 
----PC samples, added up by instruction and `reason` for stalling: `text samples issued stalled kind source function opcode
----class code_object address line`, and their `domain` or `file`. `kind` is "host-trap" or "stochastic": do not add the two.
----Only stochastic samples have `issued`, `stalled` and `reason`.
+---PC samples, added up by instruction and `reason` for stalling: `text samples issued stalled kind source function
+---opcode class code_object address line`, and their `domain` or `file`. `kind` is "host-trap" or "stochastic": do not
+---add the two. Only stochastic samples have `issued`, `stalled` and `reason`.
 ---@return sqtt.Table
 function Capture:samples() end
 

@@ -16,7 +16,8 @@
 
 ---@class sqtt.internal.core
 ---@field Tensor table
----@field tensor fun(labels: table<string, integer[]>, most_cells: integer, ...: number|sqtt.Table): sqtt.internal.Tensor
+---@field tensor fun(labels: table<string, integer[]>, most_cells: integer, ...: number|sqtt.Table):
+---sqtt.internal.Tensor
 ---@field matrix_cycles fun(instruction: string, architecture: string): integer?
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
