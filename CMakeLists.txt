@@ -34,7 +34,8 @@ if(SQTTLUA_SANITIZERS)
   add_link_options(-fsanitize=${SQTTLUA_SANITIZERS})
 endif()
 
-file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua lua/*.tsv scripts/*.lua)
+file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua lua/*.tsv
+     scripts/*.lua scripts/*.js scripts/*.css scripts/*.html)
 list(JOIN builtin_files "|" builtin_list)
 add_custom_command(
   OUTPUT builtin.c

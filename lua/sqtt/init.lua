@@ -80,6 +80,29 @@ function sqtt.emit(name, value, out, options)
   require("sqtt.report").emit(name, value, out, options)
 end
 
+---Runs a declared report, and gives its result with every table as a Table, instead of writing it.
+---@param name string A name on the search path, or a path ending in .lua.
+---@param value any Usually a Capture.
+---@param options? table As for `emit`.
+---@return sqtt.Result
+function sqtt.run(name, value, options)
+  return require("sqtt.report").run(name, value, options)
+end
+
+---The contents of a file that goes with a script, such as a style sheet. It is looked for as modules are.
+---@param name string Such as "html/page/style.css".
+---@return string
+function sqtt.read_asset(name)
+  return require("sqtt.search").asset(name)
+end
+
+---Bytes in base 64, with padding and without line breaks.
+---@param bytes string
+---@return string
+function sqtt.base64(bytes)
+  return core.base64(bytes)
+end
+
 ---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and the like choose from it.
 ---An option `states` is passed on too.
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.

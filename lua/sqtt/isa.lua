@@ -3,7 +3,7 @@ local core = require "sqtt.core"
 
 local COLUMNS =
   { "name", "architecture", "encoding", "opcode", "operands", "m", "n", "k", "blocks", "input", "output", "cycles" }
-local LANES = 64
+local LANES, LINE = 64, "\n([^\t\n]+)\t(%w+)\t(%d+)\t([^\t]*)\t([^\n]*)"
 
 ---@param row table
 local function describe_matrix(row)
@@ -27,14 +27,24 @@ local function mnemonic_of(instruction)
   )
 end
 
+local catalogue = assert(core.read_builtin "lua/sqtt/isa/catalogue.tsv")
+
+---@param name string
+---@return string # its lines of the catalogue
+local function lines_of(name)
+  local lines, start = {}, catalogue:find("\n" .. name .. "\t", 1, true)
+  while start do
+    lines[#lines + 1] = catalogue:match("^\n[^\n]*", start)
+    start = catalogue:find("\n" .. name .. "\t", start + 1, true)
+  end
+  return table.concat(lines)
+end
+
 ---@param instruction? string
 ---@return sqtt.Table
 return function(instruction)
-  local rows, catalogue = {}, assert(core.read_builtin "lua/sqtt/isa/catalogue.tsv")
-  local name_pattern = instruction and mnemonic_of(instruction):gsub("%p", "%%%0") or "[^\t\n]+"
-  for name, encoding, opcode, operands, architectures in
-    catalogue:gmatch("\n(" .. name_pattern .. ")\t(%w+)\t(%d+)\t([^\t]*)\t([^\n]*)")
-  do
+  local rows, lines = {}, instruction and lines_of(mnemonic_of(instruction)) or catalogue
+  for name, encoding, opcode, operands, architectures in lines:gmatch(LINE) do
     for architecture in architectures:gmatch "%S+" do
       rows[#rows + 1] = {
         name = name,

@@ -148,6 +148,39 @@ function report.write(script, value, out, layout)
 end
 
 ---@param name string
+---@param given? table
+---@return sqtt.internal.Script, sqtt.Report, sqtt.internal.Option[], table
+local function prepare(name, given)
+  local script = search.report(tostring(name)) or core.unknown("emitter", tostring(name), search.names())
+  local declaration = search.compile(script)()
+  if not report.is_declaration(declaration) then
+    core.misuse(("'%s' is a plain script; only a declared report can be handed a value"):format(name))
+  end
+  local list, keys = report.options_of(script, declaration), {}
+  for _, option in ipairs(list) do
+    keys[#keys + 1] = option.group ~= "filter" and option.group ~= "decoding" and option.key or nil
+  end
+  local values = options.with_defaults(list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)))
+  return script, declaration, list, values
+end
+
+---@param name string
+---@param value any
+---@param given? table
+---@return sqtt.Result
+function report.run(name, value, given)
+  local script, declaration, _, values = prepare(name, given)
+  local function refuse()
+    core.fail(script.name .. " writes its own output, and gives no table")
+  end
+  values.format = values.format or "json"
+  local returned = declaration.run(value, values, { write = refuse } --[[@as file*]])
+  return blaming(script, function()
+    return report.as_result(returned or refuse())
+  end)
+end
+
+---@param name string
 ---@param value any
 ---@param out? file*|string
 ---@param given? table
@@ -164,16 +197,7 @@ function report.emit(name, value, out, given, path)
     report.write({ name = name, text = "" }, value, out, layout)
     return
   end
-  local script = search.report(tostring(name)) or core.unknown("emitter", tostring(name), search.names())
-  local declaration = search.compile(script)()
-  if not report.is_declaration(declaration) then
-    core.misuse(("'%s' is a plain script; only a declared report can be handed a value"):format(name))
-  end
-  local list, keys = report.options_of(script, declaration), {}
-  for _, option in ipairs(list) do
-    keys[#keys + 1] = option.group ~= "filter" and option.group ~= "decoding" and option.key or nil
-  end
-  local values = options.with_defaults(list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)))
+  local script, declaration, list, values = prepare(name, given)
   local layout = options.shared_values(list, values, "table")
   layout.path, values.format = not layout.format and path or nil, values.format or "text"
   local returned = declaration.run(value, values, out)

@@ -76,6 +76,20 @@ function search.report(name)
   return name:find "^[%w_][%w_.-]*$" and (find_in(name, folders()) or search.builtin(name)) or nil
 end
 
+---@param relative string
+---@return string
+function search.asset(relative)
+  for _, places in ipairs { { search.neighbours }, folders() } do
+    for _, folder in ipairs(places) do
+      if core.inspect_path(folder .. "/" .. relative) == "file" then
+        return core.read_file(folder .. "/" .. relative)
+      end
+    end
+  end
+  return core.read_builtin("scripts/" .. relative)
+    or core.misuse(("there is no file '%s' on the search path"):format(relative))
+end
+
 ---@return string[] # the names of all reports, sorted
 function search.names()
   local names = {}

@@ -238,6 +238,28 @@ static int timelines(lua_State *L) {
     return 1;
 }
 
+/* The domains stay where they are; the capture only sees fewer of them. */
+static int with_domain(lua_State *L) {
+    Capture *capture = check_capture(L, 1);
+    const Text *name = check_text(L, 2), *filter = capture->options.domain;
+    luaL_checktype(L, 3, LUA_TFUNCTION);
+    lua_settop(L, 3);
+    Domains all = capture->domains;
+    size_t at = 0;
+    while (at < all.count && all.items[at].name != name)
+        at++;
+    if (at == all.count)
+        raise_usage(L, "the capture has no domain '%s'", name->bytes);
+    capture->domains = (Domains){.items = all.items + at, .count = 1};
+    capture->options.domain = all.count > 1 ? name : filter;
+    int status = lua_pcall(L, 0, LUA_MULTRET, 0);
+    capture->domains = all;
+    capture->options.domain = filter;
+    if (all.count > 1)
+        capture_drop_cached_traces(capture);
+    return status == LUA_OK ? lua_gettop(L) - 2 : lua_error(L);
+}
+
 static int host_timelines(lua_State *L) {
     sqtt_error err;
     Capture *capture = check_capture(L, 1);
@@ -288,9 +310,13 @@ static int nanoseconds(lua_State *L) {
 
 void open_capture(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_capture}, {"__close", close_capture}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"close", close_capture},     {"host_timeline", host_timelines},
-                                       {"nanoseconds", nanoseconds}, {"stacks", stacks},
-                                       {"timeline", timelines},      {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"close", close_capture},
+                                       {"host_timeline", host_timelines},
+                                       {"with_domain", with_domain},
+                                       {"nanoseconds", nanoseconds},
+                                       {"stacks", stacks},
+                                       {"timeline", timelines},
+                                       {NULL, NULL}};
     static const Class class = {CAPTURE_TYPE, metamethods, methods, NULL, NULL};
     define_class(L, &class);
     lua_getfield(L, -1, "Capture");

@@ -1,4 +1,4 @@
-/* sqtt.gzip and sqtt.gunzip. */
+/* Bytes in other forms: sqtt.gzip, sqtt.gunzip and sqtt.base64. */
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -64,6 +64,23 @@ static int gunzip(lua_State *L) {
     return 2;
 }
 
+static int base64(lua_State *L) {
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    size_t length;
+    const unsigned char *bytes = (const unsigned char *)luaL_checklstring(L, 1, &length);
+    luaL_Buffer text;
+    char *out = luaL_buffinitsize(L, &text, (length + 2) / 3 * 4);
+    for (size_t at = 0; at < length; at += 3) {
+        uint32_t group = 0;
+        for (size_t i = 0; i < 3; i++)
+            group = group << 8 | (at + i < length ? bytes[at + i] : 0);
+        for (size_t i = 0; i < 4; i++)
+            *out++ = digits[at + i <= length ? group >> (18 - 6 * i) & 63 : 64];
+    }
+    luaL_pushresultsize(&text, (length + 2) / 3 * 4);
+    return 1;
+}
+
 void open_gzip(lua_State *L) {
-    luaL_setfuncs(L, (const luaL_Reg[]){{"gunzip", gunzip}, {"gzip", gzip}, {NULL, NULL}}, 0);
+    luaL_setfuncs(L, (const luaL_Reg[]){{"base64", base64}, {"gunzip", gunzip}, {"gzip", gzip}, {NULL, NULL}}, 0);
 }

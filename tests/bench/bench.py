@@ -123,17 +123,20 @@ def run_traces(options: argparse.Namespace) -> None:
         "folded -j 1": ["folded", "-j", "1"],
         "scopes": ["scopes"],
         "perfetto": ["perfetto", "-o", options.work / "out.json"],
+        "perfetto .pftrace": ["perfetto", "-o", options.work / "out.pftrace"],
         ":each": ["-e", EACH],
         ":group": ["-e", GROUP],
     }
     compare("Synthetic, 2 million records", synthetic(options.work, 2_000_000), on_markers, options)
     if starved := published(options.work, "gemm-starved"):
-        reports = ["waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary"]
+        reports = ["waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary", "html"]
         on_instructions: dict[str, list[str | Path]] = {report: [report] for report in reports}
         on_instructions["scopes --region"] = ["scopes", "--region", "barriers"]
         compare("gemm-starved", starved, on_instructions, options)
     else:
         print("\ngemm-starved: skipped, since SQTTLUA_TEST_DATA does not name the published captures")
+    if many := published(options.work, "many-waves"):
+        compare("many-waves", many, {"waves": ["waves"], "html": ["html"]}, options)
     if options.large:
         options.rounds = 1
         chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")}

@@ -1,36 +1,16 @@
 """The flame graph, used in Chromium."""
 
-import shutil
-
 from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from support.harness import MARKER_CASES, CommandTest
+from support.browser import BrowserTest
+from support.harness import MARKER_CASES
 
 
-class FlameGraph(CommandTest):
-    @classmethod
-    def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        for flag in (
-            "--headless=new",
-            "--no-sandbox",
-            "--disable-dev-shm-usage",
-            "--disable-background-networking",
-            "--window-size=1400,900",
-        ):
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-        cls.addClassCleanup(cls.browser.quit)
-
+class FlameGraph(BrowserTest):
     def show(self, case):
         self.sqttlua("svg", MARKER_CASES / case, "--width=920", "-o", "graph.svg")
         self.browser.get((self.folder / "graph.svg").as_uri())
-
-    def tearDown(self):
-        self.assertEqual(self.browser.get_log("browser"), [])
 
     def box(self, name):
         groups = self.browser.find_elements(By.CSS_SELECTOR, "#frames g")

@@ -59,6 +59,14 @@ describe("protobuf", function()
   end)
 end)
 
+describe("base64", function()
+  it("gives the test vectors of RFC 4648", function()
+    for bytes, text in pairs { [""] = "", f = "Zg==", fo = "Zm8=", foo = "Zm9v", foobar = "Zm9vYmFy" } do
+      assert.equal(text, sqtt.base64(bytes))
+    end
+  end)
+end)
+
 describe("gzip", function()
   it("round-trips, and tells of damage and of its limit", function()
     local text = ("some text "):rep(50000)

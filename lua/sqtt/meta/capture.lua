@@ -301,6 +301,13 @@ function Capture:host_timeline(run) end
 ---@return number?
 function Capture:nanoseconds(cycles, options) end
 
+---Calls a function, during which the capture has only one of its domains, and gives what it gives. A lazy Table reads
+---the domains of the moment when it is used, so `collect` one to take it out.
+---@param domain string Its whole name.
+---@param action fun(): any
+---@return any
+function Capture:with_domain(domain, action) end
+
 ---Frees the capture now. From then on it, its waves and its lazy Tables raise an error; stored Tables and Profiles
 ---stay usable. `local capture <close> = sqtt.open(path)` does the same. It is never required.
 function Capture:close() end

@@ -25,6 +25,7 @@
 ---@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string): integer
 ---@field decode_protobuf fun(bytes: string): table[]?
 ---@field unpack_varints fun(bytes: string): integer[]?
+---@field base64 fun(bytes: string): string
 ---@field gzip fun(bytes: string, level?: integer): string
 ---@field gunzip fun(bytes: string, most_bytes?: integer): string?, string?
 ---@field version string
