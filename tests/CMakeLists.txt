@@ -26,3 +26,8 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT SQTTLUA=$<TARGET_FILE:sqttlua> TIMEOUT 900
                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
 endforeach()
+# It is the longest, so it starts first. The published captures meet the sanitizers in report/published.
+set_tests_properties(browser/html PROPERTIES COST 1000)
+if(SQTTLUA_SANITIZERS)
+  set_property(TEST browser/html APPEND PROPERTY ENVIRONMENT SQTTLUA_TEST_DATA=)
+endif()

@@ -33,7 +33,7 @@ end
 ---@return string # the id of its element
 function Store:put(bytes, id)
   self.count = self.count + 1
-  id = id or "blob-" .. self.count
+  id = id or ("blob-%d"):format(self.count)
   self.out:write('<script type="application/gzip" id="', id, '">', sqtt.base64(sqtt.gzip(bytes, LEVEL)), "</script>\n")
   return id
 end
@@ -44,7 +44,7 @@ end
 local function encode(value)
   local pieces = {}
   if sqtt.type(value) == "Table" then
-    for i in ipairs(value:columns()) do
+    for i = 1, #value:columns() do
       pieces[i] = ("${#%d:json}"):format(i)
     end
     local rows = Store.gather(function(out)
@@ -55,7 +55,7 @@ local function encode(value)
     return sqtt.json.encode(value)
   end
   for key, item in (value[1] and ipairs or pairs)(value) do
-    pieces[#pieces + 1] = (value[1] and "" or sqtt.escape.json(key) .. ":") .. encode(item)
+    pieces[#pieces + 1] = (value[1] and "" or sqtt.escape.json(tostring(key)) .. ":") .. encode(item)
   end
   if not value[1] then
     table.sort(pieces)
