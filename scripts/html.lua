@@ -1,4 +1,5 @@
 local Store = require "html.store"
+local host = require "common.host"
 local sqtt = require "sqtt"
 local views = require "html.views"
 local workspace_of = require "html.workspace"
@@ -57,7 +58,7 @@ local function views_of_capture(page, capture, has_domains)
       or views.draw_graphs(store, capture, { { "all", "All stacks", {} } })
     list[#list + 1] = { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(graphs) }
   end
-  local has_runs = #capture:files():where { run = { missing = false }, kind = { except = "agent-info" } } > 0
+  local has_runs = #host.traced_runs(capture) > 0
   add("dispatches", "Dispatches", has_runs and sqtt.run("dispatches", capture) or { notes = { NO_HOST_TRACE } })
   local options = page.options
   local is_filtered = options.se or options.cu or options.simd or options.slot or options.kernel

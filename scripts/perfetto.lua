@@ -97,10 +97,7 @@ return {
       sqtt.fail(output .. ": for a compressed trace, give a name that ends in .pftrace", 2)
     end
     local domains = input:domains():where({ thread_trace = true }):select("domain", "path"):collect()
-    local runs = input
-      :files()
-      :where({ run = { missing = false }, kind = { except = "agent-info" } })
-      :group { by = "run", path = { "first", "path" } }
+    local runs = host.traced_runs(input)
     local is_host = options.host or (#domains == 0 and #runs > 0)
     if is_host then
       host.runs(input)

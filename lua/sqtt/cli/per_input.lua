@@ -80,18 +80,13 @@ local function joined(tables, first, last)
 end
 
 ---@param rows sqtt.Table
----@param input string
 ---@return sqtt.Table
-local function labelled(rows, input)
+local function with_input_first(rows)
   local columns = { "input" }
   for _, column in ipairs(rows:columns()) do
     columns[#columns + 1] = column ~= "input" and column or nil
   end
-  return rows
-    :derive("input", function()
-      return input
-    end)
-    :select(columns)
+  return rows:select(columns)
 end
 
 ---@param session sqtt.internal.Session
@@ -108,7 +103,9 @@ function per_input.result(session, list, parsed, run)
     end
     local result, own = report.as_result(returned), {}
     for name, rows in pairs(runtime.merged(result.tables, { rows = result.rows })) do
-      own[name] = labelled(rows, input)
+      own[name] = with_input_first(rows:derive("input", function()
+        return input
+      end))
     end
     for name, rows in pairs(own) do
       parts[name] = parts[name] or {}
@@ -131,15 +128,11 @@ function per_input.result(session, list, parsed, run)
   for name, own in pairs(parts) do
     tables[name] = joined(own, 1, #own)
   end
-  local rows, inputs = tables.rows, sqtt.table(summaries)
   if summaries[1] then
-    local columns = { "input" }
-    for _, column in ipairs(inputs:columns()) do
-      columns[#columns + 1] = column ~= "input" and column or nil
-    end
-    tables.inputs = next(partial) and inputs:select(columns):as_partial(runtime.sorted_keys(partial))
-      or inputs:select(columns)
+    local inputs = with_input_first(sqtt.table(summaries))
+    tables.inputs = next(partial) and inputs:as_partial(runtime.sorted_keys(partial)) or inputs
   end
+  local rows = tables.rows
   tables.rows = nil
   return {
     rows = rows,
