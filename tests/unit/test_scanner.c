@@ -5,46 +5,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "../support/scanning.h"
 #include "read/shaderdata.h"
-#include "read/tuples.h"
 
 static const TupleShape SHAPE = {6, {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}};
-
-typedef struct {
-    bool ok;
-    VEC(uint64_t) values;
-    sqtt_error err;
-} Scanned;
-
-static Scanned scan(const char *text, size_t length, bool portable) {
-    Scanned result = {0};
-    Buffer window = {0};
-    Json json;
-    json_open_memory(&json, "test", text, length, &window, &result.err);
-    json.portable |= portable;
-    TupleScan tuples = tuples_open(&json, &SHAPE);
-    Tuple rows[TUPLE_BLOCK];
-    for (size_t count; (count = tuples_read(&json, &tuples, rows));)
-        for (size_t i = 0; i < count * 6; i++)
-            assert_true(vec_push(&result.values, rows[i / 6][i % 6]));
-    json_expect_end(&json);
-    result.ok = json_close(&json);
-    buffer_free(&window);
-    return result;
-}
-
-static bool skips(const char *text, size_t length, bool portable) {
-    sqtt_error err;
-    Buffer window = {0};
-    Json json;
-    json_open_memory(&json, "test", text, length, &window, &err);
-    json.portable |= portable;
-    json_skip(&json);
-    json_expect_end(&json);
-    bool ok = json_close(&json);
-    buffer_free(&window);
-    return ok;
-}
 
 static void add_rows(Buffer *text, uint64_t *random, size_t count, const char *blank) {
     buffer_add_byte(text, '[');
@@ -63,31 +27,11 @@ static void add_rows(Buffer *text, uint64_t *random, size_t count, const char *b
     buffer_add_byte(text, ']');
 }
 
-/* cJSON takes some things that JSON does not, such as 01, so only what we accept is held against it. */
-static bool agrees_with_cjson(Buffer *text) {
-    Scanned vector = scan(text->bytes, text->length, false), portable = scan(text->bytes, text->length, true);
-    assert_int_equal(vector.ok, portable.ok);
-    assert_int_equal(skips(text->bytes, text->length, false), skips(text->bytes, text->length, true));
-    cJSON *tree = cJSON_ParseWithOpts(buffer_string(text), NULL, true), *row;
-    assert_true(tree || !skips(text->bytes, text->length, false));
-    if (vector.ok) {
-        assert_non_null(tree);
-        assert_int_equal(vector.values.count, 6 * (size_t)cJSON_GetArraySize(tree));
-        size_t at = 0;
-        cJSON_ArrayForEach(row, tree) {
-            for (int column = 0; column < 6 && at < vector.values.count && at < portable.values.count; column++, at++) {
-                assert_true((double)vector.values.items[at] == cJSON_GetArrayItem(row, column)->valuedouble);
-                assert_int_equal(vector.values.items[at], portable.values.items[at]);
-            }
-        }
-        assert_int_equal(at, vector.values.count);
-    } else {
-        assert_string_equal(vector.err.message, portable.err.message);
-    }
-    cJSON_Delete(tree);
-    vec_free(&vector.values);
-    vec_free(&portable.values);
-    return vector.ok;
+static bool agrees_with_cjson(const Buffer *text) {
+    int accepted = 0;
+    const char *fault = compare_scanners((Chars){text->bytes, text->bytes + text->length}, &accepted);
+    assert_string_equal(fault ? fault : "", "");
+    return accepted;
 }
 
 TEST(valid_rows_are_read_as_cjson_reads_them) {
@@ -118,14 +62,15 @@ TEST(damaged_rows_are_never_misread) {
 
 TEST(all_64_bits_are_exact_and_no_more_are_taken) {
     const char *text = "[[9007199254740993,18446744073709551615,0,0,0,0],[1,1,1,1,1,1]]";
-    Scanned result = scan(text, strlen(text), false);
+    Scanned result = scan_text(chars_of_string(text), &SHAPE, false);
     assert_true(result.ok && result.values.items[0] == (UINT64_C(1) << 53) + 1 && result.values.items[1] == UINT64_MAX);
     vec_free(&result.values);
 
     static const char *const refused[] = {"18446744073709551616", "01", "-1", "1.5", "", "null"};
     for (size_t i = 0; i < COUNT_OF(refused); i++) {
         char row[128];
-        result = scan(row, (size_t)snprintf(row, sizeof row, "[[1,%s,0,0,0,0],[1,1,1,1,1,1]]", refused[i]), false);
+        snprintf(row, sizeof row, "[[1,%s,0,0,0,0],[1,1,1,1,1,1]]", refused[i]);
+        result = scan_text(chars_of_string(row), &SHAPE, false);
         assert_false(result.ok);
         assert_in_range(result.err.offset, 4, 4 + strlen(refused[i]));
         vec_free(&result.values);

@@ -1,0 +1,3 @@
+// Synthetic
+b
+c
