@@ -12,11 +12,13 @@
 #include "base/number.h"
 
 bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err) {
-    size_t length = strlen(folder);
-    const char *separator = length && folder[length - 1] != '/' ? "/" : "";
-    int needed = snprintf(joined->string, sizeof joined->string, "%s%s%s", folder, separator, name);
-    return (size_t)needed < sizeof joined->string ||
-           fail(err, SQTT_ERROR_FORMAT, "%.500s: the path of \"%.200s\" is too long", folder, name);
+    size_t length = strlen(folder), name_length = strlen(name);
+    if (length + name_length + 2 > sizeof joined->string)
+        return fail(err, SQTT_ERROR_FORMAT, "%.500s: the path of \"%.200s\" is too long", folder, name);
+    char *at = mempcpy(joined->string, folder, length);
+    *at = '/';
+    memcpy(at + (length && at[-1] != '/'), name, name_length + 1);
+    return true;
 }
 
 const char *path_base_name(const char *path) {
@@ -51,7 +53,7 @@ int open_folder(const char *path, sqtt_error *err) {
     return descriptor;
 }
 
-int open_regular(const char *path, sqtt_error *err) {
+int open_sized(const char *path, int64_t *size, sqtt_error *err) {
     Path scratch;
     int descriptor = open(mounted_path(path, &scratch), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     struct stat status;
@@ -59,11 +61,15 @@ int open_regular(const char *path, sqtt_error *err) {
         fail_errno(err, path, "open");
     else if (!S_ISREG(status.st_mode))
         error_set(err, SQTT_ERROR_FORMAT, "%s: not a regular file", path);
-    else
+    else if ((*size = status.st_size) >= 0)
         return descriptor;
     if (descriptor >= 0)
         close(descriptor);
     return -1;
+}
+
+int open_regular(const char *path, sqtt_error *err) {
+    return open_sized(path, &(int64_t){0}, err);
 }
 
 int spool_pipe(const char *path, Path *copy, sqtt_error *err) {

@@ -30,6 +30,7 @@ bool is_own_file(const char *folder, const char *name);
 
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
 int open_regular(const char *path, sqtt_error *err);
+int open_sized(const char *path, int64_t *size, sqtt_error *err);
 
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);

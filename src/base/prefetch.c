@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/threads.h"
+#include "base/vec.h"
 
 /* One consumer cannot keep up with more readers than this, and each would hold a result in memory. */
 enum { MAX_THREADS = 16, SPARE_RESULTS = 3 };
@@ -16,16 +17,20 @@ struct Prefetch {
     size_t started, delivered, released; /* job numbers: released <= delivered <= started */
     bool stopping;
     bool ready[MAX_THREADS + SPARE_RESULTS];
-    char *results;
-    Buffer scratch;
+    size_t scratch_count; /* the first is the caller's */
+    char *results, *scratches;
 };
 
 static void *result_of(const Prefetch *prefetch, size_t job) {
     return prefetch->results + job % prefetch->window * prefetch->plan.result_size;
 }
 
+static void *scratch_of(const Prefetch *prefetch, size_t thread) {
+    return prefetch->scratches + thread * prefetch->plan.scratch_size;
+}
+
 /* Called, and returns, with the lock held. False if no job can start now. */
-static bool run_one(Prefetch *prefetch, Buffer *scratch) {
+static bool run_one(Prefetch *prefetch, void *scratch) {
     if (prefetch->started == prefetch->plan.job_count || prefetch->started - prefetch->released == prefetch->window)
         return false;
     size_t job = prefetch->started++;
@@ -39,13 +44,12 @@ static bool run_one(Prefetch *prefetch, Buffer *scratch) {
 
 static void *work(void *argument) {
     Prefetch *prefetch = argument;
-    Buffer scratch = {0};
     pthread_mutex_lock(&prefetch->lock);
+    void *scratch = scratch_of(prefetch, prefetch->scratch_count++);
     while (!prefetch->stopping && prefetch->started < prefetch->plan.job_count)
-        if (!run_one(prefetch, &scratch))
+        if (!run_one(prefetch, scratch))
             pthread_cond_wait(&prefetch->has_room, &prefetch->lock);
     pthread_mutex_unlock(&prefetch->lock);
-    buffer_free(&scratch);
     return NULL;
 }
 
@@ -53,7 +57,7 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
     size_t window = used > 1 ? used + SPARE_RESULTS : 1;
     Prefetch *prefetch = new_zeroed(Prefetch);
-    char *results = calloc(window, plan->result_size);
+    char *results = calloc(1, window * plan->result_size + MAX_THREADS * plan->scratch_size);
     if (!prefetch || !results) {
         free(prefetch);
         free(results);
@@ -62,6 +66,8 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     prefetch->plan = *plan;
     prefetch->window = window;
     prefetch->results = results;
+    prefetch->scratches = results + window * plan->result_size;
+    prefetch->scratch_count = 1;
     pthread_mutex_init(&prefetch->lock, NULL);
     pthread_cond_init(&prefetch->has_room, NULL);
     pthread_cond_init(&prefetch->has_result, NULL);
@@ -80,7 +86,7 @@ void *prefetch_next(Prefetch *prefetch) {
     pthread_cond_signal(&prefetch->has_room);
     bool *ready = &prefetch->ready[prefetch->delivered % prefetch->window];
     while (!*ready)
-        if (!run_one(prefetch, &prefetch->scratch))
+        if (!run_one(prefetch, scratch_of(prefetch, 0)))
             pthread_cond_wait(&prefetch->has_result, &prefetch->lock);
     *ready = false;
     pthread_mutex_unlock(&prefetch->lock);
@@ -101,7 +107,8 @@ void prefetch_stop(Prefetch *prefetch) {
     pthread_cond_destroy(&prefetch->has_result);
     pthread_cond_destroy(&prefetch->has_room);
     pthread_mutex_destroy(&prefetch->lock);
-    buffer_free(&prefetch->scratch);
+    for (size_t i = 0; i < prefetch->scratch_count; i++)
+        prefetch->plan.free_scratch(scratch_of(prefetch, i));
     free(prefetch->results);
     free(prefetch);
 }

@@ -2,15 +2,17 @@
  * readers therefore runs on one thread, and output cannot depend on the number of threads. */
 #pragma once
 
-#include "base/buffer.h"
+#include <stddef.h>
 
 typedef struct {
     size_t job_count;
     size_t result_size;
     const void *shared;
     /* `result` starts zeroed and is reused by later jobs, as is the thread's `scratch`. */
-    void (*run)(const void *shared, size_t job, void *result, Buffer *scratch);
+    void (*run)(const void *shared, size_t job, void *result, void *scratch);
     void (*free_result)(void *result);
+    size_t scratch_size;
+    void (*free_scratch)(void *scratch);
 } PrefetchPlan;
 
 typedef struct Prefetch Prefetch;

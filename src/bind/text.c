@@ -31,7 +31,7 @@ static int demangle_symbol(lua_State *L) {
 
 typedef struct {
     Json json;
-    Buffer window;
+    Window window;
     bool is_open;
     sqtt_error err;
 } Decoding;
@@ -40,7 +40,7 @@ static void free_decoding(void *contents) {
     Decoding *decoding = contents;
     if (decoding->is_open)
         json_close(&decoding->json);
-    buffer_free(&decoding->window);
+    window_free(&decoding->window);
 }
 
 /* Pushes exactly one value, also after a fault. */

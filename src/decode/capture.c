@@ -177,7 +177,7 @@ void capture_close(Capture *capture) {
     capture->closed = true;
     capture_drop_cached_traces(capture);
     capture_drop_loaded_runs(capture);
-    buffer_free(&capture->window);
+    window_free(&capture->window);
 }
 
 static void free_code_objects(CodeObjects *objects) {

@@ -69,7 +69,7 @@ typedef struct {
     Domains domains, other_domains; /* of this shard, and of the others */
     CodeObjects *groups;
     Tally tally;
-    Buffer window;
+    Window window;
     VEC(HostRun) runs; /* listed on demand */
     size_t cached_bytes, cached_run_bytes;
     bool is_visiting;  /* the two lists of domains are swapped */

@@ -31,7 +31,7 @@ static void free_job(void *result) {
     vec_free(&job->links);
 }
 
-static void run_job(const void *shared, size_t number, void *result, Buffer *window) {
+static void run_job(const void *shared, size_t number, void *result, void *window) {
     const WaveStream *stream = shared;
     WaveJob *job = result;
     size_t first = stream->job_starts.items[number];
@@ -64,7 +64,7 @@ static bool plan_jobs(WaveStream *stream) {
             return false;
         bytes = (bytes >= JOB_BYTES ? 0 : bytes) + stream->waves.items[i]->file->size + FILE_OVERHEAD_BYTES;
     }
-    PrefetchPlan plan = {stream->job_starts.count, sizeof(WaveJob), stream, run_job, free_job};
+    PrefetchPlan plan = {stream->job_starts.count, sizeof(WaveJob), stream, run_job, free_job, WINDOW_SCRATCH};
     return vec_push(&stream->job_starts, stream->waves.count) &&
            (stream->prefetch = prefetch_start(&plan, stream->trace->capture->options.jobs));
 }

@@ -12,9 +12,16 @@
 #include "read/vector.h"
 
 /* A window this size stays in the level-2 cache between the kernel's copy and our scan. */
-enum { READ_SIZE = 128 * 1024, LONGEST_STRING = 16 * 1024 * 1024, LARGEST_SUBTREE = 64 * 1024 * 1024 };
+enum { READ_SIZE = 128 * 1024, LEAST_READ = 4096, LONGEST_STRING = 16 * 1024 * 1024, LARGEST_SUBTREE = 64 * 1024 * 1024 };
 
 static const char NOTHING[JSON_PADDING];
+
+void window_free(void *opaque) {
+    Window *window = opaque;
+    buffer_free(&window->text);
+    free(window->patterns);
+    window->patterns = NULL;
+}
 
 static void stop(Json *json) {
     json->failed = json->exhausted = true;
@@ -52,16 +59,17 @@ void json_fail_expecting(Json *json, const char *what) {
 }
 
 static void set_window(Json *json, size_t position) {
-    Buffer *window = json->window;
+    Buffer *window = &json->window->text;
     memset(window->bytes + window->length, 0, JSON_PADDING);
     json->at = window->bytes + position;
     json->end = window->bytes + window->length;
 }
 
 static void refill(Json *json) {
-    Buffer *window = json->window;
+    Buffer *window = &json->window->text;
     size_t position = (size_t)(json->at - window->bytes);
     size_t dropped = json->kept_offset < 0 ? position : (size_t)(json->kept_offset - json->window_offset);
+    dropped -= min_size(dropped, JSON_LEAD);
     window->length -= dropped;
     memmove(window->bytes, window->bytes + dropped, window->length);
     json->window_offset += (int64_t)dropped;
@@ -69,10 +77,11 @@ static void refill(Json *json) {
         json_fail_memory(json);
         return;
     }
+    int64_t offset = json->window_offset + (int64_t)window->length;
+    size_t wanted = offset < json->wanted_end ? min_size(READ_SIZE, (size_t)(json->wanted_end - offset) + LEAST_READ) : READ_SIZE;
     ssize_t got;
     do
-        got = pread(json->descriptor, window->bytes + window->length, READ_SIZE,
-                    json->window_offset + (int64_t)window->length);
+        got = pread(json->descriptor, window->bytes + window->length, wanted, offset);
     while (got < 0 && errno == EINTR);
     if (got < 0) {
         fail_errno(json->err, json->path, "read");
@@ -80,7 +89,7 @@ static void refill(Json *json) {
         return;
     }
     window->length += (size_t)got;
-    json->exhausted = !got;
+    json->exhausted = !got || ((size_t)got < wanted && offset + got == json->size);
     set_window(json, position - dropped);
     if (window->length > LARGEST_SUBTREE)
         json_fail(json, "a value is larger than %d MB", LARGEST_SUBTREE >> 20);
@@ -92,12 +101,12 @@ bool json_fill(Json *json, size_t count) {
     return (size_t)(json->end - json->at) >= count;
 }
 
-static void start(Json *json, const char *path, Buffer *window, size_t size, sqtt_error *err) {
+static void start(Json *json, const char *path, Window *window, size_t size, sqtt_error *err) {
     *json = (Json){.window = window, .kept_offset = -1, .descriptor = -1, .path = path, .err = err};
     json->portable = !vector_supported();
-    window->length = 0;
-    window->failed = false;
-    if (buffer_reserve(window, size + JSON_PADDING))
+    window->text.length = 0;
+    window->text.failed = false;
+    if (buffer_reserve(&window->text, size + JSON_PADDING))
         set_window(json, 0);
     else
         json_fail_memory(json);
@@ -111,24 +120,26 @@ static void skip_byte_order_mark(Json *json) {
         json_fail(json, "the file is UTF-16; save it as UTF-8");
 }
 
-void json_open_at(Json *json, const char *path, int64_t offset, Buffer *window, sqtt_error *err) {
+void json_open_part(Json *json, const char *path, int64_t from, int64_t to, Window *window, sqtt_error *err) {
     start(json, path, window, READ_SIZE, err);
-    json->window_offset = offset;
-    if (!json->failed && (json->descriptor = open_regular(path, err)) < 0)
+    json->window_offset = from;
+    json->wanted_end = to;
+    if (!json->failed && (json->descriptor = open_sized(path, &json->size, err)) < 0)
         stop(json);
+    if (!from)
+        skip_byte_order_mark(json);
 }
 
-void json_open(Json *json, const char *path, Buffer *window, sqtt_error *err) {
-    json_open_at(json, path, 0, window, err);
-    skip_byte_order_mark(json);
+void json_open(Json *json, const char *path, Window *window, sqtt_error *err) {
+    json_open_part(json, path, 0, INT64_MAX, window, err);
 }
 
-void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Buffer *window, sqtt_error *err) {
+void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err) {
     start(json, name, window, length, err);
     json->exhausted = true;
     if (json->failed)
         return;
-    buffer_add(window, bytes, length);
+    buffer_add(&window->text, bytes, length);
     set_window(json, 0);
     skip_byte_order_mark(json);
 }
@@ -148,7 +159,7 @@ bool json_close(Json *json) {
 int json_peek_slowly(Json *json) {
     while (json_fill(json, 1)) {
         const char *at = json->at;
-        while (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t')
+        while (is_json_blank(*at))
             at++;
         json->at = at;
         if (at < json->end)

@@ -9,14 +9,29 @@
 enum {
     JSON_END = -1,
     JSON_PADDING = 128, /* zero bytes after the window, so that wide loads need no bounds check */
+    JSON_LEAD = 16, /* bytes that a refill keeps before the position, for the same reason */
     JSON_MAX_DEPTH = 1000
 };
 
+typedef struct RowPatterns RowPatterns;
+
+/* What a thread keeps from one file to the next. A zeroed one is ready. */
+typedef struct {
+    Buffer text;
+    RowPatterns *patterns;
+} Window;
+
+void window_free(void *window);
+/* The end of a PrefetchPlan whose threads each have one. */
+#define WINDOW_SCRATCH sizeof(Window), window_free
+
 typedef struct {
     const char *at, *end;
-    Buffer *window;
+    Window *window;
     int64_t window_offset; /* of the window's first byte, in the file */
     int64_t kept_offset;   /* refills keep the bytes from here on, unless it is negative */
+    int64_t size;          /* when it was opened */
+    int64_t wanted_end;    /* reads go little further than this, unless they must */
     int descriptor;
     bool exhausted, failed;
     bool portable; /* set to bypass the vector code */
@@ -30,10 +45,11 @@ typedef struct {
     bool started, ended;
 } JsonList;
 
-/* Opening can fail like any other step, so json_close is always needed. `window` is scratch space. */
-void json_open(Json *json, const char *path, Buffer *window, sqtt_error *err);
-void json_open_at(Json *json, const char *path, int64_t offset, Buffer *window, sqtt_error *err);
-void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Buffer *window, sqtt_error *err);
+/* Opening can fail like any other step, so json_close is always needed. */
+void json_open(Json *json, const char *path, Window *window, sqtt_error *err);
+/* For a reader that expects to need only the bytes from `from` to `to`. */
+void json_open_part(Json *json, const char *path, int64_t from, int64_t to, Window *window, sqtt_error *err);
+void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err);
 /* Requires that nothing but white space remains. */
 void json_expect_end(Json *json);
 /* True if there was no fault. */
@@ -45,11 +61,15 @@ void json_fail_memory(Json *json);
 void json_fail_expecting(Json *json, const char *what);
 
 static inline int64_t json_offset(const Json *json) {
-    return json->window_offset + (json->at - json->window->bytes);
+    return json->window_offset + (json->at - json->window->text.bytes);
 }
 
 /* Tries to have `count` bytes in the window, and says whether it does. */
 bool json_fill(Json *json, size_t count);
+static inline bool is_json_blank(char byte) {
+    return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
+}
+
 int json_peek_slowly(Json *json);
 
 /* The next byte that is not white space, or JSON_END. */

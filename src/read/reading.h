@@ -8,7 +8,7 @@
 
 typedef struct {
     Context *context;
-    Buffer *window;
+    Window *window;
     Tally *tally;
     sqtt_error *err;
 } Reading;

@@ -31,7 +31,7 @@ struct RecordReader {
     VEC(Piece) pieces;
     size_t next_piece;
     Prefetch *prefetch;
-    Buffer window;
+    Window window;
     int64_t resume_offset, stated_count, seen_count; /* of the current file */
 };
 
@@ -90,7 +90,7 @@ static void seek_row(Json *json, int64_t before) {
         json->at++;
 }
 
-static void read_piece(const char *folder, Piece piece, bool guess_start, PieceResult *result, Buffer *window) {
+static void read_piece(const char *folder, Piece piece, bool guess_start, PieceResult *result, Window *window) {
     result->records.count = 0;
     result->first_offset = result->resume_offset = result->stated_count = MISSING;
     result->saw_records = false;
@@ -98,11 +98,10 @@ static void read_piece(const char *folder, Piece piece, bool guess_start, PieceR
     if ((result->failed = !path_join(&path, folder, piece.file->name, &result->error)))
         return;
     Json storage, *json = &storage;
+    json_open_part(json, path.string, piece.from, piece.to, window, &result->error);
     if (!piece.from) {
-        json_open(json, path.string, window, &result->error);
         read_members(json, json_document(json), piece.to, result);
     } else {
-        json_open_at(json, path.string, piece.from, window, &result->error);
         if (guess_start)
             seek_row(json, piece.to);
         if (!json->failed)
@@ -113,9 +112,9 @@ static void read_piece(const char *folder, Piece piece, bool guess_start, PieceR
     result->failed = !json_close(json);
 }
 
-static void run_job(const void *shared, size_t job, void *result, Buffer *scratch) {
+static void run_job(const void *shared, size_t job, void *result, void *window) {
     const RecordReader *reader = shared;
-    read_piece(reader->folder, reader->pieces.items[job], true, result, scratch);
+    read_piece(reader->folder, reader->pieces.items[job], true, result, window);
 }
 
 static void free_result(void *result) {
@@ -138,7 +137,7 @@ RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err) {
     if (ok) {
         reader->folder = plan->folder;
         reader->keep_going = plan->keep_going;
-        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader, run_job, free_result};
+        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader, run_job, free_result, WINDOW_SCRATCH};
         ok = (reader->prefetch = prefetch_start(&jobs, plan->threads)) != NULL;
     }
     if (ok)
@@ -190,6 +189,6 @@ void record_reader_close(RecordReader *reader) {
         return;
     prefetch_stop(reader->prefetch);
     vec_free(&reader->pieces);
-    buffer_free(&reader->window);
+    window_free(&reader->window);
     free(reader);
 }

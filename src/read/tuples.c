@@ -2,10 +2,13 @@
 
 #include "base/number.h"
 #include "read/digits.h"
+#include "read/row_patterns.h"
 #include "read/vector.h"
 
 /* The quick paths look no further than this past the start of a row. */
 enum { LOOK_AHEAD = 1024 };
+/* How many rows the portable code takes before the vector code has another try. */
+enum { PORTABLE_TURN = 4 };
 
 TupleScan tuples_open(Json *json, const TupleShape *shape) {
     JsonList list = json_array(json);
@@ -45,7 +48,7 @@ static inline const char *skip_blanks(const char *at) {
         at += *at == '\n' || *at == '\t';
         uint64_t others = load_word(at) ^ EVERY_BYTE(' ');
         at += others ? __builtin_ctzll(others) / 8 : 8;
-        if (*at != ' ' && *at != '\n' && *at != '\r' && *at != '\t')
+        if (!is_json_blank(*at))
             return at;
     }
 }
@@ -73,6 +76,13 @@ static inline const char *read_row_quickly(const char *at, const TupleShape *sha
     return *at == '[' ? at : NULL;
 }
 
+/* NULL for the portable code, which also stands in if memory is short. */
+static RowPatterns *patterns_of(Json *json) {
+    if (!json->portable && !json->window->patterns)
+        json->portable = !(json->window->patterns = row_patterns_new());
+    return json->portable ? NULL : json->window->patterns;
+}
+
 size_t tuples_read(Json *json, TupleScan *scan, Tuple *rows) {
     size_t count = 0;
     while (count < TUPLE_BLOCK && !scan->ended) {
@@ -81,12 +91,14 @@ size_t tuples_read(Json *json, TupleScan *scan, Tuple *rows) {
         if (allowed <= 0)
             break;
         const char *limit = json->at + min_i64(allowed, json->end - json->at), *at = json->at;
-        if (!json->portable)
-            count += vector_read_tuples(&at, limit, scan->shape, rows + count, TUPLE_BLOCK - count);
-        if (at == json->at)
-            for (const char *next; count < TUPLE_BLOCK && at < limit; at = next, count++)
-                if (!(next = read_row_quickly(at, scan->shape, rows[count])))
-                    break;
+        RowPatterns *patterns = at - json->window->text.bytes >= JSON_LEAD ? patterns_of(json) : NULL;
+        if (patterns)
+            count += vector_read_tuples(&(RowText){limit, json->end, patterns}, &at, scan->shape, rows + count,
+                                        TUPLE_BLOCK - count);
+        size_t most = at != json->at ? 0 : min_size(json->portable ? TUPLE_BLOCK : count + PORTABLE_TURN, TUPLE_BLOCK);
+        for (const char *next; count < most && at < limit; at = next, count++)
+            if (!(next = read_row_quickly(at, scan->shape, rows[count])))
+                break;
         if (at != json->at) {
             json->at = at;
             continue;

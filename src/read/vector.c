@@ -4,7 +4,8 @@
 
 #include <immintrin.h>
 
-#include "read/digits.h"
+#include "base/number.h"
+#include "read/row_patterns.h"
 
 #define AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 #define INLINE static inline __attribute__((always_inline))
@@ -42,73 +43,167 @@ AVX2 INLINE uint64_t needless_zeros(Block block, uint64_t digits) {
     return bytes_equal(block, '0') & ~(digits << 1) & digits >> 1;
 }
 
-AVX2 INLINE bool read_fields(const char *at, uint64_t breaks, const uint64_t *most, uint64_t *row, const int count) {
-    unsigned start = 1;
-#pragma GCC unroll 6
-    for (int column = 0; column < count; column++) {
-        unsigned stop = (unsigned)_tzcnt_u64(breaks), length = stop - start;
-        if (UNLIKELY(length > 16) || UNLIKELY((row[column] = digits_value(at + start, length)) > most[column]))
-            return false;
-        breaks = _blsr_u64(breaks);
-        start = stop + 1;
-    }
-    return true;
+AVX2 INLINE __m256i load(const void *at) {
+    return _mm256_loadu_si256(at);
 }
 
-AVX2 INLINE size_t read_rows(const char **position, const char *limit, const uint64_t *most, Tuple *rows, size_t room,
-                             const int width) {
-    const char *at = *position;
-    size_t count = 0;
-    bool allows_short_tail = width == 6 && most[2] >= 9 && most[3] >= 9 && most[4] >= 9 && most[5] >= 9;
-    for (; count < room && at < limit && *at == '['; count++) {
-        Block block = load_block(at);
-        uint64_t digits = digit_bytes(block), breaks = ~digits & ~UINT64_C(1);
-        unsigned close = (unsigned)_tzcnt_u64(bytes_equal(block, ']'));
-        uint64_t inner_breaks = _bzhi_u64(breaks, close);
-        uint64_t empty_fields = ~digits & ~digits >> 1;
-        uint64_t faults = (breaks ^ bytes_equal(block, ',')) | empty_fields | needless_zeros(block, digits);
-        if (close == 64 || _bzhi_u64(faults, close) || _mm_popcnt_u64(inner_breaks) != width - 1 ||
-            memcmp(at + close + 1, ",[", 2) != 0)
-            break;
-        /* The four numbers that end a record are nearly always single digits, which convert all at once. */
-        bool has_short_tail = allows_short_tail && (uint8_t)(inner_breaks >> (close - 8)) == 0x55;
-        if (has_short_tail) {
-            __m128i pairs = _mm_loadl_epi64((const __m128i *)(at + close - 7));
-            __m256i tail = _mm256_cvtepu16_epi64(_mm_and_si128(pairs, _mm_set1_epi16(0x0F)));
-            _mm256_storeu_si256((__m256i *)&rows[count][2], tail);
-        }
-        if (!(has_short_tail ? read_fields(at, breaks, most, rows[count], 2)
-                             : read_fields(at, breaks, most, rows[count], width)))
-            break;
-        at += close + 2;
-    }
-    *position = at;
-    return count;
+AVX2 INLINE uint32_t places_of(__m256i bytes, char byte) {
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte)));
 }
 
-AVX2 size_t vector_read_tuples(const char **at, const char *limit, const TupleShape *shape, Tuple *rows, size_t room) {
-    switch (shape->width) {
-    case 5:
-        return read_rows(at, limit, shape->most, rows, room, 5);
-    case 6:
-        return read_rows(at, limit, shape->most, rows, room, 6);
-    default:
-        return 0;
+/* Zero if these bytes fit that step of the pattern. */
+AVX2 INLINE __m256i misfits(const RowPattern *pattern, size_t step, __m256i bytes) {
+    return _mm256_subs_epu8(_mm256_sub_epi8(bytes, load(pattern->steps[step].least)), load(pattern->steps[step].spread));
+}
+
+AVX2 INLINE __m256i groups_of_four_digits(__m256i bytes, const uint8_t *mask) {
+    __m256i pairs = _mm256_maddubs_epi16(_mm256_and_si256(bytes, load(mask)), _mm256_set1_epi16(1 << 8 | 10));
+    return _mm256_madd_epi16(pairs, _mm256_set1_epi32(1 << 16 | 100));
+}
+
+AVX2 INLINE __m256i narrow_group(const char *text, const RowPattern *pattern, int column) {
+    return _mm256_broadcastq_epi64(_mm_loadl_epi64((const __m128i *)(text + pattern->ends[column] - NARROW_DIGITS)));
+}
+
+/* The greatest values that the columns may have, in the lanes where `convert` has them. */
+typedef struct {
+    __m256i wide, narrow;
+} Bounds;
+
+/* Gives zero if every value is within its bound. */
+AVX2 INLINE __m256i convert(const char *text, const RowPattern *pattern, Bounds bounds, uint64_t *row) {
+    __m256i wide = _mm256_loadu2_m128i((const __m128i *)(text + pattern->ends[1] - WIDE_DIGITS),
+                                       (const __m128i *)(text + pattern->ends[0] - WIDE_DIGITS));
+    __m256i narrow =
+        _mm256_blend_epi32(_mm256_blend_epi32(narrow_group(text, pattern, 2), narrow_group(text, pattern, 3), 0x0C),
+                           _mm256_blend_epi32(narrow_group(text, pattern, 4), narrow_group(text, pattern, 5), 0xC0), 0xF0);
+    __m256i fours = _mm256_packus_epi32(groups_of_four_digits(wide, pattern->digit_masks),
+                                        groups_of_four_digits(narrow, pattern->digit_masks + PATTERN_STEP));
+    /* Each half now has the upper and lower eight digits of a wide column, then two narrow columns. */
+    __m256i eights = _mm256_madd_epi16(fours, _mm256_set1_epi32(1 << 16 | 10000));
+    wide = _mm256_add_epi64(_mm256_mul_epu32(eights, _mm256_set1_epi64x(100000000)), _mm256_srli_epi64(eights, 32));
+    narrow = _mm256_unpackhi_epi32(eights, _mm256_setzero_si256());
+    _mm_storeu_si128((__m128i *)row, _mm256_castsi256_si128(_mm256_permute4x64_epi64(wide, 2 << 2)));
+    _mm256_storeu_si256((__m256i *)(row + WIDE_COLUMNS), narrow);
+    return _mm256_or_si256(_mm256_cmpgt_epi64(wide, bounds.wide), _mm256_cmpgt_epi64(narrow, bounds.narrow));
+}
+
+AVX2 INLINE Bounds bounds_of(const TupleShape *shape) {
+    long long most[TUPLE_MAX_WIDTH];
+    for (int column = 0; column < TUPLE_MAX_WIDTH; column++)
+        most[column] =
+            column < shape->width && shape->most[column] < INT64_MAX ? (long long)shape->most[column] : INT64_MAX;
+    return (Bounds){_mm256_setr_epi64x(most[0], INT64_MAX, most[1], INT64_MAX), load(most + WIDE_COLUMNS)};
+}
+
+/* Where a row's pattern is kept, by the places of its commas. A length of 0 means that no row follows. */
+typedef struct {
+    size_t slot, length;
+} Outline;
+
+AVX2 INLINE Outline outline_of(const char *text, const char *end) {
+    const uint64_t scatter = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t key = 0;
+    for (size_t done = 0; done < PATTERN_STEP * PATTERN_MOST_STEPS && (!done || text + done < end); done += PATTERN_STEP) {
+        uint32_t opens = places_of(load(text + done), '['), commas = places_of(load(text + done), ',');
+        if (LIKELY(opens))
+            return (Outline){(key + ((commas | opens) & _blsmsk_u32(opens))) * scatter >> (64 - PATTERN_SLOT_BITS),
+                             done + _tzcnt_u32(opens) + 1};
+        key = (key + commas) * scatter;
     }
+    return (Outline){0};
+}
+
+/* Goes on while the rows fit known patterns. */
+AVX2 INLINE Tuple *read_known_rows(const RowText *source, const char **position, int width, Bounds bounds, Tuple *row,
+                                   Tuple *rows_end) {
+    const char *text = *position + 1, *limit = source->limit, *end = source->end;
+    const RowPatterns *patterns = source->patterns;
+    for (; row < rows_end && text <= limit; row++) {
+        Outline outline = outline_of(text, end);
+        const RowPattern *pattern = row_pattern_at(patterns, outline.slot);
+        __m256i faults = misfits(pattern, 0, load(text));
+        for (size_t done = PATTERN_STEP; UNLIKELY(done < outline.length); done += PATTERN_STEP)
+            faults = _mm256_or_si256(faults, misfits(pattern, done / PATTERN_STEP, load(text + done)));
+        if (UNLIKELY(!outline.length || !_mm256_testz_si256(faults, faults) || pattern->width < width))
+            break;
+        faults = convert(text, pattern, bounds, *row);
+        if (UNLIKELY(!_mm256_testz_si256(faults, faults)))
+            break;
+        text += outline.length;
+    }
+    *position = text - 1;
+    return row;
+}
+
+AVX2 size_t vector_read_tuples(const RowText *source, const char **at, const TupleShape *shape, Tuple *rows,
+                               size_t room) {
+    Bounds bounds = bounds_of(shape);
+    Tuple *next = rows;
+    for (Tuple *learned = NULL; **at == '['; learned = next) {
+        next = read_known_rows(source, at, shape->width, bounds, next, rows + room);
+        if (next == rows + room || *at >= source->limit || next == learned)
+            break;
+        Outline outline = outline_of(*at + 1, source->end);
+        if (!outline.length || !row_patterns_learn(source->patterns, outline.slot, *at + 1, outline.length, shape->width))
+            break;
+    }
+    return (size_t)(next - rows);
+}
+
+typedef struct {
+    uint64_t commas, opens, closes, faults;
+} Syntax;
+
+/* With only arrays and digits, the grammar is a rule on neighbours plus a count of brackets. The first byte is taken to
+ * follow a comma. */
+AVX2 INLINE Syntax syntax_of(const char *at) {
+    Block block = load_block(at);
+    uint64_t digits = digit_bytes(block), commas = bytes_equal(block, ',');
+    uint64_t opens = bytes_equal(block, '['), closes = bytes_equal(block, ']'), after_value = (digits | closes) << 1;
+    return (Syntax){commas, opens, closes,
+                    ~(digits | commas | opens | closes) | (commas & ~after_value) | (opens & after_value) |
+                        (closes & ~(after_value | opens << 1)) | (digits & closes << 1) |
+                        needless_zeros(block, digits)};
+}
+
+/* No fewer than the levels that these brackets fall below their start: the closes that are left once the innermost pairs
+ * are struck out a few times. */
+AVX2 INLINE int deepest_fall(uint64_t opens, uint64_t closes) {
+    uint64_t kept = opens | closes;
+    for (int round = 0; round < 3; round++) {
+        opens = _pext_u64(opens, kept);
+        closes = _pext_u64(closes, kept);
+        uint64_t pairs = opens & closes >> 1;
+        kept = ~(pairs | pairs << 1);
+    }
+    return (int)_mm_popcnt_u64(closes & kept);
+}
+
+/* Passes over blocks that are valid and stay inside the outermost array, from after a comma to after a later one. The
+ * stride is fixed, so that no block waits for the one before; its first and last bytes only give the others context. */
+AVX2 INLINE const char *skip_middle(const char *at, const char *end, int *open, int deepest) {
+    enum { STRIDE = 62 };
+    const uint64_t inner = (UINT64_MAX >> 2) << 1;
+    int depth = *open;
+    for (; at < end && depth + STRIDE <= deepest; at += STRIDE) {
+        Syntax block = syntax_of(at - 1);
+        if (block.faults & inner || deepest_fall(block.opens & inner, block.closes & inner) >= depth)
+            break;
+        depth += (int)(_mm_popcnt_u64(block.opens & inner) - _mm_popcnt_u64(block.closes & inner));
+    }
+    for (; at[-1] != ','; at--)
+        depth += (at[-1] == ']') - (at[-1] == '[');
+    *open = depth;
+    return at;
 }
 
 AVX2 const char *vector_skip_arrays(const char *at, const char *end, int *open, int deepest) {
     int depth = *open;
     while (at < end) {
-        Block block = load_block(at);
-        uint64_t digits = digit_bytes(block), commas = bytes_equal(block, ',');
-        uint64_t opens = bytes_equal(block, '['), closes = bytes_equal(block, ']');
-        /* With only arrays and digits, the grammar is a rule on neighbours plus a count of brackets. */
-        uint64_t after_value = (digits | closes) << 1;
-        uint64_t faults = ~(digits | commas | opens | closes) | (commas & ~after_value) | (opens & after_value) |
-                          (closes & ~(after_value | opens << 1)) | (digits & closes << 1) |
-                          needless_zeros(block, digits);
-        unsigned valid = (unsigned)_tzcnt_u64(faults);
+        Syntax block = syntax_of(at);
+        uint64_t commas = block.commas, opens = block.opens, closes = block.closes;
+        unsigned valid = (unsigned)_tzcnt_u64(block.faults);
         if (depth + _mm_popcnt_u64(opens) > deepest)
             break;
         int closed = 0;
@@ -124,7 +219,7 @@ AVX2 const char *vector_skip_arrays(const char *at, const char *end, int *open, 
             break;
         unsigned taken = 64 - (unsigned)__builtin_clzll(commas);
         depth += (int)(_mm_popcnt_u64(_bzhi_u64(opens, taken)) - _mm_popcnt_u64(_bzhi_u64(closes, taken)));
-        at += taken;
+        at = skip_middle(at + taken, end, &depth, deepest);
     }
     *open = depth;
     return at;
@@ -136,8 +231,8 @@ bool vector_supported(void) {
     return false;
 }
 
-size_t vector_read_tuples(const char **at, const char *limit, const TupleShape *shape, Tuple *rows, size_t room) {
-    (void)at, (void)limit, (void)shape, (void)rows, (void)room;
+size_t vector_read_tuples(const RowText *source, const char **at, const TupleShape *shape, Tuple *rows, size_t room) {
+    (void)source, (void)at, (void)shape, (void)rows, (void)room;
     return 0;
 }
 

@@ -105,7 +105,7 @@ static bool read_wave(Json *json, const WaveRequest *request, WaveFacts *facts, 
 }
 
 static bool parse(const char *path, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin,
-                  Buffer *window, sqtt_error *err) {
+                  Window *window, sqtt_error *err) {
     Json storage, *json = &storage;
     *facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
     json_open(json, path, window, err);
@@ -121,7 +121,7 @@ static bool parse(const char *path, const WaveRequest *request, WaveFacts *facts
     return json_close(json);
 }
 
-bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *facts, Buffer *window, sqtt_error *err) {
+bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *facts, Window *window, sqtt_error *err) {
     size_t before = request->instructions ? request->instructions->count : 0;
     int64_t assumed_begin = MISSING;
     if (!parse(path, request, facts, &assumed_begin, window, err))
@@ -136,6 +136,6 @@ bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *fac
     return parse(path, &corrected, facts, &assumed_begin, window, err);
 }
 
-bool wave_file_peek(const char *path, WaveFacts *facts, Buffer *window, sqtt_error *err) {
+bool wave_file_peek(const char *path, WaveFacts *facts, Window *window, sqtt_error *err) {
     return parse(path, NULL, facts, NULL, window, err);
 }

@@ -2,7 +2,7 @@
 
 Scanned scan_text(Chars text, const TupleShape *shape, bool portable) {
     Scanned result = {0};
-    Buffer window = {0};
+    Window window = {0};
     Json json;
     json_open_memory(&json, "test", text.start, chars_length(text), &window, &result.err);
     json.portable |= portable;
@@ -19,7 +19,7 @@ Scanned scan_text(Chars text, const TupleShape *shape, bool portable) {
     }
     json_expect_end(&json);
     result.ok = json_close(&json);
-    buffer_free(&window);
+    window_free(&window);
     return result;
 }
 
