@@ -2,9 +2,6 @@
 
 #include "decode/packed_clock.h"
 
-/* Few enough that the markers of one step stay in the first-level cache. */
-enum { RECORDS_PER_STEP = 256 };
-
 static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wave *wave, int64_t time,
                  const Text *name) {
     if (wave->is_selected)
@@ -13,7 +10,7 @@ static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wav
                        wave->cu, wave->simd, wave->slot, wave->instance, (long long)time);
 }
 
-/* There is always room: see markers_next. */
+/* There is always room: see markers_next_records. */
 static inline void emit(MarkerReader *reader, const Lane *lane, Marker marker) {
     reader->markers.items[reader->markers.count] = marker;
     reader->markers.count += lane->wanted_actions && (marker.payload || lane->wanted_actions >> marker.action & 1);
@@ -145,7 +142,7 @@ static bool take_header(MarkerReader *reader, Lane *lane, uint32_t slot, const R
     return interpret(reader, lane, (Marker){time, lane->wave, entry, NULL, slot, word & ACTION_SWITCH}, id);
 }
 
-static bool take_record(MarkerReader *reader, const Record *record, sqtt_error *err) {
+bool markers_take_record(MarkerReader *reader, const Record *record, sqtt_error *err) {
     Trace *trace = reader->stream.trace;
     if (record->flags & RECORD_FROM_TRAP) {
         tally_add(&reader->tally, DIAGNOSTIC_TRAP_RECORD, "%s: SE%d at cycle %lld", trace->domain->path->bytes,
@@ -168,7 +165,7 @@ static bool take_record(MarkerReader *reader, const Record *record, sqtt_error *
     return ok || fail_memory(err);
 }
 
-/* Does what take_record would, for as long as the records are plain markers of waves that have begun. Exits and
+/* Does what markers_take_record would, for as long as the records are plain markers of waves that have begun. Exits and
  * enters alternate at random, so no branch here depends on which a word is. Gives the first record not taken. */
 static const Record *take_plain_records(MarkerReader *reader, const Record *record, const Record *end) {
     const Seats seats = reader->seats;
@@ -204,32 +201,37 @@ static const Record *take_plain_records(MarkerReader *reader, const Record *reco
 static bool take_run(MarkerReader *reader, RecordRun run, sqtt_error *err) {
     const Record *record = run.records, *end = record + run.count;
     while ((record = take_plain_records(reader, record, end)) < end)
-        if (!take_record(reader, record++, err))
+        if (!markers_take_record(reader, record++, err))
             return false;
     return true;
 }
 
-Step markers_next(MarkerReader *reader, sqtt_error *err) {
-    if (reader->has_ended)
-        return STEP_END;
+Step markers_next_records(MarkerReader *reader, RecordRun *run, sqtt_error *err) {
     reader->markers.count = 0;
     arena_free(&reader->payloads);
-    RecordRun run;
-    Step step = records_next(&reader->stream, RECORDS_PER_STEP, &run, err);
-    if (step == STEP_FAILED)
-        return step;
+    Step step = records_next(&reader->stream, RECORDS_PER_STEP, run, err);
     /* A record gives at most the cut marker and the end of one wave, and a marker of the next. */
-    if (!vec_reserve(&reader->markers, 3 * (step == STEP_MORE ? run.count : reader->lanes.count) + 1))
-        return step_out_of_memory(err);
-    if (step == STEP_MORE)
-        return take_run(reader, run, err) ? STEP_MORE : STEP_FAILED;
+    return step != STEP_MORE || vec_reserve(&reader->markers, 3 * run->count + 1) ? step : step_out_of_memory(err);
+}
+
+bool markers_end_waves(MarkerReader *reader, sqtt_error *err) {
+    if (!vec_reserve(&reader->markers, 2 * reader->lanes.count + 1))
+        return fail_memory(err);
     for (uint32_t slot = 0; slot < reader->lanes.count; slot++)
         end_wave(reader, slot);
     Trace *trace = reader->stream.trace;
     if (!reader->is_measuring_clocks)
         capture_report(trace->capture, trace->domain, PASS_MARKERS, (size_t)reader->stream.engine->se, &reader->tally);
-    reader->has_ended = true;
-    return STEP_MORE;
+    return reader->has_ended = true;
+}
+
+Step markers_next(MarkerReader *reader, sqtt_error *err) {
+    if (reader->has_ended)
+        return STEP_END;
+    RecordRun run;
+    Step step = markers_next_records(reader, &run, err);
+    bool ok = step == STEP_MORE ? take_run(reader, run, err) : step == STEP_END && markers_end_waves(reader, err);
+    return ok ? STEP_MORE : STEP_FAILED;
 }
 
 static bool measure_clocks(Trace *trace, Engine *engine, sqtt_error *err) {

@@ -5,6 +5,8 @@
 #include "decode/selection.h"
 
 enum { MAX_SCOPE_DEPTH = 4096 };
+/* Few enough that the markers of one step stay in the first-level cache. */
+enum { RECORDS_PER_STEP = 256 };
 
 typedef struct {
     int64_t time;
@@ -58,3 +60,8 @@ bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Sele
 /* Replaces `markers` with the next ones, of which there may be none. */
 Step markers_next(MarkerReader *reader, sqtt_error *err);
 void markers_close(MarkerReader *reader);
+
+/* The parts of markers_next, for shortcuts.h. The first empties `markers`, and the others append to it. */
+Step markers_next_records(MarkerReader *reader, RecordRun *run, sqtt_error *err);
+bool markers_take_record(MarkerReader *reader, const Record *record, sqtt_error *err);
+bool markers_end_waves(MarkerReader *reader, sqtt_error *err);

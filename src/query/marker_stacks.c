@@ -1,28 +1,13 @@
 /* The time between two scope markers of a wave goes to the stack that stood between them. */
-#include "decode/markers.h"
+#include "decode/shortcuts.h"
 #include "query/stacks.h"
-
-/* A node knows its parent, so it is the whole stack. */
-typedef struct {
-    bool is_running;
-    uint32_t base, node;
-    int64_t since;
-} Position;
-
-/* Where a marker took a stack before. Looking this up needs no branch on the marker's action, which is random. */
-typedef struct {
-    uintptr_t marker; /* its entry and its action */
-    uint32_t from, to;
-} Move;
-
-enum { MOVE_BITS = 14 };
 
 typedef struct {
     Profile *profile;
     bool whole_wave;
-    VEC(Position) positions; /* by slot */
+    Positions positions;
     const Domain *domain;    /* for which the caches below hold */
-    Move *moves;
+    Shortcuts shortcuts;
     const Kernel *last_kernel;
     uint32_t last_base;
     bool saw_records, met_disorder;
@@ -47,50 +32,43 @@ static bool begin_wave(Folding *folding, const Marker *marker) {
     if (wave->kernel_name)
         node_add(&folding->profile->nodes.items[base], 0, 1, MISSING);
     folding->positions.items[marker->slot] =
-        (Position){.is_running = true, .base = base, .node = base, .since = wave->start};
+        (Position){true, base, folding->whole_wave && base != ROOT_NODE ? NO_NODE : base, wave->start};
     return true;
 }
 
-static inline void spend_until(const Folding *folding, Position *position, int64_t time) {
-    bool counts = (position->node != position->base) | (folding->whole_wave & (position->base != ROOT_NODE));
-    int64_t cycles = (counts & (position->since != MISSING) & (time > position->since)) ? time - position->since : 0;
-    Node *node = &folding->profile->nodes.items[position->node];
-    node->self += cycles;
-    node->hits = max_i64(node->hits, 0) + (cycles > 0);
+static void spend_until(const Folding *folding, Position *position, int64_t time) {
+    bool counts = position->node != position->idle_node && position->since != MISSING && time > position->since;
+    node_add(&folding->profile->nodes.items[position->node], counts ? time - position->since : 0, MISSING, counts);
     position->since = time;
 }
 
-static inline uint32_t node_after(Folding *folding, uint32_t from, const Marker *marker) {
-    uintptr_t key = (uintptr_t)marker->entry | marker->action;
-    Move *move = &folding->moves[(key + ((uint64_t)from << 24)) * UINT64_C(0x9E3779B97F4A7C15) >> (64 - MOVE_BITS)];
-    if (LIKELY(move->marker == key && move->from == from))
-        return move->to;
-    uint32_t to = marker->action & ACTION_EXIT ? folding->profile->nodes.items[from].parent : from;
-    if (marker->action & ACTION_ENTER && (to = profile_child(folding->profile, to, marker->entry->name)) != NO_NODE)
-        node_add(&folding->profile->nodes.items[to], 0, 0, 0);
-    *move = (Move){key, from, to};
-    return to;
+static bool fold_marker(Folding *folding, const Marker *marker) {
+    bool is_first = marker->slot >= folding->positions.count || !folding->positions.items[marker->slot].is_running;
+    if (is_first && !begin_wave(folding, marker))
+        return false;
+    Position *position = &folding->positions.items[marker->slot];
+    if (marker->action == ACTION_WAVE_END) {
+        if (folding->whole_wave)
+            spend_until(folding, position, marker->wave->stop);
+        position->is_running = false;
+        return true;
+    }
+    spend_until(folding, position, marker->time);
+    Profile *profile = folding->profile;
+    if (marker->action & ACTION_EXIT)
+        position->node = profile->nodes.items[position->node].parent;
+    if (marker->action & ACTION_ENTER) {
+        if ((position->node = profile_child(profile, position->node, marker->entry->name)) == NO_NODE)
+            return false;
+        node_add(&profile->nodes.items[position->node], 0, 1, 0);
+    }
+    return true;
 }
 
-static bool fold(Folding *folding, const Marker *markers, size_t count) {
-    for (const Marker *marker = markers, *end = markers + count; marker < end; marker++) {
-        if (marker->action == ACTION_POINT)
-            continue;
-        if (UNLIKELY(marker->slot >= folding->positions.count || !folding->positions.items[marker->slot].is_running) &&
-            !begin_wave(folding, marker))
+static bool fold(void *folding, const Marker *markers, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (markers[i].action != ACTION_POINT && !fold_marker(folding, &markers[i]))
             return false;
-        Position *position = &folding->positions.items[marker->slot];
-        if (UNLIKELY(marker->action == ACTION_WAVE_END)) {
-            if (folding->whole_wave)
-                spend_until(folding, position, marker->wave->stop);
-            position->is_running = false;
-            continue;
-        }
-        spend_until(folding, position, marker->time);
-        if ((position->node = node_after(folding, position->node, marker)) == NO_NODE)
-            return false;
-        folding->profile->nodes.items[position->node].calls += marker->action >> 1;
-    }
     return true;
 }
 
@@ -100,20 +78,14 @@ static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_err
     if (folding->domain != tour->trace->domain) {
         folding->domain = tour->trace->domain;
         folding->last_kernel = NULL;
-        free(folding->moves);
-        if (!(folding->moves = new_array(Move, 1 << MOVE_BITS)))
-            return fail_memory(err);
+        shortcuts_free(&folding->shortcuts);
     }
-    Step step =
-        markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err)
-            ? STEP_MORE
-            : STEP_FAILED;
-    while (step == STEP_MORE && (step = markers_next(&reader, err)) == STEP_MORE)
-        if (reader.markers.count && !fold(folding, reader.markers.items, reader.markers.count))
-            step = step_out_of_memory(err);
+    folding->shortcuts.reader = &reader;
+    bool ok = markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
+              shortcuts_fold(&folding->shortcuts, err);
     folding->met_disorder = reader.met_disorder;
     markers_close(&reader);
-    return step == STEP_END;
+    return ok;
 }
 
 static bool fold_capture(Folding *folding, Capture *capture, const Selection *selection, bool hasty, sqtt_error *err) {
@@ -144,10 +116,11 @@ Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error
     Selection selection = selection_of(&options->query);
     for (bool hasty = true;; hasty = false) {
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
+        folding.shortcuts = (Shortcuts){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
         bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) &&
                   explain_emptiness(&folding, err);
         vec_free(&folding.positions);
-        free(folding.moves);
+        shortcuts_free(&folding.shortcuts);
         Profile *profile = profile_if(folding.profile, ok);
         if (ok || !hasty || !folding.met_disorder)
             return profile;
