@@ -34,16 +34,7 @@ if(SQTTLUA_SANITIZERS)
   add_link_options(-fsanitize=${SQTTLUA_SANITIZERS})
 endif()
 
-file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} lua/*.lua lua/*.tsv
-     scripts/*.lua scripts/*.js scripts/*.css scripts/*.html)
-list(JOIN builtin_files "|" builtin_list)
-add_custom_command(
-  OUTPUT builtin.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${builtin_list} -DOUTPUT=builtin.c
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${builtin_files} cmake/embed.cmake
-  COMMENT "Embedding the Lua sources"
-  VERBATIM)
+include(cmake/builtin.cmake)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
      src/base/*.c src/read/*.c src/decode/*.c src/model/*.c src/query/*.c src/bind/*.c src/api/*.c)

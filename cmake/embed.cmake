@@ -1,10 +1,15 @@
 # Writes the C array that src/bind/builtin.h declares.
 #   cmake -DROOT=<source folder> -DFILES=<paths under it, separated by |> -DOUTPUT=<file> -P embed.cmake
+# Bytecode is under the current folder instead.
 string(REPLACE "|" ";" files "${FILES}")
 set(arrays "")
 set(entries "")
 foreach(path IN LISTS files)
-  file(READ "${ROOT}/${path}" digits HEX)
+  if(path MATCHES "\\.luac$")
+    file(READ "${path}" digits HEX)
+  else()
+    file(READ "${ROOT}/${path}" digits HEX)
+  endif()
   string(REGEX REPLACE "(..)" "0x\\1," bytes "${digits}")
   string(MAKE_C_IDENTIFIER "${path}" name)
   string(APPEND arrays "static const unsigned char ${name}[] = {${bytes}0};\n")

@@ -31,11 +31,16 @@ static int list_builtins(lua_State *L) {
     return 1;
 }
 
+/* The bytecode may be absent, or be for a Lua that was configured otherwise than this one. */
 static void load_library_file(lua_State *L, const BuiltinFile *file) {
+    const BuiltinFile *compiled = find_builtin(lua_pushfstring(L, "%sc", file->path));
     const char *chunk_name = lua_pushfstring(L, LIBRARY_CHUNK "%s", file->path + strlen(LIBRARY_FOLDER));
-    if (luaL_loadbufferx(L, (const char *)file->bytes, file->length, chunk_name, "t") != LUA_OK)
+    int place = lua_gettop(L) - 1;
+    if ((!compiled || luaL_loadbufferx(L, (const char *)compiled->bytes, compiled->length, chunk_name, "b") != LUA_OK) &&
+        luaL_loadbufferx(L, (const char *)file->bytes, file->length, chunk_name, "t") != LUA_OK)
         lua_error(L);
-    lua_remove(L, -2);
+    lua_replace(L, place);
+    lua_settop(L, place);
 }
 
 static int search_library(lua_State *L) {
