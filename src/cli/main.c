@@ -1,6 +1,7 @@
 /* The sqttlua command: an ordinary client of the library. */
 #include <malloc.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "cli/line_editor.h"
@@ -10,13 +11,25 @@ static bool write_stream(void *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length && !fflush(stream);
 }
 
-int main(int argc, char **argv) {
+/* Page faults are a large part of a short run, most of all in a virtual machine. So freed memory is kept for the next
+ * buffer, all threads share one heap, and its first part asks for huge pages. */
+static void tune_heap(void) {
 #ifdef M_MMAP_THRESHOLD
-    /* Buffers for reading come and go with each engine. Keeping their pages saves a tenth of a short run. */
-    enum { KEPT_BYTES = 16 << 20 };
-    mallopt(M_MMAP_THRESHOLD, KEPT_BYTES / 4);
-    mallopt(M_TRIM_THRESHOLD, KEPT_BYTES);
+    enum { KEPT_BYTES = 64 << 20, MAPPED_BYTES = 4 << 20, HUGE_PAGE = 2 << 20 };
+    mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
+    mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
+    mallopt(M_TOP_PAD, KEPT_BYTES);
+    mallopt(M_ARENA_MAX, 1);
+    char *start = sbrk(0);
+    void *volatile first = malloc(HUGE_PAGE / 4);
+    free(first);
+    madvise(start, (size_t)((char *)sbrk(0) - start), MADV_HUGEPAGE);
+    mallopt(M_TOP_PAD, HUGE_PAGE);
 #endif
+}
+
+int main(int argc, char **argv) {
+    tune_heap();
     sqtt_host *host = sqtt_host_new();
     if (!host) {
         fputs("sqttlua: not enough memory\n", stderr);
