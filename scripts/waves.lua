@@ -15,14 +15,15 @@ return {
     traced = { default = false, help = "only waves that have a wave file" },
   },
   run = function(capture, options)
-    local waves = capture:waves():where({ traced = options.traced or nil }):collect()
-    local traced = #waves:where { traced = true }
+    local waves = capture:waves():where { traced = options.traced or nil }
+    waves = (options.format == "text" and waves:select("traced", table.unpack(FOR_TEXT)) or waves):collect()
+    local traced = waves:sum "traced" or 0
     local summary = { waves = #waves, traced = traced } ---@type table<string, any>
     local partial, notes = {}, {}
     local absent = capture:domains():sum "absent" or 0
     for _, cost in ipairs(COSTS) do
       summary[cost] = waves:sum(cost) or sqtt.json.null
-      local known = #waves:where { [cost] = { missing = false } }
+      local known = waves:group({ known = { "count", cost } })[1].known
       partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
     end
     if traced == 0 and absent == 0 and #waves > 0 then

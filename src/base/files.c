@@ -53,9 +53,19 @@ int open_folder(const char *path, sqtt_error *err) {
     return descriptor;
 }
 
-int open_sized(const char *path, int64_t *size, sqtt_error *err) {
+bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size, sqtt_error *err) {
+    file->folder = folder_descriptor;
+    file->size = size;
+    file->name = name;
+    return path_join(&file->path, folder, name, err);
+}
+
+int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err) {
+    const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     Path scratch;
-    int descriptor = open(mounted_path(path, &scratch), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int descriptor = known && known->folder >= 0 ? openat(known->folder, known->name, flags) : open(mounted_path(path, &scratch), flags);
+    if (descriptor >= 0 && known && (*size = known->size) > 0)
+        return descriptor;
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status))
         fail_errno(err, path, "open");
@@ -69,7 +79,7 @@ int open_sized(const char *path, int64_t *size, sqtt_error *err) {
 }
 
 int open_regular(const char *path, sqtt_error *err) {
-    return open_sized(path, &(int64_t){0}, err);
+    return open_sized(path, NULL, &(int64_t){0}, err);
 }
 
 int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
@@ -132,7 +142,7 @@ bool size_of_member(const char *folder, int folder_descriptor, const char *liste
         return fail(err, SQTT_ERROR_FORMAT, "%s/%s: refused \"%.200s\", which is outside its folder", folder, lister,
                     name);
     if (!failed)
-        *size = status.st_size;
+        *size = S_ISREG(status.st_mode) ? status.st_size : 0;
     return !failed || errno == ENOENT || errno == ENOTDIR || fail_errno(err, folder, "look up a listed file");
 }
 
@@ -147,7 +157,7 @@ static bool is_folder(DIR *stream, const struct dirent *entry) {
     return !fstatat(dirfd(stream), entry->d_name, &status, 0) && S_ISDIR(status.st_mode);
 }
 
-bool listing_read(Listing *listing, const char *folder, sqtt_error *err) {
+bool listing_read(Listing *listing, const char *folder, NameTest *wants_file, sqtt_error *err) {
     DIR *stream = opendir(mounted_path(folder, &(Path){{0}}));
     if (!stream)
         return fail_errno(err, folder, "list");
@@ -155,8 +165,11 @@ bool listing_read(Listing *listing, const char *folder, sqtt_error *err) {
     for (struct dirent *entry; ok && (entry = readdir(stream));) {
         if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
             continue;
+        bool is_inner_folder = is_folder(stream, entry);
+        if (wants_file && !is_inner_folder && !wants_file(entry->d_name))
+            continue;
         const char *name = arena_copy_string(&listing->names, entry->d_name, strlen(entry->d_name));
-        ok = name && vec_push(&listing->entries, (FolderEntry){name, is_folder(stream, entry)});
+        ok = name && vec_push(&listing->entries, (FolderEntry){name, is_inner_folder});
     }
     closedir(stream);
     vec_sort(&listing->entries, by_natural_order);

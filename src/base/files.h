@@ -30,12 +30,24 @@ bool is_own_file(const char *folder, const char *name);
 
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
 int open_regular(const char *path, sqtt_error *err);
-int open_sized(const char *path, int64_t *size, sqtt_error *err);
+
+/* A file to read, with whatever is known that saves work in opening it. */
+typedef struct {
+    Path path;
+    int folder;   /* a descriptor of the folder in which it has `name`; or -1 */
+    int64_t size; /* 0 unless it was seen to be a regular file */
+    const char *name;
+} KnownFile;
+
+bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size, sqtt_error *err);
+/* Like open_regular. `known` may be NULL. */
+int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err);
+
 
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
 
-/* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent.
+/* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent, or 0 if it is no regular file.
  * Fails if the name, or a link on the way, leads out of the folder. */
 bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,
                     sqtt_error *err);
@@ -50,7 +62,10 @@ typedef struct {
     Arena names;
 } Listing;
 
-bool listing_read(Listing *listing, const char *folder, sqtt_error *err);
+typedef bool NameTest(const char *name);
+
+/* Lists every folder, and the files that pass the test; all of them if it is NULL. */
+bool listing_read(Listing *listing, const char *folder, NameTest *wants_file, sqtt_error *err);
 void listing_free(Listing *listing);
 
 /* For each of `count` different paths, finds the shortest ending in whole components that no other has. */

@@ -102,12 +102,12 @@ void prefetch_stop(Prefetch *prefetch) {
     pthread_mutex_unlock(&prefetch->lock);
     for (size_t i = 0; i < prefetch->worker_count; i++)
         pthread_join(prefetch->workers[i], NULL);
-    for (size_t i = 0; i < prefetch->window; i++)
+    for (size_t i = 0; prefetch->plan.free_result && i < prefetch->window; i++)
         prefetch->plan.free_result(result_of(prefetch, i));
     pthread_cond_destroy(&prefetch->has_result);
     pthread_cond_destroy(&prefetch->has_room);
     pthread_mutex_destroy(&prefetch->lock);
-    for (size_t i = 0; i < prefetch->scratch_count; i++)
+    for (size_t i = 0; prefetch->plan.free_scratch && i < prefetch->scratch_count; i++)
         prefetch->plan.free_scratch(scratch_of(prefetch, i));
     free(prefetch->results);
     free(prefetch);

@@ -10,7 +10,7 @@ typedef struct {
     const void *shared;
     /* `result` starts zeroed and is reused by later jobs, as is the thread's `scratch`. */
     void (*run)(const void *shared, size_t job, void *result, void *scratch);
-    void (*free_result)(void *result);
+    void (*free_result)(void *result); /* may be NULL, as may the next function */
     size_t scratch_size;
     void (*free_scratch)(void *scratch);
 } PrefetchPlan;

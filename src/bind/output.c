@@ -169,7 +169,7 @@ static int list_folder(lua_State *L) {
     sqtt_error ignored;
     const char *path = luaL_checkstring(L, 1);
     Listing *listing = push_scratch(L, sizeof *listing, free_boxed_listing);
-    size_t count = listing_read(listing, path, &ignored) ? listing->entries.count : 0;
+    size_t count = listing_read(listing, path, NULL, &ignored) ? listing->entries.count : 0;
     lua_newtable(L);
     for (size_t i = 0; i < count; i++) {
         lua_pushstring(L, listing->entries.items[i].name);

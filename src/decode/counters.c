@@ -16,7 +16,7 @@ static int by_series_and_time(const void *left, const void *right) {
 static bool read_files(Trace *trace, Counters *counters, const Reading *reading) {
     const char *folder = trace->domain->path->bytes;
     Listing listing = {0};
-    bool ok = listing_read(&listing, folder, reading->err);
+    bool ok = listing_read(&listing, folder, NULL, reading->err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         int64_t se;
         Path path;

@@ -1,5 +1,7 @@
 #include "decode/selection.h"
 
+#include "base/decimal.h"
+
 static bool selection_takes_domain(const Selection *selection, const Domain *domain) {
     return conditions_allow(&selection->conditions, "domain", text_cell(domain->name));
 }
@@ -9,14 +11,16 @@ bool selection_takes_engine(const Selection *selection, const Trace *trace, cons
            conditions_allow(&selection->conditions, "se", integer_cell(engine->se));
 }
 
+/* A capture can have a million, and printf would take longer over them than reading it does. */
 const Text *wave_label(Trace *trace, Wave *wave) {
-    if (!wave->label && wave->cu == UNKNOWN_CU)
-        wave->label = intern_format(trace_context(trace), "SE%d/CU?/SIMD%d/W%d#%d", wave->se, wave->simd, wave->slot,
-                                    wave->instance);
-    else if (!wave->label)
-        wave->label = intern_format(trace_context(trace), "SE%d/CU%d/SIMD%d/W%d#%d", wave->se, wave->cu, wave->simd,
-                                    wave->slot, wave->instance);
-    return wave->label;
+    if (wave->label)
+        return wave->label;
+    char label[5 * (WIDEST_INTEGER + 8)], *at = write_integer(stpcpy(label, "SE"), wave->se);
+    at = wave->cu == UNKNOWN_CU ? stpcpy(at, "/CU?") : write_integer(stpcpy(at, "/CU"), wave->cu);
+    at = write_integer(stpcpy(at, "/SIMD"), wave->simd);
+    at = write_integer(stpcpy(at, "/W"), wave->slot);
+    at = write_integer(stpcpy(at, "#"), wave->instance);
+    return wave->label = intern(trace_context(trace), label, (size_t)(at - label));
 }
 
 Step selection_takes_wave(const Selection *selection, Trace *trace, Wave *wave) {

@@ -71,7 +71,7 @@ bool shard_others_have_records(const Capture *capture) {
     for (size_t i = 0; !found && !capture->is_visiting && i < capture->other_domains.count; i++) {
         sqtt_error ignored;
         Listing listing = {0};
-        found = !listing_read(&listing, capture->other_domains.items[i].path->bytes, &ignored);
+        found = !listing_read(&listing, capture->other_domains.items[i].path->bytes, NULL, &ignored);
         for (size_t entry = 0; !found && entry < listing.entries.count; entry++)
             found = is_shaderdata_name(listing.entries.items[entry].name, &se);
         listing_free(&listing);
@@ -87,7 +87,7 @@ void shard_read_other_code(Capture *capture, size_t index, Code *code) {
     Path path;
     Reading reading = {capture->context, &capture->window, &tally, &ignored};
     const char *folder = capture->other_domains.items[index].path->bytes;
-    if (!manifest_read(&manifest, folder, &reading) || !path_join(&path, folder, "code.json", &ignored) ||
+    if (!manifest_read(&manifest, folder, capture->options.jobs, &reading) || !path_join(&path, folder, "code.json", &ignored) ||
         !code_read(code, path.string, manifest.is_v2, &reading))
         code_clear(code);
     manifest_clear(&manifest);

@@ -11,7 +11,7 @@ static bool read_small_files(Trace *trace, Occupancy *occupancy, const Reading *
     const char *folder = trace->domain->path->bytes;
     Capture *capture = trace->capture;
     Path path;
-    if (!manifest_read(&trace->manifest, folder, reading)) {
+    if (!manifest_read(&trace->manifest, folder, capture->options.jobs, reading)) {
         manifest_clear(&trace->manifest);
         if (!capture_tolerates(capture, reading->tally, reading->err))
             return false;
@@ -127,6 +127,7 @@ void trace_release(Trace *trace) {
     intmap_free(&trace->unknown_markers);
     intmap_free(&trace->region_entries);
     flow_free(trace->flow);
+    wave_cache_free(&trace->wave_cache);
     manifest_clear(&trace->manifest);
     code_clear(&trace->code);
     realtime_clear(&trace->realtime);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decode/capture.h"
+#include "decode/wave_cache.h"
 #include "read/code.h"
 #include "read/manifest.h"
 #include "read/occupancy.h"
@@ -85,6 +86,7 @@ struct Trace {
     bool has_occupancy, has_packed_occupancy;
     const CodeObjects *objects;
     const Text *architecture; /* "gfx942"; or only the generation, "gfx9"; or NULL */
+    WaveCache wave_cache;
     Flow *flow;               /* made on demand */
 
     VEC(Kernel *) kernels;

@@ -66,11 +66,11 @@ static WaveFacts listed_facts(const ListedFile *file) {
 static bool link_by_opening(Linker *linker, const ListedFile *file, LooseWaves *loose, const Reading *reading) {
     const char *folder = linker->trace->domain->path->bytes;
     WaveFacts facts;
-    Path path;
+    KnownFile known;
     /* A damaged file is reported by whoever needs its instructions. */
     sqtt_error ignored;
-    if (file->size == MISSING || !path_join(&path, folder, file->name, &ignored) ||
-        !wave_file_peek(path.string, &facts, reading->window, &ignored))
+    if (file->size == MISSING || !known_file(&known, folder, -1, file->name, file->size, &ignored) ||
+        !wave_file_peek(&known, &facts, reading->window, &ignored))
         facts = listed_facts(file);
     int cu = facts.cu != MISSING ? (int)facts.cu : (int)intmap_get(&linker->usual_cu, (uint64_t)file->se) - 1;
     Wave *wave = cu == UNKNOWN_CU ? NULL : launch_at(linker, file, cu, facts);

@@ -1,5 +1,7 @@
 #include "decode/wave_stream.h"
 
+#include <unistd.h>
+
 #include "base/files.h"
 
 /* Small files share a job, since handing one over costs as much as reading a few kilobytes. */
@@ -44,10 +46,10 @@ static void run_job(const void *shared, size_t number, void *result, void *windo
                                stream->detail == WITH_INSTRUCTIONS ? &job->instructions : NULL,
                                stream->detail == WITH_LINKS ? &job->links : NULL};
         WaveOutcome outcome = {.first = job->instructions.count + job->links.count};
-        Path path;
+        KnownFile file;
         sqtt_error error;
-        if (path_join(&path, stream->trace->domain->path->bytes, wave->file->name, &error) &&
-            wave_file_read(path.string, &request, &outcome.facts, window, &error))
+        if (known_file(&file, stream->trace->domain->path->bytes, stream->folder, wave->file->name, wave->file->size, &error) &&
+            wave_file_read(&file, &request, &outcome.facts, window, &error))
             outcome.count = job->instructions.count + job->links.count - outcome.first;
         else if ((outcome.error = malloc(sizeof error)))
             *outcome.error = error;
@@ -57,7 +59,19 @@ static void run_job(const void *shared, size_t number, void *result, void *windo
     }
 }
 
+static const KeptWave *kept_wave(const Trace *trace, const Wave *wave) {
+    return wave_cache_find(&trace->wave_cache, &trace->manifest.waves, wave->file);
+}
+
 static bool plan_jobs(WaveStream *stream) {
+    Trace *trace = stream->trace;
+    size_t kept = 0;
+    while (stream->detail != WITH_LINKS && kept < stream->waves.count && kept_wave(trace, stream->waves.items[kept]))
+        kept++;
+    if (kept == stream->waves.count)
+        return true;
+    wave_cache_consider(&trace->wave_cache, &trace->manifest.waves);
+    stream->folder = open_folder(trace->domain->path->bytes, &(sqtt_error){0});
     int64_t bytes = JOB_BYTES;
     for (size_t i = 0; i < stream->waves.count; i++) {
         if (bytes >= JOB_BYTES && !vec_push(&stream->job_starts, i))
@@ -70,13 +84,13 @@ static bool plan_jobs(WaveStream *stream) {
 }
 
 bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail, sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .detail = detail};
+    *stream = (WaveStream){.trace = trace, .detail = detail, .folder = -1};
     return selection_list_traced(selection, trace, &stream->waves, &stream->lacks_some, err) &&
            (plan_jobs(stream) || fail_memory(err));
 }
 
 bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, WaveDetail detail, sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .waves = waves, .detail = detail};
+    *stream = (WaveStream){.trace = trace, .waves = waves, .detail = detail, .folder = -1};
     return plan_jobs(stream) || fail_memory(err);
 }
 
@@ -99,8 +113,10 @@ static bool accept(WaveStream *stream, const Wave *wave, const WaveOutcome *outc
         *err = *outcome->error;
         return false;
     }
-    capture_report(trace->capture, trace->domain, PASS_WAVE_FILE, (size_t)(wave->file - trace->manifest.waves.items),
-                   &tally);
+    const WaveFacts *facts = &outcome->facts;
+    if (outcome->error || facts->unmatched.count || facts->unknown_line.count || facts->stall_above_duration.count)
+        capture_report(trace->capture, trace->domain, PASS_WAVE_FILE, (size_t)(wave->file - trace->manifest.waves.items),
+                       &tally);
     capture_progress(trace->capture, trace->domain, wave->file->size);
     return true;
 }
@@ -110,6 +126,12 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
         return STEP_FAILED;
     if (stream->next_wave == stream->waves.count)
         return STEP_END;
+    if (!stream->prefetch) {
+        Wave *wave = stream->waves.items[stream->next_wave++];
+        const KeptWave *kept = kept_wave(stream->trace, wave);
+        *traced = (TracedWave){wave, true, kept->facts, kept->instructions, .instruction_count = kept->count};
+        return STEP_MORE;
+    }
     if (!stream->job || stream->next_in_job == stream->job->wave_count) {
         stream->job = prefetch_next(stream->prefetch);
         stream->next_in_job = 0;
@@ -126,11 +148,16 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
         traced->instructions = stream->job->instructions.items + outcome->first;
         traced->instruction_count = outcome->count;
     }
+    Trace *trace = stream->trace;
+    trace->capture->cached_bytes += wave_cache_offer(&trace->wave_cache, &trace->manifest.waves, traced->wave->file,
+                                                     (KeptWave){traced->facts, traced->instructions, traced->instruction_count});
     return accept(stream, traced->wave, outcome, err) ? STEP_MORE : STEP_FAILED;
 }
 
 void waves_close(WaveStream *stream) {
     prefetch_stop(stream->prefetch);
+    if (stream->trace && stream->folder >= 0)
+        close(stream->folder);
     vec_free(&stream->waves);
     vec_free(&stream->job_starts);
     *stream = (WaveStream){0};

@@ -25,7 +25,8 @@ typedef struct {
     bool lacks_some; /* a selected wave's file is absent or, so far, unreadable */
     WaveDetail detail;
     VEC(size_t) job_starts;
-    Prefetch *prefetch;
+    int folder;         /* a descriptor; or -1 */
+    Prefetch *prefetch; /* NULL if every wave is in the cache */
     const struct WaveJob *job;
     size_t next_wave, next_in_job;
 } WaveStream;

@@ -85,7 +85,7 @@ static const char *kind_of_member(const char *name) {
 bool domain_list_files(const Domain *domain, FileVisitor *visit, void *data, sqtt_error *err) {
     Listing listing = {0};
     Path path;
-    bool ok = listing_read(&listing, domain->path->bytes, err);
+    bool ok = listing_read(&listing, domain->path->bytes, NULL, err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const char *name = listing.entries.items[i].name, *kind = kind_of_member(name);
         if (kind && is_own_file(domain->path->bytes, name))

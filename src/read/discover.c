@@ -26,6 +26,12 @@ static bool marks_trace_folder(const char *name) {
     return !strcmp(name, "filenames.json") || is_shaderdata_name(name, &se);
 }
 
+/* Sorting the names of thousands of wave files would take longer than finding everything else. */
+static bool is_of_interest(const char *name) {
+    int64_t id;
+    return marks_trace_folder(name) || is_code_object_name(name, &id) || ends_with(name, ".att") || may_be_side_file(name);
+}
+
 static bool add_object(Walk *walk, const char *path) {
     FoundObject object = {.path = keep(walk->found, path)};
     if (!is_code_object_name(path_base_name(path), &object.id))
@@ -125,7 +131,7 @@ static bool walk_folder(Walk *walk, const char *path, int depth) {
     size_t first_object = walk->unclaimed.count, first_folder = walk->found->folders.count;
     Listing listing = {0};
     bool is_new = false;
-    bool ok = visit_once(walk, path, &is_new) && (!is_new || listing_read(&listing, path, walk->err));
+    bool ok = visit_once(walk, path, &is_new) && (!is_new || listing_read(&listing, path, is_of_interest, walk->err));
     if (ok) {
         ok = walk_entries(walk, path, &listing, depth);
     } else if (walk->tally && depth && walk->err->status == SQTT_ERROR_IO) {
@@ -138,7 +144,7 @@ static bool walk_folder(Walk *walk, const char *path, int depth) {
 
 /* Adds the code objects that lie directly in a folder. One that cannot be listed has none. */
 static bool add_objects_in(Walk *walk, const char *folder, Listing *listing) {
-    if (!listing_read(listing, folder, walk->err))
+    if (!listing_read(listing, folder, is_of_interest, walk->err))
         return walk->err->status != SQTT_ERROR_MEMORY;
     for (size_t i = 0; i < listing->entries.count; i++) {
         Path path;

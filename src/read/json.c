@@ -12,7 +12,7 @@
 #include "read/vector.h"
 
 /* A window this size stays in the level-2 cache between the kernel's copy and our scan. */
-enum { READ_SIZE = 128 * 1024, LEAST_READ = 4096, LONGEST_STRING = 16 * 1024 * 1024, LARGEST_SUBTREE = 64 * 1024 * 1024 };
+enum { READ_SIZE = 64 * 1024, LEAST_READ = 4096, LONGEST_STRING = 16 * 1024 * 1024, LARGEST_SUBTREE = 64 * 1024 * 1024 };
 
 static const char NOTHING[JSON_PADDING];
 
@@ -120,18 +120,23 @@ static void skip_byte_order_mark(Json *json) {
         json_fail(json, "the file is UTF-16; save it as UTF-8");
 }
 
-void json_open_part(Json *json, const char *path, int64_t from, int64_t to, Window *window, sqtt_error *err) {
-    start(json, path, window, READ_SIZE, err);
+static void open_file(Json *json, const KnownFile *known, int64_t from, int64_t to) {
     json->window_offset = from;
     json->wanted_end = to;
-    if (!json->failed && (json->descriptor = open_sized(path, &json->size, err)) < 0)
+    if (!json->failed && (json->descriptor = open_sized(json->path, known, &json->size, json->err)) < 0)
         stop(json);
     if (!from)
         skip_byte_order_mark(json);
 }
 
+void json_open_part(Json *json, const KnownFile *file, int64_t from, int64_t to, Window *window, sqtt_error *err) {
+    start(json, file->path.string, window, READ_SIZE, err);
+    open_file(json, file, from, to);
+}
+
 void json_open(Json *json, const char *path, Window *window, sqtt_error *err) {
-    json_open_part(json, path, 0, INT64_MAX, window, err);
+    start(json, path, window, READ_SIZE, err);
+    open_file(json, NULL, 0, INT64_MAX);
 }
 
 void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err) {

@@ -5,6 +5,7 @@
 #include <cJSON.h>
 
 #include "base/buffer.h"
+#include "base/files.h"
 
 enum {
     JSON_END = -1,
@@ -48,7 +49,7 @@ typedef struct {
 /* Opening can fail like any other step, so json_close is always needed. */
 void json_open(Json *json, const char *path, Window *window, sqtt_error *err);
 /* For a reader that expects to need only the bytes from `from` to `to`. */
-void json_open_part(Json *json, const char *path, int64_t from, int64_t to, Window *window, sqtt_error *err);
+void json_open_part(Json *json, const KnownFile *file, int64_t from, int64_t to, Window *window, sqtt_error *err);
 void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err);
 /* Requires that nothing but white space remains. */
 void json_expect_end(Json *json);

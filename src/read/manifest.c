@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/prefetch.h"
 #include "base/sort.h"
 
 bool is_shaderdata_name(const char *name, int64_t *se) {
@@ -108,7 +109,7 @@ static bool parse(Manifest *manifest, const char *path, const Reading *reading) 
 
 static bool list_shaderdata(Manifest *manifest, const char *folder, sqtt_error *err) {
     Listing listing = {0};
-    bool ok = listing_read(&listing, folder, err);
+    bool ok = listing_read(&listing, folder, NULL, err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const char *name = listing.entries.items[i].name;
         int64_t se;
@@ -136,25 +137,53 @@ static bool sort_by_engine(ListedFiles *files) {
     return ok;
 }
 
-static bool find_files(Manifest *manifest, const char *folder, const Reading *reading) {
+/* Looking up thousands of wave files is worth the other cores. */
+enum { FILES_PER_JOB = 256 };
+
+typedef struct {
+    const char *folder;
+    int descriptor;
+    const ListedFiles *files;
+} Lookup;
+
+static void find_sizes(const void *shared, size_t job, void *result, void *scratch) {
+    const Lookup *lookup = shared;
+    (void)scratch;
+    ListedFile *files = lookup->files->items;
+    ((sqtt_error *)result)->status = SQTT_OK;
+    for (size_t i = job * FILES_PER_JOB; i < min_size((job + 1) * FILES_PER_JOB, lookup->files->count); i++)
+        if (!size_of_member(lookup->folder, lookup->descriptor, "filenames.json", files[i].name, &files[i].size, result))
+            return;
+}
+
+static bool find_listed(const Lookup *lookup, int threads, const Reading *reading) {
+    const ListedFiles *files = lookup->files;
+    PrefetchPlan plan = {(files->count + FILES_PER_JOB - 1) / FILES_PER_JOB, sizeof(sqtt_error), lookup, .run = find_sizes};
+    Prefetch *prefetch = prefetch_start(&plan, threads);
+    bool ok = prefetch || fail_memory(reading->err);
+    for (const sqtt_error *outcome; ok && (outcome = prefetch_next(prefetch));)
+        if (!(ok = outcome->status == SQTT_OK))
+            *reading->err = *outcome;
+    prefetch_stop(prefetch);
+    for (size_t i = 0; ok && i < files->count; i++)
+        if (files->items[i].size == MISSING)
+            tally_add(reading->tally, DIAGNOSTIC_ABSENT_FILE, "%s/%s", lookup->folder, files->items[i].name);
+    return ok;
+}
+
+static bool find_files(Manifest *manifest, const char *folder, int threads, const Reading *reading) {
     int descriptor = open_folder(folder, reading->err);
     if (descriptor < 0)
         return false;
-    ListedFiles *lists[] = {&manifest->waves, &manifest->shaderdata, &manifest->other_simd};
+    const ListedFiles *lists[] = {&manifest->waves, &manifest->shaderdata, &manifest->other_simd};
     bool ok = true;
-    for (size_t list = 0; list < COUNT_OF(lists); list++) {
-        for (size_t i = 0; ok && i < lists[list]->count; i++) {
-            ListedFile *file = &lists[list]->items[i];
-            ok = size_of_member(folder, descriptor, "filenames.json", file->name, &file->size, reading->err);
-            if (ok && file->size == MISSING)
-                tally_add(reading->tally, DIAGNOSTIC_ABSENT_FILE, "%s/%s", folder, file->name);
-        }
-    }
+    for (size_t i = 0; ok && i < COUNT_OF(lists); i++)
+        ok = find_listed(&(Lookup){folder, descriptor, lists[i]}, threads, reading);
     close(descriptor);
     return ok;
 }
 
-bool manifest_read(Manifest *manifest, const char *folder, const Reading *reading) {
+bool manifest_read(Manifest *manifest, const char *folder, int threads, const Reading *reading) {
     Path path;
     if (!path_join(&path, folder, "filenames.json", reading->err))
         return false;
@@ -163,7 +192,7 @@ bool manifest_read(Manifest *manifest, const char *folder, const Reading *readin
     return ok &&
            ((sort_by_engine(&manifest->shaderdata) && sort_by_engine(&manifest->other_simd)) ||
             fail_memory(reading->err)) &&
-           find_files(manifest, folder, reading);
+           find_files(manifest, folder, threads, reading);
 }
 
 void manifest_clear(Manifest *manifest) {

@@ -25,7 +25,7 @@ typedef struct {
 } Manifest;
 
 /* Reads the folder's manifest or, if it has none, lists its shaderdata files. */
-bool manifest_read(Manifest *manifest, const char *folder, const Reading *reading);
+bool manifest_read(Manifest *manifest, const char *folder, int threads, const Reading *reading);
 /* Empties it. Also the way to set up a zeroed one. */
 void manifest_clear(Manifest *manifest);
 

@@ -70,7 +70,7 @@ bool row_patterns_learn(RowPatterns *patterns, size_t slot, const char *text, si
         allow(pattern, at, at < length ? (uint8_t)text[at] : 0, at < length ? (uint8_t)text[at] : UINT8_MAX);
     if (!describe(pattern, text, length) || pattern->width < least_width)
         return false;
-    patterns->offsets[slot] = (uint16_t)patterns->used;
+    patterns->offsets[slot] = (uint16_t)(patterns->used / PATTERN_STEP);
     patterns->used += sizeof *pattern + 2 * covered;
     return true;
 }

@@ -10,8 +10,8 @@ enum {
     WIDE_COLUMNS = 2,
     WIDE_DIGITS = 16,
     NARROW_DIGITS = 8,
-    PATTERN_SLOT_BITS = 12,
-    PATTERN_POOL_BYTES = 1 << 16
+    PATTERN_SLOT_BITS = 14,
+    PATTERN_POOL_BYTES = 1 << 18
 };
 
 /* It covers the text after a row's '[', up to and with the next row's. */
@@ -28,7 +28,7 @@ typedef struct {
 
 /* A cache. An unused slot leads to a pattern that nothing fits. */
 struct RowPatterns {
-    uint16_t offsets[1 << PATTERN_SLOT_BITS];
+    uint16_t offsets[1 << PATTERN_SLOT_BITS]; /* in steps */
     size_t used;
     _Alignas(PATTERN_STEP) unsigned char pool[PATTERN_POOL_BYTES];
 };
@@ -39,5 +39,5 @@ RowPatterns *row_patterns_new(void);
 bool row_patterns_learn(RowPatterns *patterns, size_t slot, const char *text, size_t length, int least_width);
 
 static inline const RowPattern *row_pattern_at(const RowPatterns *patterns, size_t slot) {
-    return (const RowPattern *)(patterns->pool + patterns->offsets[slot]);
+    return (const RowPattern *)(patterns->pool + patterns->offsets[slot] * (size_t)PATTERN_STEP);
 }

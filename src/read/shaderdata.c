@@ -94,11 +94,11 @@ static void read_piece(const char *folder, Piece piece, bool guess_start, PieceR
     result->records.count = 0;
     result->first_offset = result->resume_offset = result->stated_count = MISSING;
     result->saw_records = false;
-    Path path;
-    if ((result->failed = !path_join(&path, folder, piece.file->name, &result->error)))
+    KnownFile file;
+    if ((result->failed = !known_file(&file, folder, -1, piece.file->name, piece.file->size, &result->error)))
         return;
     Json storage, *json = &storage;
-    json_open_part(json, path.string, piece.from, piece.to, window, &result->error);
+    json_open_part(json, &file, piece.from, piece.to, window, &result->error);
     if (!piece.from) {
         read_members(json, json_document(json), piece.to, result);
     } else {

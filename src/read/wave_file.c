@@ -104,11 +104,11 @@ static bool read_wave(Json *json, const WaveRequest *request, WaveFacts *facts, 
     return true;
 }
 
-static bool parse(const char *path, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin,
+static bool parse(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, int64_t *assumed_begin,
                   Window *window, sqtt_error *err) {
     Json storage, *json = &storage;
     *facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
-    json_open(json, path, window, err);
+    json_open_part(json, file, 0, request ? INT64_MAX : 1, window, err);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (!json_text_is(json, "wave"))
             json_skip(json);
@@ -121,10 +121,10 @@ static bool parse(const char *path, const WaveRequest *request, WaveFacts *facts
     return json_close(json);
 }
 
-bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *facts, Window *window, sqtt_error *err) {
+bool wave_file_read(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, Window *window, sqtt_error *err) {
     size_t before = request->instructions ? request->instructions->count : 0;
     int64_t assumed_begin = MISSING;
-    if (!parse(path, request, facts, &assumed_begin, window, err))
+    if (!parse(file, request, facts, &assumed_begin, window, err))
         return false;
     if (assumed_begin == MISSING || assumed_begin == facts->begin)
         return true;
@@ -133,9 +133,9 @@ bool wave_file_read(const char *path, const WaveRequest *request, WaveFacts *fac
     corrected.links = NULL;
     if (request->instructions)
         request->instructions->count = before;
-    return parse(path, &corrected, facts, &assumed_begin, window, err);
+    return parse(file, &corrected, facts, &assumed_begin, window, err);
 }
 
-bool wave_file_peek(const char *path, WaveFacts *facts, Window *window, sqtt_error *err) {
-    return parse(path, NULL, facts, NULL, window, err);
+bool wave_file_peek(const KnownFile *file, WaveFacts *facts, Window *window, sqtt_error *err) {
+    return parse(file, NULL, facts, NULL, window, err);
 }
