@@ -26,12 +26,10 @@ end
 ---@return sqtt.Table
 local function with_utilisation(rows)
   return rows
-    :derive("span", function(row)
-      return row.stop - row.start
-    end)
-    :derive("utilisation", function(row)
-      return ratio(row.busy, row.span)
-    end)
+    :derive("span", function(start, stop)
+      return stop - start
+    end, "start", "stop")
+    :derive("utilisation", ratio, "busy", "span")
 end
 
 ---@param samples sqtt.Table
@@ -190,8 +188,7 @@ return {
     notes[#notes + 1] = #units == 0
         and "There are no activity counters; on gfx9, rocprofv3 --att --att-activity 8 collects them."
       or nil
-    local tables, partial =
-      { units = units, cus = cus }, { cycles and cost:select("latency"):schema()[1].partial and "cycles" or nil }
+    local tables, partial = { units = units, cus = cus }, { cycles and cost:is_partial "latency" and "cycles" or nil }
     return {
       rows = rows,
       tables = tables,

@@ -149,7 +149,7 @@ return {
   },
   run = function(capture, options)
     local brackets, code = loop_brackets(capture), capture:code()
-    local is_partial = code:select("hits"):schema()[1].partial
+    local is_partial = code:is_partial "hits"
     code = code:derive {
       loops = function(row)
         return table.concat((brackets[row.domain] or {})[row.line] or {})

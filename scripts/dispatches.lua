@@ -161,7 +161,7 @@ return {
       local more = reason.count > 1 and (" and %d more"):format(reason.count - 1) or ""
       notes[#notes + 1] = ("%s%s: linked to no dispatch, since %s."):format(reason.domain, more, reason.evidence)
     end
-    local partial = runs:sum "sum_ns" and host.is_partial(commands, "busy_ns") and { "sum_ns", "union_ns" } or {}
+    local partial = runs:sum "sum_ns" and commands:is_partial "busy_ns" and { "sum_ns", "union_ns" } or {}
     return {
       rows = options.format == "text" and not options.sort and filled_columns(rows) or rows,
       tables = { traces = #links > 0 and links:select("domain", "run", "dispatch", "kernel", "evidence") or nil },

@@ -46,14 +46,13 @@ end
 ---@param code sqtt.Table
 ---@return sqtt.Table # the cost along the listing
 local function cost_by_position(code)
-  local ran = code:where { hits = { min = 1 }, line = { missing = false } }
+  local ran = code:select("domain", "line", "hits", "cycles"):where { hits = { min = 1 }, line = { missing = false } }
   local first = ran:min "line" or 0
   local width = ((ran:max "line" or 0) - first) // BINS + 1
   return ran
-    :select("domain", "line", "cycles")
-    :derive("from_line", function(row)
-      return row.line - (row.line - first) % width
-    end)
+    :derive("from_line", function(line)
+      return line - (line - first) % width
+    end, "line")
     :group({ by = { "domain", "from_line" }, to_line = { "max", "line" }, cycles = { "sum", "cycles" } })
     :select("domain", "from_line", "to_line", "cycles")
 end
@@ -96,7 +95,7 @@ return {
     local totals = code:group({ with_source = { "sum", "cycles", where = { source = { missing = false } } } })[1]
     local cycles, summary, partial = code:sum "cycles", {}, {}
     for _, column in ipairs(code:select(COSTS):schema()) do
-      local known = #code:where { [column.name] = { missing = false } }
+      local known = code:group({ known = { "count", column.name } })[1].known
       summary[column.name] = code:sum(column.name) or sqtt.json.null
       partial[#partial + 1] = known > 0 and (column.partial or known < #code) and column.name or nil
     end
@@ -119,14 +118,12 @@ return {
         "domain"
       )
     rows = rows
-      :derive({
-        mean_latency = function(row)
-          return row.hits and row.hits > 0 and row.latency / row.hits or nil
-        end,
-        share = function(row)
-          return row.cycles and cycles > 0 and row.cycles / cycles or nil
-        end,
-      })
+      :derive("mean_latency", function(hits, latency)
+        return hits and hits > 0 and latency / hits or nil
+      end, "hits", "latency")
+      :derive("share", function(own)
+        return own and cycles > 0 and own / cycles or nil
+      end, "cycles")
       :sort "-cycles"
 
     local histogram = cost_by_position(code)

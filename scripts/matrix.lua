@@ -72,7 +72,7 @@ return {
     elseif simds:sum "instructions" == 0 then
       notes[#notes + 1] = "No traced wave ran a matrix instruction."
     end
-    local partial = { simds:sum "busy" and simds:select("busy"):schema()[1].partial and "busy" or nil }
+    local partial = { simds:sum "busy" and simds:is_partial "busy" and "busy" or nil }
     if options.format == "text" then
       local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
       columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil

@@ -19,7 +19,7 @@ local function shape_of(steps, launches, key)
   }
   local full, last_domain, last_key = {}, nil, nil
   for _, domain, name, time, waves, duration, peak in
-    steps:join(totals, keys):each("domain", key, "time", "waves", "duration", "peak")
+    steps:join(totals:select("domain", key, "peak"), keys):each("domain", key, "time", "waves", "duration", "peak")
   do
     if waves >= NEAR_PEAK * peak then
       if not full[1] or domain ~= last_domain or name ~= last_key then
@@ -48,16 +48,18 @@ local function shape_of(steps, launches, key)
     :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail")
 end
 
----@param capture sqtt.Capture
+---@param steps { se: sqtt.Table, kernel: sqtt.Table }
 ---@param rows sqtt.Table
 ---@return sqtt.Figure
-local function draw(capture, rows)
+local function draw(steps, rows)
   return figure_by_domain("Resident waves", rows, function(figure, domain, prefix)
-    local engines = capture:occupancy():where({ domain = domain }):collect()
-    engines = engines:join(engines:group { by = "se", first = { "min", "time" } }, "se"):derive("time", function(row)
-      return row.time - row.first
-    end)
-    local kernels = capture:occupancy({ per = "kernel" }):where({ domain = domain }):collect()
+    local engines = steps.se:where({ domain = domain }):select("se", "time", "waves")
+    engines = engines
+      :join(engines:group { by = "se", first = { "min", "time" } }, "se")
+      :derive("time", function(time, first)
+        return time - first
+      end, "time", "first")
+    local kernels = steps.kernel:where { domain = domain }
     table.insert(
       figure,
       sqtt.plot.series {
@@ -94,7 +96,12 @@ return {
   run = function(capture, options)
     local launches =
       capture:waves():where({ launched = true }):select("domain", "se", "kernel", "start", "stop"):collect()
-    local rows = shape_of(capture:occupancy():collect(), launches, "se")
+    local steps = {}
+    for _, key in ipairs { "se", "kernel" } do
+      steps[key] =
+        capture:occupancy({ per = key }):select("domain", key, "time", "waves", "duration", "wave_cycles"):collect()
+    end
+    local rows = shape_of(steps.se, launches, "se")
     local kernels, notes = limits.of_kernels(capture, options.architecture)
     local domains = capture:domains():select("domain", "launched", "engines", "clock_ghz"):collect()
     local unretired, early =
@@ -125,13 +132,13 @@ return {
     return {
       rows = rows,
       tables = {
-        kernels = shape_of(capture:occupancy({ per = "kernel" }):collect(), launches, "kernel"),
+        kernels = shape_of(steps.kernel, launches, "kernel"),
         limits = kernels,
       },
       summary = { launched = domains:sum "launched" or sqtt.json.null, peak = rows:max "peak" or sqtt.json.null },
       notes = notes,
       plot = function()
-        return draw(capture, rows)
+        return draw(steps, rows)
       end,
     }
   end,

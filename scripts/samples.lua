@@ -99,8 +99,7 @@ return {
     local summary, partial, notes = {}, {}, {}
     for _, column in ipairs(SUMS) do
       local sum = #kinds == 1 and kinds[1][column] or nil
-      summary[column], partial[#partial + 1] =
-        sum or sqtt.json.null, sum and kinds:select(column):schema()[1].partial and column or nil
+      summary[column], partial[#partial + 1] = sum or sqtt.json.null, sum and kinds:is_partial(column) and column or nil
     end
     summary.host_trap_samples = kinds:where({ kind = "host-trap" }):sum "samples" or sqtt.json.null
     summary.stochastic_samples = kinds:where({ kind = "stochastic" }):sum "samples" or sqtt.json.null

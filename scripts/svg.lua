@@ -25,139 +25,12 @@ ${notes}<g id="legend">${legend}</g>
  id="search" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
 </g>
 <text id="details" x="${margin}" y="${detailsY}"></text><text id="figures" x="${margin}" y="${figuresY}"></text>
-<g id="frames" data-margin="${margin}" data-width="${inner}" data-character="${character}">
+<g id="frames" tabindex="0" data-margin="${margin}" data-width="${inner}" data-character="${character}">
 ${frames}</g>${gradients}
 <script><![CDATA[
 ${script}]]></script>
 </svg>
 ]=]
-
-local STYLE = [[
-text { font: 12px "DejaVu Sans Mono", Menlo, Consolas, monospace; fill: #1c1917; white-space: pre }
-#title { font: 600 17px system-ui, sans-serif }
-#subtitle, .note { font: 12px system-ui, sans-serif; fill: #57534e }
-#matched, #reset { font: 12px system-ui, sans-serif; text-anchor: end }
-#reset { cursor: pointer; fill: #1d4ed8; text-decoration: underline }
-#search { box-sizing: border-box; width: 100%; height: 24px; font: 12px monospace }
-#frames g { cursor: pointer }
-#frames text { pointer-events: none }
-#frames rect { stroke: #fffdf9; stroke-width: 0.5 }
-#frames .thin rect { stroke: none }
-#frames g:hover rect { stroke: #1c1917; stroke-width: 1 }
-#frames .above rect { opacity: 0.45 }
-#frames .match rect { fill: #c4a1ff }
-.hidden { display: none }
-]]
-
--- Names reach this script only through the DOM, as text.
-local SCRIPT = [[
-"use strict";
-/** @type {(id: string) => any} */
-const byId = (id) => document.getElementById(id);
-const { margin, width, character } = Object.fromEntries(
-  Object.entries(byId("frames").dataset).map(([key, value]) => [key, Number(value)]));
-/** @typedef {{group: Element, rect: Element, label: Element, start: number, size: number, depth: number,
- *   name: string, figures: string}} Frame */
-/** @type {Frame[]} */
-const boxes = [...byId("frames").children].map((group) => {
-  const [title, rect, label] = group.children;
-  const tip = title.textContent, cut = tip.lastIndexOf("\n");
-  const [start, size, depth] = group.dataset.at.split(" ").map(Number);
-  return { group, rect, label, start, size, depth, name: tip.slice(0, cut), figures: tip.slice(cut + 1) };
-});
-const frameOf = new Map(boxes.map((frame) => [frame.group, frame]));
-let zoomed = boxes[0];
-
-/** @type {(text: string, pixels: number) => string} */
-function fit(text, pixels) {
-  const room = Math.floor(pixels / character), characters = [...text];
-  if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
-  const ending = characters.slice(1 - room).join("");
-  if (/:\d+$/.test(text)) return ending.includes(":") ? "…" + ending : "";
-  return characters.slice(0, room - 1).join("") + "…";
-}
-
-/** @type {(a: Frame, b: Frame) => boolean} */
-function overlaps(a, b) {
-  return a.start < b.start + b.size && b.start < a.start + a.size;
-}
-
-/** @param {Frame} target */
-function zoom(target) {
-  zoomed = target;
-  for (const frame of boxes) {
-    const above = frame.depth < target.depth;
-    frame.group.classList.toggle("hidden", !overlaps(frame, target));
-    frame.group.classList.toggle("above", above);
-    if (!overlaps(frame, target)) continue;
-    const x = margin + (above ? 0 : (frame.start - target.start) / target.size * width);
-    const pixels = above ? width : frame.size / target.size * width;
-    frame.group.classList.toggle("thin", pixels < 3);
-    frame.rect.setAttribute("x", String(x));
-    frame.rect.setAttribute("width", String(pixels));
-    frame.label.setAttribute("x", String(x + 3));
-    frame.label.textContent = fit(frame.name.replace(/(_\[[cokjiw]\])+$/, ""), pixels - 5);
-  }
-  search();
-}
-
-// Frames come depth first, so a match inside another starts before the outer one ends, and adds nothing.
-/** @type {(matches: Frame[], within: Frame) => string} */
-function matchedShare(matches, within) {
-  let sum = 0, reached = within.start;
-  for (const frame of matches) {
-    const end = Math.min(frame.start + frame.size, within.start + within.size);
-    sum += Math.max(0, end - Math.max(frame.start, reached));
-    reached = Math.max(reached, end);
-  }
-  return (100 * sum / within.size).toFixed(1) + "%";
-}
-
-function search() {
-  const text = byId("search").value;
-  let pattern = null, verdict = "";
-  try {
-    pattern = text && new RegExp(text);
-  } catch {
-    verdict = "Not a regular expression";
-  }
-  const matches = boxes.filter((frame) =>
-    frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))));
-  if (pattern) {
-    verdict = "Matched: " + matchedShare(matches, boxes[0]);
-    if (zoomed.depth > 0) verdict += " of all, " + matchedShare(matches, zoomed) + " of this view";
-  }
-  byId("matched").textContent = verdict;
-  byId("reset").classList.toggle("hidden", !text && zoomed.depth === 0);
-}
-
-function reset() {
-  byId("search").value = "";
-  zoom(boxes[0]);
-}
-
-/** @param {Frame} [frame] */
-function describe(frame) {
-  byId("details").textContent = frame ? fit(frame.name, width) : "";
-  byId("figures").textContent = frame ? frame.figures : "Hover for figures; click to zoom.";
-}
-
-byId("frames").addEventListener("click", (event) => zoom(frameOf.get(event.target.parentNode)));
-byId("frames").addEventListener("mouseover", (event) => describe(frameOf.get(event.target.parentNode)));
-byId("frames").addEventListener("mouseout", () => describe());
-byId("search").addEventListener("input", search);
-byId("reset").addEventListener("click", reset);
-document.addEventListener("keydown", (event) => {
-  const wantsSearch = (event.key === "f" && (event.ctrlKey || event.metaKey)) || event.key === "/";
-  if (event.key === "Escape") reset();
-  if (wantsSearch && document.activeElement !== byId("search")) {
-    event.preventDefault();
-    byId("search").focus();
-  }
-});
-byId("controls").classList.remove("hidden");
-describe();
-]]
 
 ---Frames that end in _[c] are running, and those that end in _[o] are waiting.
 local STATE_COLOURS = {
@@ -252,25 +125,20 @@ local function lay_out(profile, least)
     profile:nodes():each("depth", "name", "self", "total", "calls", "hits")
   do
     local parent = path[depth]
-    local node = {
-      name = name,
-      depth = depth + 1,
-      start = parent.start + parent.used,
-      self = self,
-      total = total,
-      calls = calls,
-      all_hits = 0,
-      used = 0,
-    }
-    parent.used, path[depth + 1] = parent.used + total, node
-    for level = 0, hits and depth + 1 or -1 do
-      path[level].all_hits = path[level].all_hits + hits
-    end
+    local node = parent
     if total > 0 and total >= least then
+      local start = parent.start + parent.used
+      node = { name = name, depth = depth + 1, start = start, self = self, total = total, calls = calls }
+      node.parent, node.all_hits, node.used, parent.used = parent, 0, 0, parent.used + total
       nodes[#nodes + 1], deepest = node, math.max(deepest, depth + 1)
     elseif total > 0 then
       left_out = left_out + 1
     end
+    -- A node that is left out stands for nothing but its hits, which go to the nearest that is drawn.
+    path[depth + 1], node.all_hits = node, node.all_hits + (hits or 0)
+  end
+  for i = #nodes, 2, -1 do
+    nodes[i].parent.all_hits = nodes[i].parent.all_hits + nodes[i].all_hits
   end
   return nodes, deepest, left_out
 end
@@ -329,7 +197,8 @@ end
 ---@type sqtt.Report
 return {
   summary = "An interactive flame graph in one SVG file",
-  description = "Hover for figures, click to zoom, press / to search with a regular expression, and Escape to reset.",
+  description = "Hover for figures, click to zoom, press / to search with a regular expression, and Escape to reset.\n"
+    .. "Without a mouse, Tab reaches the frames, the arrows move among them, and Enter zooms.",
   uses = { "profile" },
   options = {
     invert = { default = false, help = "put the innermost frames at the bottom, with their callers above" },
@@ -380,8 +249,8 @@ return {
       resetX = width - 2 * MARGIN - SEARCH_WIDTH,
       detailsY = floor + 20,
       figuresY = floor + 37,
-      style = STYLE,
-      script = SCRIPT,
+      style = sqtt.read_asset "svg/style.css",
+      script = sqtt.read_asset "svg/script.js",
       title = title,
       subtitle = xml(subtitle),
       notes = draw_notes(notes),

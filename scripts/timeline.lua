@@ -173,7 +173,7 @@ return {
       mean_delay_ns = ratio(totals:sum "delay_ns", totals:sum "delayed") or null,
       max_delay_ns = totals:max "max_delay_ns" or null,
     }
-    local partial, notes = { busy and host.is_partial(commands, "busy_ns") and "busy_ns" or nil }, {}
+    local partial, notes = { busy and commands:is_partial "busy_ns" and "busy_ns" or nil }, {}
     for _, note in ipairs {
       {
         not busy,

@@ -29,13 +29,36 @@ end
 
 local catalogue = assert(core.read_builtin "lua/sqtt/isa/catalogue.tsv")
 
+---By bytes, since `<` follows the locale.
+---@param a string
+---@param b string
+---@return boolean
+local function precedes(a, b)
+  local at = 1
+  while at < #a and a:byte(at) == b:byte(at) do
+    at = at + 1
+  end
+  return a:byte(at) < (b:byte(at) or 0)
+end
+
 ---@param name string
 ---@return string # its lines of the catalogue
 local function lines_of(name)
-  local lines, start = {}, catalogue:find("\n" .. name .. "\t", 1, true)
-  while start do
+  -- The lines are sorted by name, and a tab sorts before every letter.
+  local key, low, high = name .. "\t", 1, #catalogue
+  while low < high do
+    local middle = (low + high) // 2
+    local found = catalogue:match("^[^\n]*\n([^\t]*\t)", middle)
+    if found and precedes(found, key) then
+      low = middle + 1
+    else
+      high = middle
+    end
+  end
+  local lines, start = {}, catalogue:find("\n", low, true)
+  while start and catalogue:sub(start + 1, start + #key) == key do
     lines[#lines + 1] = catalogue:match("^\n[^\n]*", start)
-    start = catalogue:find("\n" .. name .. "\t", start + 1, true)
+    start = start + #lines[#lines]
   end
   return table.concat(lines)
 end

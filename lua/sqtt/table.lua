@@ -87,11 +87,19 @@ function Table:values(column)
   return values
 end
 
+---Whether the sums in a column lack some terms, as when a file could not be read.
+---@param column string
+---@return boolean
+function Table:is_partial(column)
+  return self:head(0):select(column):schema()[1].partial
+end
+
 ---Adds a column, or replaces one, with what a function gives for each row. The result is stored.
 ---@param name string|table<string, fun(row: sqtt.Row): any> Or several, as `{ name = function }`.
----@param compute? fun(row: sqtt.Row): any Gives `nil` for a missing cell.
+---@param compute? (fun(row: sqtt.Row): any)|function Gives `nil` for a missing cell.
+---@param ... string Columns. The function then gets their values instead of a row, which is several times faster.
 ---@return sqtt.Table
-function Table:derive(name, compute)
+function Table:derive(name, compute, ...)
   local recipes = type(name) == "table" and name or { [tostring(name)] = compute or false }
   local stored = self:collect()
   local derived = stored
@@ -100,11 +108,19 @@ function Table:derive(name, compute)
     if type(recipe) ~= "function" then
       return core.misuse "derive needs a column name and a function"
     end
-    for row in stored:rows() do
-      count = count + 1
-      cells[count] = recipe(row)
+    if ... then
+      local next_values, _, _, closer = stored:each(...)
+      local _ <close> = closer
+      for number = 1, #stored do
+        cells[number] = recipe(select(2, next_values()))
+      end
+    else
+      for row in stored:rows() do
+        count = count + 1
+        cells[count] = recipe(row)
+      end
     end
-    derived = core.with_column(derived, core.table_from_rows(cells, count, { column }, true))
+    derived = core.with_column(derived, core.table_from_rows(cells, #stored, { column }, true))
   end
   return derived
 end

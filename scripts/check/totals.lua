@@ -59,7 +59,7 @@ return function(capture, domain, recorded, add)
   local counted = capture:code { from = 0, where = { domain = domain.domain } }
   local totals = { added_up(counted, {})[1] }
   rawset(totals[1], "file", "wave files")
-  local is_whole = totals[1].hits and not counted:select("hits"):schema()[1].partial
+  local is_whole = totals[1].hits and not counted:is_partial "hits"
   for _, file in recorded:group({ by = "file" }):sort("file"):each() do
     local stated = recorded:where({ file = file }):collect()
     totals[#totals + 1] = added_up(stated, {})[1]

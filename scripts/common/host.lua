@@ -23,11 +23,4 @@ function host.runs(capture)
   return runs
 end
 
----@param rows sqtt.Table
----@param column string
----@return boolean
-function host.is_partial(rows, column)
-  return rows:select(column):schema()[1].partial
-end
-
 return host

@@ -172,7 +172,7 @@ return function(capture, options)
       local where, kernel =
         { domain = domain, kernel = kernels[2] and (name or { missing = true }) }, name or UNKNOWN_KERNEL
       local code = capture:code { where = where }
-      local is_partial = code:select(options.metric):schema()[1].partial
+      local is_partial = code:is_partial(options.metric)
       if #code:where { [options.metric] = { missing = true } } > 0 and options.metric == "stall" then
         sqtt.fail(domain .. " records no stall; rocprofv3 --att does")
       end

@@ -7,7 +7,7 @@ local sqtt = require "sqtt"
 local Store = {}
 Store.__index = Store
 
-local LEVEL = 2
+local LEVEL = 1
 
 ---@param out file*
 ---@return html.Store
@@ -21,7 +21,7 @@ function Store.gather(writer)
   local pieces = {}
   writer {
     write = function(self, ...)
-      pieces[#pieces + 1] = table.concat { ... }
+      table.move({ ... }, 1, select("#", ...), #pieces + 1, pieces)
       return self
     end,
   }

@@ -107,7 +107,7 @@ return function(capture, store, budget, with_source)
       "stall",
       "samples"
     ),
-    is_partial = code:select("cycles"):schema()[1].partial,
+    is_partial = code:is_partial "cycles",
     reference = reference_of(code),
     links = capture:wait_links():select("line", "load", "load_text", "count"),
     scopes = capture:scopes():where(chosen):select("wave", "name", "start", "stop", "depth"),

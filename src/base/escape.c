@@ -81,6 +81,12 @@ static void add_characters(Buffer *out, Escape escape, const char *bytes, size_t
     const unsigned char *start = (const unsigned char *)bytes, *at = start, *end = start + length;
     while (at < end) {
         const unsigned char *here = at;
+        while (at < end && *at >= ' ' && *at <= '~' && !replacement_for(escape, *at) &&
+               (*at != '_' || escape != ESCAPE_MARKDOWN))
+            at++;
+        buffer_add(out, here, (size_t)(at - here));
+        if ((here = at) == end)
+            break;
         uint32_t point = utf8_next(&at, end);
         const char *replacement = replacement_for(escape, point);
         /* Inside a word an underscore is not emphasis, and names read better with it bare. */

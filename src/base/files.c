@@ -53,7 +53,8 @@ int open_folder(const char *path, sqtt_error *err) {
     return descriptor;
 }
 
-bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size, sqtt_error *err) {
+bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size,
+                sqtt_error *err) {
     file->folder = folder_descriptor;
     file->size = size;
     file->name = name;
@@ -63,7 +64,8 @@ bool known_file(KnownFile *file, const char *folder, int folder_descriptor, cons
 int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err) {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     Path scratch;
-    int descriptor = known && known->folder >= 0 ? openat(known->folder, known->name, flags) : open(mounted_path(path, &scratch), flags);
+    int descriptor = known && known->folder >= 0 ? openat(known->folder, known->name, flags)
+                                                 : open(mounted_path(path, &scratch), flags);
     if (descriptor >= 0 && known && (*size = known->size) > 0)
         return descriptor;
     struct stat status;

@@ -39,16 +39,16 @@ typedef struct {
     const char *name;
 } KnownFile;
 
-bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size, sqtt_error *err);
+bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size,
+                sqtt_error *err);
 /* Like open_regular. `known` may be NULL. */
 int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err);
-
 
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
 
-/* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent, or 0 if it is no regular file.
- * Fails if the name, or a link on the way, leads out of the folder. */
+/* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent, or 0 if it is no regular
+ * file. Fails if the name, or a link on the way, leads out of the folder. */
 bool size_of_member(const char *folder, int folder_descriptor, const char *lister, const char *name, int64_t *size,
                     sqtt_error *err);
 

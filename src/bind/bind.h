@@ -39,7 +39,8 @@ Context *context_of(lua_State *L);
 void *push_box(lua_State *L, size_t size, void (*release)(void *contents));
 /* The same, closed when the running C function ends. */
 void *push_scratch(lua_State *L, size_t size, void (*release)(void *contents));
-/* An empty map in a scratch box. */
+/* Each is empty, in a scratch box. */
+Buffer *push_buffer(lua_State *L);
 IntMap *push_map(lua_State *L);
 /* Tells the collector about memory that it cannot see. */
 void account_for(lua_State *L, size_t bytes);

@@ -2,20 +2,17 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/gzip.h"
 #include "bind/bind.h"
 
-enum { GZIP_WINDOW = MAX_WBITS + 16, MEMORY_LEVEL = 8, STEP_BYTES = 64 << 10, DEFAULT_MOST_BYTES = 1 << 30 };
-
-static void end_deflating(void *stream) {
-    deflateEnd(stream);
-}
+enum { GZIP_WINDOW = MAX_WBITS + 16, STEP_BYTES = 64 << 10, DEFAULT_MOST_BYTES = 1 << 30 };
 
 static void end_inflating(void *stream) {
     inflateEnd(stream);
 }
 
-/* Pushes all that `step` makes of the first argument, and gives the status that ended it. */
-static int pump(lua_State *L, z_stream *stream, int (*step)(z_stream *, int), size_t most_bytes) {
+/* Pushes all that the first argument inflates to, and gives the status that ended it. */
+static int pump(lua_State *L, z_stream *stream, size_t most_bytes) {
     size_t left;
     stream->next_in = (const Bytef *)lua_tolstring(L, 1, &left);
     luaL_Buffer out;
@@ -27,7 +24,7 @@ static int pump(lua_State *L, z_stream *stream, int (*step)(z_stream *, int), si
         stream->avail_in += (uInt)more;
         stream->next_out = (Bytef *)luaL_prepbuffsize(&out, STEP_BYTES);
         stream->avail_out = STEP_BYTES;
-        status = step(stream, left || step == inflate ? Z_NO_FLUSH : Z_FINISH);
+        status = inflate(stream, Z_NO_FLUSH);
         luaL_addsize(&out, STEP_BYTES - stream->avail_out);
     }
     if (status == Z_MEM_ERROR)
@@ -38,13 +35,14 @@ static int pump(lua_State *L, z_stream *stream, int (*step)(z_stream *, int), si
 }
 
 static int gzip(lua_State *L) {
-    luaL_checkstring(L, 1);
+    size_t length;
+    const char *bytes = luaL_checklstring(L, 1, &length);
     lua_Integer level = luaL_optinteger(L, 2, 6);
     luaL_argcheck(L, level >= 1 && level <= 9, 2, "must be from 1 to 9");
-    z_stream *stream = push_scratch(L, sizeof *stream, end_deflating);
-    if (deflateInit2(stream, (int)level, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK ||
-        pump(L, stream, deflate, SIZE_MAX) != Z_STREAM_END)
+    Buffer *out = push_buffer(L);
+    if (!gzip_add(out, (Chars){bytes, bytes + length}, (int)level))
         raise_memory(L);
+    lua_pushlstring(L, out->bytes, out->length);
     return 1;
 }
 
@@ -55,7 +53,7 @@ static int gunzip(lua_State *L) {
     z_stream *stream = push_scratch(L, sizeof *stream, end_inflating);
     if (inflateInit2(stream, GZIP_WINDOW) != Z_OK)
         raise_memory(L);
-    int status = pump(L, stream, inflate, (size_t)most_bytes);
+    int status = pump(L, stream, (size_t)most_bytes);
     if (status == Z_STREAM_END)
         return 1;
     lua_pushnil(L);

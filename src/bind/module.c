@@ -36,7 +36,8 @@ static void load_library_file(lua_State *L, const BuiltinFile *file) {
     const BuiltinFile *compiled = find_builtin(lua_pushfstring(L, "%sc", file->path));
     const char *chunk_name = lua_pushfstring(L, LIBRARY_CHUNK "%s", file->path + strlen(LIBRARY_FOLDER));
     int place = lua_gettop(L) - 1;
-    if ((!compiled || luaL_loadbufferx(L, (const char *)compiled->bytes, compiled->length, chunk_name, "b") != LUA_OK) &&
+    if ((!compiled ||
+         luaL_loadbufferx(L, (const char *)compiled->bytes, compiled->length, chunk_name, "b") != LUA_OK) &&
         luaL_loadbufferx(L, (const char *)file->bytes, file->length, chunk_name, "t") != LUA_OK)
         lua_error(L);
     lua_replace(L, place);

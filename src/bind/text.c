@@ -6,14 +6,10 @@
 #include "decode/opcodes.h"
 #include "read/json.h"
 
-static void free_boxed_buffer(void *contents) {
-    buffer_free(contents);
-}
-
 static int escape(lua_State *L) {
     size_t length;
     const char *bytes = luaL_checklstring(L, 1, &length);
-    Buffer *escaped = push_scratch(L, sizeof *escaped, free_boxed_buffer);
+    Buffer *escaped = push_buffer(L);
     escape_add(escaped, (Escape)lua_tointeger(L, lua_upvalueindex(1)), bytes, length);
     if (escaped->failed)
         raise_memory(L);

@@ -42,6 +42,14 @@ IntMap *push_map(lua_State *L) {
     return push_scratch(L, sizeof(IntMap), free_boxed_map);
 }
 
+static void free_boxed_buffer(void *contents) {
+    buffer_free(contents);
+}
+
+Buffer *push_buffer(lua_State *L) {
+    return push_scratch(L, sizeof(Buffer), free_boxed_buffer);
+}
+
 void account_for(lua_State *L, size_t bytes) {
     enum { NEGLIGIBLE = 64 << 10, MOST_KILOBYTES = 1 << 20 };
     if (bytes >= NEGLIGIBLE && lua_gc(L, LUA_GCISRUNNING) == 1)

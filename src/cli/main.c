@@ -15,7 +15,7 @@ static bool write_stream(void *stream, const char *bytes, size_t length) {
  * buffer, all threads share one heap, and its first part asks for huge pages. */
 static void tune_heap(void) {
 #ifdef M_MMAP_THRESHOLD
-    enum { KEPT_BYTES = 64 << 20, MAPPED_BYTES = 4 << 20, HUGE_PAGE = 2 << 20 };
+    enum { KEPT_BYTES = 256 << 20, MAPPED_BYTES = 4 << 20, HUGE_PAGE = 2 << 20 };
     mallopt(M_MMAP_THRESHOLD, MAPPED_BYTES);
     mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
     mallopt(M_TOP_PAD, KEPT_BYTES);

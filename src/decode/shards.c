@@ -87,8 +87,8 @@ void shard_read_other_code(Capture *capture, size_t index, Code *code) {
     Path path;
     Reading reading = {capture->context, &capture->window, &tally, &ignored};
     const char *folder = capture->other_domains.items[index].path->bytes;
-    if (!manifest_read(&manifest, folder, capture->options.jobs, &reading) || !path_join(&path, folder, "code.json", &ignored) ||
-        !code_read(code, path.string, manifest.is_v2, &reading))
+    if (!manifest_read(&manifest, folder, capture->options.jobs, &reading) ||
+        !path_join(&path, folder, "code.json", &ignored) || !code_read(code, path.string, manifest.is_v2, &reading))
         code_clear(code);
     manifest_clear(&manifest);
     tally_clear(&tally);

@@ -87,7 +87,7 @@ struct Trace {
     const CodeObjects *objects;
     const Text *architecture; /* "gfx942"; or only the generation, "gfx9"; or NULL */
     WaveCache wave_cache;
-    Flow *flow;               /* made on demand */
+    Flow *flow; /* made on demand */
 
     VEC(Kernel *) kernels;
     Kernel *unknown_kernel;

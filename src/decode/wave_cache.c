@@ -1,20 +1,23 @@
 #include "decode/wave_cache.h"
 
 /* Instructions take about twice the room of their text. */
-enum { MOST_FILE_BYTES = 24 << 20, MOST_KEPT_BYTES = 64 << 20 };
+enum { SMALL_FILE_BYTES = 8 << 10, MOST_FILE_BYTES = 24 << 20, MOST_KEPT_BYTES = 64 << 20 };
 
-void wave_cache_consider(WaveCache *cache, const ListedFiles *files) {
+void wave_cache_consider(WaveCache *cache, const ListedFiles *files, size_t wanted_count) {
+    bool is_whole_pass = wanted_count == files->count;
     int64_t total = 0;
-    for (size_t i = 0; cache->bytes_read && !cache->waves && i < files->count && total <= MOST_FILE_BYTES; i++)
+    for (size_t i = 0; is_whole_pass && !cache->waves && i < files->count && total <= MOST_FILE_BYTES; i++)
         total += max_i64(files->items[i].size, 0);
-    if (total && total <= MOST_FILE_BYTES && cache->bytes_read >= total)
+    bool is_worthwhile = cache->has_had_whole_pass || total < SMALL_FILE_BYTES * (int64_t)files->count;
+    if (total && total <= MOST_FILE_BYTES && is_worthwhile)
         cache->waves = new_array(KeptWave, files->count);
+    cache->has_had_whole_pass |= is_whole_pass;
 }
 
 size_t wave_cache_offer(WaveCache *cache, const ListedFiles *files, const ListedFile *file, KeptWave wave) {
     size_t bytes = wave.count * sizeof(Instruction);
-    cache->bytes_read += file->size;
-    if (!cache->waves || !wave.instructions || wave_cache_find(cache, files, file) || cache->bytes + bytes > MOST_KEPT_BYTES)
+    if (!cache->waves || !wave.instructions || wave_cache_find(cache, files, file) ||
+        cache->bytes + bytes > MOST_KEPT_BYTES)
         return 0;
     void *copy = arena_alloc(&cache->arena, bytes);
     if (!copy)

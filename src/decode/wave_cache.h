@@ -15,15 +15,17 @@ typedef struct {
     KeptWave *waves; /* by the position of the file in the manifest; NULL while nothing is to be kept */
     Arena arena;
     size_t bytes;
-    int64_t bytes_read;
+    bool has_had_whole_pass;
 } WaveCache;
 
-/* Counts a file as read, and gives the bytes that it took to keep its instructions, if it did. */
+/* Gives the bytes that it took to keep the wave, if it did. */
 size_t wave_cache_offer(WaveCache *cache, const ListedFiles *files, const ListedFile *file, KeptWave wave);
-/* Before each pass over some of the files: starts keeping if as much as all of them has been read already. */
-void wave_cache_consider(WaveCache *cache, const ListedFiles *files);
+/* Before each pass over instructions. Keeping starts with the second over all files, or the first if they are so small
+ * that opening them is most of the work. */
+void wave_cache_consider(WaveCache *cache, const ListedFiles *files, size_t wanted_count);
 void wave_cache_free(WaveCache *cache);
 
-static inline const KeptWave *wave_cache_find(const WaveCache *cache, const ListedFiles *files, const ListedFile *file) {
+static inline const KeptWave *wave_cache_find(const WaveCache *cache, const ListedFiles *files,
+                                              const ListedFile *file) {
     return cache->waves && cache->waves[file - files->items].instructions ? &cache->waves[file - files->items] : NULL;
 }

@@ -48,7 +48,8 @@ static void run_job(const void *shared, size_t number, void *result, void *windo
         WaveOutcome outcome = {.first = job->instructions.count + job->links.count};
         KnownFile file;
         sqtt_error error;
-        if (known_file(&file, stream->trace->domain->path->bytes, stream->folder, wave->file->name, wave->file->size, &error) &&
+        if (known_file(&file, stream->trace->domain->path->bytes, stream->folder, wave->file->name, wave->file->size,
+                       &error) &&
             wave_file_read(&file, &request, &outcome.facts, window, &error))
             outcome.count = job->instructions.count + job->links.count - outcome.first;
         else if ((outcome.error = malloc(sizeof error)))
@@ -70,7 +71,8 @@ static bool plan_jobs(WaveStream *stream) {
         kept++;
     if (kept == stream->waves.count)
         return true;
-    wave_cache_consider(&trace->wave_cache, &trace->manifest.waves);
+    if (stream->detail == WITH_INSTRUCTIONS)
+        wave_cache_consider(&trace->wave_cache, &trace->manifest.waves, stream->waves.count);
     stream->folder = open_folder(trace->domain->path->bytes, &(sqtt_error){0});
     int64_t bytes = JOB_BYTES;
     for (size_t i = 0; i < stream->waves.count; i++) {
@@ -115,8 +117,8 @@ static bool accept(WaveStream *stream, const Wave *wave, const WaveOutcome *outc
     }
     const WaveFacts *facts = &outcome->facts;
     if (outcome->error || facts->unmatched.count || facts->unknown_line.count || facts->stall_above_duration.count)
-        capture_report(trace->capture, trace->domain, PASS_WAVE_FILE, (size_t)(wave->file - trace->manifest.waves.items),
-                       &tally);
+        capture_report(trace->capture, trace->domain, PASS_WAVE_FILE,
+                       (size_t)(wave->file - trace->manifest.waves.items), &tally);
     capture_progress(trace->capture, trace->domain, wave->file->size);
     return true;
 }
@@ -149,8 +151,9 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
         traced->instruction_count = outcome->count;
     }
     Trace *trace = stream->trace;
-    trace->capture->cached_bytes += wave_cache_offer(&trace->wave_cache, &trace->manifest.waves, traced->wave->file,
-                                                     (KeptWave){traced->facts, traced->instructions, traced->instruction_count});
+    trace->capture->cached_bytes +=
+        wave_cache_offer(&trace->wave_cache, &trace->manifest.waves, traced->wave->file,
+                         (KeptWave){traced->facts, traced->instructions, traced->instruction_count});
     return accept(stream, traced->wave, outcome, err) ? STEP_MORE : STEP_FAILED;
 }
 

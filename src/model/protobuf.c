@@ -66,6 +66,14 @@ static void add_words(const ProtoPart *part, const Words *words, Buffer *out) {
     }
 }
 
+static inline void add_integer(Buffer *out, uint32_t number, uint64_t value) {
+    if (!buffer_reserve(out, 2 * LONGEST_VARINT))
+        return;
+    char *at = out->bytes + out->length;
+    at += put_varint(at, (uint64_t)number << 3 | WIRE_VARINT);
+    out->length = (size_t)(at + put_varint(at, value) - out->bytes);
+}
+
 static void add_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, Buffer *out) {
     uint64_t bits = (uint64_t)cell.integer;
     if (part->mapper) {
@@ -73,8 +81,7 @@ static void add_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, 
         if (!id &&
             !intmap_put(&part->mapped, bits, id = template->map(template->map_data, part->mapper, part->type, cell)))
             out->failed = true;
-        proto_add_key(out, part->number, WIRE_VARINT);
-        proto_add_varint(out, id);
+        add_integer(out, part->number, id);
     } else if (part->type == TYPE_TEXT) {
         proto_add_bytes(out, part->number, cell.text->bytes, cell.text->length);
     } else if (part->type == TYPE_WORDS) {
@@ -82,8 +89,7 @@ static void add_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, 
     } else if (part->type == TYPE_REAL) {
         proto_add_fixed64(out, part->number, bits);
     } else {
-        proto_add_key(out, part->number, WIRE_VARINT);
-        proto_add_varint(out, bits);
+        add_integer(out, part->number, bits);
     }
 }
 

@@ -6,7 +6,7 @@ typedef struct {
     Profile *profile;
     bool whole_wave;
     Positions positions;
-    const Domain *domain;    /* for which the caches below hold */
+    const Domain *domain; /* for which the caches below hold */
     Shortcuts shortcuts;
     const Kernel *last_kernel;
     uint32_t last_base;
@@ -81,8 +81,9 @@ static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_err
         shortcuts_free(&folding->shortcuts);
     }
     folding->shortcuts.reader = &reader;
-    bool ok = markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
-              shortcuts_fold(&folding->shortcuts, err);
+    bool ok =
+        markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
+        shortcuts_fold(&folding->shortcuts, err);
     folding->met_disorder = reader.met_disorder;
     markers_close(&reader);
     return ok;
@@ -116,7 +117,8 @@ Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error
     Selection selection = selection_of(&options->query);
     for (bool hasty = true;; hasty = false) {
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
-        folding.shortcuts = (Shortcuts){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
+        folding.shortcuts =
+            (Shortcuts){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
         bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) &&
                   explain_emptiness(&folding, err);
         vec_free(&folding.positions);

@@ -29,7 +29,8 @@ static bool marks_trace_folder(const char *name) {
 /* Sorting the names of thousands of wave files would take longer than finding everything else. */
 static bool is_of_interest(const char *name) {
     int64_t id;
-    return marks_trace_folder(name) || is_code_object_name(name, &id) || ends_with(name, ".att") || may_be_side_file(name);
+    return marks_trace_folder(name) || is_code_object_name(name, &id) || ends_with(name, ".att") ||
+           may_be_side_file(name);
 }
 
 static bool add_object(Walk *walk, const char *path) {

@@ -12,7 +12,12 @@
 #include "read/vector.h"
 
 /* A window this size stays in the level-2 cache between the kernel's copy and our scan. */
-enum { READ_SIZE = 64 * 1024, LEAST_READ = 4096, LONGEST_STRING = 16 * 1024 * 1024, LARGEST_SUBTREE = 64 * 1024 * 1024 };
+enum {
+    READ_SIZE = 64 * 1024,
+    LEAST_READ = 4096,
+    LONGEST_STRING = 16 * 1024 * 1024,
+    LARGEST_SUBTREE = 64 * 1024 * 1024
+};
 
 static const char NOTHING[JSON_PADDING];
 
@@ -78,7 +83,8 @@ static void refill(Json *json) {
         return;
     }
     int64_t offset = json->window_offset + (int64_t)window->length;
-    size_t wanted = offset < json->wanted_end ? min_size(READ_SIZE, (size_t)(json->wanted_end - offset) + LEAST_READ) : READ_SIZE;
+    size_t wanted =
+        offset < json->wanted_end ? min_size(READ_SIZE, (size_t)(json->wanted_end - offset) + LEAST_READ) : READ_SIZE;
     ssize_t got;
     do
         got = pread(json->descriptor, window->bytes + window->length, wanted, offset);

@@ -10,7 +10,7 @@
 enum {
     JSON_END = -1,
     JSON_PADDING = 128, /* zero bytes after the window, so that wide loads need no bounds check */
-    JSON_LEAD = 16, /* bytes that a refill keeps before the position, for the same reason */
+    JSON_LEAD = 16,     /* bytes that a refill keeps before the position, for the same reason */
     JSON_MAX_DEPTH = 1000
 };
 

@@ -152,13 +152,15 @@ static void find_sizes(const void *shared, size_t job, void *result, void *scrat
     ListedFile *files = lookup->files->items;
     ((sqtt_error *)result)->status = SQTT_OK;
     for (size_t i = job * FILES_PER_JOB; i < min_size((job + 1) * FILES_PER_JOB, lookup->files->count); i++)
-        if (!size_of_member(lookup->folder, lookup->descriptor, "filenames.json", files[i].name, &files[i].size, result))
+        if (!size_of_member(lookup->folder, lookup->descriptor, "filenames.json", files[i].name, &files[i].size,
+                            result))
             return;
 }
 
 static bool find_listed(const Lookup *lookup, int threads, const Reading *reading) {
     const ListedFiles *files = lookup->files;
-    PrefetchPlan plan = {(files->count + FILES_PER_JOB - 1) / FILES_PER_JOB, sizeof(sqtt_error), lookup, .run = find_sizes};
+    PrefetchPlan plan = {(files->count + FILES_PER_JOB - 1) / FILES_PER_JOB, sizeof(sqtt_error), lookup,
+                         .run = find_sizes};
     Prefetch *prefetch = prefetch_start(&plan, threads);
     bool ok = prefetch || fail_memory(reading->err);
     for (const sqtt_error *outcome; ok && (outcome = prefetch_next(prefetch));)

@@ -25,8 +25,12 @@ static int should_stop(void *data) {
 
 static bool fail_database(const Database *database) {
     sqtt_error *err = database->reading->err;
-    if (database->lacks_memory || sqlite3_errcode(database->handle) == SQLITE_NOMEM)
+    if (database->lacks_memory || !database->handle)
         return fail_memory(err);
+    /* A damaged size in a file also makes SQLite say so. */
+    if (sqlite3_errcode(database->handle) == SQLITE_NOMEM)
+        return fail(err, SQTT_ERROR_FORMAT, "%s: the database is damaged, or there is not enough memory to read it",
+                    database->file->path);
     return context_proceed(database->reading->context, err) &&
            fail(err, SQTT_ERROR_FORMAT, "%s: cannot be read as a rocpd database: %s", database->file->path,
                 database->checks_left < 0 || database->rows_left < 0

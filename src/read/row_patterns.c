@@ -32,7 +32,8 @@ static bool add_column(RowPattern *pattern, const char *text, size_t start, size
     bool is_wide = column < WIDE_COLUMNS;
     if (length > (is_wide ? WIDE_DIGITS : NARROW_DIGITS))
         return false;
-    size_t group_end = is_wide ? (column + 1) * WIDE_DIGITS : PATTERN_STEP + (column + 1 - WIDE_COLUMNS) * NARROW_DIGITS;
+    size_t group_end =
+        is_wide ? (column + 1) * WIDE_DIGITS : PATTERN_STEP + (column + 1 - WIDE_COLUMNS) * NARROW_DIGITS;
     memset(pattern->digit_masks + group_end - length, 0x0F, length);
     pattern->ends[column] = (uint8_t)end;
     return true;

@@ -21,9 +21,7 @@ typedef struct {
     uint8_t ends[TUPLE_MAX_WIDTH];
     uint8_t width;
     /* A byte fits if it is from `least` to `least + spread`. */
-    _Alignas(PATTERN_STEP) struct {
-        uint8_t least[PATTERN_STEP], spread[PATTERN_STEP];
-    } steps[];
+    _Alignas(PATTERN_STEP) struct { uint8_t least[PATTERN_STEP], spread[PATTERN_STEP]; } steps[];
 } RowPattern;
 
 /* A cache. An unused slot leads to a pattern that nothing fits. */

@@ -53,7 +53,8 @@ AVX2 INLINE uint32_t places_of(__m256i bytes, char byte) {
 
 /* Zero if these bytes fit that step of the pattern. */
 AVX2 INLINE __m256i misfits(const RowPattern *pattern, size_t step, __m256i bytes) {
-    return _mm256_subs_epu8(_mm256_sub_epi8(bytes, load(pattern->steps[step].least)), load(pattern->steps[step].spread));
+    return _mm256_subs_epu8(_mm256_sub_epi8(bytes, load(pattern->steps[step].least)),
+                            load(pattern->steps[step].spread));
 }
 
 AVX2 INLINE __m256i groups_of_four_digits(__m256i bytes, const uint8_t *mask) {
@@ -74,9 +75,9 @@ typedef struct {
 AVX2 INLINE __m256i convert(const char *text, const RowPattern *pattern, Bounds bounds, uint64_t *row) {
     __m256i wide = _mm256_loadu2_m128i((const __m128i *)(text + pattern->ends[1] - WIDE_DIGITS),
                                        (const __m128i *)(text + pattern->ends[0] - WIDE_DIGITS));
-    __m256i narrow =
-        _mm256_blend_epi32(_mm256_blend_epi32(narrow_group(text, pattern, 2), narrow_group(text, pattern, 3), 0x0C),
-                           _mm256_blend_epi32(narrow_group(text, pattern, 4), narrow_group(text, pattern, 5), 0xC0), 0xF0);
+    __m256i narrow = _mm256_blend_epi32(
+        _mm256_blend_epi32(narrow_group(text, pattern, 2), narrow_group(text, pattern, 3), 0x0C),
+        _mm256_blend_epi32(narrow_group(text, pattern, 4), narrow_group(text, pattern, 5), 0xC0), 0xF0);
     __m256i fours = _mm256_packus_epi32(groups_of_four_digits(wide, pattern->digit_masks),
                                         groups_of_four_digits(narrow, pattern->digit_masks + PATTERN_STEP));
     /* Each half now has the upper and lower eight digits of a wide column, then two narrow columns. */
@@ -104,7 +105,8 @@ typedef struct {
 AVX2 INLINE Outline outline_of(const char *text, const char *end) {
     const uint64_t scatter = UINT64_C(0x9E3779B97F4A7C15);
     uint64_t key = 0;
-    for (size_t done = 0; done < PATTERN_STEP * PATTERN_MOST_STEPS && (!done || text + done < end); done += PATTERN_STEP) {
+    for (size_t done = 0; done < PATTERN_STEP * PATTERN_MOST_STEPS && (!done || text + done < end);
+         done += PATTERN_STEP) {
         uint32_t opens = places_of(load(text + done), '['), commas = places_of(load(text + done), ',');
         if (LIKELY(opens))
             return (Outline){(key + ((commas | opens) & _blsmsk_u32(opens))) * scatter >> (64 - PATTERN_SLOT_BITS),
@@ -145,7 +147,8 @@ AVX2 size_t vector_read_tuples(const RowText *source, const char **at, const Tup
         if (next == rows + room || *at >= source->limit || next == learned)
             break;
         Outline outline = outline_of(*at + 1, source->end);
-        if (!outline.length || !row_patterns_learn(source->patterns, outline.slot, *at + 1, outline.length, shape->width))
+        if (!outline.length ||
+            !row_patterns_learn(source->patterns, outline.slot, *at + 1, outline.length, shape->width))
             break;
     }
     return (size_t)(next - rows);
@@ -167,8 +170,8 @@ AVX2 INLINE Syntax syntax_of(const char *at) {
                         needless_zeros(block, digits)};
 }
 
-/* No fewer than the levels that these brackets fall below their start: the closes that are left once the innermost pairs
- * are struck out a few times. */
+/* No fewer than the levels that these brackets fall below their start: the closes that are left once the innermost
+ * pairs are struck out a few times. */
 AVX2 INLINE int deepest_fall(uint64_t opens, uint64_t closes) {
     uint64_t kept = opens | closes;
     for (int round = 0; round < 3; round++) {

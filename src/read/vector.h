@@ -11,7 +11,8 @@ typedef struct {
     RowPatterns *patterns;
 } RowText;
 
-/* Reads rows that another row follows, and moves *at to the first one not read. JSON_LEAD bytes before it are readable. */
+/* Reads rows that another row follows, and moves *at to the first one not read. JSON_LEAD bytes before it are readable.
+ */
 size_t vector_read_tuples(const RowText *source, const char **at, const TupleShape *shape, Tuple *rows, size_t room);
 
 /* Validates compact nested arrays of unsigned integers, starting on an element with *open arrays entered.

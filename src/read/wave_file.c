@@ -121,7 +121,8 @@ static bool parse(const KnownFile *file, const WaveRequest *request, WaveFacts *
     return json_close(json);
 }
 
-bool wave_file_read(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, Window *window, sqtt_error *err) {
+bool wave_file_read(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, Window *window,
+                    sqtt_error *err) {
     size_t before = request->instructions ? request->instructions->count : 0;
     int64_t assumed_begin = MISSING;
     if (!parse(file, request, facts, &assumed_begin, window, err))

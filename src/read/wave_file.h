@@ -39,7 +39,8 @@ typedef struct {
 } WaveRequest;
 
 /* Safe on any thread. */
-bool wave_file_read(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, Window *window, sqtt_error *err);
+bool wave_file_read(const KnownFile *file, const WaveRequest *request, WaveFacts *facts, Window *window,
+                    sqtt_error *err);
 /* Reads only as far as needed for begin, end and cu. */
 bool wave_file_peek(const KnownFile *file, WaveFacts *facts, Window *window, sqtt_error *err);
 

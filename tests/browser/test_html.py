@@ -184,6 +184,15 @@ class Synthetic(Page):
         stacks = self.folded(EXAMPLE)
         share = sum(weight for stack, weight in stacks.items() if "main loop" in stack) / sum(stacks.values())
         self.assertEqual(self.find("#matched").text, f"Matched: {share:.1%}")
+        self.find("#frames g:last-child rect").click()
+        hidden = len(self.browser.find_elements(By.CSS_SELECTOR, "#frames .hidden"))
+        self.browser.switch_to.default_content()
+        self.wait_for(lambda: "zoom=" in self.browser.current_url)
+        self.open(self.browser.current_url.split("#")[1])
+        self.browser.switch_to.frame(self.find("iframe"))
+        self.assertEqual(self.find("#search").get_property("value"), "main loop")
+        self.assertEqual(len(self.browser.find_elements(By.CSS_SELECTOR, "#frames .hidden")), hidden)
+        self.assertGreater(hidden, 0)
         self.browser.switch_to.default_content()
 
 

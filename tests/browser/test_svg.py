@@ -38,6 +38,13 @@ class FlameGraph(BrowserTest):
         self.browser.find_element(By.ID, "reset").click()
         self.assertEqual((self.box("store").rect["width"], self.box("load(float*)").is_displayed()), (180, True))
 
+    def test_the_keyboard_reaches_and_zooms_every_frame(self):
+        self.show("nested")
+        self.type_keys(Keys.TAB, Keys.TAB, *[Keys.ARROW_UP] * 9, Keys.ARROW_RIGHT, Keys.ENTER)
+        self.assertEqual((self.text_of("details"), self.box("store").rect["width"]), ("store", 900))
+        self.type_keys(Keys.ARROW_DOWN, Keys.ENTER)
+        self.assertEqual(self.box("store").rect["width"], 180)
+
     def test_search_counts_nested_matches_once(self):
         self.show("nested")
         plain = self.box("store").value_of_css_property("fill")

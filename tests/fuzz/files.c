@@ -25,7 +25,8 @@ static const FileTarget TARGETS[] = {
     {"archive", "packed", "packed", "files domains"},
     {"atp", "a.atp", "a.atp", OF_HOST},
     {"code", "ui/code.json", "", "code funcmap kernels samples loops waits matrix by=source,isa states scopes"},
-    {"csv", "1_kernel_trace.csv stats_ui.csv", "", OF_HOST " samples by=samples recorded_totals dispatch_links kernels"},
+    {"csv", "1_kernel_trace.csv stats_ui.csv", "",
+     OF_HOST " samples by=samples recorded_totals dispatch_links kernels"},
     {"elf", CODE_OBJECT, "", "funcmap code_objects sections kernels scopes"},
     {"folded", "stacks", "stacks", "metric=cycles"},
     {"funcmap", CODE_OBJECT, "", "funcmap " OF_MARKERS},
@@ -48,7 +49,8 @@ static const char *in_folder(Path *path, Chars name) {
     return path->string;
 }
 
-static int copy_entry(const char *from, const struct stat *status, int kind, struct FTW *place __attribute__((unused))) {
+static int copy_entry(const char *from, const struct stat *status, int kind,
+                      struct FTW *place __attribute__((unused))) {
     Path to;
     in_folder(&to, chars_without_prefix(chars_of_string(from), FUZZ_FOLDER "capture"));
     if (kind == FTW_D)
@@ -84,17 +86,16 @@ static void write_elf_around(FILE *out, size_t length) {
         Elf64_Ehdr header;
         Elf64_Shdr sections[3];
         char names[16];
-    } start = {
-        {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-         .e_version = EV_CURRENT,
-         .e_shoff = sizeof(Elf64_Ehdr),
-         .e_shentsize = sizeof(Elf64_Shdr),
-         .e_shnum = 3,
-         .e_shstrndx = 1},
-        {{0},
-         {.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct Start, names), .sh_size = 16},
-         {.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = sizeof(struct Start), .sh_size = length}},
-        "\0.sqtt_funcmap"};
+    } start = {{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                .e_version = EV_CURRENT,
+                .e_shoff = sizeof(Elf64_Ehdr),
+                .e_shentsize = sizeof(Elf64_Shdr),
+                .e_shnum = 3,
+                .e_shstrndx = 1},
+               {{0},
+                {.sh_type = SHT_STRTAB, .sh_offset = offsetof(struct Start, names), .sh_size = 16},
+                {.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = sizeof(struct Start), .sh_size = length}},
+               "\0.sqtt_funcmap"};
     fwrite(&start, sizeof start, 1, out);
 }
 

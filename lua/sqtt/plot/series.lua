@@ -21,10 +21,13 @@ local function hold(series, stop)
   if not start or not value or stop <= start then
     return false
   end
-  for pixel = math.floor(start), math.ceil(stop) - 1 do
-    local width = math.min(stop, pixel + 1) - math.max(start, pixel)
+  -- This runs for every row, so it calls no function.
+  local pixel = start // 1 | 0
+  while pixel < stop do
+    local width = (stop < pixel + 1 and stop or pixel + 1) - (start > pixel and start or pixel)
+    local peak = peaks[pixel] or value
     sums[pixel], widths[pixel] = (sums[pixel] or 0) + value * width, (widths[pixel] or 0) + width
-    peaks[pixel] = math.max(peaks[pixel] or value, value)
+    peaks[pixel], pixel = peak < value and value or peak, pixel + 1
   end
   return stop - start < 1
 end
@@ -34,7 +37,7 @@ end
 ---@return sqtt.internal.Series[] list, boolean is_aggregated
 local function resample(spec, area)
   local list, by_name, is_aggregated = {}, {}, false
-  local scale = area.width / (area.to - area.from)
+  local scale, from, width = area.width / (area.to - area.from), area.from, area.width
   for _, x, y, name in spec.rows:each(spec.x, spec.y, spec.by or spec.x) do
     name = not spec.by and spec.y or name == nil and "(unknown)" or name
     local series = by_name[name]
@@ -44,9 +47,10 @@ local function resample(spec, area)
       by_name[name], list[#list + 1] = series, series
     end
     if x then
-      x = math.max(0, math.min(area.width, (x - area.from) * scale))
+      x = (x - from) * scale
+      x = x < 0 and 0 or x > width and width or x
       is_aggregated = hold(series, x) or is_aggregated
-      series.x, series.y = x, y and math.abs(y) < math.huge and y or nil
+      series.x, series.y = x, y and y - y == 0 and y or nil
     end
   end
   for _, series in ipairs(list) do
@@ -61,9 +65,13 @@ end
 ---@param is_filled boolean
 ---@return string
 local function path_of(values, area, place, is_filled)
-  local pieces, level = {}, nil
+  local pieces, level, value, own = {}, nil, nil, nil
   for pixel = 0, area.width do
-    local own, x = values[pixel] and ("%.1f"):format(place(values[pixel])), area.left + pixel
+    local x = area.left + pixel
+    if values[pixel] ~= value then
+      value = values[pixel]
+      own = value and ("%.1f"):format(place(value))
+    end
     if own and not level then
       pieces[#pieces + 1] = is_filled and ("M%d %.1fV%s"):format(x, place(0), own) or ("M%d %s"):format(x, own)
     elseif own ~= level then

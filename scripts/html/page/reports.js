@@ -131,6 +131,9 @@ async function flameView(view) {
     const [, width, height] = svg.match(/viewBox="0 0 (\d+) (\d+)"/) ?? [];
     const srcdoc = `<style>body{margin:0;overflow:hidden}svg{width:100%;height:auto}</style>${svg.replace(/^<\?.*/, "")}`;
     const frame = element("iframe", { srcdoc, title: graph.title, className: "plot", sandbox: "allow-scripts" });
+    frame.name = String(new URLSearchParams({ zoom: place.get("zoom") ?? "", search: place.get("search") ?? "" }));
+    window.onmessage = ({ source, data }) =>
+      source === frame.contentWindow && place.set({ zoom: data.zoom, search: data.search });
     frame.style.aspectRatio = `${width} / ${height}`;
     holder.replaceChildren(svg ? frame : absence(graph.absence ?? ""));
   }
@@ -138,7 +141,7 @@ async function flameView(view) {
   await show(first);
   const choices = graphs.map((graph) => [graph.id, graph.title + (graph.blob ? "" : " (not collected)")]);
   const choose = chooser("graph", "Stacks", choices, first, (id) => {
-    place.set({ graph: id });
+    place.set({ graph: id, zoom: undefined });
     show(id);
   });
   return [element("div", { className: "toolbar" }, choose, ...savers), holder];

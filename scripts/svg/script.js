@@ -1,0 +1,150 @@
+// What makes the flame graph interactive. Names reach it only through the DOM, as text.
+/** @type {(id: string) => any} */
+const byId = (id) => document.getElementById(id);
+const { margin, width, character } = Object.fromEntries(
+  Object.entries(byId("frames").dataset).map(([key, value]) => [key, Number(value)]),
+);
+/** @typedef {{group: Element, rect: Element, label: Element, start: number, size: number, depth: number,
+ *   name: string, figures: string}} Frame */
+/** @type {Frame[]} */
+const boxes = [...byId("frames").children].map((group) => {
+  const [title, rect, label] = group.children;
+  const tip = title.textContent,
+    cut = tip.lastIndexOf("\n");
+  const [start, size, depth] = group.dataset.at.split(" ").map(Number);
+  return { group, rect, label, start, size, depth, name: tip.slice(0, cut), figures: tip.slice(cut + 1) };
+});
+const frameOf = new Map(boxes.map((frame) => [frame.group, frame]));
+let zoomed = boxes[0];
+let cursor = boxes[0];
+
+/** @type {(text: string, pixels: number) => string} */
+function fit(text, pixels) {
+  const room = Math.floor(pixels / character),
+    characters = [...text];
+  if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
+  const ending = characters.slice(1 - room).join("");
+  if (/:\d+$/.test(text)) return ending.includes(":") ? "…" + ending : "";
+  return characters.slice(0, room - 1).join("") + "…";
+}
+
+/** @type {(a: Frame, b: Frame) => boolean} */
+function overlaps(a, b) {
+  return a.start < b.start + b.size && b.start < a.start + a.size;
+}
+
+/** @param {Frame} target */
+function zoom(target) {
+  zoomed = target;
+  for (const frame of boxes) {
+    const above = frame.depth < target.depth;
+    frame.group.classList.toggle("hidden", !overlaps(frame, target));
+    frame.group.classList.toggle("above", above);
+    if (!overlaps(frame, target)) continue;
+    const x = margin + (above ? 0 : ((frame.start - target.start) / target.size) * width);
+    const pixels = above ? width : (frame.size / target.size) * width;
+    frame.group.classList.toggle("thin", pixels < 3);
+    frame.rect.setAttribute("x", String(x));
+    frame.rect.setAttribute("width", String(pixels));
+    frame.label.setAttribute("x", String(x + 3));
+    frame.label.textContent = fit(frame.name.replace(/(_\[[cokjiw]\])+$/, ""), pixels - 5);
+  }
+  search();
+}
+
+// Frames come depth first, so a match inside another starts before the outer one ends, and adds nothing.
+/** @type {(matches: Frame[], within: Frame) => string} */
+function matchedShare(matches, within) {
+  let sum = 0,
+    reached = within.start;
+  for (const frame of matches) {
+    const end = Math.min(frame.start + frame.size, within.start + within.size);
+    sum += Math.max(0, end - Math.max(frame.start, reached));
+    reached = Math.max(reached, end);
+  }
+  return ((100 * sum) / within.size).toFixed(1) + "%";
+}
+
+function search() {
+  const text = byId("search").value;
+  let pattern = null,
+    verdict = "";
+  try {
+    pattern = text && new RegExp(text);
+  } catch {
+    verdict = "Not a regular expression";
+  }
+  const matches = boxes.filter((frame) =>
+    frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))),
+  );
+  if (pattern) {
+    verdict = "Matched: " + matchedShare(matches, boxes[0]);
+    if (zoomed.depth > 0) verdict += " of all, " + matchedShare(matches, zoomed) + " of this view";
+  }
+  byId("matched").textContent = verdict;
+  byId("reset").classList.toggle("hidden", !text && zoomed.depth === 0);
+  // A page that embeds the graph keeps these in its address, and hands them back as the frame's name.
+  if (parent !== window)
+    parent.postMessage({ zoom: boxes.indexOf(zoomed) || undefined, search: text || undefined }, "*");
+}
+
+function reset() {
+  byId("search").value = "";
+  zoom(boxes[0]);
+}
+
+/** @param {Frame} [frame] */
+function describe(frame) {
+  byId("details").textContent = frame ? fit(frame.name, width) : "";
+  byId("figures").textContent = frame
+    ? frame.figures
+    : "Hover for figures and click to zoom; or use Tab, the arrows and Enter.";
+}
+
+/** @type {(key: string) => Frame | undefined} */
+function frameTowards(key) {
+  const shown = boxes.filter((frame) => overlaps(frame, zoomed));
+  const row = shown.filter((frame) => frame.depth === cursor.depth);
+  if (key === "ArrowLeft" || key === "ArrowRight") return row[row.indexOf(cursor) + (key === "ArrowLeft" ? -1 : 1)];
+  const depth = cursor.depth + (key === "ArrowUp" ? 1 : -1);
+  return shown.find((frame) => frame.depth === depth && overlaps(frame, cursor));
+}
+
+/** @param {Frame} frame */
+function moveCursor(frame) {
+  cursor.group.classList.remove("cursor");
+  cursor = frame;
+  cursor.group.classList.add("cursor");
+  describe(cursor);
+}
+
+byId("frames").addEventListener("focus", () => moveCursor(overlaps(cursor, zoomed) ? cursor : zoomed));
+byId("frames").addEventListener("keydown", (event) => {
+  if (event.key === "Enter") zoom(cursor);
+  else if (event.key.startsWith("Arrow")) moveCursor(frameTowards(event.key) ?? cursor);
+  else return;
+  event.preventDefault();
+});
+byId("frames").addEventListener("click", (event) => {
+  moveCursor(frameOf.get(event.target.parentNode));
+  zoom(cursor);
+});
+byId("frames").addEventListener("mouseover", (event) => describe(frameOf.get(event.target.parentNode)));
+byId("frames").addEventListener("mouseout", () => describe());
+byId("search").addEventListener("input", search);
+byId("reset").addEventListener("click", reset);
+document.addEventListener("keydown", (event) => {
+  const wantsSearch = (event.key === "f" && (event.ctrlKey || event.metaKey)) || event.key === "/";
+  if (event.key === "Escape") reset();
+  if (wantsSearch && document.activeElement !== byId("search")) {
+    event.preventDefault();
+    byId("search").focus();
+  }
+});
+byId("controls").classList.remove("hidden");
+describe();
+const earlier = new URLSearchParams(window.name);
+if (earlier.has("zoom") || earlier.has("search")) {
+  byId("search").value = earlier.get("search") ?? "";
+  zoom(boxes[Number(earlier.get("zoom"))] ?? boxes[0]);
+}
