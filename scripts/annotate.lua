@@ -4,6 +4,18 @@ local format, safe = sqtt.format, sqtt.escape.terminal
 
 local MOST_LINES, CONTEXT_LINES = 10000, 2
 
+---@param sorted integer[]
+---@param limit integer
+---@return integer
+local function count_below(sorted, limit)
+  local low, high = 0, #sorted
+  while low < high do
+    local middle = (low + high + 1) // 2
+    low, high = sorted[middle] < limit and middle or low, sorted[middle] < limit and high or middle - 1
+  end
+  return low
+end
+
 ---For each line, a column of characters for each depth of loop. A dotted one passes a line that is not in the loop.
 ---@param capture sqtt.Capture
 ---@return table<string, table<integer, string[]>> # by domain and line
@@ -21,19 +33,28 @@ local function loop_brackets(capture)
       header = loop.parent
     end
   end
-  for _, domain, line in capture:code():where({ line = { missing = false } }):each("domain", "line") do
-    local marks = {}
-    for _, loop in pairs(loops[domain] or {}) do
-      local own = loop.first == loop.last and "◦"
-        or line == loop.first and "┌"
-        or line == loop.last and "└"
-        or "│"
-      local passing = line > loop.first and line < loop.last and "┆" or " "
-      local earlier = marks[loop.depth + 1]
-      marks[loop.depth + 1] = loop.lines[line] and own or earlier ~= " " and earlier or passing
+  local listed = capture:code():select("domain", "line"):where { line = { missing = false } }
+  local lines = {}
+  for _, domain, line in listed:sort("line"):each() do
+    lines[domain] = lines[domain] or {}
+    table.insert(lines[domain], line)
+  end
+  for domain, own_loops in pairs(loops) do
+    local blank, marks = {}, {}
+    for _, loop in pairs(own_loops) do
+      blank[loop.depth + 1] = " "
     end
-    brackets[domain] = brackets[domain] or {}
-    brackets[domain][line] = marks
+    for _, loop in pairs(own_loops) do
+      local sorted = lines[domain] or {}
+      for at = count_below(sorted, loop.first) + 1, count_below(sorted, loop.last + 1) do
+        local line = sorted[at]
+        local own = loop.first == loop.last and "◦" or line == loop.first and "┌" or line == loop.last and "└" or "│"
+        marks[line] = marks[line] or { table.unpack(blank) }
+        local earlier = marks[line][loop.depth + 1]
+        marks[line][loop.depth + 1] = loop.lines[line] and own or earlier ~= " " and earlier or "┆"
+      end
+    end
+    brackets[domain] = setmetatable(marks, { __index = function() return blank end })
   end
   return brackets
 end
@@ -49,7 +70,8 @@ end
 ---@param code sqtt.Table
 ---@return sqtt.Table
 local function source_lines(capture, code)
-  local costs = {}
+  local costs, sources = {}, capture:sources():collect()
+  code = #sources > 0 and code:select("domain", "source", "status", "cycles") or code:head(0)
   for row in code:where({ source = { missing = false } }):rows() do
     local seen = {}
     for place in (row.source .. " -> "):gmatch "(.-) %-> " do
@@ -62,7 +84,7 @@ local function source_lines(capture, code)
     end
   end
   local rows = {}
-  for i, domain, path, number, text in capture:sources():each() do
+  for i, domain, path, number, text in sources:each() do
     local cost = costs[("%s\0%s:%d"):format(domain, path, number)] or { status = "no code" }
     rows[i] = { domain, path, number, cost.status, cost.cycles, cost.inclusive, text }
   end
@@ -150,14 +172,13 @@ return {
   run = function(capture, options)
     local brackets, code = loop_brackets(capture), capture:code()
     local is_partial = code:is_partial "hits"
-    code = code:derive {
-      loops = function(row)
-        return table.concat((brackets[row.domain] or {})[row.line] or {})
-      end,
-      status = function(row)
-        return status_of(row.hits, is_partial)
-      end,
-    }
+    code = code
+      :derive("loops", function(domain, line)
+        return line and brackets[domain] and table.concat(brackets[domain][line]) or ""
+      end, "domain", "line")
+      :derive("status", function(hits)
+        return status_of(hits, is_partial)
+      end, "hits")
     local listing = code:where({ status = options.ran and "ran" or nil }):select(
       "line",
       "text",

@@ -53,13 +53,16 @@ end
 ---@param code sqtt.Table
 ---@return table<string, integer>
 local function named_registers(code)
-  local counts = {}
-  for _, text in code:each "text" do
+  local by_function = {}
+  for _, domain, name, text in code:group({ by = { "domain", "function", "text" } }):each() do
+    local key = domain .. "\0" .. (name or "")
+    local counts = by_function[key] or {}
+    by_function[key] = counts
     for kind, last in (text or ""):gsub("%[%d+:", ""):gmatch "[%s,|%-]([vas])(%d+)%f[^%w_]" do
       counts[kind] = math.max(counts[kind] or 0, (math.tointeger(last) or 0) + 1)
     end
   end
-  return counts
+  return by_function
 end
 
 ---@param row table
@@ -116,7 +119,7 @@ end
 ---@param architecture string?
 ---@return sqtt.Table rows, string[] notes
 function limits.of_kernels(capture, architecture)
-  local rows, agents, functions = {}, limits.agents(capture), capture:recorded_totals()
+  local rows, agents, named = {}, limits.agents(capture), named_registers(capture:recorded_totals())
   local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
   for kernel in capture:kernels():join(peaks, "domain"):rows() do
     local row, agent = {}, agents[kernel.domain]
@@ -124,7 +127,7 @@ function limits.of_kernels(capture, architecture)
       row[name] = value
     end
     row.architecture = architecture or agent and agent.architecture or kernel.architecture
-    take_named_registers(row, named_registers(functions:where { domain = kernel.domain, ["function"] = kernel.kernel }))
+    take_named_registers(row, named[kernel.domain .. "\0" .. kernel.kernel] or {})
     work_out(row, agent)
     rows[#rows + 1] = row
   end

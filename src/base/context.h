@@ -16,7 +16,7 @@ typedef struct {
     char bytes[]; /* ended by a NUL, but may also hold one */
 } Text;
 
-/* Called as input is read, with what is being read and the bytes since the last call. */
+/* Called as work goes on: with what is being read and the bytes since the last call, or with NULL and 0. */
 typedef void ProgressCallback(void *data, const char *name, int64_t bytes);
 
 typedef struct {

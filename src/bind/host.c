@@ -47,8 +47,11 @@ bool host_write(sqtt_host *host, sqtt_stream stream, const char *bytes, size_t l
     if (host->shows_progress) {
         host->shows_progress = false;
         host_write(host, SQTT_MESSAGES, erase_line, sizeof erase_line - 1);
+        host->is_mid_line = false;
     }
     Channel channel = host->channels[stream];
+    if (length && channel.columns)
+        host->is_mid_line = bytes[length - 1] != '\n';
     return !channel.sink || !length || channel.sink(channel.data, bytes, length);
 }
 

@@ -31,7 +31,8 @@ struct sqtt_host {
     bool is_exiting;
     int exit_status;
 
-    int64_t progress_bytes, progress_due; /* the second is a time in milliseconds */
+    int64_t progress_bytes, progress_start, progress_due; /* the times are in milliseconds */
+    bool is_mid_line; /* so a progress line would erase what a script wrote */
     bool shows_progress;
 };
 

@@ -126,6 +126,7 @@ static void write_progress(sqtt_host *host, const char *line) {
         length++;
     host_write(host, SQTT_MESSAGES, line, length);
     host->shows_progress = length > 0;
+    host->is_mid_line = false;
 }
 
 static void show_progress(void *data, const char *name, int64_t bytes) {
@@ -135,11 +136,12 @@ static void show_progress(void *data, const char *name, int64_t bytes) {
     int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1000000;
     host->progress_bytes += bytes;
     if (!host->progress_due)
-        host->progress_due = now + PROGRESS_DELAY_MS;
-    if (now < host->progress_due)
+        host->progress_due = (host->progress_start = now) + PROGRESS_DELAY_MS;
+    if (now < host->progress_due || host->is_mid_line)
         return;
     char line[128];
-    snprintf(line, sizeof line, "read %lld MB  %.50s", (long long)(host->progress_bytes >> 20), name);
+    snprintf(line, sizeof line, "%lld s, read %lld MB  %.50s", (long long)((now - host->progress_start) / 1000),
+             (long long)(host->progress_bytes >> 20), name ? name : "");
     write_progress(host, line);
     host->progress_due = now + PROGRESS_PERIOD_MS;
 }

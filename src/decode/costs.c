@@ -19,8 +19,8 @@ static bool takes_every_wave(Trace *trace, const Selection *selection) {
 
 /* `seen` counts this wave's executions of each row, and is NULL if that is not needed. */
 static void add_wave(Costs *costs, size_t row_count, const TracedWave *traced, CostScope scope, int64_t *seen) {
-    if (seen)
-        memset(seen, 0, (row_count + 1) * sizeof *seen);
+    for (size_t i = 0; seen && i < traced->instruction_count; i++)
+        seen[traced->instructions[i].row < 0 ? row_count : (size_t)traced->instructions[i].row] = 0;
     for (size_t i = 0; i < traced->instruction_count; i++) {
         const Instruction *instruction = &traced->instructions[i];
         size_t row = instruction->row < 0 ? row_count : (size_t)instruction->row;

@@ -52,11 +52,8 @@ static bool is_named(const Text *name, const Text *dispatched) {
 }
 
 bool kernel_is_named(const Trace *trace, const Kernel *kernel, const Text *dispatched) {
-    for (size_t i = 0; i < trace->code.functions.count; i++)
-        if (trace->code.functions.items[i].symbol == kernel->symbol &&
-            is_named(trace->code.functions.items[i].demangled, dispatched))
-            return true;
-    return is_named(kernel->name, dispatched) || is_named(kernel->symbol, dispatched);
+    const CodeFunction *label = code_function_named(&trace->code, kernel->symbol);
+    return (label && is_named(label->demangled, dispatched)) || is_named(kernel->name, dispatched) || is_named(kernel->symbol, dispatched);
 }
 
 static bool ran_kernel(const Trace *trace, const Text *dispatched) {

@@ -8,15 +8,8 @@ enum { PRELOAD_PROLOGUE_BYTES = 256 };
 
 typedef VEC(const Funcmap *) Funcmaps;
 
-static const CodeFunction *labelled(const Trace *trace, const Text *symbol) {
-    for (size_t i = 0; i < trace->code.functions.count; i++)
-        if (trace->code.functions.items[i].symbol == symbol)
-            return &trace->code.functions.items[i];
-    return NULL;
-}
-
 static const Text *name_from_label(const Trace *trace, const Text *symbol) {
-    const CodeFunction *label = trace->capture->options.no_demangle ? NULL : labelled(trace, symbol);
+    const CodeFunction *label = trace->capture->options.no_demangle ? NULL : code_function_named(&trace->code, symbol);
     return label && label->demangled ? label->demangled : symbol;
 }
 
@@ -68,16 +61,13 @@ static bool narrow(Funcmaps *maps, int64_t code_object, const Text *symbol) {
 }
 
 /* code.json lists only functions that were traced, so the nearest label may be another kernel's. */
-static bool covers(const Code *code, const CodeFunction *function, int64_t address) {
-    for (size_t i = 0; i < code->rows.count; i++)
-        if (code->rows.items[i].function == function - code->functions.items && code->rows.items[i].address >= address)
-            return true;
-    return address - function->address <= PRELOAD_PROLOGUE_BYTES;
+static bool covers(const CodeFunction *function, int64_t address) {
+    return function->last_address >= address || address - function->address <= PRELOAD_PROLOGUE_BYTES;
 }
 
 static bool find_symbol(Trace *trace, const KernelEntry *entry, const Text **symbol, const Reading *reading) {
     const CodeFunction *function = code_function_at(&trace->code, entry->code_object, entry->address);
-    if (function && covers(&trace->code, function, entry->address))
+    if (function && covers(function, entry->address))
         *symbol = function->symbol;
     for (size_t i = 0; !*symbol && i < trace->objects->count; i++) {
         const FoundObject *file = &trace->objects->files[i];
@@ -94,7 +84,7 @@ static void choose_funcmaps(const Trace *trace, Kernel *kernel, Funcmaps *maps) 
     if (by_object && !kernel->symbol && maps->count == 1 && maps->items[0]->kernels.count == 1)
         kernel->symbol = maps->items[0]->kernels.items[0].symbol;
     bool by_name = kernel->symbol && narrow(maps, MISSING, kernel->symbol);
-    const CodeFunction *label = kernel->symbol ? labelled(trace, kernel->symbol) : NULL;
+    const CodeFunction *label = code_function_named(&trace->code, kernel->symbol);
     if (by_name && label)
         narrow(maps, label->code_object, NULL);
     bool objects_differ = false;
@@ -127,13 +117,22 @@ static bool tabulate_meanings(Trace *trace, Kernel *kernel) {
 
 static bool adopt_funcmaps(Trace *trace, Kernel *kernel, const Funcmaps *maps) {
     Funcmap *own = &kernel->funcmap;
+    /* The kernels of one code object share its funcmap. */
+    uint64_t key = maps->count == 1 ? (uintptr_t)maps->items[0] : 0;
+    const Kernel *owner = key ? intmap_get_pointer(&trace->funcmap_owners, key) : NULL;
+    if ((kernel->borrows_funcmap = owner != NULL)) {
+        *own = owner->funcmap;
+        kernel->meanings = owner->meanings;
+        kernel->meaning_count = owner->meaning_count;
+        return true;
+    }
     for (size_t i = 0; i < maps->count; i++)
         if (!funcmap_merge(own, maps->items[i]))
             return false;
     for (size_t i = 0; i < own->entries.count; i++)
         own->entries.items[i].name = marker_name(trace, &own->entries.items[i]);
     trace->has_packed_clock |= own->clock_bits > 0;
-    return funcmap_finish(own, trace_context(trace), false) && tabulate_meanings(trace, kernel);
+    return funcmap_finish(own, trace_context(trace), false) && tabulate_meanings(trace, kernel) && (!key || intmap_put_pointer(&trace->funcmap_owners, key, kernel));
 }
 
 Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *reading) {
@@ -158,6 +157,7 @@ Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *re
         ok = ok && (kernel->name = function_name(trace, kernel->symbol));
     else if (entry)
         kernel->name = entry->address_label;
+    ok = ok && (!kernel->name || intmap_put(&trace->kernel_names, kernel->name->id, 1));
     const Text *wanted = trace->capture->options.kernel;
     kernel->is_selected = !wanted || text_contains(kernel->name, wanted) || text_contains(kernel->symbol, wanted);
     return ok || fail_memory(reading->err) ? kernel : NULL;

@@ -1,18 +1,36 @@
 #include "decode/scopes.h"
 
+/* Searching the outermost scopes is quickest; the names of those further in are counted. */
+enum { SEARCHED_DEPTH = 16 };
+
+static bool count_name(ScopeStack *stack, const Text *name, int change) {
+    uint64_t known = intmap_get(&stack->deep_names, name->id);
+    return intmap_put(&stack->deep_names, name->id, (known ? known : 1) + (uint64_t)change);
+}
+
 static bool enter(ScopeStack *stack, const Marker *marker) {
-    Scope scope = {
-        .wave = marker->wave, .entry = marker->entry, .start = marker->time, .depth = (int32_t)stack->open.count};
-    for (size_t i = 0; i < stack->open.count; i++) {
-        scope.parent = stack->open.items[i].scope.entry->name;
-        scope.recursive |= scope.parent == marker->entry->name;
-    }
-    return vec_push(&stack->open, (OpenScope){scope, stack->held.count});
+    size_t depth = stack->open.count;
+    const Text *name = marker->entry->name;
+    bool is_recursive = depth > SEARCHED_DEPTH && intmap_get(&stack->deep_names, name->id) > 1;
+    for (size_t i = 0; i < min_size(depth, SEARCHED_DEPTH); i++)
+        is_recursive |= stack->open.items[i].name == name;
+    if (!vec_reserve(&stack->open, depth + 1))
+        return false;
+    Scope scope = {.wave = marker->wave,
+                   .entry = marker->entry,
+                   .parent = depth ? vec_last(&stack->open)->name : NULL,
+                   .start = marker->time,
+                   .depth = (int32_t)depth,
+                   .recursive = is_recursive};
+    stack->open.items[stack->open.count++] = (OpenScope){scope, name, stack->held.count};
+    return depth < SEARCHED_DEPTH || count_name(stack, name, 1);
 }
 
 static bool leave(ScopeTracker *tracker, ScopeStack *stack, int64_t time, bool was_left_open) {
     OpenScope *top = &stack->open.items[--stack->open.count];
     Scope *scope = &top->scope, *parent = stack->open.count ? &top[-1].scope : NULL;
+    if (stack->open.count >= SEARCHED_DEPTH && !count_name(stack, top->name, -1))
+        return false;
     scope->stop = time;
     scope->cycles = time - scope->start;
     scope->self += scope->cycles;
@@ -59,6 +77,7 @@ void scopes_free(ScopeTracker *tracker) {
     for (size_t i = 0; i < tracker->stacks.count; i++) {
         vec_free(&tracker->stacks.items[i].open);
         vec_free(&tracker->stacks.items[i].held);
+        intmap_free(&tracker->stacks.items[i].deep_names);
     }
     vec_free(&tracker->stacks);
     vec_free(&tracker->closed);

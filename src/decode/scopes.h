@@ -15,12 +15,14 @@ typedef struct {
 
 typedef struct {
     Scope scope;
+    const Text *name;
     size_t held_before;
 } OpenScope;
 
 typedef struct {
     VEC(OpenScope) open;
     VEC(Scope) held;
+    IntMap deep_names; /* by text id: 1 + how many of the deep scopes have it */
     int64_t last_time; /* of a scope marker */
 } ScopeStack;
 

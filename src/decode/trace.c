@@ -120,7 +120,10 @@ void trace_release(Trace *trace) {
         intmap_free(&engine->clock_by_key);
     }
     for (size_t i = 0; i < trace->kernels.count; i++)
-        funcmap_free(&trace->kernels.items[i]->funcmap);
+        if (!trace->kernels.items[i]->borrows_funcmap)
+            funcmap_free(&trace->kernels.items[i]->funcmap);
+    intmap_free(&trace->kernel_names);
+    intmap_free(&trace->funcmap_owners);
     vec_free(&trace->engines);
     vec_free(&trace->kernels);
     vec_free(&trace->waves);

@@ -28,6 +28,7 @@ typedef struct {
     const Meaning *meanings;   /* of the words below meaning_count */
     uint32_t meaning_count;
     Resources dispatched; /* by the first dispatch event */
+    bool borrows_funcmap;
     bool is_ambiguous;    /* several code objects have it */
     bool is_selected;
 } Kernel;
@@ -90,6 +91,7 @@ struct Trace {
     Flow *flow; /* made on demand */
 
     VEC(Kernel *) kernels;
+    IntMap kernel_names, funcmap_owners; /* a set of text ids; and the first kernel to use each Funcmap */
     Kernel *unknown_kernel;
     bool has_records, has_packed_clock;
     IntMap unknown_markers, region_entries; /* funcmap entries that we made up */

@@ -1,7 +1,7 @@
 #include "decode/wave_cache.h"
 
 /* Instructions take about twice the room of their text. */
-enum { SMALL_FILE_BYTES = 8 << 10, MOST_FILE_BYTES = 24 << 20, MOST_KEPT_BYTES = 64 << 20 };
+enum { SMALL_FILE_BYTES = 8 << 10, MOST_FILE_BYTES = 32 << 20, MOST_KEPT_BYTES = 80 << 20 };
 
 void wave_cache_consider(WaveCache *cache, const ListedFiles *files, size_t wanted_count) {
     bool is_whole_pass = wanted_count == files->count;

@@ -222,6 +222,7 @@ Scan *scan_open(Table *table, ColumnSet wanted, const Conditions *hints, sqtt_er
 
 Step scan_next(Scan *scan, sqtt_error *err) {
     Step step = scan->ended ? STEP_END : STEP_MORE;
+    context_progress(scan->table->context, NULL, 0);
     scan->position += scan->batch.count;
     for (scan->batch.count = 0; step == STEP_MORE && !scan->batch.count;)
         step = context_proceed(scan->table->context, err) && table_check_open(scan->table, err)

@@ -38,9 +38,7 @@ static const Kernel *sole_kernel(const Trace *trace) {
 static uint32_t function_node(Profile *profile, const Trace *trace, const Kernel *sole, const CodeRow *row) {
     const Text *function = row ? row->function_name : NULL;
     int64_t code_object = row ? row->code_object : MISSING;
-    bool is_kernel = false;
-    for (size_t i = 0; function && i < trace->kernels.count; i++)
-        is_kernel |= trace->kernels.items[i]->name == function;
+    bool is_kernel = function && intmap_get(&trace->kernel_names, function->id);
     if (is_kernel || !sole || (function && !sole->symbol))
         return kernel_node(profile, code_object, function);
     uint32_t node = kernel_node(profile, sole->code_object != MISSING ? sole->code_object : code_object, sole->name);

@@ -53,7 +53,9 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
     if (is_new_domain && !begin_domain(self, self->base.tour.trace))
         return step_out_of_memory(err);
     wait_tracker_begin_wave(&self->waits);
-    memset(self->seen.items, 0, self->seen.count * sizeof *self->seen.items);
+    for (size_t i = 0; self->seen.count && i < self->wave.instruction_count; i++)
+        if (self->wave.instructions[i].row >= 0)
+            self->seen.items[self->wave.instructions[i].row] = 0;
     return STEP_MORE;
 }
 

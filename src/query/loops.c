@@ -9,6 +9,8 @@ typedef struct {
     int64_t entries, iterations, before, inside, after, elsewhere;
     /* The wave's running cost where it first entered the loop, last entered it, and last left it. */
     int64_t at_first_entry, at_last_entry, at_last_exit;
+    bool is_entered;        /* by this wave */
+    int32_t entered_before; /* the loop that this wave first entered before this one; or NO_LOOP */
 } LoopRow;
 
 static const Field LOOP_FIELDS[] = {
@@ -44,10 +46,8 @@ static int32_t leave_loops(const Flow *flow, LoopRow *rows, int32_t current, int
 
 /* Gives the wave's whole cost. */
 static int64_t share_out(const Flow *flow, LoopRow *rows, const TracedWave *traced) {
-    int32_t current = NO_LOOP;
+    int32_t current = NO_LOOP, last_entered = NO_LOOP;
     int64_t cost = 0;
-    for (size_t i = 0; i < flow->loops.count; i++)
-        rows[i].at_first_entry = MISSING;
     for (size_t i = 0; i < traced->instruction_count; i++) {
         int32_t site = flow_site(flow, &traced->instructions[i]);
         if (site < 0)
@@ -61,15 +61,20 @@ static int64_t share_out(const Flow *flow, LoopRow *rows, const TracedWave *trac
         if (is_header && kept != current) {
             rows[current].entries++;
             rows[current].at_last_entry = cost;
-            rows[current].at_first_entry =
-                rows[current].at_first_entry == MISSING ? cost : rows[current].at_first_entry;
+        }
+        if (is_header && !rows[current].is_entered) {
+            rows[current].is_entered = true;
+            rows[current].at_first_entry = cost;
+            rows[current].entered_before = last_entered;
+            last_entered = current;
         }
         cost += traced->instructions[i].duration + traced->instructions[i].idle;
     }
     leave_loops(flow, rows, current, NO_LOOP, cost);
-    for (size_t i = 0; i < flow->loops.count; i++) {
-        rows[i].before += rows[i].at_first_entry == MISSING ? 0 : rows[i].at_first_entry;
-        rows[i].after += rows[i].at_first_entry == MISSING ? 0 : cost - rows[i].at_last_exit;
+    for (int32_t i = last_entered; i != NO_LOOP; i = rows[i].entered_before) {
+        rows[i].before += rows[i].at_first_entry;
+        rows[i].after += cost - rows[i].at_last_exit;
+        rows[i].is_entered = false;
     }
     return cost;
 }

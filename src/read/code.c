@@ -93,7 +93,7 @@ static void gather_funcmap_table(Json *json, RawCode *raw) {
 
 static bool parse(RawCode *raw, const char *path, const Reading *reading) {
     Json storage, *json = &storage;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (json_text_is(json, "code")) {
             for (JsonList rows = json_array(json); json_element(json, &rows);)
@@ -145,7 +145,7 @@ static bool add_function(Code *code, const CodeRow *label, const IntMap *true_na
     if (!*name || (code->is_v2 && strchr(name, ' ')) || starts_with(name, "label") || starts_with(name, "_label") ||
         starts_with(name, "_.L") || starts_with(name, ".L"))
         return true;
-    CodeFunction function = {intern_string(context, name), label->source, label->code_object, label->address};
+    CodeFunction function = {intern_string(context, name), label->source, label->code_object, label->address, MISSING};
     if (!function.symbol)
         return false;
     const Text *true_name = intmap_get_pointer(true_names, function.symbol->id);
@@ -171,8 +171,10 @@ static bool add_instruction(Code *code, CodeRow row, size_t small_lines, const c
     if (!row.text->length && row.code_object == MISSING && !row.address)
         return row.line == MISSING || map_line(code, row.line, UNMATCHED_ROW, small_lines);
     if (code->functions.count && vec_last(&code->functions)->code_object == row.code_object &&
-        vec_last(&code->functions)->address <= row.address)
+        vec_last(&code->functions)->address <= row.address) {
         row.function = (int32_t)code->functions.count - 1;
+        vec_last(&code->functions)->last_address = max_i64(vec_last(&code->functions)->last_address, row.address);
+    }
     code->has_source |= row.source != NULL;
     code->has_all_totals &= row.cost.hits != MISSING && row.cost.latency != MISSING && row.cost.stall != MISSING &&
                             row.cost.idle != MISSING;
@@ -198,6 +200,22 @@ static bool add_samples(Code *code, const RawCode *raw, size_t row, bool is_inst
     return !is_instruction || !(samples.issued || samples.stalled) || vec_push(&code->samples, samples);
 }
 
+/* Among functions at one address the first comes last, where a search finds it. */
+static bool index_functions(Code *code) {
+    const CodeFunction *functions = code->functions.items;
+    size_t count = code->functions.count;
+    Keyed *order = code->function_order = new_array(Keyed, count);
+    bool ok = order != NULL;
+    for (size_t i = count; ok && i--;) {
+        order[count - 1 - i] = (Keyed){signed_key(functions[i].address), i};
+        ok = intmap_put(&code->function_by_symbol, functions[i].symbol->id, i + 1);
+    }
+    ok = ok && sort_keyed(order, count);
+    for (size_t i = 0; ok && i < count; i++)
+        order[i].key = signed_key(functions[order[i].index].code_object);
+    return ok && sort_keyed(order, count);
+}
+
 static bool build(Code *code, const RawCode *raw, const char *path, const Reading *reading) {
     IntMap true_names = {0};
     bool ok = index_true_names(&true_names, raw->kernels, reading->context);
@@ -213,7 +231,7 @@ static bool build(Code *code, const RawCode *raw, const char *path, const Readin
     }
     code->has_all_totals &= code->rows.count > 0;
     intmap_free(&true_names);
-    return (ok && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) || fail_memory(reading->err);
+    return (ok && index_functions(code) && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) || fail_memory(reading->err);
 }
 
 bool code_read(Code *code, const char *path, bool is_v2, const Reading *reading) {
@@ -236,6 +254,8 @@ void code_clear(Code *code) {
     vec_free(&code->rows);
     vec_free(&code->samples);
     vec_free(&code->functions);
+    intmap_free(&code->function_by_symbol);
+    free(code->function_order);
     vec_free(&code->row_by_small_line);
     intmap_free(&code->row_by_large_line);
     *code = (Code){0};
@@ -243,11 +263,15 @@ void code_clear(Code *code) {
 
 const CodeFunction *code_function_at(const Code *code, int64_t code_object, int64_t address) {
     const CodeFunction *best = NULL;
-    for (size_t i = 0; i < code->functions.count; i++) {
-        const CodeFunction *function = &code->functions.items[i];
-        if (function->code_object == code_object && function->address <= address &&
-            (!best || function->address > best->address))
+    for (size_t low = 0, high = code->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const CodeFunction *function = &code->functions.items[code->function_order[middle].index];
+        if (function->code_object != code_object ? function->code_object < code_object : function->address <= address) {
             best = function;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    return best;
+    return best && best->code_object == code_object ? best : NULL;
 }

@@ -1,6 +1,7 @@
 /* code.json: the disassembly, with the profiler's totals for each instruction. */
 #pragma once
 
+#include "base/sort.h"
 #include "read/funcmap.h"
 #include "read/pc_samples.h"
 
@@ -47,6 +48,7 @@ typedef struct {
     const Text *symbol;
     const Text *demangled; /* by the profiler; or NULL */
     int64_t code_object, address;
+    int64_t last_address; /* of its rows; or MISSING */
 } CodeFunction;
 
 /* The PC samples on one row. */
@@ -63,6 +65,8 @@ typedef struct {
     VEC(CodeRow) rows; /* instructions only */
     VEC(RowSamples) samples;
     VEC(CodeFunction) functions;
+    IntMap function_by_symbol; /* from 1: the first with that text id */
+    Keyed *function_order;     /* by code object and address */
     VEC(Funcmap) funcmaps; /* unfinished */
     VEC(int32_t) row_by_small_line;
     IntMap row_by_large_line;
@@ -83,3 +87,9 @@ static inline int32_t code_row_of_line(const Code *code, uint64_t line) {
 
 /* The function of that code object that starts last at or before the address, or NULL. */
 const CodeFunction *code_function_at(const Code *code, int64_t code_object, int64_t address);
+
+/* The first function with that symbol, or NULL. */
+static inline const CodeFunction *code_function_named(const Code *code, const Text *symbol) {
+    uint64_t number = symbol ? intmap_get(&code->function_by_symbol, symbol->id) : 0;
+    return number ? &code->functions.items[number - 1] : NULL;
+}

@@ -29,7 +29,7 @@ static void read_sample(Json *json, CounterSamples *samples, int se) {
 
 bool counter_file_read(CounterSamples *samples, const char *path, int se, const Reading *reading) {
     Json storage, *json = &storage;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (!json_text_is(json, "data"))
             json_skip(json);
@@ -44,7 +44,7 @@ bool counter_file_read(CounterSamples *samples, const char *path, int se, const 
 bool other_simd_read(NeighbourIssues *issues, int64_t *cu, const char *path, const Reading *reading) {
     static const TupleShape shape = {3, {MAX_CYCLE, MAX_CYCLE, UINT32_MAX}};
     Json storage, *json = &storage;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (json_text_is(json, "wgp")) {
             *cu = (int64_t)json_unsigned(json, MAX_CU);

@@ -99,6 +99,10 @@ static void refill(Json *json) {
     set_window(json, position - dropped);
     if (window->length > LARGEST_SUBTREE)
         json_fail(json, "a value is larger than %d MB", LARGEST_SUBTREE >> 20);
+    else if (json->context && !context_proceed(json->context, json->err))
+        stop(json);
+    else if (json->context)
+        context_progress(json->context, path_base_name(json->path), got);
 }
 
 bool json_fill(Json *json, size_t count) {

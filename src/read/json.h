@@ -5,6 +5,7 @@
 #include <cJSON.h>
 
 #include "base/buffer.h"
+#include "base/context.h"
 #include "base/files.h"
 
 enum {
@@ -38,6 +39,7 @@ typedef struct {
     bool portable; /* set to bypass the vector code */
     Buffer text;   /* the last key or string, decoded and ended by a NUL */
     const char *path;
+    Context *context; /* if set, it is told of progress and can interrupt */
     sqtt_error *err;
 } Json;
 

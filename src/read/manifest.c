@@ -76,7 +76,7 @@ static void read_counter_names(Json *json, Manifest *manifest, Context *context)
 
 static bool parse(Manifest *manifest, const char *path, const Reading *reading) {
     Json storage, *json = &storage;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (json_null(json))
             continue;

@@ -119,7 +119,7 @@ static bool renumber_engines(Occupancy *occupancy, const cJSON *names) {
 bool occupancy_read(Occupancy *occupancy, const char *path, const Reading *reading) {
     Json storage, *json = &storage;
     cJSON *names = NULL;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (is_digit(json->text.bytes[0]))
             read_engine(json, occupancy);

@@ -148,7 +148,7 @@ static const Text *text_at(const Texts *texts, int64_t index) {
 static bool read_results(PcSamples *samples, const SideFile *file, const Reading *reading) {
     Results results = {.context = reading->context, .samples = samples};
     Json *json = &results.json;
-    json_open(json, file->source, reading->window, reading->err);
+    json_open_whole(json, file->source, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         if (!json_text_is(json, "rocprofiler-sdk-tool")) {
             json_skip(json);

@@ -34,6 +34,11 @@ static inline int place_slot(Place place) {
     return (int)(place & MAX_SLOT);
 }
 
+static inline void json_open_whole(Json *json, const char *path, const Reading *reading) {
+    json_open(json, path, reading->window, reading->err);
+    json->context = reading->context;
+}
+
 /* Reads a string, or a null as empty text. NULL after a fault. */
 static inline const Text *json_interned(Json *json, Context *context) {
     if (json_null(json))

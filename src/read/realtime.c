@@ -37,7 +37,7 @@ static void keep_rising_pairs(Realtime *realtime) {
 
 bool realtime_read(Realtime *realtime, const char *path, const Reading *reading) {
     Json storage, *json = &storage;
-    json_open(json, path, reading->window, reading->err);
+    json_open_whole(json, path, reading);
     for (JsonList members = json_document(json); json_member(json, &members);) {
         const char *key = json->text.bytes;
         int64_t se;

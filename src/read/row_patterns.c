@@ -10,9 +10,11 @@ static void forget_all(RowPatterns *patterns) {
 }
 
 RowPatterns *row_patterns_new(void) {
-    RowPatterns *patterns = aligned_alloc(PATTERN_STEP, sizeof *patterns);
-    if (patterns)
-        forget_all(patterns);
+    RowPatterns *patterns = malloc(sizeof *patterns);
+    if (!patterns)
+        return NULL;
+    patterns->pool = patterns->storage + -(uintptr_t)patterns->storage % PATTERN_STEP;
+    forget_all(patterns);
     return patterns;
 }
 

@@ -28,14 +28,11 @@ typedef struct {
 struct RowPatterns {
     uint16_t offsets[1 << PATTERN_SLOT_BITS]; /* in steps */
     size_t used;
-    _Alignas(PATTERN_STEP) unsigned char pool[PATTERN_POOL_BYTES];
+    unsigned char *pool; /* aligned by hand, since aligned_alloc leaves holes in the heap */
+    unsigned char storage[PATTERN_POOL_BYTES + PATTERN_STEP];
 };
 
 /* NULL if memory ran out. */
 RowPatterns *row_patterns_new(void);
 /* Puts the pattern of these `length` bytes in a slot. False unless they are a row of numbers that fit their groups. */
 bool row_patterns_learn(RowPatterns *patterns, size_t slot, const char *text, size_t length, int least_width);
-
-static inline const RowPattern *row_pattern_at(const RowPatterns *patterns, size_t slot) {
-    return (const RowPattern *)(patterns->pool + patterns->offsets[slot] * (size_t)PATTERN_STEP);
-}

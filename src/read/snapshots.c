@@ -25,7 +25,7 @@ static void read_folder(Json *json, Snapshots *snapshots, Buffer *path, Context 
 bool snapshots_read(Snapshots *snapshots, const char *path, const Reading *reading) {
     Json json;
     Buffer folder = {0};
-    json_open(&json, path, reading->window, reading->err);
+    json_open_whole(&json, path, reading);
     read_folder(&json, snapshots, &folder, reading->context, 0);
     json_expect_end(&json);
     buffer_free(&folder);

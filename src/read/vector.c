@@ -120,10 +120,11 @@ AVX2 INLINE Outline outline_of(const char *text, const char *end) {
 AVX2 INLINE Tuple *read_known_rows(const RowText *source, const char **position, int width, Bounds bounds, Tuple *row,
                                    Tuple *rows_end) {
     const char *text = *position + 1, *limit = source->limit, *end = source->end;
-    const RowPatterns *patterns = source->patterns;
+    const uint16_t *offsets = source->patterns->offsets;
+    const unsigned char *pool = source->patterns->pool;
     for (; row < rows_end && text <= limit; row++) {
         Outline outline = outline_of(text, end);
-        const RowPattern *pattern = row_pattern_at(patterns, outline.slot);
+        const RowPattern *pattern = (const RowPattern *)(pool + offsets[outline.slot] * (size_t)PATTERN_STEP);
         __m256i faults = misfits(pattern, 0, load(text));
         for (size_t done = PATTERN_STEP; UNLIKELY(done < outline.length); done += PATTERN_STEP)
             faults = _mm256_or_si256(faults, misfits(pattern, done / PATTERN_STEP, load(text + done)));

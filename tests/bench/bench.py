@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,9 +20,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import text_files
-
 ROOT = Path(__file__).resolve().parents[2]
+sys.path.append(str(ROOT / "tests"))
+
+import shapes  # noqa: E402
+import text_files  # noqa: E402
+
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
 EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
 GROUP = 'capture:records():group { sum = { "sum", "time" } }'
@@ -36,7 +40,7 @@ class Contender:
 
     def run(self, scratch: Path) -> None:
         for leftover in scratch.glob("out.*"):
-            leftover.unlink()
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         start = time.perf_counter()
         subprocess.run(self.command, stdout=subprocess.DEVNULL, check=True)
         self.seconds.append(time.perf_counter() - start)
@@ -79,11 +83,11 @@ def race(
         )
 
 
-def synthetic(work: Path, records: int) -> Path:
-    folder = work / f"markers-{records}"
+def synthetic(work: Path, records: int, is_indented: bool = False) -> Path:
+    folder = work / f"markers-{records}{'-indented' * is_indented}"
     if not (folder / "truth.folded").exists():
-        generator = ROOT / "tests/support/make_capture.py"
-        subprocess.run([sys.executable, generator, folder, f"--records={records}"], check=True, capture_output=True)
+        words = [f"--records={records}", *(["--indent", f"--file-records={records}"] if is_indented else [])]
+        subprocess.run([sys.executable, ROOT / "tests/support/make_capture.py", folder, *words], check=True, capture_output=True)
     return folder
 
 
@@ -128,8 +132,10 @@ def run_traces(options: argparse.Namespace) -> None:
         ":group": ["-e", GROUP],
     }
     compare("Synthetic, 2 million records", synthetic(options.work, 2_000_000), on_markers, options)
+    indented = synthetic(options.work, 2_000_000, is_indented=True)
+    compare("The same, as one indented file for each engine", indented, {"folded": ["folded"]}, options)
     if starved := published(options.work, "gemm-starved"):
-        reports = ["waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary", "html"]
+        reports = ["info", "waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary", "html"]
         on_instructions: dict[str, list[str | Path]] = {report: [report] for report in reports}
         on_instructions["scopes --region"] = ["scopes", "--region", "barriers"]
         compare("gemm-starved", starved, on_instructions, options)
@@ -138,12 +144,30 @@ def run_traces(options: argparse.Namespace) -> None:
     if many := published(options.work, "many-waves"):
         compare("many-waves", many, {"waves": ["waves"], "html": ["html"]}, options)
     if options.large:
-        options.rounds = 1
-        chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")}
-        compare("Synthetic, 20 million records, one round", synthetic(options.work, 20_000_000), chosen, options)
+        chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")} | {"waves": ["waves"]}
+        fewer = argparse.Namespace(**{**vars(options), "rounds": min(options.rounds, 3)})
+        compare("Synthetic, 20 million records, three rounds at most", synthetic(options.work, 20_000_000), chosen, fewer)
 
 
-PARTS = {"text": run_text_files, "traces": run_traces}
+def run_shapes(options: argparse.Namespace) -> None:
+    """Times each report on a tenth of the size too, so that anything worse than linear shows."""
+    for name, (write, size, reports) in shapes.SHAPES.items():
+        folders = [options.work / f"{write.__name__}-{count}" for count in (size // 10, size)]
+        for folder, count in zip(folders, (size // 10, size), strict=True):
+            if not folder.exists():
+                write(folder, count)
+        print(f"\nSynthetic, {size:,} {name}\n  {'':<16} {'seconds':>8} {'time / a tenth':>15} {'peak MB':>8}")
+        for report in reports.split():
+            output = options.work / ("out.d" if report == "perfetto" else "out.txt")
+            pair = [Contender(report, [options.sqttlua, report, folder, "-q", "-o", output]) for folder in folders]
+            pair[1].warm_up(options.work)
+            for contender in pair * min(options.rounds, 3):
+                contender.run(options.work)
+            small, large = (statistics.median(contender.seconds) for contender in pair)
+            print(f"  {report:<16} {large:8.3f} {large / small:14.1f}x {pair[1].peak_kilobytes / 1024:8.1f}", flush=True)
+
+
+PARTS = {"text": run_text_files, "traces": run_traces, "shapes": run_shapes}
 
 
 def main() -> None:
