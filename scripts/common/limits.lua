@@ -51,7 +51,7 @@ end
 
 ---How many registers of each kind a function's code names. The kernel trace can say fewer: on gfx950, half.
 ---@param code sqtt.Table
----@return table<string, integer>
+---@return table<string, table<string, integer>> # by domain and function
 local function named_registers(code)
   local by_function = {}
   for _, domain, name, text in code:group({ by = { "domain", "function", "text" } }):each() do

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BLOCK_SIZE = 32 * 1024 };
+#include "base/number.h"
+
+/* Blocks grow, since there are many small arenas. */
+enum { FIRST_BLOCK = 1024, LARGEST_BLOCK = 64 * 1024 };
 
 struct ArenaBlock {
     ArenaBlock *older;
@@ -14,7 +17,8 @@ struct ArenaBlock {
 void *arena_alloc(Arena *arena, size_t size) {
     size = (size + 7) & ~(size_t)7;
     if (!arena->newest || arena->newest->size - arena->used < size) {
-        size_t block_size = size > BLOCK_SIZE ? size : BLOCK_SIZE;
+        size_t usual = arena->newest ? min_size(4 * arena->newest->size, LARGEST_BLOCK) : FIRST_BLOCK;
+        size_t block_size = size > usual ? size : usual;
         ArenaBlock *block = malloc(sizeof *block + block_size);
         if (!block)
             return NULL;

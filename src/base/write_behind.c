@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "base/threads.h"
 
 enum { CHUNK_BYTES = 1 << 20 };
 
@@ -20,43 +19,20 @@ static int drain(int descriptor, Buffer *buffer) {
     return 0;
 }
 
-static void *work(void *argument) {
-    WriteBehind *writer = argument;
-    pthread_mutex_lock(&writer->lock);
-    while (writer->is_draining || !writer->is_stopping) {
-        if (!writer->is_draining) {
-            pthread_cond_wait(&writer->changed, &writer->lock);
-            continue;
-        }
-        pthread_mutex_unlock(&writer->lock);
-        int error_number = drain(writer->descriptor, &writer->draining);
-        pthread_mutex_lock(&writer->lock);
-        writer->error_number = writer->error_number ? writer->error_number : error_number;
-        writer->is_draining = false;
-        pthread_cond_signal(&writer->changed);
-    }
-    pthread_mutex_unlock(&writer->lock);
-    return NULL;
+static void drain_behind(void *data) {
+    WriteBehind *writer = data;
+    writer->error_number = drain(writer->descriptor, &writer->draining);
 }
 
 static int hand_over(WriteBehind *writer) {
-    if (!writer->has_thread) {
-        writer->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-        writer->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-        if (!(writer->has_thread = thread_start(&writer->thread, work, writer)))
-            return drain(writer->descriptor, &writer->filling);
-    }
-    pthread_mutex_lock(&writer->lock);
-    while (writer->is_draining)
-        pthread_cond_wait(&writer->changed, &writer->lock);
-    int error_number = writer->error_number;
+    helper_wait(&writer->helper);
+    if (writer->error_number)
+        return writer->error_number;
     Buffer empty = writer->draining;
     writer->draining = writer->filling;
     writer->filling = empty;
-    writer->is_draining = !error_number;
-    pthread_cond_signal(&writer->changed);
-    pthread_mutex_unlock(&writer->lock);
-    return error_number;
+    helper_begin(&writer->helper, drain_behind, writer);
+    return 0;
 }
 
 bool write_behind_add(WriteBehind *writer, const char *bytes, size_t length) {
@@ -66,13 +42,7 @@ bool write_behind_add(WriteBehind *writer, const char *bytes, size_t length) {
 }
 
 bool write_behind_finish(WriteBehind *writer, bool keep) {
-    if (writer->has_thread) {
-        pthread_mutex_lock(&writer->lock);
-        writer->is_stopping = true;
-        pthread_cond_signal(&writer->changed);
-        pthread_mutex_unlock(&writer->lock);
-        pthread_join(writer->thread, NULL);
-    }
+    helper_stop(&writer->helper);
     int error_number =
         writer->error_number || !keep ? writer->error_number : drain(writer->descriptor, &writer->filling);
     buffer_free(&writer->filling);

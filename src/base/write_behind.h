@@ -1,19 +1,15 @@
 /* Writes a large file on a second thread, since the kernel needs about as long for it as we do to make it. */
 #pragma once
 
-#include <pthread.h>
-
 #include "base/buffer.h"
+#include "base/helper.h"
 
 /* A zeroed one, with `descriptor` set, is ready. It must not move. */
 typedef struct {
     int descriptor;
     Buffer filling, draining;
-    bool has_thread, is_draining, is_stopping;
     int error_number;
-    pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
+    Helper helper;
 } WriteBehind;
 
 /* These set errno on failure, which may be that of an earlier write. */

@@ -2,19 +2,13 @@
 #include <errno.h>
 
 #include "bind/table.h"
-#include "model/template.h"
+#include "model/rendering.h"
 
 enum { FLUSH_BYTES = 128 << 10 };
 enum { OUT = 2, TEMPLATE, SEPARATOR };
 
-typedef struct {
-    Template template;
-    Buffer text;
-} Writing;
-
-static void free_writing(void *contents) {
-    template_free(&((Writing *)contents)->template);
-    buffer_free(&((Writing *)contents)->text);
+static void free_rendering(void *contents) {
+    rendering_free(contents);
 }
 
 /* "#2" is the second column, whatever its name. */
@@ -92,19 +86,16 @@ int table_write(lua_State *L) {
     size_t separator_length;
     const char *separator = luaL_optlstring(L, SEPARATOR, "", &separator_length);
     lua_settop(L, SEPARATOR);
-    Writing *writing = push_scratch(L, sizeof *writing, free_writing);
-    read_template(L, &writing->template, table);
-    lua_Integer count = 0;
-    for (Scan *scan = push_scan(L, table, writing->template.columns); advance_scan(L, scan);) {
-        template_prepare(&writing->template, &scan->batch);
-        for (size_t row = 0; row < scan->batch.count; row++) {
-            buffer_add(&writing->text, separator, count++ ? separator_length : 0);
-            template_render(&writing->template, row, &writing->text);
-            if (writing->text.length >= FLUSH_BYTES)
-                flush(L, &writing->text);
-        }
+    Rendering *rendering = push_scratch(L, sizeof *rendering, free_rendering);
+    rendering->separator = (Chars){separator, separator + separator_length};
+    read_template(L, &rendering->template, table);
+    for (Scan *scan = push_scan(L, table, rendering->template.columns); advance_scan(L, scan);) {
+        rendering_add(rendering, &scan->batch);
+        if (rendering->done.length >= FLUSH_BYTES)
+            flush(L, &rendering->done);
     }
-    flush(L, &writing->text);
-    lua_pushinteger(L, count);
+    rendering_finish(rendering);
+    flush(L, &rendering->done);
+    lua_pushinteger(L, (lua_Integer)rendering->row_count);
     return 1;
 }
