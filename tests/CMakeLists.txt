@@ -2,13 +2,19 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The system's Python first, since it is the one that sees the system's packages.
 find_program(SQTTLUA_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-foreach(name base scanner api allocation)
+set(units base scanner api)
+if(NOT SQTTLUA_SANITIZERS STREQUAL thread)
+  list(APPEND units allocation) # slow, and on one thread
+endif()
+foreach(name IN LISTS units)
   add_executable(test_${name} unit/test_${name}.c)
   target_link_libraries(test_${name} PRIVATE sqttlua_objects PkgConfig::SQTTLUA_LUA PkgConfig::CMOCKA)
   add_test(NAME unit/${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_sources(test_scanner PRIVATE support/scanning.c)
-target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+if(TARGET test_allocation)
+  target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+endif()
 
 add_executable(fuzz fuzz/main.c fuzz/files.c fuzz/strings.c support/scanning.c)
 target_link_libraries(fuzz PRIVATE sqttlua_objects PkgConfig::SQTTLUA_LUA)
@@ -35,14 +41,20 @@ if(SQTTLUA_SANITIZERS)
   # It loads the libraries into programs that are built without sanitizers, and runs one under valgrind.
   list(REMOVE_ITEM suites report/test_install.py)
 endif()
+if(SQTTLUA_SANITIZERS STREQUAL thread)
+  list(FILTER suites INCLUDE REGEX "stack_model|markers|instructions|bad_input|compact|emitters")
+endif()
 foreach(suite IN LISTS suites)
   string(REGEX REPLACE "test_|\\.py" "" name ${suite})
   add_test(NAME ${name} COMMAND ${SQTTLUA_PYTHON} -B -m unittest ${suite} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT SQTTLUA=$<TARGET_FILE:sqttlua> TIMEOUT 900
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "SQTTLUA=$<TARGET_FILE:sqttlua>;SQTTLUA_SANITIZERS=${SQTTLUA_SANITIZERS}"
+                                          TIMEOUT 900
                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
 endforeach()
-# It is the longest, so it starts first. The published captures meet the sanitizers in report/published.
-set_tests_properties(browser/html PROPERTIES COST 1000)
-if(SQTTLUA_SANITIZERS)
-  set_property(TEST browser/html APPEND PROPERTY ENVIRONMENT SQTTLUA_TEST_DATA=)
+if(TEST browser/html)
+  # It is the longest, so it starts first. The published captures meet the sanitizers in report/published.
+  set_tests_properties(browser/html PROPERTIES COST 1000)
+  if(SQTTLUA_SANITIZERS)
+    set_property(TEST browser/html APPEND PROPERTY ENVIRONMENT SQTTLUA_TEST_DATA=)
+  endif()
 endif()

@@ -106,6 +106,7 @@ end
 ---@param out file*
 ---@param figure sqtt.Figure
 function plot.write(out, figure)
+  local _ <close> = core.plain_locale()
   local canvas = Canvas.new(figure.width or 1200, figure.title)
   for _, draw in ipairs(figure) do
     if type(draw) ~= "function" then

@@ -115,6 +115,7 @@ end
 ---@param layout sqtt.internal.Layout
 ---@return sqtt.Result
 function report.write(script, value, out, layout)
+  local _ <close> = core.plain_locale()
   local format = layout.format or "text"
   if format == "text" and runtime.type(value) == "Profile" and not layout.sort then
     require("sqtt.render.tree").write(out, value, layout.top)
@@ -169,6 +170,7 @@ end
 ---@param given? table
 ---@return sqtt.Result
 function report.run(name, value, given)
+  local _ <close> = core.plain_locale()
   local script, declaration, _, values = prepare(name, given)
   local function refuse()
     core.fail(script.name .. " writes its own output, and gives no table")
@@ -186,6 +188,7 @@ end
 ---@param given? table
 ---@param path? string That of `out`.
 function report.emit(name, value, out, given, path)
+  local _ <close> = core.plain_locale()
   if type(out) == "string" then
     return runtime.write_file(out, function(file)
       report.emit(name, value, file, given, out)

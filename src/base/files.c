@@ -31,10 +31,14 @@ void path_parent(Path *parent, const char *path) {
     snprintf(parent->string, sizeof parent->string, "%.*s", length > 1 ? length - 1 : 1, length ? path : ".");
 }
 
+static bool is_absence(int error_number) {
+    return error_number == ENOENT || error_number == ENOTDIR || error_number == ENAMETOOLONG;
+}
+
 bool path_exists(const char *folder, const char *name) {
     Path path;
     sqtt_error ignored;
-    return path_join(&path, folder, name, &ignored) && file_size(path.string) != MISSING;
+    return path_join(&path, folder, name, &ignored) && (file_size(path.string) != MISSING || !is_absence(errno));
 }
 
 bool path_status(const char *path, struct stat *status) {
@@ -82,6 +86,20 @@ int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_err
 
 int open_regular(const char *path, sqtt_error *err) {
     return open_sized(path, NULL, &(int64_t){0}, err);
+}
+
+bool file_read_whole(Buffer *contents, const char *path, sqtt_error *err) {
+    enum { CHUNK_BYTES = 64 << 10 };
+    int descriptor = open_regular(path, err);
+    if (descriptor < 0)
+        return false;
+    ssize_t count = 1;
+    while (count > 0 && buffer_reserve(contents, CHUNK_BYTES))
+        contents->length +=
+            (size_t)max_i64(0, count = read(descriptor, contents->bytes + contents->length, CHUNK_BYTES));
+    bool ok = count < 0 ? fail_errno(err, path, "read") : !contents->failed || fail_memory(err);
+    close(descriptor);
+    return ok;
 }
 
 int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
@@ -145,7 +163,8 @@ bool size_of_member(const char *folder, int folder_descriptor, const char *liste
                     name);
     if (!failed)
         *size = S_ISREG(status.st_mode) ? status.st_size : 0;
-    return !failed || errno == ENOENT || errno == ENOTDIR || fail_errno(err, folder, "look up a listed file");
+    Path path;
+    return !failed || errno == ENOENT || errno == ENOTDIR || (path_join(&path, folder, name, err) && fail_errno(err, path.string, "open"));
 }
 
 static int by_natural_order(const void *a, const void *b) {

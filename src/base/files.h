@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/buffer.h"
 
 typedef struct {
     char string[PATH_MAX];
@@ -15,6 +16,7 @@ bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *e
 const char *path_base_name(const char *path);
 /* "." for a bare name. */
 void path_parent(Path *parent, const char *path);
+/* Also true if that cannot be told, so that opening it says why. */
 bool path_exists(const char *folder, const char *name);
 
 /* These two set errno on failure. */
@@ -44,6 +46,8 @@ bool known_file(KnownFile *file, const char *folder, int folder_descriptor, cons
 /* Like open_regular. `known` may be NULL. */
 int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err);
 
+/* Appends the contents. */
+bool file_read_whole(Buffer *contents, const char *path, sqtt_error *err);
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
 

@@ -128,6 +128,37 @@ static int open_inputs(lua_State *L) {
     return 1;
 }
 
+static int return_fault(lua_State *L, const sqtt_error *err) {
+    if (err->status != SQTT_ERROR_ARGUMENT)
+        raise_error(L, err);
+    lua_pushnil(L);
+    lua_pushstring(L, err->message);
+    return 2;
+}
+
+/* These two let the command line tell wrong usage from bad input. They give nil and a message for a fault. */
+static int parse_shard(lua_State *L) {
+    sqtt_error err;
+    Shard shard;
+    if (!shard_parse(&shard, luaL_checkstring(L, 1), &err))
+        return return_fault(L, &err);
+    lua_pushinteger(L, shard.number);
+    lua_pushinteger(L, shard.count);
+    return 2;
+}
+
+static int check_regions(lua_State *L) {
+    sqtt_error err;
+    Regions regions = {0};
+    size_t count;
+    const char **specs = push_strings(L, 1, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!regions_add(&regions, context_of(L), specs[i], &err))
+            return return_fault(L, &err);
+    lua_pushboolean(L, true);
+    return 1;
+}
+
 static const IntMap *push_matrix_cycles(lua_State *L) {
     if (lua_getfield(L, 2, "cycles") == LUA_TNIL)
         return NULL;
@@ -326,6 +357,5 @@ void open_capture(lua_State *L) {
         lua_setfield(L, -2, named->name);
     }
     lua_pop(L, 1);
-    lua_pushcfunction(L, open_inputs);
-    lua_setfield(L, -2, "open");
+    luaL_setfuncs(L, (const luaL_Reg[]){{"check_regions", check_regions}, {"open", open_inputs}, {"parse_shard", parse_shard}, {NULL, NULL}}, 0);
 }

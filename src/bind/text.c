@@ -1,4 +1,7 @@
-/* Functions on strings: escaping, demangling, reading JSON, and raising errors for the Lua library. */
+/* Functions on strings: escaping, demangling, reading JSON, the locale, and raising errors for the Lua library. */
+#include <langinfo.h>
+#include <locale.h>
+
 #include "base/demangler.h"
 #include "base/escape.h"
 #include "bind/bind.h"
@@ -90,6 +93,31 @@ static int nominal_cycles(lua_State *L) {
     return cycles != MISSING;
 }
 
+typedef struct {
+    locale_t own, earlier;
+} LocaleChange;
+
+static void restore_locale(void *contents) {
+    const LocaleChange *change = contents;
+    if (!change->own)
+        return;
+    /* The collector can come late, and on another thread. */
+    if (uselocale((locale_t)0) == change->own)
+        uselocale(change->earlier);
+    freelocale(change->own);
+}
+
+/* Until the result is closed, this thread writes numbers and orders text as the C locale does. */
+static int plain_locale(lua_State *L) {
+    LocaleChange *change = push_box(L, sizeof *change, restore_locale);
+    if (!strcmp(nl_langinfo(_NL_LOCALE_NAME(LC_NUMERIC)), "C") && !strcmp(nl_langinfo(_NL_LOCALE_NAME(LC_COLLATE)), "C"))
+        return 1;
+    if (!(change->own = newlocale(LC_ALL_MASK, "C", (locale_t)0)))
+        raise_memory(L);
+    change->earlier = uselocale(change->own);
+    return 1;
+}
+
 static int misuse(lua_State *L) {
     raise_usage(L, "%s", luaL_checkstring(L, 1));
 }
@@ -117,7 +145,7 @@ void open_text(lua_State *L) {
     static const luaL_Reg functions[] = {{"decode_json", decode_json}, {"demangle", demangle_symbol},
                                          {"fail", fail_plainly},       {"matrix_cycles", nominal_cycles},
                                          {"misuse", misuse},           {"nearest", nearest},
-                                         {"unknown", unknown},         {NULL, NULL}};
+                                         {"unknown", unknown}, {"plain_locale", plain_locale},         {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {

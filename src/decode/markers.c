@@ -108,11 +108,12 @@ static bool interpret(MarkerReader *reader, Lane *lane, Marker marker, uint32_t 
     lane->waiting = marker;
     lane->awaited_words = entry->payload_words;
     lane->payload.count = 0;
-    return vec_reserve(&lane->payload, entry->payload_words);
+    return true;
 }
 
 static bool take_payload_word(MarkerReader *reader, Lane *lane, uint32_t word) {
-    lane->payload.items[lane->payload.count++] = word;
+    if (!vec_push(&lane->payload, word))
+        return false;
     if (--lane->awaited_words)
         return true;
     lane->waiting.payload = words_copy(&reader->payloads, lane->payload.items, (uint32_t)lane->payload.count);

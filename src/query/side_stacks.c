@@ -80,12 +80,23 @@ static uint32_t node_of_stack(Folding *folding, Chars stack) {
     return node;
 }
 
+enum { MAX_FRAMES = 65536 };
+
+static bool is_too_deep(Chars stack) {
+    size_t frames = 1;
+    for (const char *at = stack.start; chars_length(stack) >= MAX_FRAMES && at < stack.end - 1; at++)
+        frames += *at == ';';
+    return frames > MAX_FRAMES;
+}
+
 static bool add_lines(Folding *folding, const SideFile *file, FoldedForm form, const Reading *reading) {
     FoldedFile folded;
     folded_open(&folded, file, form, reading);
     for (FoldedLine line; folded_next(&folded, &line);) {
-        uint32_t node = node_of_stack(folding, line.stack);
-        if (node == NO_NODE) {
+        uint32_t node;
+        if (is_too_deep(line.stack)) {
+            text_file_fail(&folded.text, "a stack has more than %d frames", MAX_FRAMES);
+        } else if ((node = node_of_stack(folding, line.stack)) == NO_NODE) {
             text_file_fail_memory(&folded.text);
         } else if ((folding->whole += line.whole) > MAX_CYCLE) {
             text_file_fail(&folded.text, "the counts add up to more than 2^62");

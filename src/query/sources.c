@@ -35,7 +35,7 @@ static bool add_snapshot(SourceRows *rows, const Trace *trace, int folder, Snaps
     Buffer contents = {0};
     SourceRow row = {.domain = trace->domain->name, .path = snapshot.path};
     bool ok = size == MISSING || (path_join(&path, folder_path, snapshot.copy->bytes, err) &&
-                                  text_file_read(&contents, path.string, err) &&
+                                  file_read_whole(&contents, path.string, err) &&
                                   (add_lines(rows, row, &contents, trace_context(trace)) || fail_memory(err)));
     buffer_free(&contents);
     return ok;

@@ -5,7 +5,9 @@
 
 const char *const MARKER_KIND_NAMES[MARKER_KIND_COUNT] = {"unknown", "function", "user", "point", "kernel"};
 
-enum { DEFAULT_LANES = 64, SMALL_IDS = 1 << 16 };
+enum { DEFAULT_LANES = 64 };
+/* Small ids are looked up in an array, which must stay in proportion to the entries. */
+enum { SMALL_IDS = 1 << 16, IDS_PER_ENTRY = 16 };
 
 typedef enum { ROW_TAKEN, ROW_MALFORMED, ROW_NO_MEMORY } RowOutcome;
 
@@ -202,7 +204,8 @@ bool funcmap_finish(Funcmap *map, Context *context, bool demangle_names) {
         ok = complete_entry(&map->kernels.items[i], map, context, demangle_names);
     if (!ok || !keep_first_of_each_id(map))
         return false;
-    size_t small = map->entries.count ? min_size(vec_last(&map->entries)->id + 1, SMALL_IDS) : 1;
+    size_t most_small = min_size(SMALL_IDS, IDS_PER_ENTRY * (map->entries.count + IDS_PER_ENTRY));
+    size_t small = map->entries.count ? min_size(vec_last(&map->entries)->id + 1, most_small) : 1;
     if (!(map->by_small_id = new_array(const FuncmapEntry *, small)))
         return false;
     map->small_id_count = small;

@@ -19,6 +19,9 @@ enum {
     LARGEST_SUBTREE = 64 * 1024 * 1024
 };
 
+/* cJSON takes 80 bytes for each. */
+enum { MOST_SUBTREE_VALUES = 1 << 21 };
+
 static const char NOTHING[JSON_PADDING];
 
 void window_free(void *opaque) {
@@ -97,7 +100,9 @@ static void refill(Json *json) {
     window->length += (size_t)got;
     json->exhausted = !got || ((size_t)got < wanted && offset + got == json->size);
     set_window(json, position - dropped);
-    if (window->length > LARGEST_SUBTREE)
+    if (!got && offset < json->size)
+        json_fail(json, "the file shrank while it was read");
+    else if (window->length > LARGEST_SUBTREE)
         json_fail(json, "a value is larger than %d MB", LARGEST_SUBTREE >> 20);
     else if (json->context && !context_proceed(json->context, json->err))
         stop(json);
@@ -427,6 +432,13 @@ cJSON *json_subtree(Json *json) {
     if (json->failed)
         return NULL;
     size_t length = (size_t)(json_offset(json) - first);
+    size_t commas = 0;
+    for (const char *at = json->at - length; length > MOST_SUBTREE_VALUES && at < json->at; at++)
+        commas += *at == ',' || *at == '[' || *at == '{';
+    if (commas > MOST_SUBTREE_VALUES) {
+        json_fail(json, "the part that ends here has more than %d values", MOST_SUBTREE_VALUES);
+        return NULL;
+    }
     cJSON *tree = cJSON_ParseWithLength(json->at - length, length);
     if (!tree)
         json_fail(json, "the value that ends here is not valid Unicode, or memory ran out");

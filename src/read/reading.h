@@ -14,7 +14,7 @@ typedef struct {
 } Reading;
 
 /* Where a wave runs. The limits are far above any GPU's, and let a place pack into PLACE_BITS. */
-enum { MAX_SE = 65535, MAX_CU = 1023, MAX_SIMD = 15, MAX_SLOT = 63, PLACE_BITS = 20 };
+enum { MAX_SE = 4095, MAX_CU = 1023, MAX_SIMD = 15, MAX_SLOT = 63, PLACE_BITS = 20 };
 
 typedef uint32_t Place;
 

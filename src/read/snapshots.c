@@ -1,7 +1,5 @@
 #include "read/snapshots.h"
 
-#include <unistd.h>
-
 #include "base/files.h"
 
 /* The keys are the components of a path, with "/" for the root. They are joined as they are, ".." included. */
@@ -12,6 +10,8 @@ static void read_folder(Json *json, Snapshots *snapshots, Buffer *path, Context 
     for (JsonList members = json_object(json); json_member(json, &members); path->length = length) {
         buffer_add(path, "/", length && path->bytes[length - 1] != '/');
         buffer_add(path, json->text.bytes, json->text.length);
+        if (path->length >= PATH_MAX)
+            json_fail(json, "a path is longer than %d bytes", PATH_MAX - 1);
         if (json_peek(json) != '"') {
             read_folder(json, snapshots, path, context, depth + 1);
             continue;
@@ -30,18 +30,4 @@ bool snapshots_read(Snapshots *snapshots, const char *path, const Reading *readi
     json_expect_end(&json);
     buffer_free(&folder);
     return json_close(&json);
-}
-
-bool text_file_read(Buffer *contents, const char *path, sqtt_error *err) {
-    enum { CHUNK_BYTES = 64 << 10 };
-    int descriptor = open_regular(path, err);
-    if (descriptor < 0)
-        return false;
-    ssize_t count = 1;
-    while (count > 0 && buffer_reserve(contents, CHUNK_BYTES))
-        contents->length +=
-            (size_t)max_i64(0, count = read(descriptor, contents->bytes + contents->length, CHUNK_BYTES));
-    bool ok = count < 0 ? fail_errno(err, path, "read") : !contents->failed || fail_memory(err);
-    close(descriptor);
-    return ok;
 }

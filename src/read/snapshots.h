@@ -11,5 +11,3 @@ typedef struct {
 typedef VEC(Snapshot) Snapshots;
 
 bool snapshots_read(Snapshots *snapshots, const char *path, const Reading *reading);
-/* Appends a whole file. */
-bool text_file_read(Buffer *contents, const char *path, sqtt_error *err);

@@ -67,6 +67,8 @@ static void read_chunk(TextFile *file, Buffer *into) {
         end_lines(file);
     } else if (fault != Z_OK && file->exhausted) {
         text_file_fail(file, "the gzip data is damaged or cut short");
+    } else if (file->exhausted && gzdirect(file->stream) && gztell(file->stream) < file->size) {
+        text_file_fail(file, "the file shrank while it was read");
     } else if (!context_proceed(file->reading->context, file->reading->err)) {
         end_lines(file);
     } else {
@@ -117,7 +119,7 @@ static Encoding guess_encoding(const Buffer *start) {
 
 void text_file_open(TextFile *file, const char *source, const char *name, const Reading *reading) {
     *file = (TextFile){.name = name, .reading = reading, .newline = '\n'};
-    int descriptor = open_regular(source, reading->err);
+    int descriptor = open_sized(source, NULL, &file->size, reading->err);
     if (descriptor < 0) {
         end_lines(file);
         return;

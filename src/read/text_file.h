@@ -19,6 +19,7 @@ typedef struct {
     const char *at, *end;
     char newline;
     bool exhausted, failed;
+    int64_t size; /* when it was opened */
     int64_t line_number, skipped_lines;
 } TextFile;
 

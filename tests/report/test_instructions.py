@@ -126,6 +126,13 @@ class Layouts(CommandTest):
         lines = [row["line"] for row in self.rows("capture:instructions { unmatched = true }", trace)]
         self.assertEqual(lines, [1, 2, 4, 1, 3, None, 4])
 
+    def test_info_and_hotspots_read_no_wave_file(self):
+        trace = self.copy_example()
+        expected = [self.json(report, "capture") for report in ("info", "hotspots")]
+        for path in trace.glob("se*_wv*.json"):
+            path.write_bytes(b"x" * path.stat().st_size)
+        self.assertEqual([self.json(report, "capture") for report in ("info", "hotspots")], expected)
+
     def test_a_question_about_one_wave_reads_one_file(self):
         trace = write_trace(self.folder / "t", WAVES, CODE)
         damaged = trace / "se2_sm2_sl1_wv1.json"

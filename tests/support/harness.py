@@ -13,7 +13,8 @@ SQTTLUA = Path(os.environ.get("SQTTLUA", ROOT / "build/sqttlua"))
 EXAMPLE = ROOT / "examples/capture"
 MARKER_CASES = ROOT / "tests/data/markers"
 # A sanitizer's own exit status is 1, which would pass for a clean refusal.
-SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
+SANITIZER_OPTIONS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99", "TSAN_OPTIONS": "exitcode=99"}
+HAS_SANITIZERS = bool(os.environ.get("SQTTLUA_SANITIZERS"))
 
 
 class CommandTest(unittest.TestCase):

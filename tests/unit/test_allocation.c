@@ -6,7 +6,10 @@
 
 #include "sqtt/sqtt.h"
 
-static long countdown;
+#define SMALL "tests/fuzz/capture"
+#define CORPUS "tests/fuzz/corpus/"
+
+static _Atomic long countdown;
 
 static bool should_fail(void) {
     return countdown > 0 && !--countdown;
@@ -81,11 +84,14 @@ TEST(the_engine_survives_every_failure) {
                                         "kernels",      "code_objects", "recorded_totals"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
-    input = "examples/host/trace.atp";
-    sweep(read_table, "commands");
-    sweep(read_table, "by=commands");
-    input = "examples/host/off.folded";
-    sweep(read_table, "metric=cycles");
+    static const char *const others[][2] = {{"examples/host/trace.atp", "commands"}, {"examples/host/trace.atp", "by=commands"},
+        {"examples/host/off.folded", "metric=cycles"}, {SMALL, "counters"}, {SMALL, "activity"}, {SMALL, "sources"},
+        {CORPUS "csv/kernels", "commands"}, {CORPUS "csv/samples", "by=samples"}, {CORPUS "results/samples", "samples"},
+        {CORPUS "rocpd/one-process", "commands"}, {CORPUS "elf/two-kernels", "sections"}, {CORPUS "archive/zip", "domains"}};
+    for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
+        input = others[i][0];
+        sweep(read_table, others[i][1]);
+    }
 }
 
 static bool add_to_digest(void *digest, const char *bytes, size_t length) {
@@ -113,6 +119,7 @@ TEST(the_bindings_survive_every_failure) {
           "sqtt.emit('folded', capture:stacks():hide 'setup':focus 'fetch':invert()) "
           "sqtt.emit('folded', capture:stacks { states = true }) "
           "sqtt.emit('folded', capture:stacks { regions = { 'barriers', 'x=ds_..s_wait' } }) "
+          "io.write(sqtt.gzip(('x'):rep(1e5))) "
           "sqtt.emit('csv', capture:scopes { regions = 'barriers' }) "
           "sqtt.emit('perfetto', capture:timeline()[1], nil, { format = 'pftrace' }) "
           "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");

@@ -14,13 +14,13 @@ static void add_rows(Buffer *text, uint64_t *random, size_t count, const char *b
     buffer_add_byte(text, '[');
     for (size_t row = 0; row < count; row++) {
         bool has_short_tail = next_random(random) % 4;
-        for (int column = 0; column < 6; column++) {
+        for (int column = 0, width = next_random(random) % 16 ? 6 : 8; column < width; column++) {
             uint64_t value = next_random(random) >> (12 + next_random(random) % 52);
             buffer_format(text, "%s%s%" PRIu64,
                           column ? ","
                           : row  ? ",["
                                  : "[",
-                          blank, has_short_tail && column > 1 ? value % 10 : value);
+                          blank, has_short_tail && column > 1 ? value % (row % 3 ? 10 : 100000000) : value);
         }
         buffer_format(text, "%s]", blank);
     }
@@ -35,7 +35,7 @@ static bool agrees_with_cjson(const Buffer *text) {
 }
 
 TEST(valid_rows_are_read_as_cjson_reads_them) {
-    static const char *const blanks[] = {"", " ", "\r\n\t          "};
+    static const char *const blanks[] = {"", " ", "\r\n\t          ", "\n                                   "};
     uint64_t random = 1;
     for (size_t i = 0; i < 60; i++) {
         Buffer text = {0};
@@ -51,7 +51,13 @@ TEST(damaged_rows_are_never_misread) {
     int refused = 0, rounds = 30000;
     for (int i = 0; i < rounds; i++) {
         Buffer text = {0};
-        add_rows(&text, &random, 6, i % 8 ? "" : " ");
+        /* Rows that repeat a layout are checked against its pattern, and not parsed. */
+        buffer_add_string(&text, "                ");
+        add_rows(&text, &random, 3, i % 4 ? "" : i % 8 ? " " : "\n      ");
+        char *rows = strndup(text.bytes + 17, text.length - 18);
+        text.length--;
+        buffer_format(&text, ",%s,%s]", rows, rows);
+        free(rows);
         for (int change = 0; change <= i % 2; change++)
             text.bytes[next_random(&random) % text.length] = alphabet[next_random(&random) % (sizeof alphabet - 1)];
         refused += !agrees_with_cjson(&text);

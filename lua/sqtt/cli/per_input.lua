@@ -1,6 +1,5 @@
 -- --per-input: runs a report on one input at a time, and puts the results side by side.
 local Session = require "sqtt.cli.session"
-local arguments = require "sqtt.cli.arguments"
 local report = require "sqtt.report"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"
@@ -14,11 +13,9 @@ local per_input = {}
 ---@param use fun(capture: sqtt.Capture, input: string)
 local function for_each(session, list, parsed, use)
   local values = runtime.merged(parsed.values)
-  local number, count = (values.shard or "1/1"):match "^(%d+)/(%d+)$"
-  number, count, values.shard = math.tointeger(tonumber(number)), math.tointeger(tonumber(count)), nil
-  if not number or not count or number < 1 or number > count then
-    arguments.refuse(('--shard "%s": expected I/N, with I from 1 to N'):format(parsed.values.shard))
-  elseif not parsed.inputs[1] then
+  local number, count = Session.shard_of(values)
+  values.shard = nil
+  if not parsed.inputs[1] then
     Session.open(parsed.inputs, list, values)
   end
   local used, fault = 0, nil
@@ -30,7 +27,7 @@ local function for_each(session, list, parsed, use)
     session:close_captures()
     if ok then
       used = used + 1
-    elseif values.keep_going and not tostring(message):find "interrupted" then
+    elseif values.keep_going then
       fault = message
       session:leave_out(("%s: %s"):format(input, message))
     else

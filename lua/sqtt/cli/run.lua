@@ -101,6 +101,7 @@ end
 ---@param compile fun(globals: table): function
 ---@return integer
 local function run_chunk(session, script, words, compile)
+  local _ <close> = core.plain_locale()
   local list = options.of()
   -- These faults matter only to a plain script: a declaration may give the same words another meaning.
   local parsed = { values = {}, inputs = {}, rest = {} } ---@type sqtt.internal.Parsed

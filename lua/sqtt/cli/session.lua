@@ -61,6 +61,13 @@ function Session:configure(list, parsed)
   return values
 end
 
+---@param values table
+---@return integer number, integer count
+function Session.shard_of(values)
+  local number, count = core.parse_shard(values.shard or "1/1")
+  return number or arguments.refuse("--" .. count), count --[[@as integer]]
+end
+
 ---@param inputs string|string[]
 ---@param list sqtt.internal.Option[]
 ---@param values table
@@ -69,10 +76,13 @@ function Session.open(inputs, list, values)
   if #inputs == 0 then
     arguments.refuse "no input was given: name a capture folder"
   end
-  local ok, capture = pcall(sqtt.open, inputs, options.shared_values(list, values, "filter", "decoding"))
-  local misuse = not ok and tostring(capture):match '^[^"]-(region ".*)$'
-  misuse = misuse or not ok and tostring(capture):match '^[^"]-(shard ".*)$'
-  return ok and capture or runtime.fail(misuse and "--" .. misuse or tostring(capture), misuse and 2 or 1)
+  local chosen = options.shared_values(list, values, "filter", "decoding")
+  local is_valid, fault = core.check_regions(chosen.regions)
+  if not is_valid then
+    arguments.refuse("--" .. fault)
+  end
+  Session.shard_of(chosen)
+  return sqtt.open(inputs, chosen)
 end
 
 ---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not

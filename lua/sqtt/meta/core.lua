@@ -25,6 +25,9 @@
 ---@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string): integer
 ---@field decode_protobuf fun(bytes: string): table[]?
 ---@field unpack_varints fun(bytes: string): integer[]?
+---@field check_regions fun(regions?: string|string[]): true?, string?
+---@field parse_shard fun(text: string): integer?, integer|string
+---@field plain_locale fun(): userdata
 ---@field base64 fun(bytes: string): string
 ---@field gzip fun(bytes: string, level?: integer): string
 ---@field gunzip fun(bytes: string, most_bytes?: integer): string?, string?
