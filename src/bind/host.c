@@ -189,7 +189,8 @@ static void report_failure(sqtt_host *host, const char *message) {
     buffer_add_string(&line, "sqttlua: ");
     escape_add(&line, ESCAPE_TERMINAL, message, strlen(message));
     buffer_add_byte(&line, '\n');
-    host_write(host, SQTT_MESSAGES, line.bytes, line.length);
+    const char *text = line.failed ? "sqttlua: not enough memory\n" : buffer_string(&line);
+    host_write(host, SQTT_MESSAGES, text, strlen(text));
     buffer_free(&line);
 }
 

@@ -25,6 +25,8 @@ void conditions_free(Conditions *conditions) {
 
 bool conditions_check(const Conditions *conditions, sqtt_error *err) {
     for (size_t i = 0; i < conditions->count; i++) {
+        if (conditions->items[i]->has_failed && !conditions->items[i]->fault)
+            return fail_memory(err);
         if (conditions->items[i]->fault) {
             *err = *conditions->items[i]->fault;
             return false;
@@ -41,6 +43,7 @@ static bool search(Condition *condition, const Text *text) {
         return true;
     sqtt_error error;
     Step outcome = condition->matcher->match(condition->matcher, text, &error);
+    condition->has_failed |= outcome == STEP_FAILED;
     if (outcome == STEP_FAILED && !condition->fault && (condition->fault = malloc(sizeof error)))
         *condition->fault = error;
     return outcome == STEP_MORE;

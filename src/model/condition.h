@@ -20,7 +20,8 @@ typedef struct {
     const Text *fragment;
     Matcher *matcher;
     IntMap verdicts;   /* each distinct text is searched once */
-    sqtt_error *fault; /* the matcher's first error */
+    bool has_failed;
+    sqtt_error *fault; /* the matcher's first error, if there was memory for it */
 } Condition;
 
 enum { MAX_CONDITIONS = 64 };

@@ -46,6 +46,8 @@ typedef struct {
 } Reader;
 
 static bool fail_archive(const Reader *reader) {
+    if (errno == ENOMEM)
+        return fail_memory(reader->err);
     const char *cause = reader->library->error_string(reader->archive);
     return fail(reader->err, SQTT_ERROR_FORMAT, "%s: the archive is damaged or cut short: %s", reader->path,
                 cause ? cause : "it cannot be read");
@@ -155,12 +157,17 @@ static bool take_only_file(Reader *reader) {
 static bool read_entries(Reader *reader, int descriptor) {
     const Libarchive *library = reader->library;
     struct archive *archive = reader->archive;
+    errno = 0;
     int (*const supports[])(struct archive *) = {library->read_support_filter_gzip, library->read_support_filter_xz,
                                                  library->read_support_filter_zstd, library->read_support_filter_bzip2,
                                                  library->read_support_format_tar,  library->read_support_format_zip,
                                                  library->read_support_format_raw};
     for (size_t i = 0; i < COUNT_OF(supports); i++)
-        supports[i](archive);
+        if (supports[i](archive) == ARCHIVE_FATAL)
+            return fail_memory(reader->err);
+    /* Opening would do this itself, and crash if memory ran out for it. */
+    if (library->read_set_callback_data(archive, NULL) != ARCHIVE_OK)
+        return fail_memory(reader->err);
     if (library->read_open_fd(archive, descriptor, CHUNK) != ARCHIVE_OK)
         return fail_archive(reader);
     struct archive_entry *entry;

@@ -28,6 +28,7 @@ bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
     *file = (ElfFile){.descriptor = open_regular(path, err)};
     if (file->descriptor < 0)
         return false;
+    errno = 0;
     elf_version(EV_CURRENT);
     file->elf = elf_begin(file->descriptor, ELF_C_READ, NULL);
     if (elf_kind(file->elf) != ELF_K_ELF)
@@ -40,10 +41,12 @@ bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err) {
            fail_damaged(err, path);
 }
 
-void elf_file_close(ElfFile *file) {
+bool elf_file_close(ElfFile *file, bool ok, sqtt_error *err) {
+    ok = ok && (errno != ENOMEM || fail_memory(err));
     elf_end(file->elf);
     if (file->descriptor >= 0)
         close(file->descriptor);
+    return ok;
 }
 
 bool code_object_read_funcmap(const char *path, Funcmap *map, const Reading *reading) {
@@ -61,8 +64,7 @@ bool code_object_read_funcmap(const char *path, Funcmap *map, const Reading *rea
         else
             ok = funcmap_parse(map, data->d_buf, data->d_size, path, reading) || fail_memory(reading->err);
     }
-    elf_file_close(&file);
-    return ok;
+    return elf_file_close(&file, ok, reading->err);
 }
 
 bool code_object_find_symbol(const char *path, int64_t address, const Text **symbol, const Reading *reading) {
@@ -85,6 +87,5 @@ bool code_object_find_symbol(const char *path, int64_t address, const Text **sym
         }
     }
     *symbol = best ? intern_string(reading->context, best) : NULL;
-    elf_file_close(&file);
-    return ok && (!best || *symbol || fail_memory(reading->err));
+    return elf_file_close(&file, ok, reading->err) && (!best || *symbol || fail_memory(reading->err));
 }

@@ -144,7 +144,7 @@ bool object_facts_read(ObjectFacts *facts, const char *path, Context *context, s
         else if (ok && header.sh_type == SHT_NOTE)
             ok = read_notes(facts, elf_getdata(section, NULL), path, context, err);
     }
-    elf_file_close(&file);
+    ok = elf_file_close(&file, ok, err);
     /* Since CDNA 2 both kinds of vector register share one file, and .vgpr_count is their sum. */
     bool is_unified = !facts->architecture || strcmp(facts->architecture->bytes, "gfx908") != 0;
     for (size_t i = 0; is_unified && i < facts->kernels.count; i++) {

@@ -1,6 +1,7 @@
 /* An ELF file that libelf has opened. Every pointer from it dies when it is closed. */
 #pragma once
 
+#include <errno.h>
 #include <gelf.h>
 
 #include "base/error.h"
@@ -13,8 +14,9 @@ typedef struct {
 
 /* elf_file_close is needed even after a failure. */
 bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err);
-void elf_file_close(ElfFile *file);
+/* Gives `ok`, unless libelf ran out of memory meanwhile: it does not tell that from an empty section. */
+bool elf_file_close(ElfFile *file, bool ok, sqtt_error *err);
 
 static inline bool fail_damaged(sqtt_error *err, const char *path) {
-    return fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);
+    return errno == ENOMEM ? fail_memory(err) : fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);
 }

@@ -439,9 +439,12 @@ cJSON *json_subtree(Json *json) {
         json_fail(json, "the part that ends here has more than %d values", MOST_SUBTREE_VALUES);
         return NULL;
     }
+    errno = 0;
     cJSON *tree = cJSON_ParseWithLength(json->at - length, length);
-    if (!tree)
-        json_fail(json, "the value that ends here is not valid Unicode, or memory ran out");
+    if (!tree && errno == ENOMEM)
+        json_fail_memory(json);
+    else if (!tree)
+        json_fail(json, "the value that ends here is not valid Unicode");
     return tree;
 }
 

@@ -211,6 +211,19 @@ describe("reshaping", function()
     )
   end)
 
+  it("derives from the values of named columns, missing ones too", function()
+    local t = sqtt.table { { a = 1, b = 5 }, { b = 7 }, { a = 4, b = 1 } }
+    local function difference(b, a)
+      return a and b - a
+    end
+    assert.same({ { 4 }, { "-" }, { -3 } }, lists(t:derive("d", difference, "b", "a"):select "d"))
+  end)
+
+  it("says which columns are partial", function()
+    local t = sqtt.table({ { a = 1, b = 2 } }):as_partial "b"
+    assert.same({ false, true }, { t:is_partial "a", t:is_partial "b" })
+  end)
+
   it("derives, renames and cuts", function()
     local t = sample()
       :derive("twice", function(row)

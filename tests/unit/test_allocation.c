@@ -1,6 +1,7 @@
 /* Fails each allocation in turn. The result must be the right one or an error; the sanitizers watch for the rest. */
 #include "testing.h"
 
+#include <lua.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,8 +12,13 @@
 
 static _Atomic long countdown;
 
+/* How many fail in a row. Reporting one failure may itself need memory. */
+static long run_length = 1, failures_left;
+
 static bool should_fail(void) {
-    return countdown > 0 && !--countdown;
+    if (countdown > 0 && !--countdown)
+        failures_left = run_length;
+    return failures_left > 0 && failures_left--;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names
@@ -45,6 +51,7 @@ static void sweep(Job *job, const char *argument) {
     for (long step = 1; !countdown; step++) {
         countdown = step;
         uint64_t outcome = job(argument);
+        failures_left = 0;
         assert_true(outcome == expected || outcome == 0);
         failures += outcome == 0;
     }
@@ -125,10 +132,31 @@ TEST(the_bindings_survive_every_failure) {
           "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
 }
 
+static int fail_at(lua_State *L) {
+    countdown = (long)lua_tointeger(L, 1);
+    failures_left = 0;
+    return 0;
+}
+
+TEST(a_pattern_that_memory_ran_out_for_does_not_pass_for_no_match) {
+    least_failing_realloc = 0;
+    run_length = 3;
+    sqtt_host *host = sqtt_host_new();
+    const char *code = "local t = sqtt.table { { s = 'ab' } }:where {} "
+                       "for step = 1, 400 do "
+                       "  local ok, found = pcall(function() fail_at(step) return t:where { s = { match = 'b' } } end) "
+                       "  fail_at(0) assert(not ok or #found == 1) "
+                       "end";
+    assert_true(sqtt_host_register(host, "fail_at", fail_at, NULL, &(sqtt_error){0}));
+    assert_int_equal(sqtt_host_run(host, 2, (const char *[]){"-e", code}), SQTT_EXIT_DONE);
+    sqtt_host_free(host);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_survives_every_failure),
         cmocka_unit_test(the_bindings_survive_every_failure),
+        cmocka_unit_test(a_pattern_that_memory_ran_out_for_does_not_pass_for_no_match),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
