@@ -12,13 +12,8 @@
 
 static _Atomic long countdown;
 
-/* How many fail in a row. Reporting one failure may itself need memory. */
-static long run_length = 1, failures_left;
-
 static bool should_fail(void) {
-    if (countdown > 0 && !--countdown)
-        failures_left = run_length;
-    return failures_left > 0 && failures_left--;
+    return countdown > 0 && !--countdown;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap asks for these names
@@ -51,7 +46,6 @@ static void sweep(Job *job, const char *argument) {
     for (long step = 1; !countdown; step++) {
         countdown = step;
         uint64_t outcome = job(argument);
-        failures_left = 0;
         assert_true(outcome == expected || outcome == 0);
         failures += outcome == 0;
     }
@@ -134,18 +128,16 @@ TEST(the_bindings_survive_every_failure) {
 
 static int fail_at(lua_State *L) {
     countdown = (long)lua_tointeger(L, 1);
-    failures_left = 0;
     return 0;
 }
 
-TEST(a_pattern_that_memory_ran_out_for_does_not_pass_for_no_match) {
-    least_failing_realloc = 0;
-    run_length = 3;
+TEST(a_failed_pattern_is_an_error_even_with_no_memory_to_say_why) {
+    least_failing_realloc = SIZE_MAX;
     sqtt_host *host = sqtt_host_new();
-    const char *code = "local t = sqtt.table { { s = 'ab' } }:where {} "
-                       "for step = 1, 400 do "
-                       "  local ok, found = pcall(function() fail_at(step) return t:where { s = { match = 'b' } } end) "
-                       "  fail_at(0) assert(not ok or #found == 1) "
+    const char *code = "local t = sqtt.table { { s = 'ab' } } "
+                       "for step = 1, 50 do "
+                       "  local ok = pcall(function() fail_at(step) return t:where { s = { match = '[' } } end) "
+                       "  fail_at(0) assert(not ok) "
                        "end";
     assert_true(sqtt_host_register(host, "fail_at", fail_at, NULL, &(sqtt_error){0}));
     assert_int_equal(sqtt_host_run(host, 2, (const char *[]){"-e", code}), SQTT_EXIT_DONE);
@@ -156,7 +148,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_survives_every_failure),
         cmocka_unit_test(the_bindings_survive_every_failure),
-        cmocka_unit_test(a_pattern_that_memory_ran_out_for_does_not_pass_for_no_match),
+        cmocka_unit_test(a_failed_pattern_is_an_error_even_with_no_memory_to_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
