@@ -1,4 +1,5 @@
 local figure_by_domain = require "common.figure"
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local CLASSES = { "any", "matrix", "valu", "salu", "smem", "vmem", "flat", "lds", "branch" }
@@ -14,13 +15,6 @@ local UNITS = {
   { "misc", "SQ_ACTIVE_INST_MISC", 1 },
 }
 local MOST_BINS, SHORTEST_BIN, MOST_SIMDS_DRAWN = 200, 128, 8
-
----@param part number?
----@param whole number?
----@return number?
-local function ratio(part, whole)
-  return part and whole and whole > 0 and part / whole or nil
-end
 
 ---@param rows sqtt.Table
 ---@return sqtt.Table
@@ -159,7 +153,11 @@ return {
     .. "-o X.svg draws that over time.",
   uses = { "table" },
   options = {
-    architecture = { type = "string", value = "NAME", help = "such as gfx950, for the cycles of matrix instructions" },
+    architecture = {
+      type = "string",
+      value = "NAME",
+      help = "such as gfx950 or cdna4, for the cycles of matrix instructions",
+    },
   },
   run = function(capture, options)
     local cost =

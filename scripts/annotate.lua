@@ -48,13 +48,20 @@ local function loop_brackets(capture)
       local sorted = lines[domain] or {}
       for at = count_below(sorted, loop.first) + 1, count_below(sorted, loop.last + 1) do
         local line = sorted[at]
-        local own = loop.first == loop.last and "◦" or line == loop.first and "┌" or line == loop.last and "└" or "│"
+        local own = loop.first == loop.last and "◦"
+          or line == loop.first and "┌"
+          or line == loop.last and "└"
+          or "│"
         marks[line] = marks[line] or { table.unpack(blank) }
         local earlier = marks[line][loop.depth + 1]
         marks[line][loop.depth + 1] = loop.lines[line] and own or earlier ~= " " and earlier or "┆"
       end
     end
-    brackets[domain] = setmetatable(marks, { __index = function() return blank end })
+    brackets[domain] = setmetatable(marks, {
+      __index = function()
+        return blank
+      end,
+    })
   end
   return brackets
 end

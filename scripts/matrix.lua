@@ -1,3 +1,4 @@
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "other" }
@@ -9,13 +10,6 @@ local DEFINITIONS = {
   "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait \z
     for memory, a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
 }
-
----@param part number?
----@param whole number?
----@return number?
-local function ratio(part, whole)
-  return part and whole and whole > 0 and part / whole or nil
-end
 
 ---@param settings string[]
 ---@return table<string, integer>
@@ -37,7 +31,7 @@ return {
   uses = { "table" },
   options = {
     architecture = {
-      choices = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4" },
+      choices = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4", "gfx908", "gfx90a", "gfx942", "gfx950" },
       help = "whose nominal cycles to use (default: from the code objects, else cdna3 and then cdna4)",
     },
     cycles = { default = {}, value = "OPCODE=N", help = "the nominal cycles of an opcode; repeatable" },

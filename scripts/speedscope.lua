@@ -3,6 +3,7 @@ local sqtt = require "sqtt"
 local quote = sqtt.escape.json
 
 local SAMPLED = '{"type":"sampled","name":%s,"unit":"%s","startValue":0,"endValue":%d,"samples":[%s],"weights":[%s]}'
+local EVENTED = '{"type":"evented","name":%s,"unit":"%s","startValue":%d,"endValue":%d,\n"events":[%s]}'
 local UNITS = { ns = "nanoseconds", us = "microseconds", bytes = "bytes" }
 
 ---Numbers frame names from 0 as they are first asked for.
@@ -71,21 +72,20 @@ local function add_evented(timeline, tracks, title, indices, add)
     :where({ track = tracks:values "track", duration = { min = 1 } })
     :select("track", "name", "start", "duration", "depth")
     :sort("start", "-duration", "depth")
-  for _, track, name, group in tracks:each("track", "name", "group_name") do
-    local own = slices:where { track = track }
-    if #own > 0 then
+  local numbers = tracks:values "track"
+  -- Halving the tracks each time spares a pass over all slices for every one.
+  local function add_between(own, first, last)
+    if #own > 0 and first < last then
+      local middle = (first + last) // 2
+      add_between(own:where { track = table.move(numbers, first, middle, 1, {}) }, first, middle)
+      add_between(own:where { track = table.move(numbers, middle + 1, last, 1, {}) }, middle + 1, last)
+    elseif #own > 0 then
       local events, stop = events_of(own, indices)
-      add(
-        ('{"type":"evented","name":%s,"unit":"%s","startValue":%d,"endValue":%d,\n"events":[%s]}'):format(
-          quote(("%s%s %s"):format(title, name, group)),
-          UNITS[timeline.unit] or "none",
-          own[1].start,
-          stop,
-          events
-        )
-      )
+      local name = quote(("%s%s %s"):format(title, tracks[first].name, tracks[first].group_name))
+      add(EVENTED:format(name, UNITS[timeline.unit] or "none", own[1].start, stop, events))
     end
   end
+  add_between(slices, 1, #numbers)
 end
 
 ---@param input any

@@ -1,4 +1,5 @@
 local host = require "common.host"
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 local window = require "common.window"
 
@@ -21,13 +22,6 @@ local COLUMNS = {
   "thread",
   "call",
 }
-
----@param part number?
----@param whole number?
----@return number?
-local function ratio(part, whole)
-  return part and whole and whole > 0 and part / whole or nil
-end
 
 ---@param capture sqtt.Capture
 ---@return sqtt.Result

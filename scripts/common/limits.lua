@@ -7,6 +7,7 @@ local HARDWARE = {
   gfx942 = { lds_kb = 64, waves_per_simd = 8, simds_per_cu = 4, wave_size = 64, vgprs = 512, sgprs = 800 },
   gfx950 = { lds_kb = 160, waves_per_simd = 8, simds_per_cu = 4, wave_size = 64, vgprs = 512, sgprs = 800 },
 }
+HARDWARE.cdna3, HARDWARE.cdna4 = HARDWARE.gfx942, HARDWARE.gfx950
 local VGPR_STEP, SGPR_STEP, AGPR_ALIGNMENT = 8, 16, 4
 local COLUMNS = {
   "domain",
@@ -27,7 +28,7 @@ local COLUMNS = {
   "sources",
 }
 
-limits.ARCHITECTURE = { type = "string", value = "NAME", help = "such as gfx942, if the capture does not say" }
+limits.ARCHITECTURE = { type = "string", value = "NAME", help = "such as gfx942 or cdna3, if the capture does not say" }
 
 ---@param number integer
 ---@param step integer

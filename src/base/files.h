@@ -6,7 +6,6 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
-#include "base/buffer.h"
 
 typedef struct {
     char string[PATH_MAX];
@@ -71,6 +70,3 @@ typedef bool NameTest(const char *name);
 /* Lists every folder, and the files that pass the test; all of them if it is NULL. */
 bool listing_read(Listing *listing, const char *folder, NameTest *wants_file, sqtt_error *err);
 void listing_free(Listing *listing);
-
-/* For each of `count` different paths, finds the shortest ending in whole components that no other has. */
-bool shortest_unique_endings(const char *const *paths, size_t count, const char **endings);

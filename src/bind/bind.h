@@ -80,6 +80,8 @@ void open_table(lua_State *L);
 void open_profile(lua_State *L);
 void open_timeline(lua_State *L);
 void open_text(lua_State *L);
+void open_json(lua_State *L);
+void open_locale(lua_State *L);
 void open_output(lua_State *L);
 void open_packing(lua_State *L);
 void open_protobuf(lua_State *L);
@@ -87,7 +89,6 @@ void open_gzip(lua_State *L);
 void open_processes(lua_State *L);
 void open_tensor(lua_State *L);
 
-Capture *check_capture(lua_State *L, int index);
 /* Pushes an empty Timeline for the caller to fill. */
 Timeline *push_timeline(lua_State *L);
 /* Pushes a Profile object and gives the place for its profile. */

@@ -13,7 +13,7 @@ static Capture **check_place(lua_State *L, int index) {
     return place;
 }
 
-Capture *check_capture(lua_State *L, int index) {
+static Capture *check_capture(lua_State *L, int index) {
     Capture *capture = *check_place(L, index);
     if (!capture || capture->closed)
         raise_usage(L, "the capture is closed");
@@ -357,5 +357,9 @@ void open_capture(lua_State *L) {
         lua_setfield(L, -2, named->name);
     }
     lua_pop(L, 1);
-    luaL_setfuncs(L, (const luaL_Reg[]){{"check_regions", check_regions}, {"open", open_inputs}, {"parse_shard", parse_shard}, {NULL, NULL}}, 0);
+    luaL_setfuncs(
+        L,
+        (const luaL_Reg[]){
+            {"check_regions", check_regions}, {"open", open_inputs}, {"parse_shard", parse_shard}, {NULL, NULL}},
+        0);
 }

@@ -32,7 +32,7 @@ struct sqtt_host {
     int exit_status;
 
     int64_t progress_bytes, progress_start, progress_due; /* the times are in milliseconds */
-    bool is_mid_line; /* so a progress line would erase what a script wrote */
+    bool is_mid_line;                                     /* so a progress line would erase what a script wrote */
     bool shows_progress;
 };
 

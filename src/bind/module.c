@@ -64,6 +64,8 @@ static int open_core(lua_State *L) {
     open_profile(L);
     open_timeline(L);
     open_text(L);
+    open_json(L);
+    open_locale(L);
     open_output(L);
     open_packing(L);
     open_protobuf(L);

@@ -1,5 +1,6 @@
 #include "decode/capture.h"
 
+#include "base/endings.h"
 #include "base/files.h"
 #include "base/threads.h"
 #include "decode/host_runs.h"

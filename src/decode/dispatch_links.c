@@ -53,7 +53,8 @@ static bool is_named(const Text *name, const Text *dispatched) {
 
 bool kernel_is_named(const Trace *trace, const Kernel *kernel, const Text *dispatched) {
     const CodeFunction *label = code_function_named(&trace->code, kernel->symbol);
-    return (label && is_named(label->demangled, dispatched)) || is_named(kernel->name, dispatched) || is_named(kernel->symbol, dispatched);
+    return (label && is_named(label->demangled, dispatched)) || is_named(kernel->name, dispatched) ||
+           is_named(kernel->symbol, dispatched);
 }
 
 static bool ran_kernel(const Trace *trace, const Text *dispatched) {

@@ -1,6 +1,7 @@
 /* Which files belong to one run. */
 #include "decode/host_runs.h"
 
+#include "base/endings.h"
 #include "base/files.h"
 #include "read/rocpd.h"
 

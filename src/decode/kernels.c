@@ -132,7 +132,8 @@ static bool adopt_funcmaps(Trace *trace, Kernel *kernel, const Funcmaps *maps) {
     for (size_t i = 0; i < own->entries.count; i++)
         own->entries.items[i].name = marker_name(trace, &own->entries.items[i]);
     trace->has_packed_clock |= own->clock_bits > 0;
-    return funcmap_finish(own, trace_context(trace), false) && tabulate_meanings(trace, kernel) && (!key || intmap_put_pointer(&trace->funcmap_owners, key, kernel));
+    return funcmap_finish(own, trace_context(trace), false) && tabulate_meanings(trace, kernel) &&
+           (!key || intmap_put_pointer(&trace->funcmap_owners, key, kernel));
 }
 
 Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *reading) {

@@ -143,7 +143,8 @@ size_t trace_size(const Trace *trace) {
     size_t entries = 0;
     for (size_t i = 0; i < trace->kernels.count; i++)
         entries += trace->kernels.items[i]->borrows_funcmap ? 0 : trace->kernels.items[i]->funcmap.entries.count;
-    return OVERHEAD + entries * (sizeof(FuncmapEntry) + (sizeof(Meaning) << MARKER_ID_SHIFT)) + trace->waves.count * sizeof(Wave) + trace->code.rows.count * sizeof(CodeRow) +
+    return OVERHEAD + entries * (sizeof(FuncmapEntry) + (sizeof(Meaning) << MARKER_ID_SHIFT)) +
+           trace->waves.count * sizeof(Wave) + trace->code.rows.count * sizeof(CodeRow) +
            trace->manifest.waves.count * sizeof(ListedFile);
 }
 

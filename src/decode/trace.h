@@ -29,7 +29,7 @@ typedef struct {
     uint32_t meaning_count;
     Resources dispatched; /* by the first dispatch event */
     bool borrows_funcmap;
-    bool is_ambiguous;    /* several code objects have it */
+    bool is_ambiguous; /* several code objects have it */
     bool is_selected;
 } Kernel;
 

@@ -19,7 +19,7 @@ typedef struct {
     Cell least, most;         /* inclusive; missing for no bound */
     const Text *fragment;
     Matcher *matcher;
-    IntMap verdicts;   /* each distinct text is searched once */
+    IntMap verdicts; /* each distinct text is searched once */
     bool has_failed;
     sqtt_error *fault; /* the matcher's first error, if there was memory for it */
 } Condition;

@@ -6,7 +6,8 @@ enum { BACKLOG_ROWS = 8 * BATCH_ROWS, MOST_BYTES_A_ROW = 1024 };
 static void render(Rendering *rendering, const Batch *batch, Buffer *out) {
     template_prepare(&rendering->template, batch);
     for (size_t row = 0; row < batch->count; row++) {
-        buffer_add(out, rendering->separator.start, rendering->rendered_count++ ? chars_length(rendering->separator) : 0);
+        buffer_add(out, rendering->separator.start,
+                   rendering->rendered_count++ ? chars_length(rendering->separator) : 0);
         template_render(&rendering->template, row, out);
     }
 }
@@ -51,7 +52,8 @@ static void start_helping(Rendering *rendering, size_t bytes_a_row) {
         if (rendering->template.parts.items[i].type == TYPE_WORDS)
             return;
     size_t count = (size_t)__builtin_popcountll(rendering->template.columns) * BACKLOG_ROWS;
-    if (bytes_a_row <= MOST_BYTES_A_ROW && (rendering->working.cells || (rendering->working.cells = new_array(Cell, count))))
+    if (bytes_a_row <= MOST_BYTES_A_ROW &&
+        (rendering->working.cells || (rendering->working.cells = new_array(Cell, count))))
         rendering->filling.cells = new_array(Cell, count);
 }
 

@@ -1,5 +1,6 @@
 #include "query/source_frames.h"
 
+#include "base/endings.h"
 #include "base/files.h"
 
 #define CHAIN_SEPARATOR " -> "

@@ -231,7 +231,8 @@ static bool build(Code *code, const RawCode *raw, const char *path, const Readin
     }
     code->has_all_totals &= code->rows.count > 0;
     intmap_free(&true_names);
-    return (ok && index_functions(code) && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) || fail_memory(reading->err);
+    return (ok && index_functions(code) && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) ||
+           fail_memory(reading->err);
 }
 
 bool code_read(Code *code, const char *path, bool is_v2, const Reading *reading) {

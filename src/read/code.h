@@ -67,7 +67,7 @@ typedef struct {
     VEC(CodeFunction) functions;
     IntMap function_by_symbol; /* from 1: the first with that text id */
     Keyed *function_order;     /* by code object and address */
-    VEC(Funcmap) funcmaps; /* unfinished */
+    VEC(Funcmap) funcmaps;     /* unfinished */
     VEC(int32_t) row_by_small_line;
     IntMap row_by_large_line;
 } Code;

@@ -18,5 +18,6 @@ bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err);
 bool elf_file_close(ElfFile *file, bool ok, sqtt_error *err);
 
 static inline bool fail_damaged(sqtt_error *err, const char *path) {
-    return errno == ENOMEM ? fail_memory(err) : fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);
+    return errno == ENOMEM ? fail_memory(err)
+                           : fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);
 }

@@ -87,7 +87,9 @@ def synthetic(work: Path, records: int, is_indented: bool = False) -> Path:
     folder = work / f"markers-{records}{'-indented' * is_indented}"
     if not (folder / "truth.folded").exists():
         words = [f"--records={records}", *(["--indent", f"--file-records={records}"] if is_indented else [])]
-        subprocess.run([sys.executable, ROOT / "tests/support/make_capture.py", folder, *words], check=True, capture_output=True)
+        subprocess.run(
+            [sys.executable, ROOT / "tests/support/make_capture.py", folder, *words], check=True, capture_output=True
+        )
     return folder
 
 
@@ -146,7 +148,9 @@ def run_traces(options: argparse.Namespace) -> None:
     if options.large:
         chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")} | {"waves": ["waves"]}
         fewer = argparse.Namespace(**{**vars(options), "rounds": min(options.rounds, 3)})
-        compare("Synthetic, 20 million records, three rounds at most", synthetic(options.work, 20_000_000), chosen, fewer)
+        compare(
+            "Synthetic, 20 million records, three rounds at most", synthetic(options.work, 20_000_000), chosen, fewer
+        )
 
 
 def run_shapes(options: argparse.Namespace) -> None:
@@ -164,7 +168,9 @@ def run_shapes(options: argparse.Namespace) -> None:
             for contender in pair * min(options.rounds, 3):
                 contender.run(options.work)
             small, large = (statistics.median(contender.seconds) for contender in pair)
-            print(f"  {report:<16} {large:8.3f} {large / small:14.1f}x {pair[1].peak_kilobytes / 1024:8.1f}", flush=True)
+            print(
+                f"  {report:<16} {large:8.3f} {large / small:14.1f}x {pair[1].peak_kilobytes / 1024:8.1f}", flush=True
+            )
 
 
 PARTS = {"text": run_text_files, "traces": run_traces, "shapes": run_shapes}

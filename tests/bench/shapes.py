@@ -59,7 +59,9 @@ def distinct_stacks(folder: Path, count: int) -> None:
     """Every path of five scopes is another stack."""
     waves = []
     for first in range(0, count, 100):
-        paths = ([enter(1 + number // 10**place % 10) for place in range(4, -1, -1)] for number in range(first, first + 100))
+        paths = (
+            [enter(1 + number // 10**place % 10) for place in range(4, -1, -1)] for number in range(first, first + 100)
+        )
         waves.append(wave_of(len(waves), 4100, [word for path in paths for word in path + [EXIT] * 5]))
     write_trace(folder / "ui", waves, funcmap=funcmap(10))
 

@@ -65,10 +65,14 @@ class Limits(CommandTest):
     def test_no_count_in_a_file_is_believed(self):
         places = [(cu, simd, slot) for cu in range(8) for simd in range(16) for slot in range(64)]
         waves = [Wave(0, 90, [(8, enter(1)), (20, EXIT), (24, point(2))], None, 0, *place) for place in places]
-        rules = "U:1:a\nP:2:p\nR:2:extra_payload_count=65536\nP:3:q\nR:3:extra_payload_count=4294967295\nU:1073741823:z\n"
+        rules = (
+            "U:1:a\nP:2:p\nR:2:extra_payload_count=65536\nP:3:q\nR:3:extra_payload_count=4294967295\nU:1073741823:z\n"
+        )
         trace = write_trace(self.folder / "c/ui", waves, funcmap=rules)
         edit_json(trace / "shaderdata_0_0.json", lambda document: document.update(records_count=2**61))
-        rows = json.loads(self.sqttlua("-e", "capture:diagnostics()", "--format=json", "-j2", "c", **CAPPED).stdout)["rows"]
+        rows = json.loads(self.sqttlua("-e", "capture:diagnostics()", "--format=json", "-j2", "c", **CAPPED).stdout)[
+            "rows"
+        ]
         self.assertEqual(
             {row["name"]: row["count"] for row in rows},
             {"payload-cut-short": len(waves), "record-count-mismatch": 1, "malformed-funcmap-row": 1},
@@ -94,7 +98,9 @@ class Limits(CommandTest):
 class Surroundings(CommandTest):
     def start(self, *words):
         return self.enterContext(
-            subprocess.Popen([SQTTLUA, *words], cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            subprocess.Popen(
+                [SQTTLUA, *words], cwd=self.folder, env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
         )
 
     def test_a_closed_pipe_ends_it_quietly(self):
@@ -159,14 +165,25 @@ class Surroundings(CommandTest):
             path.write_bytes(path.read_bytes().replace(b"setup", b"s\xff\xc3(p").replace(b"tile.h", b"t\xed\xa0\x80.h"))
         trace.rename(trace.with_name(os.fsdecode(b"ui_\xe9")))
         # The harness decodes what it reads strictly.
-        for words in ("info", "folded --isa", "svg", "speedscope", "perfetto -o -", "html", "annotate", "scopes --format=csv"):
+        for words in (
+            "info",
+            "folded --isa",
+            "svg",
+            "speedscope",
+            "perfetto -o -",
+            "html",
+            "annotate",
+            "scopes --format=csv",
+        ):
             with self.subTest(words):
                 self.assertTrue(self.sqttlua(*words.split(), "capture").stdout)
         self.assertIn("s\ufffd\ufffd(p", [row["name"] for row in self.json("scopes", "capture")["rows"]])
 
     def test_long_work_shows_progress_on_a_terminal_and_then_erases_it(self):
         code = "local t = capture:code() repeat t:sum 'hits' until io.open 'enough' return 'done'"
-        child = pexpect.spawn(str(SQTTLUA), ["-e", code, str(EXAMPLE)], cwd=self.folder, env=self.environment, timeout=60)
+        child = pexpect.spawn(
+            str(SQTTLUA), ["-e", code, str(EXAMPLE)], cwd=self.folder, env=self.environment, timeout=60
+        )
         self.addCleanup(child.close)
         child.expect(rb"1 s, read \d+ MB")
         (self.folder / "enough").touch()
@@ -174,7 +191,14 @@ class Surroundings(CommandTest):
 
 
 class SameResults(CommandTest):
-    REPORTS = ("folded --isa", "svg", "waves --format=csv", "perfetto --instructions -o -", "occupancy --format=svg", "summary")
+    REPORTS = (
+        "folded --isa",
+        "svg",
+        "waves --format=csv",
+        "perfetto --instructions -o -",
+        "occupancy --format=svg",
+        "summary",
+    )
 
     def outputs(self, capture):
         return [self.sqttlua(*words.split(), capture).stdout for words in self.REPORTS]
@@ -182,7 +206,11 @@ class SameResults(CommandTest):
     def test_files_that_were_saved_again(self):
         trace = self.copy_example()
         expected = self.outputs("capture")
-        for style, newline, start in (({"indent": 4}, "\r\n", "\ufeff"), ({"indent": "\t", "sort_keys": True}, "\n", ""), ({}, "\n", "\n ")):
+        for style, newline, start in (
+            ({"indent": 4}, "\r\n", "\ufeff"),
+            ({"indent": "\t", "sort_keys": True}, "\n", ""),
+            ({}, "\n", "\n "),
+        ):
             for path in trace.glob("*.json"):
                 text = json.dumps(json.loads(path.read_text("utf-8-sig")), **style)
                 path.write_text(start + text + "\n", newline=newline)

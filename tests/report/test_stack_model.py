@@ -98,10 +98,16 @@ class Threads(CommandTest):
     def test_many_wave_files_on_any_number_of_threads_and_from_the_cache(self):
         chance = random.Random(5)
         waves = [
-            Wave(100 * n, 100 * n + 90, instructions=[(100 * n + 20 * i, 6, 2, chance.randrange(4, 20), 1) for i in range(4)])
+            Wave(
+                100 * n,
+                100 * n + 90,
+                instructions=[(100 * n + 20 * i, 6, 2, chance.randrange(4, 20), 1) for i in range(4)],
+            )
             for n in range(700)
         ]
         write_trace(self.folder / "c/ui", waves, code=[("; k", ""), ("s_nop 0", "")])
-        code = "local t = capture:instructions() print(t:sum 'duration', t:sum 'duration', capture:waves():sum 'latency')"
+        code = (
+            "local t = capture:instructions() print(t:sum 'duration', t:sum 'duration', capture:waves():sum 'latency')"
+        )
         for jobs in ("-j1", "-j5"):
             self.assertEqual(self.sqttlua("-e", code, "c", jobs).stdout.split(), [str(costs_of(waves)[1][1])] * 3)

@@ -85,10 +85,18 @@ TEST(the_engine_survives_every_failure) {
                                         "kernels",      "code_objects", "recorded_totals"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
-    static const char *const others[][2] = {{"examples/host/trace.atp", "commands"}, {"examples/host/trace.atp", "by=commands"},
-        {"examples/host/off.folded", "metric=cycles"}, {SMALL, "counters"}, {SMALL, "activity"}, {SMALL, "sources"},
-        {CORPUS "csv/kernels", "commands"}, {CORPUS "csv/samples", "by=samples"}, {CORPUS "results/samples", "samples"},
-        {CORPUS "rocpd/one-process", "commands"}, {CORPUS "elf/two-kernels", "sections"}, {CORPUS "archive/zip", "domains"}};
+    static const char *const others[][2] = {{"examples/host/trace.atp", "commands"},
+                                            {"examples/host/trace.atp", "by=commands"},
+                                            {"examples/host/off.folded", "metric=cycles"},
+                                            {SMALL, "counters"},
+                                            {SMALL, "activity"},
+                                            {SMALL, "sources"},
+                                            {CORPUS "csv/kernels", "commands"},
+                                            {CORPUS "csv/samples", "by=samples"},
+                                            {CORPUS "results/samples", "samples"},
+                                            {CORPUS "rocpd/one-process", "commands"},
+                                            {CORPUS "elf/two-kernels", "sections"},
+                                            {CORPUS "archive/zip", "domains"}};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++) {
         input = others[i][0];
         sweep(read_table, others[i][1]);
