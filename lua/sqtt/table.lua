@@ -96,7 +96,7 @@ end
 
 ---Adds a column, or replaces one, with what a function gives for each row. The result is stored.
 ---@param name string|table<string, fun(row: sqtt.Row): any> Or several, as `{ name = function }`.
----@param compute? (fun(row: sqtt.Row): any)|function Gives `nil` for a missing cell.
+---@param compute? fun(...: any): any Gets the row. Gives `nil` for a missing cell.
 ---@param ... string Columns. The function then gets their values instead of a row, which is several times faster.
 ---@return sqtt.Table
 function Table:derive(name, compute, ...)

@@ -151,6 +151,13 @@ local function fields_of(bytes)
   return fields
 end
 
+---@param values any[] Of a field that is not repeated.
+---@return integer
+local function integer_of(values)
+  local value = values[1] or 0
+  return assert(math.type(value) == "integer" and value)
+end
+
 ---@param values any[] Of a repeated field, packed or not.
 ---@return integer[]
 local function integers_of(values)
@@ -163,7 +170,8 @@ end
 function pprof:absorb(bytes)
   local profile, functions, names, kinds = fields_of(bytes), {}, {}, {}
   local function text(field)
-    return assert(profile[PROFILE.text][(field[1] or 0) + 1])
+    local found = profile[PROFILE.text][integer_of(field) + 1]
+    return assert(type(found) == "string" and found)
   end
   assert(text {} == "")
   for i, entry in ipairs(profile[PROFILE.type]) do
@@ -183,7 +191,7 @@ function pprof:absorb(bytes)
     local own = functions[line[LINE["function"]][1]]
     names[fields[LOCATION.id][1]] = own.name
     if own.file ~= "" then
-      self:place(own.name, own.file, assert(math.tointeger(line[LINE.number][1] or 0)))
+      self:place(own.name, own.file, integer_of(line[LINE.number]))
     end
   end
   for _, entry in ipairs(profile[PROFILE.sample]) do
@@ -194,7 +202,7 @@ function pprof:absorb(bytes)
       node = child(node, assert(names[ids[i]]))
     end
     for i, value in ipairs(values) do
-      node[1][kinds[i]] = (node[1][kinds[i]] or 0) + value
+      node[1][kinds[i]] = (node[1][kinds[i]] or 0) + integer_of { value }
       assert(value >= 0 and node[1][kinds[i]] >= 0)
     end
   end

@@ -9,8 +9,8 @@ const { margin, width, character } = Object.fromEntries(
 /** @type {Frame[]} */
 const boxes = [...byId("frames").children].map((group) => {
   const [title, rect, label] = group.children;
-  const tip = title.textContent,
-    cut = tip.lastIndexOf("\n");
+  const tip = title.textContent;
+  const cut = tip.lastIndexOf("\n");
   const [start, size, depth] = group.dataset.at.split(" ").map(Number);
   return { group, rect, label, start, size, depth, name: tip.slice(0, cut), figures: tip.slice(cut + 1) };
 });
@@ -20,12 +20,12 @@ let cursor = boxes[0];
 
 /** @type {(text: string, pixels: number) => string} */
 function fit(text, pixels) {
-  const room = Math.floor(pixels / character),
-    characters = [...text];
+  const room = Math.floor(pixels / character);
+  const characters = [...text];
   if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
   const ending = characters.slice(1 - room).join("");
-  if (/:\d+$/.test(text)) return ending.includes(":") ? "…" + ending : "";
-  return characters.slice(0, room - 1).join("") + "…";
+  if (/:\d+$/.test(text)) return ending.includes(":") ? `…${ending}` : "";
+  return `${characters.slice(0, room - 1).join("")}…`;
 }
 
 /** @type {(a: Frame, b: Frame) => boolean} */
@@ -55,20 +55,20 @@ function zoom(target) {
 // Frames come depth first, so a match inside another starts before the outer one ends, and adds nothing.
 /** @type {(matches: Frame[], within: Frame) => string} */
 function matchedShare(matches, within) {
-  let sum = 0,
-    reached = within.start;
+  let sum = 0;
+  let reached = within.start;
   for (const frame of matches) {
     const end = Math.min(frame.start + frame.size, within.start + within.size);
     sum += Math.max(0, end - Math.max(frame.start, reached));
     reached = Math.max(reached, end);
   }
-  return ((100 * sum) / within.size).toFixed(1) + "%";
+  return `${((100 * sum) / within.size).toFixed(1)}%`;
 }
 
 function search() {
   const text = byId("search").value;
-  let pattern = null,
-    verdict = "";
+  let pattern = null;
+  let verdict = "";
   try {
     pattern = text && new RegExp(text);
   } catch {
@@ -78,8 +78,8 @@ function search() {
     frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))),
   );
   if (pattern) {
-    verdict = "Matched: " + matchedShare(matches, boxes[0]);
-    if (zoomed.depth > 0) verdict += " of all, " + matchedShare(matches, zoomed) + " of this view";
+    verdict = `Matched: ${matchedShare(matches, boxes[0])}`;
+    if (zoomed.depth > 0) verdict += ` of all, ${matchedShare(matches, zoomed)} of this view`;
   }
   byId("matched").textContent = verdict;
   byId("reset").classList.toggle("hidden", !text && zoomed.depth === 0);

@@ -166,8 +166,8 @@ static bool take_any_record(Shortcuts *shortcuts, const Record *record, sqtt_err
     return true;
 }
 
-bool shortcuts_fold(Shortcuts *shortcuts, sqtt_error *err) {
-    MarkerReader *reader = shortcuts->reader;
+bool shortcuts_fold(Shortcuts *shortcuts, MarkerReader *reader, sqtt_error *err) {
+    shortcuts->reader = reader;
     shortcuts->runners.count = 0;
     RecordRun run;
     Step step;

@@ -17,20 +17,20 @@ typedef VEC(Position) Positions; /* by slot */
 
 typedef struct Runner Runner;
 
-/* For one reader at a time, and the readers of one domain. It is ready once its first five members are set. */
+/* For the readers of one domain. It is ready once its first four members are set. */
 typedef struct {
-    MarkerReader *reader;
     Profile *profile;
     Positions *positions;
     /* Moves the positions by the reader's markers. False if memory ran out. */
     bool (*fold)(void *data, const Marker *markers, size_t count);
     void *data;
 
-    VEC(Runner) runners; /* by place */
+    MarkerReader *reader; /* during shortcuts_fold */
+    VEC(Runner) runners;  /* by place */
     IntMap moves, tags;
 } Shortcuts;
 
 /* Folds all that the reader has. */
-bool shortcuts_fold(Shortcuts *shortcuts, sqtt_error *err);
+bool shortcuts_fold(Shortcuts *shortcuts, MarkerReader *reader, sqtt_error *err);
 /* Also forgets what was learned. */
 void shortcuts_free(Shortcuts *shortcuts);

@@ -80,10 +80,9 @@ static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_err
         folding->last_kernel = NULL;
         shortcuts_free(&folding->shortcuts);
     }
-    folding->shortcuts.reader = &reader;
     bool ok =
         markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
-        shortcuts_fold(&folding->shortcuts, err);
+        shortcuts_fold(&folding->shortcuts, &reader, err);
     folding->met_disorder = reader.met_disorder;
     markers_close(&reader);
     return ok;

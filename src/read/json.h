@@ -23,7 +23,8 @@ typedef struct {
     RowPatterns *patterns;
 } Window;
 
-void window_free(void *window);
+/* Takes a Window. */
+void window_free(void *opaque);
 /* The end of a PrefetchPlan whose threads each have one. */
 #define WINDOW_SCRATCH sizeof(Window), window_free
 

@@ -4,7 +4,7 @@ import random
 from collections.abc import Callable
 from pathlib import Path
 
-from support.builder import EXIT, Wave, enter, write_trace
+from support.builder import EXIT, Wave, enter, write_trace  # type: ignore[import-not-found]
 
 BODY = [
     "global_load_dword v0, v1, off",
@@ -24,7 +24,7 @@ def funcmap(scopes: int) -> str:
 def wave_of(number: int, length: int, words: list[int], lines: list[int] | None = None) -> Wave:
     """Waves take the slots of one compute unit in turn, each for `length` cycles."""
     begin = 8 + number // PLACES * (length + 8) + number % 8
-    executed = lines and [(begin + 8 * i, 6, i % 3, 4, line) for i, line in enumerate(lines)]
+    executed = [(begin + 8 * i, 6, i % 3, 4, line) for i, line in enumerate(lines)] if lines else None
     timed = [(begin + 4 * i, word) for i, word in enumerate(words, 1)]
     return Wave(begin, begin + length, timed, executed, simd=number % 4, slot=number // 4 % 8)
 
@@ -46,7 +46,8 @@ def domains(folder: Path, count: int) -> None:
 def code_rows(folder: Path, count: int) -> None:
     """A kernel for every hundred rows, each with one wave that runs its five-row loops twice."""
     kernels = [f"_Z{len(name)}{name}v" for name in (f"kernel{number}" for number in range(count // 100))]
-    code, waves = [], []
+    code: list[tuple[str, str]] = []
+    waves = []
     for number, kernel in enumerate(kernels):
         first = len(code) + 1
         code += [(f"; {kernel}", ""), *((BODY[i % 5], f"f{number % 50}.h:{number + i} -> k.hip:7") for i in range(100))]
@@ -57,7 +58,7 @@ def code_rows(folder: Path, count: int) -> None:
 
 def distinct_stacks(folder: Path, count: int) -> None:
     """Every path of five scopes is another stack."""
-    waves = []
+    waves: list[Wave] = []
     for first in range(0, count, 100):
         paths = (
             [enter(1 + number // 10**place % 10) for place in range(4, -1, -1)] for number in range(first, first + 100)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/decimal.h"
+#include "base/endings.h"
 #include "base/files.h"
 #include "base/sort.h"
 

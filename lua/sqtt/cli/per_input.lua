@@ -1,5 +1,6 @@
 -- --per-input: runs a report on one input at a time, and puts the results side by side.
 local Session = require "sqtt.cli.session"
+local arguments = require "sqtt.cli.arguments"
 local report = require "sqtt.report"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"

@@ -4,6 +4,9 @@
 ---@class sqtt.internal.Output
 ---@field commit fun(self: sqtt.internal.Output)
 
+---Undoes something when it is closed.
+---@class sqtt.internal.Guard
+
 ---@class sqtt.internal.Tensor
 ---@field combine fun(self: sqtt.internal.Tensor, operation: string, other: sqtt.internal.Tensor): sqtt.internal.Tensor
 ---@field reduce fun(self: sqtt.internal.Tensor, reduction: string, ...: string): sqtt.internal.Tensor
@@ -27,7 +30,7 @@
 ---@field unpack_varints fun(bytes: string): integer[]?
 ---@field check_regions fun(regions?: string|string[]): true?, string?
 ---@field parse_shard fun(text: string): integer?, integer|string
----@field plain_locale fun(): userdata
+---@field plain_locale fun(): sqtt.internal.Guard
 ---@field base64 fun(bytes: string): string
 ---@field gzip fun(bytes: string, level?: integer): string
 ---@field gunzip fun(bytes: string, most_bytes?: integer): string?, string?
