@@ -10,12 +10,8 @@ static void place(IntMap *map, IntMapEntry entry) {
     map->entries[at] = entry;
 }
 
-bool intmap_reserve(IntMap *map, size_t count) {
-    size_t size = map->entries ? map->mask + 1 : 16;
-    while (count > size / 3 + 1)
-        size *= 2;
-    if (map->entries && size == map->mask + 1)
-        return true;
+static bool grow(IntMap *map) {
+    size_t size = map->entries ? 2 * (map->mask + 1) : 16;
     IntMap larger = {.entries = new_array(IntMapEntry, size), .mask = size - 1};
     if (!larger.entries)
         return false;
@@ -28,7 +24,7 @@ bool intmap_reserve(IntMap *map, size_t count) {
 }
 
 bool intmap_put(IntMap *map, uint64_t key, uint64_t value) {
-    if ((!map->entries || map->count > map->mask / 3) && !intmap_reserve(map, map->count + 1))
+    if ((!map->entries || map->count > map->mask / 3) && !grow(map))
         return false;
     place(map, (IntMapEntry){key, value});
     return true;

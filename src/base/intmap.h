@@ -30,8 +30,6 @@ static inline uint64_t intmap_get(const IntMap *map, uint64_t key) {
 }
 
 bool intmap_put(IntMap *map, uint64_t key, uint64_t value);
-/* Makes room for that many keys in all. */
-bool intmap_reserve(IntMap *map, size_t count);
 void intmap_free(IntMap *map);
 
 static inline void *intmap_get_pointer(const IntMap *map, uint64_t key) {

@@ -16,6 +16,13 @@ typedef struct {
 typedef VEC(Position) Positions; /* by slot */
 
 typedef struct Runner Runner;
+typedef struct Move Move;
+
+typedef struct {
+    Move *items;
+    size_t count;
+    int shift; /* 64 less the bits of an index */
+} MoveTable;
 
 /* For the readers of one domain. It is ready once its first four members are set. */
 typedef struct {
@@ -27,10 +34,11 @@ typedef struct {
 
     MarkerReader *reader; /* during shortcuts_fold */
     VEC(Runner) runners;  /* by place */
-    IntMap moves, tags;
+    MoveTable moves;
+    IntMap tags;
 } Shortcuts;
 
 /* Folds all that the reader has. */
 bool shortcuts_fold(Shortcuts *shortcuts, MarkerReader *reader, sqtt_error *err);
-/* Also forgets what was learned. */
-void shortcuts_free(Shortcuts *shortcuts);
+/* Adds what the moves hold to the profile, and forgets them. It is needed after a failure too. */
+void shortcuts_finish(Shortcuts *shortcuts);

@@ -78,7 +78,7 @@ static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_err
     if (folding->domain != tour->trace->domain) {
         folding->domain = tour->trace->domain;
         folding->last_kernel = NULL;
-        shortcuts_free(&folding->shortcuts);
+        shortcuts_finish(&folding->shortcuts);
     }
     bool ok =
         markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
@@ -102,6 +102,7 @@ static bool fold_capture(Folding *folding, Capture *capture, const Selection *se
         }
     }
     tour_end(&tour);
+    shortcuts_finish(&folding->shortcuts);
     return step == STEP_END;
 }
 
@@ -121,7 +122,6 @@ Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error
         bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) &&
                   explain_emptiness(&folding, err);
         vec_free(&folding.positions);
-        shortcuts_free(&folding.shortcuts);
         Profile *profile = profile_if(folding.profile, ok);
         if (ok || !hasty || !folding.met_disorder)
             return profile;
