@@ -21,15 +21,19 @@ local function hold(series, stop)
   if not start or not value or stop <= start then
     return false
   end
-  -- This runs for every row, so it calls no function.
-  local pixel = start // 1 | 0
-  while pixel < stop do
-    local width = (stop < pixel + 1 and stop or pixel + 1) - (start > pixel and start or pixel)
-    local peak = peaks[pixel] or value
-    sums[pixel], widths[pixel] = (sums[pixel] or 0) + value * width, (widths[pixel] or 0) + width
-    peaks[pixel], pixel = peak < value and value or peak, pixel + 1
+  -- This runs for every row, so it calls no function, and never compares an integer with a float, which is slow.
+  local edge = start // 1 + 1.0
+  for pixel = start // 1 | 0, -(-stop // 1) - 1 | 0 do
+    local width, peak = (stop < edge and stop or edge) - start, peaks[pixel]
+    if not peak then
+      sums[pixel], widths[pixel], peaks[pixel] = value * width, width, value
+    else
+      sums[pixel], widths[pixel], peaks[pixel] =
+        sums[pixel] + value * width, widths[pixel] + width, peak < value and value or peak
+    end
+    start, edge = edge, edge + 1.0
   end
-  return stop - start < 1
+  return stop - series.x < 1.0
 end
 
 ---@param spec sqtt.SeriesPlot
@@ -37,9 +41,10 @@ end
 ---@return sqtt.internal.Series[] list, boolean is_aggregated
 local function resample(spec, area)
   local list, by_name, is_aggregated = {}, {}, false
-  local scale, from, width = area.width / (area.to - area.from), area.from, area.width
+  local scale, from, width = area.width / (area.to - area.from), area.from, area.width + 0.0
+  local only_name = not spec.by and spec.y
   for _, x, y, name in spec.rows:each(spec.x, spec.y, spec.by or spec.x) do
-    name = not spec.by and spec.y or name == nil and "(unknown)" or name
+    name = only_name or name == nil and "(unknown)" or name
     local series = by_name[name]
     if not series then
       local shown = type(name) == "number" and ("%s %s"):format(spec.by, name) or tostring(name)
@@ -48,7 +53,7 @@ local function resample(spec, area)
     end
     if x then
       x = (x - from) * scale
-      x = x < 0 and 0 or x > width and width or x
+      x = x < 0.0 and 0.0 or x > width and width or x
       is_aggregated = hold(series, x) or is_aggregated
       series.x, series.y = x, y and y - y == 0 and y or nil
     end
@@ -91,12 +96,14 @@ end
 local function level_out(list, is_stacked)
   local least, most, below = 0.0, 0.0, {}
   for _, series in ipairs(list) do
-    series.levels = {}
+    local levels, widths, peaks = {}, series.widths, series.peaks
     for pixel, sum in pairs(series.sums) do
-      local level = is_stacked and (below[pixel] or 0) + sum or sum / series.widths[pixel]
-      series.levels[pixel], below[pixel] = level, level
-      least, most = math.min(least, level), math.max(most, level, not is_stacked and series.peaks[pixel] or level)
+      local level = is_stacked and (below[pixel] or 0) + sum or sum / widths[pixel]
+      local top = not is_stacked and peaks[pixel] > level and peaks[pixel] or level
+      levels[pixel], below[pixel] = level, level
+      least, most = level < least and level or least, top > most and top or most
     end
+    series.levels = levels
   end
   return least, most
 end
