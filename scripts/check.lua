@@ -1,4 +1,5 @@
 local compare_totals = require "check.totals"
+local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 
 local count, number = sqtt.format.count, sqtt.format.number
@@ -31,11 +32,11 @@ local CAUSES = {
   ["unmatched-instruction"] = "The code object was missing or changed when the trace was decoded.",
 }
 
----@param waves sqtt.Table
+---@param capture sqtt.Capture Of one domain.
 ---@param domain sqtt.Row
 ---@return table
-local function coverage_of(waves, domain)
-  local own, names = waves:where { domain = domain.domain }, {}
+local function coverage_of(capture, domain)
+  local own, names = capture:waves():group { by = { "se", "cu" }, traced = { "sum", "traced" } }, {}
   for i, se, cu in own:where({ traced = { min = 1 } }):each("se", "cu") do
     names[i] = ("SE%d/CU%s"):format(se, cu or "?")
   end
@@ -109,9 +110,9 @@ local function find_undecoded(files, links, add)
 end
 
 ---@param capture sqtt.Capture
----@param with_source boolean
+---@param options table
 ---@return sqtt.Result
-local function examine(capture, with_source)
+local function examine(capture, options)
   local findings, coverage, totals = {}, {}, {}
   ---@param domain string?
   local function adder(domain)
@@ -120,25 +121,23 @@ local function examine(capture, with_source)
     end
   end
   local files, links =
-    capture:files({ members = true }):where { kind = { except = not with_source and "source" or "" } },
+    capture:files({ members = true }):where { kind = { except = not options.with_source and "source" or "" } },
     capture:dispatch_links()
   local domains = capture:domains():where({ thread_trace = true }):collect()
-  local recorded = #domains > 0 and capture:recorded_totals { stats = true } or domains
-  local waves = #domains > 0 and capture:waves():group { by = { "domain", "se", "cu" }, traced = { "sum", "traced" } }
-    or domains
   for domain in domains:rows() do
-    coverage[#coverage + 1] = coverage_of(waves, domain)
-    judge_coverage(domain, coverage[#coverage], adder(domain.domain))
-    for _, row in
-      ipairs(compare_totals(capture, domain, recorded:where { domain = domain.domain }, adder(domain.domain)))
-    do
-      totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
-    end
+    capture:with_domain(domain.domain, function()
+      coverage[#coverage + 1] = coverage_of(capture, domain)
+      judge_coverage(domain, coverage[#coverage], adder(domain.domain))
+      for _, row in ipairs(compare_totals(capture, domain, adder(domain.domain))) do
+        totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
+      end
+    end)
   end
   if #domains == 0 then
     adder()("note", "coverage", "there is no thread trace among the inputs")
   end
-  if not capture:domains():max "pc_sampling" or #domains > 0 then
+  -- A raw trace whose folder was not chosen would look as if it had none.
+  if not (options.domain or options.shard) and (not capture:domains():max "pc_sampling" or #domains > 0) then
     find_undecoded(files, links, adder())
   end
   local objects = capture:code_objects()
@@ -223,20 +222,16 @@ return {
     with_source = { default = false, help = "also list and pack the copies of source files" },
   },
   run = function(input, options, out)
-    if
-      options.se
-      or options.cu
-      or options.simd
-      or options.slot
-      or options.kernel
-      or input == nil
-      or (type(input) == "table" and not input[1])
-    then
-      sqtt.fail("check needs a capture, and examines whole folders: of the filters it takes only --domain", 2)
+    if filters_waves(options) or input == nil or (type(input) == "table" and not input[1]) then
+      sqtt.fail(
+        "check needs a capture, and examines whole folders: of the filters it takes only --domain and --shard",
+        2
+      )
     end
     local settings = {
       keep_going = true,
       domain = options.domain,
+      shard = options.shard,
       code_objects = options.code_objects,
       jobs = options.jobs,
       no_demangle = options.no_demangle,
@@ -246,7 +241,7 @@ return {
     if options.extract then
       return require "check.extract"(capture, options, out)
     end
-    local result = examine(capture, options.with_source)
+    local result = examine(capture, options)
     if options.archive then
       require "check.archive"(options.archive, result, result.tables.files)
     end

@@ -1,4 +1,5 @@
 local Store = require "html.store"
+local filters_waves = require "common.filters_waves"
 local host = require "common.host"
 local sqtt = require "sqtt"
 local views = require "html.views"
@@ -61,10 +62,9 @@ local function views_of_capture(page, capture, has_domains)
   local has_runs = #host.traced_runs(capture) > 0
   add("dispatches", "Dispatches", has_runs and sqtt.run("dispatches", capture) or { notes = { NO_HOST_TRACE } })
   local options = page.options
-  local is_filtered = options.se or options.cu or options.simd or options.slot or options.kernel
   local needs_whole =
     { notes = { "The evidence is about whole folders; write the page without filters, or run sqttlua check." } }
-  add("evidence", "Evidence", is_filtered and needs_whole or sqtt.run("check", capture))
+  add("evidence", "Evidence", filters_waves(options) and needs_whole or sqtt.run("check", capture))
   for i, name in ipairs(type(options.section) == "string" and { options.section } or options.section or {}) do
     add("section-" .. i, (name:gsub("^.*/", ""):gsub("%.lua$", "")), sqtt.run(name, capture))
   end

@@ -1,3 +1,4 @@
+local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 
 local count, number, safe = sqtt.format.count, sqtt.format.number, sqtt.escape.terminal
@@ -159,7 +160,7 @@ return {
     if #domains == 0 then
       return without_traces(capture, domains, files)
     end
-    local is_filtered = (options.se or options.cu or options.simd or options.slot or options.kernel) ~= nil
+    local is_filtered = filters_waves(options)
     local kernels = capture
       :waves()
       :group({ by = { "domain", "kernel" }, waves = "count", traced = { "sum", "traced" } })

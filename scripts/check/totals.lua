@@ -50,13 +50,12 @@ local function differences(stated, counted, keys)
     example or #unstated > 0 and ("it lacks %s"):format(unstated[1].text or "a line that was executed") or nil
 end
 
----@param capture sqtt.Capture
+---@param capture sqtt.Capture Of one domain.
 ---@param domain sqtt.Row
----@param recorded sqtt.Table
 ---@param add fun(status: string, check: string, detail: string)
 ---@return table[] # a row of totals for each source
-return function(capture, domain, recorded, add)
-  local counted = capture:code { from = 0, where = { domain = domain.domain } }
+return function(capture, domain, add)
+  local recorded, counted = capture:recorded_totals { stats = true }, capture:code { from = 0 }
   local totals = { added_up(counted, {})[1] }
   rawset(totals[1], "file", "wave files")
   local is_whole = totals[1].hits and not counted:is_partial "hits"

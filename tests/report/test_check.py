@@ -56,6 +56,14 @@ class Faults(CommandTest):
         self.write("run/7_5_shader_engine_0_1.att", "")
         self.expect("lost", "decoded-to-nothing", "--att-library-path")
 
+    def test_a_choice_of_folders_does_not_blame_the_others_raw_traces(self):
+        for dispatch in (1, 2):
+            write_trace(self.folder / f"run/ui_output_agent_5_dispatch_{dispatch}", [Wave(100, 200, [], RAN)], CODE)
+            self.write(f"run/7_5_shader_engine_0_{dispatch}.att", "")
+        for words in (["--domain", "dispatch_2"], ["--shard", "2/2"]):
+            report = self.json("check", "run", *words)
+            self.assertEqual([row["domain"] for row in report["coverage"]], ["ui_output_agent_5_dispatch_2"])
+
     def test_a_target_cu_that_no_wave_reached(self):
         self.trace(Wave(100, 200, cu=3))
         self.expect("note", "target-cu-not-reached", "--att-target-cu")
