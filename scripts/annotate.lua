@@ -151,19 +151,30 @@ end
 ---@param lines sqtt.Table
 ---@param whole integer?
 local function write_sources(out, lines, whole)
-  for file in lines:group({ by = { "domain", "path" } }):rows() do
-    local own, shown, last = lines:where { domain = file.domain, path = file.path }, {}, 0
-    for _, number in own:where({ status = { except = "no code" } }):each "number" do
-      for near = number - CONTEXT_LINES, number + CONTEXT_LINES do
-        shown[#shown + 1] = near
+  local files, by_name = {}, {}
+  for row in lines:rows() do
+    local name = row.domain .. "/" .. row.path
+    if not by_name[name] then
+      by_name[name] = { path = row.path, is_shown = {} }
+      files[#files + 1] = by_name[name]
+    end
+    table.insert(by_name[name], row)
+    if row.status ~= "no code" then
+      for near = row.number - CONTEXT_LINES, row.number + CONTEXT_LINES do
+        by_name[name].is_shown[near] = true
       end
     end
+  end
+  for _, file in ipairs(files) do
+    local last = 0
     out:write("\n", safe(file.path), "\n", ("%6s %6s %12s %11s\n"):format("line", "share", "inclusive", "self"))
-    for row in own:where({ number = shown }):rows() do
-      local text = safe((row.text:gsub("\t", "    ")))
-      out:write(row.number > last + 1 and "     ⋮\n" or "")
-      out:write(("%6d %s  %s\n"):format(row.number, cost_columns(row, whole, row.inclusive, row.cycles), text))
-      last = row.number
+    for _, row in ipairs(file) do
+      if file.is_shown[row.number] then
+        local text = safe((row.text:gsub("\t", "    ")))
+        out:write(row.number > last + 1 and "     ⋮\n" or "")
+        out:write(("%6d %s  %s\n"):format(row.number, cost_columns(row, whole, row.inclusive, row.cycles), text))
+        last = row.number
+      end
     end
   end
 end

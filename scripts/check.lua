@@ -1,5 +1,6 @@
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
+local open_options = require "common.open_options"
 local sqtt = require "sqtt"
 
 local count, number = sqtt.format.count, sqtt.format.number
@@ -228,15 +229,8 @@ return {
         2
       )
     end
-    local settings = {
-      keep_going = true,
-      domain = options.domain,
-      shard = options.shard,
-      code_objects = options.code_objects,
-      jobs = options.jobs,
-      no_demangle = options.no_demangle,
-      max_unpacked_mb = options.max_unpacked_mb,
-    }
+    local settings = open_options(options)
+    settings.keep_going = true
     local capture = type(input) == "table" and sqtt.open(input, settings) or input
     if options.extract then
       return require "check.extract"(capture, options, out)

@@ -206,6 +206,16 @@ class Hotspots(AnalysisTest):
             {row["status"] for row in self.json("annotate", self.capture, "--cu=1")["rows"]}, {"not recorded"}
         )
 
+    def test_annotate_shows_two_lines_around_those_with_code(self):
+        capture = self.trace(["s_nop 0"] * 3, name="two", sources=["/w/k.hip:2", "/w/k.hip:10", "/w/a.h:6"])
+        (capture / "snapshots.json").write_text(json.dumps({"/": {"w": {"k.hip": "source_k", "a.h": "source_a"}}}))
+        for name in "ka":
+            (capture / f"source_{name}").write_text("".join(f"{name}{number}\n" for number in range(1, 20)))
+        shown = [line.split()[-1] for line in self.sqttlua("annotate", capture, "--source").stdout.splitlines() if line]
+        self.assertIn("/w/k.hip self k1 k2 k3 k4 ⋮ k8 k9 k10 k11 k12", " ".join(shown))
+        self.assertIn("/w/a.h self ⋮ a4 a5 a6 a7 a8", " ".join(shown))
+        self.assertFalse({"k13", "a9"} & set(shown))
+
     def test_snapshots_cannot_name_a_file_outside_the_folder(self):
         (self.capture / "snapshots.json").write_text(json.dumps({"k.hip": "../../secret"}))
         self.assertRegex(self.refusal("annotate", self.capture), "snapshots.json: refused .* outside its folder")

@@ -286,6 +286,13 @@ class Isa(CommandTest):
         self.assertEqual({name for name, *_ in self.forms("ds_read2*b64")}, {"ds_read2_b64", "ds_read2st64_b64"})
         self.assertIn("no instruction has 'nonsense'", self.refusal("isa", "nonsense"))
 
+    def test_hits_follow_the_filters(self):
+        waves = [Wave(0, 99, [], [(10, 6, 0, 4, 1)], simd=simd) for simd in (0, 1, 1)]
+        waves[2].slot = 1
+        trace = write_trace(self.folder / "t", waves, code=CODE)
+        for words, hits in (([], 3), (["--simd=0"], 1), (["--simd=1"], 2)):
+            self.assertEqual([row["hits"] for row in self.json("isa", trace, "--line=1", *words)["used"]], [hits])
+
     def test_the_matrix_table_and_an_instruction_of_a_capture(self):
         report = self.json("isa", write_trace(self.folder / "t", [Wave(0, 9)], code=CODE), "--line=1")
         self.assertEqual(
