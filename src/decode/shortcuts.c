@@ -52,7 +52,7 @@ static void grow(MoveTable *table) {
     MoveTable larger = {bits <= MOST_MOVE_BITS ? new_array(Move, (size_t)1 << bits) : NULL, table->count, 64 - bits};
     if (!larger.items)
         return;
-    for (size_t i = 0; i < size_of(*table); i++)
+    for (size_t i = 0; table->items && i < size_of(*table); i++)
         if (table->items[i].state)
             *place_for(larger, table->items[i].state, table->items[i].word) = table->items[i];
     free(table->items);
