@@ -164,7 +164,8 @@ def run_shapes(options: argparse.Namespace) -> None:
         for report in reports.split():
             output = options.work / ("out.d" if report == "perfetto" else "out.txt")
             pair = [Contender(report, [options.sqttlua, report, folder, "-q", "-o", output]) for folder in folders]
-            pair[1].warm_up(options.work)
+            for contender in pair:
+                contender.warm_up(options.work)
             for contender in pair * min(options.rounds, 3):
                 contender.run(options.work)
             small, large = (statistics.median(contender.seconds) for contender in pair)
