@@ -1,5 +1,6 @@
 -- Derived counters: reads their definitions, and evaluates them for each domain.
 local core = require "sqtt.core"
+local inputs = require "sqtt.inputs"
 local maths = require "sqtt.derived.maths"
 local runtime = require "sqtt.runtime"
 local tables = require "sqtt.table"
@@ -27,6 +28,7 @@ end
 ---@param path string
 local function add_library(list, path)
   local number, first = 0, #list + 1
+  inputs.add(path)
   for line in core.read_file(path):gsub("^\239\187\191", ""):gmatch "([^\n]*)\n?" do
     number, line = number + 1, line:gsub("%-%-.*", ""):gsub("^%s*#.*", ""):gsub("%s+$", "")
     if line:find "^%s" and list[first] and not line:find "^%s*[%a_][%w_]*%s*:?=[^=]" then

@@ -1,4 +1,5 @@
 local core = require "sqtt.core"
+local inputs = require "sqtt.inputs"
 local runtime = require "sqtt.runtime"
 
 require "sqtt.capture"
@@ -151,6 +152,7 @@ end
 ---@param length? integer By default, up to the end.
 ---@return string
 function sqtt.read_file(path, offset, length)
+  inputs.add(path, "read")
   return core.read_file(path, offset, length)
 end
 

@@ -1,5 +1,6 @@
 -- What the library does on behalf of whoever runs it. The command line fills in `run` for each run.
 local core = require "sqtt.core"
+local inputs = require "sqtt.inputs"
 
 local runtime = {}
 
@@ -7,13 +8,13 @@ local runtime = {}
 ---@field quiet? boolean
 ---@field said table<string, true> Notes that were given already.
 ---@field width? integer Of the results, if they go to a terminal.
----@field inputs table<string, true> Real paths that no output may replace.
----@field on_open? fun(capture: sqtt.Capture, paths: string[])
+---@field on_open? fun(capture: sqtt.Capture)
+---@field writes_files? boolean The report's files are named by `-o`, and not by a script.
 ---@field diagnostics? fun(): sqtt.Table Those of every capture that the run has opened.
 ---@field before_commit? fun()
 ---@field progress? fun(line: string)
 ---@field failure? { message: string, status: integer }
-runtime.run = { said = {}, inputs = {} }
+runtime.run = { said = {} }
 
 ---@param value any
 ---@return string
@@ -27,8 +28,10 @@ end
 ---@param paths string|string[]
 ---@return sqtt.Capture
 function runtime.watch(capture, paths)
+  inputs.add_all(type(paths) == "table" and paths or { paths })
+  inputs.add_capture(capture)
   if runtime.run.on_open then
-    runtime.run.on_open(capture, type(paths) == "table" and paths or { paths })
+    runtime.run.on_open(capture)
   end
   return capture
 end
@@ -62,48 +65,12 @@ function runtime.fail(message, status)
   return core.fail(message)
 end
 
-local TRACE_FILES = {
-  "^filenames%.json$",
-  "^occupancy%.json$",
-  "^code%.json$",
-  "^realtime%.json$",
-  "^snapshots%.json$",
-  "^se%d+_.*%.json$",
-  "^wstates%d+%.json$",
-  "^other_simd_.*%.json$",
-}
-
----@param real_path string
----@return boolean
-local function is_input(real_path)
-  local folder, name = real_path:match "^(.*)/(.*)$"
-  for _, pattern in ipairs(TRACE_FILES) do
-    if name:find(pattern) and core.inspect_path(folder .. "/filenames.json") then
-      return true
-    end
-  end
-  return runtime.run.inputs[real_path]
-    or name:find "^shaderdata_%d+_%d+%.json$" ~= nil
-    or name:find "code_object_id_%d+%.out$" ~= nil
-    or name:find "%.att$" ~= nil
-    or name:find "%.atp$" ~= nil
-    or name:find "_results%.db$" ~= nil
-    or (name:find "_kernel_trace%.csv$" or name:find "_memory_copy_trace%.csv$" or name:find "_api_trace%.csv$")
-      ~= nil
-end
-
----@param path string
----@return sqtt.internal.Output, file*
-function runtime.create_file(path)
-  local kind, real_path = core.inspect_path(path)
-  if kind == "file" and is_input(real_path) then
-    core.fail(path .. ": refused to write over an input")
-  end
-  return core.create_file(path)
-end
-
+---Inputs are found as a run goes on, so only now is it sure that the file is none.
 ---@param output sqtt.internal.Output
-function runtime.commit_file(output)
+---@param path string
+---@param is_scripts_own boolean
+function runtime.commit_file(output, path, is_scripts_own)
+  inputs.protect_from(path, is_scripts_own)
   if runtime.run.before_commit then
     runtime.run.before_commit()
   end
@@ -113,10 +80,10 @@ end
 ---@param path string
 ---@param writer fun(out: file*)
 function runtime.write_file(path, writer)
-  local output <close>, file = runtime.create_file(path)
+  local output <close>, file = core.create_file(path)
   local _ <close> = file
   writer(file)
-  runtime.commit_file(output)
+  runtime.commit_file(output, path, not runtime.run.writes_files)
 end
 
 ---@param path string

@@ -1,6 +1,7 @@
 -- Finds reports and modules. The current folder and the capture are never searched: people run reports inside
 -- captures that they were sent.
 local core = require "sqtt.core"
+local inputs = require "sqtt.inputs"
 local runtime = require "sqtt.runtime"
 
 local search = {}
@@ -36,6 +37,7 @@ end
 ---@param path string
 ---@return sqtt.internal.Script
 function search.read(path)
+  inputs.add(path)
   local file <close>, message = io.open(path, "rb")
   local text, cause = nil, nil
   if file then
@@ -82,6 +84,7 @@ function search.asset(relative)
   for _, places in ipairs { { search.neighbours }, folders() } do
     for _, folder in ipairs(places) do
       if core.inspect_path(folder .. "/" .. relative) == "file" then
+        inputs.add(folder .. "/" .. relative)
         return core.read_file(folder .. "/" .. relative)
       end
     end

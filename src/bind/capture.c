@@ -3,6 +3,7 @@
 #include "decode/clock.h"
 #include "decode/host_runs.h"
 #include "decode/shards.h"
+#include "read/members.h"
 
 static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
 
@@ -125,6 +126,38 @@ static int open_inputs(lua_State *L) {
     luaL_setmetatable(L, CAPTURE_TYPE);
     if (!(*place = capture_open(context_of(L), inputs, count, options, &err)))
         raise_error(L, &err);
+    return 1;
+}
+
+/* Gives the files that it found, and its trace folders. */
+static int found_paths(lua_State *L) {
+    const Discovery *found = &check_capture(L, 1)->found;
+    lua_newtable(L);
+    for (size_t i = 0; i < found->paths.count; i++) {
+        lua_pushstring(L, found->paths.items[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_newtable(L);
+    for (size_t i = 0; i < found->folders.count; i++) {
+        lua_pushstring(L, found->folders.items[i].path);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 2;
+}
+
+/* (folder, path) */
+static int has_member(lua_State *L) {
+    sqtt_error err;
+    const char *folder = luaL_checkstring(L, 1), *path = luaL_checkstring(L, 2);
+    Context *context = context_of(L);
+    Window window = {0};
+    Tally ignored = {0};
+    bool is_member, ok = folder_has_member(folder, path, &is_member, &(Reading){context, &window, &ignored, &err});
+    window_free(&window);
+    tally_clear(&ignored);
+    if (!ok)
+        raise_error(L, &err);
+    lua_pushboolean(L, is_member);
     return 1;
 }
 
@@ -357,9 +390,12 @@ void open_capture(lua_State *L) {
         lua_setfield(L, -2, named->name);
     }
     lua_pop(L, 1);
-    luaL_setfuncs(
-        L,
-        (const luaL_Reg[]){
-            {"check_regions", check_regions}, {"open", open_inputs}, {"parse_shard", parse_shard}, {NULL, NULL}},
-        0);
+    luaL_setfuncs(L,
+                  (const luaL_Reg[]){{"check_regions", check_regions},
+                                     {"folder_has_member", has_member},
+                                     {"found_paths", found_paths},
+                                     {"open", open_inputs},
+                                     {"parse_shard", parse_shard},
+                                     {NULL, NULL}},
+                  0);
 }

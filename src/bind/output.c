@@ -140,15 +140,14 @@ static int create_file(lua_State *L) {
     return 2;
 }
 
-/* "file", "folder" or "other", and then the path with no links in it; nothing if there is no such thing. */
+/* "file", "folder" or "other", and then its identity, which all its names share; nothing if there is no such thing. */
 static int inspect_path(lua_State *L) {
     struct stat status;
-    Path real;
     const char *path = luaL_checkstring(L, 1);
     if (stat(path, &status))
         return 0;
     lua_pushstring(L, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
-    lua_pushstring(L, realpath(path, real.string) ? real.string : path);
+    lua_pushfstring(L, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
     return 2;
 }
 

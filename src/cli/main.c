@@ -1,5 +1,7 @@
 /* The sqttlua command: an ordinary client of the library. */
+#include <fcntl.h>
 #include <malloc.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +11,22 @@
 
 static bool write_stream(void *stream, const char *bytes, size_t length) {
     return fwrite(bytes, 1, length, stream) == length && !fflush(stream);
+}
+
+/* Nobody reading the messages is no reason to lose the results. */
+static bool write_messages(void *stream, const char *bytes, size_t length) {
+    void (*earlier)(int) = signal(SIGPIPE, SIG_IGN);
+    bool ok = write_stream(stream, bytes, length);
+    signal(SIGPIPE, earlier);
+    return ok;
+}
+
+/* The next file to be opened would otherwise take the place of a closed stream. Each stand-in is open in the wrong
+ * direction, so that using it fails as it would have. */
+static void occupy_standard_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 /* Page faults are a large part of a short run, most of all in a virtual machine. So freed memory is kept for the next
@@ -29,6 +47,7 @@ static void tune_heap(void) {
 }
 
 int main(int argc, char **argv) {
+    occupy_standard_streams();
     tune_heap();
     sqtt_host *host = sqtt_host_new();
     if (!host) {
@@ -38,7 +57,7 @@ int main(int argc, char **argv) {
     signals_install();
     LineEditor editor = {.host = host};
     sqtt_host_set_sink(host, SQTT_RESULTS, write_stream, stdout);
-    sqtt_host_set_sink(host, SQTT_MESSAGES, write_stream, stderr);
+    sqtt_host_set_sink(host, SQTT_MESSAGES, write_messages, stderr);
     sqtt_host_set_terminal(host, SQTT_RESULTS, terminal_columns(STDOUT_FILENO));
     sqtt_host_set_terminal(host, SQTT_MESSAGES, terminal_columns(STDERR_FILENO));
     sqtt_host_set_line_reader(host, line_editor_read, &editor);

@@ -4,21 +4,11 @@
 #include "base/chars.h"
 #include "base/files.h"
 #include "query/capture_scan.h"
+#include "read/members.h"
 #include "read/stats.h"
 
-/* Gives false if the folder has none. */
 static bool find_stats(const Domain *domain, Path *path) {
-    sqtt_error ignored;
-    Path parent, name;
-    path_parent(&parent, domain->path->bytes);
-    const char *own = path_base_name(domain->real_path);
-    bool is_named = !strcmp(own, path_base_name(domain->path->bytes));
-    if (!is_named)
-        path_parent(&parent, domain->real_path);
-    snprintf(name.string, sizeof name.string, "stats_%s.csv", own);
-    return (path_exists(parent.string, name.string) && path_join(path, parent.string, name.string, &ignored)) ||
-           (path_exists(domain->path->bytes, "att_output.csv") &&
-            path_join(path, domain->path->bytes, "att_output.csv", &ignored));
+    return folder_find_stats(domain->path->bytes, domain->real_path, path);
 }
 
 typedef struct {

@@ -37,7 +37,8 @@ static bool add_object(Walk *walk, const char *path) {
     FoundObject object = {.path = keep(walk->found, path)};
     if (!is_code_object_name(path_base_name(path), &object.id))
         object.id = MISSING;
-    return (object.path && vec_push(&walk->unclaimed, object)) || fail_memory(walk->err);
+    return (object.path && vec_push(&walk->unclaimed, object) && vec_push(&walk->found->paths, object.path)) ||
+           fail_memory(walk->err);
 }
 
 static bool add_folder(Walk *walk, const char *path) {
@@ -87,7 +88,9 @@ static bool add_side_file(Walk *walk, SideFile file) {
     file.path = keep(found, file.path);
     file.source = is_spooled ? keep(found, file.source) : file.path;
     found->raw_trace_count += file.kind == FILE_RAW_TRACE;
-    return (file.path && file.source && file.real_path && vec_push(&found->files, file)) || fail_memory(walk->err);
+    return (file.path && file.source && file.real_path && vec_push(&found->files, file) &&
+            vec_push(&found->paths, file.path)) ||
+           fail_memory(walk->err);
 }
 
 /* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Folded
@@ -329,6 +332,7 @@ void discovery_free(Discovery *found) {
     vec_free(&found->objects);
     vec_free(&found->groups);
     vec_free(&found->files);
+    vec_free(&found->paths);
     for (size_t i = 0; i < found->spools.count; i++)
         close(found->spools.items[i]);
     vec_free(&found->spools);

@@ -27,8 +27,9 @@ typedef struct {
     VEC(FoundObject) objects;
     VEC(ObjectGroup) groups;
     VEC(SideFile) files;
-    size_t raw_trace_count; /* of those, the .att files, which we cannot decode */
-    VEC(int) spools;        /* descriptors of the copies of pipes */
+    VEC(const char *) paths; /* of every file that was found outside the trace folders, even if it is not used */
+    size_t raw_trace_count;  /* of those, the .att files, which we cannot decode */
+    VEC(int) spools;         /* descriptors of the copies of pipes */
     VEC(Mount *) mounts;
     int64_t most_unpacked_bytes; /* 0 for the default */
     Context *context;

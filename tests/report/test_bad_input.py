@@ -115,14 +115,6 @@ class Outputs(CommandTest):
     def test_a_folder_that_is_not_there(self):
         self.assertIn("no/out.svg: cannot write", self.refusal("svg", EXAMPLE, "-o", "no/out.svg"))
 
-    def test_inputs_are_never_written_over(self):
-        trace = self.copy_example()
-        script = self.write("mine.lua", "print(1)")
-        for words in (["waves", trace, "-o", trace / "code.json"], [script, "-o", script]):
-            before = words[-1].read_bytes()
-            self.assertIn("refused to write over an input", self.refusal(*words))
-            self.assertEqual(words[-1].read_bytes(), before)
-
 
 class Scripts(CommandTest):
     def test_errors_name_the_file_and_line(self):

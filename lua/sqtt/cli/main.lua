@@ -3,6 +3,7 @@ local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local host = require "sqtt.host"
+local inputs = require "sqtt.inputs"
 local options = require "sqtt.options"
 local runtime = require "sqtt.runtime"
 local search = require "sqtt.search"
@@ -106,6 +107,7 @@ return function(words)
   rawset(os, "exit", host.exit)
   rawset(_G, "print", host.print)
   rawset(_G, "warn", warn_to_messages)
+  inputs.watch_standard_library()
 
   local session = Session.new()
   local outcome, result = host.protect(dispatch, session, words)

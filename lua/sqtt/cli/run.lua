@@ -56,6 +56,7 @@ local function run_declared(session, script, declaration, words, globals)
   local list = report.options_of(script, declaration)
   local parsed = arguments.parse(words, list)
   local common = session:configure(list, parsed)
+  runtime.run.writes_files = declaration.writes_files
   session:direct_output(not declaration.writes_files and common.output or nil)
   local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")
   if values.format == nil and not (declaration.options or {}).format then
@@ -68,7 +69,9 @@ local function run_declared(session, script, declaration, words, globals)
   local uses = table.concat(declaration.uses or { "table" })
   local returned ---@type any
   if not common.per_input then
-    returned = run_on(open_inputs(declaration, list, parsed))
+    local input = open_inputs(declaration, list, parsed)
+    session:insist_on_safe_output()
+    returned = run_on(input)
   elseif (declaration.inputs or "merged") ~= "merged" or uses == "" then
     arguments.refuse(script.name .. " does not take --per-input")
   elseif uses == "profile" then
@@ -151,7 +154,6 @@ end
 ---@param words string[]
 ---@return integer
 function run.script(session, script, words)
-  Session.protect_paths { script.path }
   return run_chunk(session, script, words, function(globals)
     return search.compile(script, globals)
   end)

@@ -3,6 +3,7 @@ local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local format = require "sqtt.format"
 local host = require "sqtt.host"
+local inputs = require "sqtt.inputs"
 local options = require "sqtt.options"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"
@@ -23,10 +24,8 @@ function Session.new()
   local self = setmetatable({ captures = {}, reported = {}, closed = {} }, Session)
   runtime.run = {
     said = {},
-    inputs = {},
     progress = host.progress,
-    on_open = function(capture, paths)
-      Session.protect_paths(paths)
+    on_open = function(capture)
       self.captures[#self.captures + 1] = capture
       if not runtime.run.quiet then
         host.watch_progress()
@@ -42,22 +41,13 @@ function Session.new()
   return self
 end
 
----@param ... string[]?
-function Session.protect_paths(...)
-  for i = 1, select("#", ...) do
-    for _, path in pairs(select(i, ...) or {}) do
-      runtime.run.inputs[select(2, core.inspect_path(path)) or path] = true
-    end
-  end
-end
-
 ---@param list sqtt.internal.Option[]
 ---@param parsed sqtt.internal.Parsed
 ---@return table # the values of the options for every run
 function Session:configure(list, parsed)
   local values = options.shared_values(list, parsed.values, "run")
   runtime.run.quiet, self.strict = values.quiet, values.strict
-  Session.protect_paths(parsed.inputs, options.shared_values(list, parsed.values, "decoding").code_objects)
+  inputs.add_all(parsed.inputs)
   return values
 end
 
@@ -68,12 +58,12 @@ function Session.shard_of(values)
   return number or arguments.refuse("--" .. count), count --[[@as integer]]
 end
 
----@param inputs string|string[]
+---@param paths string|string[]
 ---@param list sqtt.internal.Option[]
 ---@param values table
 ---@return sqtt.Capture
-function Session.open(inputs, list, values)
-  if #inputs == 0 then
+function Session.open(paths, list, values)
+  if #paths == 0 then
     arguments.refuse "no input was given: name a capture folder"
   end
   local chosen = options.shared_values(list, values, "filter", "decoding")
@@ -82,7 +72,7 @@ function Session.open(inputs, list, values)
     arguments.refuse("--" .. fault)
   end
   Session.shard_of(chosen)
-  return sqtt.open(inputs, chosen)
+  return sqtt.open(paths, chosen)
 end
 
 ---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not
@@ -97,7 +87,7 @@ function Session:direct_output(path, at_once)
   local columns = host.terminal_columns()
   local output, out
   if path then
-    output, out = runtime.create_file(path)
+    output, out = core.create_file(path)
   else
     output, out = host.open_results(not at_once and not columns)
   end
@@ -167,6 +157,13 @@ function Session:warn()
   end
 end
 
+---The commit checks again. This saves the user a long wait for a refusal.
+function Session:insist_on_safe_output()
+  if self.path then
+    inputs.protect_from(self.path, false)
+  end
+end
+
 function Session:insist_on_no_warnings()
   local warnings = self.strict and self:diagnostics():where({ severity = "warning" }):values "name" or {}
   if warnings[1] then
@@ -177,7 +174,7 @@ end
 function Session:commit()
   local output = self.output --[[@as sqtt.internal.Output]]
   if self.path then
-    runtime.commit_file(output)
+    runtime.commit_file(output, self.path, false)
   else
     output:commit()
     self:insist_on_no_warnings()

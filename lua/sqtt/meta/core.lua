@@ -63,6 +63,8 @@
 ---@field nearest fun(name: string, names: string[]): string?
 ---@field create_file fun(path: string): sqtt.internal.Output, file*
 ---@field inspect_path fun(path: string): "file"|"folder"|"other"|nil, string
+---@field found_paths fun(capture: sqtt.Capture): string[], string[] Its files, and its trace folders.
+---@field folder_has_member fun(folder: string, path: string): boolean
 ---@field list_folder fun(path: string): string[]
 ---@field make_folder fun(path: string)
 ---@field list_builtins fun(): string[]

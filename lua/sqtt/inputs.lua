@@ -1,0 +1,73 @@
+-- The files that a run has found or read. An output may replace none of them, under any name.
+local core = require "sqtt.core"
+
+local inputs = {}
+
+---@alias sqtt.internal.Use "input"|"read" The second is for a file that a script read by itself.
+
+---@type table<string, sqtt.internal.Use>
+local use_by_path = {}
+
+---Their thousands of files are looked at only when an output exists already.
+---@type table<string, true>
+local trace_folders = {}
+
+---@param path any
+---@param use? sqtt.internal.Use
+function inputs.add(path, use)
+  if type(path) == "string" and use_by_path[path] ~= "input" then
+    use_by_path[path] = use or "input"
+  end
+end
+
+---@param paths? string[]
+function inputs.add_all(paths)
+  for _, path in ipairs(paths or {}) do
+    inputs.add(path)
+  end
+end
+
+---@param capture sqtt.Capture
+function inputs.add_capture(capture)
+  local files, folders = core.found_paths(capture)
+  inputs.add_all(files)
+  for _, folder in ipairs(folders) do
+    trace_folders[folder] = true
+  end
+end
+
+---Makes Lua's own ways to read a file count too.
+function inputs.watch_standard_library()
+  for _, place in ipairs { { io, "open" }, { io, "lines" }, { io, "input" }, { _G, "loadfile" }, { _G, "dofile" } } do
+    local library, name = place[1], place[2]
+    local original = library[name]
+    library[name] = function(...)
+      local path, mode = ...
+      if name ~= "open" or tostring(mode or "r"):find "^r" then
+        inputs.add(path, "read")
+      end
+      return original(...)
+    end
+  end
+end
+
+---@param path string
+---@param is_scripts_own boolean A script may update a file that it read by itself.
+function inputs.protect_from(path, is_scripts_own)
+  local kind, identity = core.inspect_path(path)
+  if kind ~= "file" then
+    return
+  end
+  local is_input = false
+  for input, use in pairs(use_by_path) do
+    is_input = is_input or (use == "input" or not is_scripts_own) and select(2, core.inspect_path(input)) == identity
+  end
+  for folder in pairs(trace_folders) do
+    is_input = is_input or core.folder_has_member(folder, path)
+  end
+  if is_input then
+    core.fail(path .. ": refused to write over an input")
+  end
+end
+
+return inputs
