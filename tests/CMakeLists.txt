@@ -38,8 +38,8 @@ endforeach()
 
 file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} report/test_*.py browser/test_*.py)
 if(SQTTLUA_SANITIZERS)
-  # It loads the libraries into programs that are built without sanitizers, and runs one under valgrind.
-  list(REMOVE_ITEM suites report/test_install.py)
+  # These load the libraries into programs that are built without sanitizers, and one runs under valgrind.
+  list(REMOVE_ITEM suites report/test_install.py report/test_release.py)
 endif()
 if(SQTTLUA_SANITIZERS STREQUAL thread)
   list(FILTER suites INCLUDE REGEX "stack_model|markers|instructions|bad_input|compact|emitters")
@@ -51,8 +51,11 @@ foreach(suite IN LISTS suites)
                                           TIMEOUT 900
                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
 endforeach()
+if(TEST report/release)
+  set_tests_properties(report/release PROPERTIES COST 2000 TIMEOUT 2400)
+endif()
 if(TEST browser/html)
-  # It is the longest, so it starts first. The published captures meet the sanitizers in report/published.
+  # It is long, so it starts early. The published captures meet the sanitizers in report/published.
   set_tests_properties(browser/html PROPERTIES COST 1000)
   if(SQTTLUA_SANITIZERS)
     set_property(TEST browser/html APPEND PROPERTY ENVIRONMENT SQTTLUA_TEST_DATA=)

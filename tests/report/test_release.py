@@ -1,0 +1,175 @@
+"""What worked with the last release works now, and gives the same bytes unless CORRECTED says why not."""
+
+import base64
+import fnmatch
+import gzip
+import json
+import os
+import re
+import subprocess
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from support import release
+from support.harness import SQTTLUA, CommandTest
+
+# A pattern for "INPUT: WORDS", and why the release was wrong there.
+CORRECTED = {}
+
+TABLES = [
+    "activity",
+    "annotate",
+    "check",
+    "counters",
+    "dispatches",
+    "fabric",
+    "funcmap",
+    "hotspots",
+    "info",
+    "loops",
+    "matrix",
+    "memory",
+    "occupancy",
+    "samples",
+    "scopes",
+    "summary",
+    "timeline",
+    "waits",
+    "waves",
+]
+EMITTERS = ["flamegraph", "folded", "html", "merge", "perfetto", "pprof", "speedscope", "svg", "wallclock"]
+VARIANTS = """
+activity --format svg
+annotate --source
+counters --format svg
+folded --by code-object --metric stall
+folded --by loops --isa
+folded --by source --simd 1
+folded --region barriers
+folded --shard 2/2
+hotspots --slot 0 --format csv
+html --region barriers
+isa
+loops --simd 0,2 --format markdown
+matrix --se 0 --simd 1
+occupancy --format svg
+perfetto --instructions --simd 1 --slot 0 --format pftrace
+scopes --region barriers
+waits --reconstruct --simd 3 --format json
+waits --slot 0
+wallclock --shard 1/2
+waves --per-input --sort -duration --top 5
+""".strip().split("\n")
+BLOB = re.compile(rb'(<script type="application/gzip" id="[^"]*">)([^<]*)')
+
+
+def uncompressed(output):
+    """How bytes are compressed is no part of the promise."""
+    if output.startswith(b"\x1f\x8b"):
+        return gzip.decompress(output)
+    return BLOB.sub(lambda found: found[1] + gzip.decompress(base64.b64decode(found[2])), output)
+
+
+class Release(CommandTest):
+    @classmethod
+    def setUpClass(cls):
+        if not release.is_in_history() and not os.environ.get("CI"):
+            raise unittest.SkipTest("the release is not in the git history")
+        cls.sources = release.build()
+        cls.program = cls.sources / "build/sqttlua"
+        examples = cls.sources / "examples"
+        cls.inputs = {path.name: path for path in (examples / "capture", *(examples / "host").iterdir())}
+        unpacked = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        for archive in Path(os.environ.get("SQTTLUA_TEST_DATA") or "/nonexistent").glob("real/*.tar.xz"):
+            subprocess.run(["tar", "-xf", archive, "-C", unpacked], check=True)
+        cls.inputs |= {path.name: path for path in sorted(unpacked.iterdir())}
+
+    def outcome(self, *words):
+        """The exit status, the messages, the output and any files, of a run in an empty folder."""
+        with tempfile.TemporaryDirectory(dir=self.folder) as folder:
+            done = subprocess.run(words, cwd=folder, env=self.environment, capture_output=True, check=False)
+            files = {path.name: uncompressed(path.read_bytes()) for path in Path(folder).rglob("*") if path.is_file()}
+        return done.returncode, done.stderr, uncompressed(done.stdout), files
+
+    def differences(self, cases):
+        """Names the cases that differ, with today's scripts or with those of the release."""
+
+        def differs(words):
+            released = self.outcome(self.program, *words)
+            self.assertIn(released[0], (0, 1, 2, 3), words)
+            ways = ([], ["--script-dir", self.sources / "scripts"])
+            return any(self.outcome(SQTTLUA, *words, *way) != released for way in ways)
+
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return {name for name, found in zip(cases, pool.map(differs, cases.values()), strict=True) if found}
+
+    def test_every_report(self):
+        listed = self.run_program(self.program, "--list").stdout
+        self.assertEqual(set(re.findall(r"^\w+", listed, re.MULTILINE)), {*TABLES, *EMITTERS, "diff", "isa"})
+        commands = [*TABLES, *(f"{name} --format json" for name in TABLES), *EMITTERS, *VARIANTS]
+        cases = {f"{name}: {words}": [*words.split(), path] for name, path in self.inputs.items() for words in commands}
+        paths = list(self.inputs.values())
+        for before, after in [*zip(paths, paths, strict=True), *zip(paths, paths[1:], strict=False)]:
+            for words in ("diff --format json", "diff --per iteration --by loops"):
+                cases[f"{before.name} {after.name}: {words}"] = [*words.split(), before, after]
+        different = self.differences(cases)
+        corrected = {pattern: fnmatch.filter(different, pattern) for pattern in CORRECTED}
+        self.assertEqual(sorted(different.difference(*corrected.values())), [])
+        stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
+        self.assertEqual(stale, [], "these give the released bytes")
+
+    def test_the_released_columns_of_every_table(self):
+        names = re.findall(
+            r'^    \{"(\w+)", query_', (self.sources / "src/query/capture_scan.c").read_text(), re.MULTILINE
+        )
+        self.assertEqual(len(names), 31)
+        cases = {}
+        for table in names:
+            code = f"capture:{table}():columns()"
+            columns = self.run_program(self.program, "-e", code, self.inputs["capture"], "--format=json").stdout
+            chosen = ", ".join(map(json.dumps, json.loads(columns)))
+            code = f"capture:{table}():select({chosen}):head(20000)"
+            cases |= {
+                f"{name}: {table}": ["-e", code, path, "--format=csv", "-q"] for name, path in self.inputs.items()
+            }
+        self.assertEqual(self.differences(cases), set())
+
+    def test_the_example_reports(self):
+        scripts = sorted((self.sources / "examples/reports").iterdir())
+        self.assertEqual(len(scripts), 6)
+        commands = {script.name: [script] for script in scripts}
+        commands["budget.lua"] += ["--scope", "main loop", "--cycles", "9000"]
+        commands["override"] = ["folded", "--script-dir", self.sources / "examples/overrides"]
+        cases = {
+            f"{name}: {key}": [*words, path] for name, path in self.inputs.items() for key, words in commands.items()
+        }
+        self.assertEqual({name for name in self.differences(cases) if name not in CORRECTED}, set())
+
+    def test_the_embedding_example(self):
+        """It is compiled with the headers of the release, so this holds for its binaries too."""
+        lua = self.run_program("pkg-config", "--cflags", "--libs", "lua5.4").stdout.split()
+        source, library = self.sources / "examples/embedding/embed.c", SQTTLUA.parent
+        self.run_program("cc", source, f"-I{self.sources}/include", f"-L{library}", "-lsqttlua", *lua, "-o", "now")
+        others = self.run_program(
+            "pkg-config", "--libs", "libcjson", "libelf", "mpack", "sqlite3", "zlib"
+        ).stdout.split()
+        archive = self.sources / "build/libsqttlua.a"
+        self.run_program("cc", source, f"-I{self.sources}/include", archive, *lua, *others, "-lm", "-o", "then")
+        self.environment["LD_LIBRARY_PATH"] = str(library)
+        then, now = (self.run_program(f"./{name}", self.inputs["capture"]).stdout for name in ("then", "now"))
+        self.assertIn("main loop", then)
+        self.assertEqual(now, then)
+
+    def test_files_that_the_release_wrote_still_open(self):
+        capture = self.inputs["capture"]
+        for report, name in (("folded", "a.folded"), ("pprof", "a.pb.gz")):
+            self.run_program(self.program, report, capture, "-o", name)
+        self.assertEqual(self.sqttlua("merge", "a.folded").stdout, (self.folder / "a.folded").read_text())
+        self.sqttlua("merge", "a.pb.gz", "-o", "b.pb.gz")
+        self.run_program(self.program, "merge", "a.pb.gz", "-o", "c.pb.gz")
+        self.assertEqual(*(gzip.decompress((self.folder / name).read_bytes()) for name in ("b.pb.gz", "c.pb.gz")))
+        for name in ("a.tar.gz", "a.tar.xz", "a.tar.zst", "a.zip"):
+            self.run_program(self.program, "check", capture, "--archive", name)
+            self.assertEqual(self.folded(name), self.folded(capture))
