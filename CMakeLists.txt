@@ -37,7 +37,8 @@ endif()
 include(cmake/builtin.cmake)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-     src/base/*.c src/read/*.c src/decode/*.c src/model/*.c src/query/*.c src/bind/*.c src/api/*.c)
+     src/base/*.c src/format/*.c src/trace/*.c src/source/*.c src/source/*/*.c src/analysis/*.c src/model/*.c
+     src/query/*.c src/bind/*.c src/api/*.c)
 add_library(sqttlua_objects OBJECT ${engine_sources} builtin.c)
 target_include_directories(sqttlua_objects PUBLIC include src)
 target_include_directories(sqttlua_objects SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR} ${SQTTLUA_LUA_INCLUDE_DIRS}

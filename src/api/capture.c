@@ -1,6 +1,6 @@
 /* include/sqtt/capture.h */
 #include "sqtt/capture.h"
-#include "decode/shards.h"
+#include "query/shards.h"
 
 #include "query/query.h"
 

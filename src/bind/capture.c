@@ -1,9 +1,9 @@
 /* The Capture object. */
+#include "analysis/clock.h"
 #include "bind/table.h"
-#include "decode/clock.h"
-#include "decode/host_runs.h"
-#include "decode/shards.h"
-#include "read/members.h"
+#include "query/shards.h"
+#include "source/folder/members.h"
+#include "source/host_runs.h"
 
 static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
 

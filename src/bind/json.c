@@ -1,5 +1,5 @@
 /* sqtt.json.decode */
-#include "read/json.h"
+#include "format/json.h"
 #include "bind/bind.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 /* Functions on strings: escaping, demangling, and raising errors for the Lua library. */
+#include "analysis/matrix_cycles.h"
 #include "base/demangler.h"
 #include "base/escape.h"
 #include "bind/bind.h"
-#include "decode/matrix_cycles.h"
-#include "decode/opcodes.h"
+#include "trace/opcodes.h"
 
 static int escape(lua_State *L) {
     size_t length;

@@ -40,7 +40,7 @@ static Step produce(AccessScan *self, AccessAdder *add, sqtt_error *err) {
         AccessRow row = {.wave = marker->wave,
                          .kernel = marker->wave->kernel,
                          .entry = marker->entry,
-                         .kind = intern_string(self->base.tour.capture->context, kind),
+                         .kind = intern_string(self->base.cursor.capture->context, kind),
                          .time = marker->time,
                          .active_lanes = __builtin_popcountll(block_active_lanes(marker->entry, marker->payload))};
         if (!row.kind || !add(self, row, marker->payload))
@@ -53,7 +53,7 @@ static void close_accesses(Scan *scan) {
     AccessScan *self = (AccessScan *)scan;
     marker_source_close(&self->source);
     vec_free(&self->rows);
-    tour_end(&self->base.tour);
+    cursor_close(&self->base.cursor);
 }
 
 static bool add_lanes(AccessScan *self, AccessRow row, const Words *payload) {
@@ -92,7 +92,7 @@ static bool add_pattern(AccessScan *self, AccessRow row, const Words *payload) {
     MemoryModel given = self->base.options.memory;
     MemoryModel model = {given.access_bytes ? given.access_bytes : USUAL_ACCESS_BYTES,
                          given.cache_line_bytes ? given.cache_line_bytes : USUAL_CACHE_LINE_BYTES,
-                         given.banks ? given.banks : banks_of(self->base.tour.trace->architecture)};
+                         given.banks ? given.banks : banks_of(self->base.cursor.trace->architecture)};
     row.pattern = block_pattern(row.entry, payload, model);
     return vec_push(&self->rows, row);
 }

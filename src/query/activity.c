@@ -1,11 +1,11 @@
 /* capture:activity(): when each SIMD was busy with each class of instruction. */
+#include "analysis/matrix_cycles.h"
 #include "base/files.h"
 #include "base/intervals.h"
-#include "decode/matrix_cycles.h"
-#include "decode/opcodes.h"
-#include "decode/wave_stream.h"
 #include "query/capture_scan.h"
-#include "read/hardware_series.h"
+#include "source/folder/hardware_series.h"
+#include "trace/opcodes.h"
+#include "trace/wave_stream.h"
 
 /* The classes from CLASS_WAIT on do no work. This one stands for the union of those that do. */
 enum { ANY_CLASS = CLASS_WAIT, NEIGHBOUR = -1 };

@@ -62,7 +62,7 @@ bool capture_scan_open(Scan *scan, sqtt_error *err) {
     const CaptureTable *state = scan->table->state;
     self->options = state->options;
     self->selection = (Selection){scan->hints, struct_scan_wants(scan, "wave")};
-    self->tour = (Tour){.capture = state->capture, .selection = &self->selection};
+    self->cursor = (Cursor){.capture = state->capture, .selection = &self->selection};
     return capture_proceed(state->capture, err);
 }
 
@@ -81,9 +81,9 @@ Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *tr
         if (step != STEP_END)
             return step;
         waves_close(files);
-        if ((step = tour_next_domain(&scan->tour, err)) != STEP_MORE)
+        if ((step = cursor_next_domain(&scan->cursor, err)) != STEP_MORE)
             return step;
-        if (!waves_open(files, scan->tour.trace, &scan->selection, WITH_INSTRUCTIONS, err))
+        if (!waves_open(files, scan->cursor.trace, &scan->selection, WITH_INSTRUCTIONS, err))
             return STEP_FAILED;
     }
 }
@@ -95,9 +95,9 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
         if (step != STEP_END)
             return step;
         marker_source_close(source);
-        if ((step = tour_next_engine(&scan->tour, !regions->count, err)) != STEP_MORE)
+        if ((step = cursor_next_engine(&scan->cursor, !regions->count, err)) != STEP_MORE)
             return step;
-        if (!marker_source_open(source, &scan->tour, regions, how, err))
+        if (!marker_source_open(source, &scan->cursor, regions, how, err))
             return STEP_FAILED;
     }
 }
@@ -105,13 +105,13 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
 Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
                         sqtt_error *err) {
     Selection selection = selection_of(options);
-    Tour tour = {.capture = capture, .selection = &selection};
+    Cursor cursor = {.capture = capture, .selection = &selection};
     Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
     Step step = table ? STEP_MORE : STEP_FAILED;
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        if (!add(table, tour.trace, options, err))
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        if (!add(table, cursor.trace, options, err))
             step = STEP_FAILED;
-    tour_end(&tour);
+    cursor_close(&cursor);
     return table_if(table, step == STEP_END && conditions_check(&selection.conditions, err));
 }
 

@@ -1,7 +1,7 @@
 /* What the tables of a Capture share. */
 #pragma once
 
-#include "decode/marker_source.h"
+#include "analysis/marker_source.h"
 #include "model/fields.h"
 #include "query/query.h"
 
@@ -25,13 +25,13 @@ typedef struct {
     StructScan base;
     QueryOptions options;
     Selection selection;
-    Tour tour;
+    Cursor cursor;
 } CaptureScan;
 
 bool capture_scan_open(Scan *scan, sqtt_error *err);
 void capture_table_free(void *state);
 
-/* `close` must call tour_end, after closing whatever uses the tour's trace. */
+/* `close` must call cursor_close, after closing whatever uses the cursor's trace. */
 #define CAPTURE_SOURCE(ScanType, Row, fields, produce, close) \
     { {sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce }
 

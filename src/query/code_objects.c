@@ -1,8 +1,8 @@
 /* capture:code_objects(), :sections() and :kernels() */
 #include "base/files.h"
-#include "decode/dispatch_links.h"
 #include "query/capture_scan.h"
-#include "read/code_object_facts.h"
+#include "source/code_object_facts.h"
+#include "source/dispatch_links.h"
 
 /* Under --keep-going a damaged file has no facts. It was counted when its funcmap was sought. */
 static Step read_facts(const Capture *capture, const FoundObject *file, ObjectFacts *facts, sqtt_error *err) {

@@ -1,7 +1,7 @@
 /* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
  * state, as far as each is asked for. */
 #include "base/files.h"
-#include "decode/shards.h"
+#include "query/shards.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 
@@ -236,9 +236,9 @@ static Profile *without_markers(Context *context, sqtt_error *err) {
 }
 
 /* Saves reading the wave files of a capture that cannot have marker scopes. */
-static Step find_records(Tour tour, sqtt_error *err) {
-    Step step = tour_next_engine(&tour, true, err);
-    tour_end(&tour);
+static Step find_records(Cursor cursor, sqtt_error *err) {
+    Step step = cursor_next_engine(&cursor, true, err);
+    cursor_close(&cursor);
     return step;
 }
 
@@ -268,19 +268,19 @@ static bool find_scopes_of_other_shards(CodeFolding *folding, Capture *capture, 
 
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Selection selection = selection_of(&options->query);
-    Tour tour = {.capture = capture, .selection = &selection};
+    Cursor cursor = {.capture = capture, .selection = &selection};
     bool has_scopes = options->by == BY_MARKERS || options->by == BY_REGIONS;
     CodeFolding folding = {.profile = profile_new(capture->context, err),
                            .options = options,
                            .shows_source = options->by == BY_SOURCE || (has_scopes && options->isa)};
     bool others_may_have_scopes = options->by == BY_MARKERS && shard_others_have_records(capture);
     Step step = !folding.profile                                       ? STEP_FAILED
-                : options->by == BY_MARKERS && !others_may_have_scopes ? find_records(tour, err)
+                : options->by == BY_MARKERS && !others_may_have_scopes ? find_records(cursor, err)
                                                                        : STEP_MORE;
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        if (!fold_domain(&folding, tour.trace, &selection, err))
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        if (!fold_domain(&folding, cursor.trace, &selection, err))
             step = STEP_FAILED;
-    tour_end(&tour);
+    cursor_close(&cursor);
     if (step == STEP_END && others_may_have_scopes && !folding.found_structure &&
         !find_scopes_of_other_shards(&folding, capture, err))
         step = STEP_FAILED;

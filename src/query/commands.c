@@ -43,7 +43,7 @@ static void close_run(Scan *scan) {
 }
 
 static Step next_run(RunScan *self, sqtt_error *err) {
-    Capture *capture = self->base.tour.capture;
+    Capture *capture = self->base.cursor.capture;
     close_run(&self->base.base.scan);
     if (!capture_list_runs(capture, err))
         return STEP_FAILED;
@@ -84,7 +84,7 @@ static const Text *describe(RunScan *self, const Command *command) {
         return command->name;
     uint64_t key = hash_integer(command->name->id) + (uint64_t)command->bytes;
     const Text *text = intmap_get_pointer(&self->operations, key);
-    if (!text && (text = intern_format(self->base.tour.capture->context, "%s of %lld bytes", command->name->bytes,
+    if (!text && (text = intern_format(self->base.cursor.capture->context, "%s of %lld bytes", command->name->bytes,
                                        (long long)command->bytes)))
         (void)intmap_put_pointer(&self->operations, key, text); /* at worst, made again */
     return text;

@@ -1,5 +1,5 @@
 /* capture:counters() */
-#include "decode/counters.h"
+#include "analysis/counters.h"
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -21,12 +21,12 @@ static Step produce_counters(Scan *scan, sqtt_error *err) {
     if (self->next_sample == counters->samples.count) {
         counters_free(counters);
         self->next_sample = 0;
-        Step step = tour_next_domain(&self->base.tour, err);
-        return step != STEP_MORE || counters_load(self->base.tour.trace, &self->base.selection, counters, err)
+        Step step = cursor_next_domain(&self->base.cursor, err);
+        return step != STEP_MORE || counters_load(self->base.cursor.trace, &self->base.selection, counters, err)
                    ? step
                    : STEP_FAILED;
     }
-    const Trace *trace = self->base.tour.trace;
+    const Trace *trace = self->base.cursor.trace;
     size_t count = 0;
     while (count + COUNTERS_PER_BANK <= BATCH_ROWS && self->next_sample < counters->samples.count) {
         const CounterSample *sample = &counters->samples.items[self->next_sample++];
@@ -46,7 +46,7 @@ static Step produce_counters(Scan *scan, sqtt_error *err) {
 
 static void close_counters(Scan *scan) {
     counters_free(&((CounterScan *)scan)->counters);
-    tour_end(&((CaptureScan *)scan)->tour);
+    cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
 Table *query_counters(Capture *capture, const QueryOptions *options, sqtt_error *err) {

@@ -1,8 +1,8 @@
 /* capture:domains(): what each trace folder holds. */
-#include "decode/clock.h"
-#include "decode/kernels.h"
-#include "decode/records.h"
+#include "analysis/clock.h"
+#include "analysis/records.h"
 #include "query/capture_scan.h"
+#include "trace/kernels.h"
 
 typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters;
@@ -72,10 +72,10 @@ static bool count_engine(Trace *trace, Engine *engine, bool with_records, Domain
 
 static Step produce_domain(Scan *scan, sqtt_error *err) {
     DomainScan *self = (DomainScan *)scan;
-    Step step = self->base.tour.capture->domains.count ? tour_next_domain(&self->base.tour, err) : STEP_END;
+    Step step = self->base.cursor.capture->domains.count ? cursor_next_domain(&self->base.cursor, err) : STEP_END;
     if (step != STEP_MORE)
         return step;
-    Trace *trace = self->base.tour.trace;
+    Trace *trace = self->base.cursor.trace;
     Clock clock = clock_of(trace, 0, false);
     DomainRow *row = &self->row;
     *row = (DomainRow){.domain = trace->domain->name,
@@ -103,7 +103,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
 }
 
 static void close_domains(Scan *scan) {
-    tour_end(&((CaptureScan *)scan)->tour);
+    cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
 Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *err) {

@@ -1,7 +1,7 @@
 /* capture:files(), :agents() and :dispatch_links(): what the inputs hold, and how it all relates. */
 #include "base/files.h"
-#include "decode/dispatch_links.h"
 #include "query/capture_scan.h"
+#include "source/dispatch_links.h"
 
 typedef struct {
     const Text *path, *kind, *run, *domain;

@@ -1,6 +1,6 @@
 /* capture:funcmap() */
-#include "decode/kernels.h"
 #include "query/capture_scan.h"
+#include "trace/kernels.h"
 
 typedef struct {
     int64_t code_object, id, payload_words;
@@ -62,14 +62,14 @@ Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(TEXT, EntryRow, symbol),         FIELD(TEXT, EntryRow, file),
     };
     Selection selection = selection_of(options);
-    Tour tour = {.capture = capture, .selection = &selection};
+    Cursor cursor = {.capture = capture, .selection = &selection};
     EntryRows rows = {0};
     bool *listed = new_array(bool, capture->found.groups.count);
     Step step = listed ? STEP_MORE : step_out_of_memory(err);
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        if (!add_domain(&rows, tour.trace, listed, err))
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        if (!add_domain(&rows, cursor.trace, listed, err))
             step = STEP_FAILED;
-    tour_end(&tour);
+    cursor_close(&cursor);
     bool ok = step == STEP_END;
     /* Code objects that were given without a trace folder. */
     for (size_t group = 0; ok && !capture->options.domain && group < capture->found.groups.count; group++)

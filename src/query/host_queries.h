@@ -1,8 +1,8 @@
 /* What the questions about host-side traces share. */
 #pragma once
 
-#include "decode/host_runs.h"
 #include "query/capture_scan.h"
+#include "source/host_runs.h"
 
 /* In the order of CommandKind. */
 extern const char *const COMMAND_KIND_NAMES[COMMAND_KIND_COUNT];

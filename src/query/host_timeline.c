@@ -2,8 +2,8 @@
 #include "base/sort.h"
 #include "query/host_queries.h"
 
-/* Beyond this many slices at once on one track, the last lane takes them, and they overlap there. */
-enum { MAX_LANES = 256 };
+/* Beyond this many slices at once on one track, the last subtrack takes them, and they overlap there. */
+enum { MAX_SUBTRACKS = 256 };
 
 typedef struct {
     const Text *name, *group_name, *kind;
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     int32_t track;
     VEC(int64_t) open; /* where its open slices end */
-} TrackLane;
+} Subtrack;
 
 typedef struct {
     Context *context;
@@ -35,44 +35,46 @@ typedef struct {
     VEC(SliceRow) slices;
     VEC(FlowRow) flows;
     int32_t last_id, host_group, *call_tracks;
-    TrackRow model; /* of the lanes in hand */
-    TrackLane lanes[MAX_LANES];
+    TrackRow model; /* of the subtracks in hand */
+    Subtrack subtracks[MAX_SUBTRACKS];
 } Drawing;
 
-static void begin_lanes(Drawing *drawing, TrackRow model) {
+static void begin_track(Drawing *drawing, TrackRow model) {
     drawing->model = model;
-    for (TrackLane *lane = drawing->lanes; lane < drawing->lanes + MAX_LANES && lane->track; lane++) {
-        lane->track = 0;
-        lane->open.count = 0;
+    for (Subtrack *subtrack = drawing->subtracks; subtrack < drawing->subtracks + MAX_SUBTRACKS && subtrack->track;
+         subtrack++) {
+        subtrack->track = 0;
+        subtrack->open.count = 0;
     }
 }
 
-/* Puts a slice on the first lane where it stands alone or, if it may, nests. Slices come by rising start. */
+/* Puts a slice on the first subtrack where it stands alone or, if it may, nests. Slices come by rising start. */
 static bool place(Drawing *drawing, SliceRow *slice, bool may_nest) {
     int64_t stop = slice->start + slice->duration;
-    TrackLane *lane = drawing->lanes;
-    for (;; lane++) {
-        while (lane->open.count && *vec_last(&lane->open) <= slice->start)
-            lane->open.count--;
-        if (!lane->open.count || (may_nest && stop <= *vec_last(&lane->open)) || lane == drawing->lanes + MAX_LANES - 1)
+    Subtrack *subtrack = drawing->subtracks;
+    for (;; subtrack++) {
+        while (subtrack->open.count && *vec_last(&subtrack->open) <= slice->start)
+            subtrack->open.count--;
+        if (!subtrack->open.count || (may_nest && stop <= *vec_last(&subtrack->open)) ||
+            subtrack == drawing->subtracks + MAX_SUBTRACKS - 1)
             break;
     }
-    if (!lane->track) {
+    if (!subtrack->track) {
         TrackRow track = drawing->model;
-        track.track = lane->track = ++drawing->last_id;
-        if (track.name && lane > drawing->lanes)
+        track.track = subtrack->track = ++drawing->last_id;
+        if (track.name && subtrack > drawing->subtracks)
             track.name =
-                intern_format(drawing->context, "%s (%d)", track.name->bytes, (int)(lane - drawing->lanes) + 1);
+                intern_format(drawing->context, "%s (%d)", track.name->bytes, (int)(subtrack - drawing->subtracks) + 1);
         if (!track.name || !track.group_name || !track.kind || !vec_push(&drawing->tracks, track))
             return false;
     }
-    slice->track = lane->track;
+    slice->track = subtrack->track;
     slice->group = drawing->model.group;
-    slice->depth = (int32_t)lane->open.count;
-    return slice->category && vec_push(&lane->open, stop) && vec_push(&drawing->slices, *slice);
+    slice->depth = (int32_t)subtrack->open.count;
+    return slice->category && vec_push(&subtrack->open, stop) && vec_push(&drawing->slices, *slice);
 }
 
-static uint64_t lane_key(const HostCall *call) {
+static uint64_t track_key(const HostCall *call) {
     return (uint64_t)call->thread * 2 + is_marker(call);
 }
 
@@ -85,7 +87,7 @@ static Keyed *order_calls(const HostTrace *trace) {
     for (int pass = 0; ok && pass < 3; pass++) {
         for (size_t i = 0; i < count; i++) {
             const HostCall *call = &calls[order[i].index = pass ? order[i].index : i];
-            order[i].key = pass == 2 ? lane_key(call)
+            order[i].key = pass == 2 ? track_key(call)
                            : pass    ? (uint64_t)call->start
                                      : ~(uint64_t)(call->stop - call->start);
         }
@@ -116,7 +118,7 @@ static bool draw_calls(Drawing *drawing) {
     for (size_t i = 0; ok && i < trace->calls.count; i++) {
         const HostCall *call = &trace->calls.items[order[i].index];
         if (!i || order[i].key != order[i - 1].key) {
-            begin_lanes(drawing, thread_track(drawing, call));
+            begin_track(drawing, thread_track(drawing, call));
             category = intern_string(drawing->context, is_marker(call) ? "host.marker" : "host.call");
         }
         SliceRow slice = {call->name,
@@ -166,7 +168,7 @@ static bool draw_commands(Drawing *drawing) {
         if (command->queue != queue) {
             bool is_same_device = queue && queue->device_index == command->queue->device_index;
             queue = command->queue;
-            begin_lanes(drawing, (TrackRow){queue->name, queue->device, kind,
+            begin_track(drawing, (TrackRow){queue->name, queue->device, kind,
                                             .group = is_same_device ? drawing->model.group : ++drawing->last_id});
         }
         ok = command->start == MISSING || draw_command(drawing, command, categories[command->kind]);
@@ -213,8 +215,8 @@ bool query_host_timeline(Capture *capture, HostRun *run, Timeline *timeline, sqt
     bool ok =
         ((timeline->unit && timeline->clock && draw_calls(&drawing) && draw_commands(&drawing)) || fail_memory(err)) &&
         make_tables(&drawing, timeline->parts, err) && timeline_complete(timeline, capture->context, err);
-    for (int i = 0; i < MAX_LANES; i++)
-        vec_free(&drawing.lanes[i].open);
+    for (int i = 0; i < MAX_SUBTRACKS; i++)
+        vec_free(&drawing.subtracks[i].open);
     vec_free(&drawing.tracks);
     vec_free(&drawing.slices);
     vec_free(&drawing.flows);

@@ -1,8 +1,8 @@
 /* capture:instructions() and :code() */
-#include "decode/matrix_cycles.h"
-#include "decode/opcodes.h"
-#include "decode/wait_counters.h"
+#include "analysis/matrix_cycles.h"
+#include "analysis/wait_counters.h"
 #include "query/capture_scan.h"
+#include "trace/opcodes.h"
 
 #define CODE_FIELDS(Row) \
     FIELD_VIA(TEXT, Row, code, text), FIELD_VIA(TEXT, Row, code, source), FIELD_VIA(TEXT, Row, code, opcode), \
@@ -50,7 +50,7 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
     Step step = capture_scan_next_wave(&self->base, &self->files, &self->wave, &is_new_domain, err);
     if (step != STEP_MORE)
         return step;
-    if (is_new_domain && !begin_domain(self, self->base.tour.trace))
+    if (is_new_domain && !begin_domain(self, self->base.cursor.trace))
         return step_out_of_memory(err);
     wait_tracker_begin_wave(&self->waits);
     for (size_t i = 0; self->seen.count && i < self->wave.instruction_count; i++)
@@ -64,7 +64,7 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
     int64_t stall = min_i64(at->stall, at->duration);
     *row = (InstructionRow){
         .wave = self->wave.wave,
-        .code = at->row >= 0 ? &self->base.tour.trace->code.rows.items[at->row] : NULL,
+        .code = at->row >= 0 ? &self->base.cursor.trace->code.rows.items[at->row] : NULL,
         .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
         .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
         .time = at->time,
@@ -97,7 +97,7 @@ static void close_instructions(Scan *scan) {
     waves_close(&self->files);
     wait_tracker_free(&self->waits);
     vec_free(&self->seen);
-    tour_end(&self->base.tour);
+    cursor_close(&self->base.cursor);
 }
 
 Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_error *err) {

@@ -1,5 +1,5 @@
 /* capture:loops(), :loop_lines() and :iterations() */
-#include "decode/flow.h"
+#include "analysis/flow.h"
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -190,7 +190,7 @@ static Step produce_iterations(Scan *scan, sqtt_error *err) {
     Step step = capture_scan_next_wave(&self->base, &self->files, &traced, &is_new_domain, err);
     if (step != STEP_MORE)
         return step;
-    const Flow *flow = trace_flow(self->base.tour.trace, err);
+    const Flow *flow = trace_flow(self->base.cursor.trace, err);
     if (!flow)
         return STEP_FAILED;
     self->rows.count = 0;
@@ -203,7 +203,7 @@ static void close_iterations(Scan *scan) {
     waves_close(&self->files);
     vec_free(&self->running);
     vec_free(&self->rows);
-    tour_end(&self->base.tour);
+    cursor_close(&self->base.cursor);
 }
 
 Table *query_iterations(Capture *capture, const QueryOptions *options, sqtt_error *err) {

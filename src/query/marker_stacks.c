@@ -1,13 +1,13 @@
 /* The time between two scope markers of a wave goes to the stack that stood between them. */
-#include "decode/shortcuts.h"
 #include "query/stacks.h"
+#include "query/transitions.h"
 
 typedef struct {
     Profile *profile;
     bool whole_wave;
     Positions positions;
     const Domain *domain; /* for which the caches below hold */
-    Shortcuts shortcuts;
+    Transitions transitions;
     const Kernel *last_kernel;
     uint32_t last_base;
     bool saw_records, met_disorder;
@@ -72,37 +72,38 @@ static bool fold(void *folding, const Marker *markers, size_t count) {
     return true;
 }
 
-static bool fold_engine(Folding *folding, const Tour *tour, bool hasty, sqtt_error *err) {
+static bool fold_engine(Folding *folding, const Cursor *cursor, bool assumes_order, sqtt_error *err) {
     MarkerReader reader;
     folding->saw_records = true;
-    if (folding->domain != tour->trace->domain) {
-        folding->domain = tour->trace->domain;
+    if (folding->domain != cursor->trace->domain) {
+        folding->domain = cursor->trace->domain;
         folding->last_kernel = NULL;
-        shortcuts_finish(&folding->shortcuts);
+        transitions_finish(&folding->transitions);
     }
-    bool ok =
-        markers_open(&reader, tour->trace, tour->engine, tour->selection, SCOPE_MARKERS | (hasty ? HASTY : 0), err) &&
-        shortcuts_fold(&folding->shortcuts, &reader, err);
+    bool ok = markers_open(&reader, cursor->trace, cursor->engine, cursor->selection,
+                           SCOPE_MARKERS | (assumes_order ? ASSUME_TIME_ORDER : 0), err) &&
+              transitions_fold(&folding->transitions, &reader, err);
     folding->met_disorder = reader.met_disorder;
     markers_close(&reader);
     return ok;
 }
 
-static bool fold_capture(Folding *folding, Capture *capture, const Selection *selection, bool hasty, sqtt_error *err) {
-    Tour tour = {.capture = capture, .selection = selection};
+static bool fold_capture(Folding *folding, Capture *capture, const Selection *selection, bool assumes_order,
+                         sqtt_error *err) {
+    Cursor cursor = {.capture = capture, .selection = selection};
     Step step = STEP_MORE;
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE) {
-        for (size_t i = 0; step == STEP_MORE && i < tour.trace->engines.count; i++) {
-            tour.engine = &tour.trace->engines.items[i];
-            if (!selection_takes_engine(selection, tour.trace, tour.engine))
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE) {
+        for (size_t i = 0; step == STEP_MORE && i < cursor.trace->engines.count; i++) {
+            cursor.engine = &cursor.trace->engines.items[i];
+            if (!selection_takes_engine(selection, cursor.trace, cursor.engine))
                 continue;
-            if (tour.engine->record_files.count && !fold_engine(folding, &tour, hasty, err))
+            if (cursor.engine->record_files.count && !fold_engine(folding, &cursor, assumes_order, err))
                 step = STEP_FAILED;
-            folding->profile->partial |= tour.engine->lacks_records;
+            folding->profile->partial |= cursor.engine->lacks_records;
         }
     }
-    tour_end(&tour);
-    shortcuts_finish(&folding->shortcuts);
+    cursor_close(&cursor);
+    transitions_finish(&folding->transitions);
     return step == STEP_END;
 }
 
@@ -115,15 +116,15 @@ static bool explain_emptiness(const Folding *folding, sqtt_error *err) {
 
 Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Selection selection = selection_of(&options->query);
-    for (bool hasty = true;; hasty = false) {
+    for (bool assumes_order = true;; assumes_order = false) {
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
-        folding.shortcuts =
-            (Shortcuts){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
-        bool ok = folding.profile && fold_capture(&folding, capture, &selection, hasty, err) &&
+        folding.transitions =
+            (Transitions){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
+        bool ok = folding.profile && fold_capture(&folding, capture, &selection, assumes_order, err) &&
                   explain_emptiness(&folding, err);
         vec_free(&folding.positions);
         Profile *profile = profile_if(folding.profile, ok);
-        if (ok || !hasty || !folding.met_disorder)
+        if (ok || !assumes_order || !folding.met_disorder)
             return profile;
     }
 }

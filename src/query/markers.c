@@ -1,5 +1,5 @@
 /* capture:markers() and :scopes() */
-#include "decode/scopes.h"
+#include "analysis/scopes.h"
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -18,7 +18,7 @@ typedef struct {
 } MarkerScan;
 
 static Step next_markers(MarkerScan *self, unsigned wanted, sqtt_error *err) {
-    const Regions *regions = regions_of(self->base.tour.capture, &self->base.options);
+    const Regions *regions = regions_of(self->base.cursor.capture, &self->base.options);
     return capture_scan_next_markers(&self->base, &self->source, regions, wanted, err);
 }
 
@@ -27,7 +27,7 @@ static void close_markers(Scan *scan) {
     marker_source_close(&self->source);
     scopes_free(&self->tracker);
     vec_free(&self->markers);
-    tour_end(&self->base.tour);
+    cursor_close(&self->base.cursor);
 }
 
 static Step produce_markers(Scan *scan, sqtt_error *err) {

@@ -1,8 +1,8 @@
 /* capture:matrix(): how busy each SIMD's matrix unit was, and what its waves did while it was not. */
+#include "analysis/flow.h"
+#include "analysis/matrix_cycles.h"
+#include "analysis/wait_counters.h"
 #include "base/intervals.h"
-#include "decode/flow.h"
-#include "decode/matrix_cycles.h"
-#include "decode/wait_counters.h"
 #include "query/capture_scan.h"
 
 /* The causes before this one can starve the unit; whatever they leave is "other". */

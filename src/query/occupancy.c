@@ -21,8 +21,8 @@ static Step produce_steps(Scan *scan, sqtt_error *err) {
         /* A condition on `kernel` or `cu` is about the rows, which may add up several. */
         static const Selection everything;
         self->next_step = self->steps.count = 0;
-        Step step = tour_next_domain(&self->base.tour, err);
-        return step != STEP_MORE || residency_compute(self->base.tour.trace, &everything, scope, &self->steps, err)
+        Step step = cursor_next_domain(&self->base.cursor, err);
+        return step != STEP_MORE || residency_compute(self->base.cursor.trace, &everything, scope, &self->steps, err)
                    ? step
                    : STEP_FAILED;
     }
@@ -44,7 +44,7 @@ static Step produce_steps(Scan *scan, sqtt_error *err) {
 
 static void close_steps(Scan *scan) {
     vec_free(&((StepScan *)scan)->steps);
-    tour_end(&((CaptureScan *)scan)->tour);
+    cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
 Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error *err) {

@@ -1,9 +1,9 @@
 /* The questions that a Capture answers, each as a Table, a Profile or a Timeline. */
 #pragma once
 
-#include "decode/addresses.h"
-#include "decode/costs.h"
-#include "decode/residency.h"
+#include "analysis/addresses.h"
+#include "analysis/costs.h"
+#include "analysis/residency.h"
 #include "model/profile.h"
 #include "model/timeline.h"
 

@@ -4,8 +4,8 @@
 #include "base/chars.h"
 #include "base/files.h"
 #include "query/capture_scan.h"
-#include "read/members.h"
-#include "read/stats.h"
+#include "source/folder/members.h"
+#include "source/folder/stats.h"
 
 static bool find_stats(const Domain *domain, Path *path) {
     return folder_find_stats(domain->path->bytes, domain->real_path, path);

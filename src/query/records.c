@@ -1,5 +1,5 @@
 /* capture:records() */
-#include "decode/records.h"
+#include "analysis/records.h"
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -10,30 +10,31 @@ typedef struct {
 typedef struct {
     CaptureScan base;
     RecordStream stream;
-    Seats seats;
+    Occupants occupants;
     RecordRow rows[BATCH_ROWS];
 } RecordScan;
 
 static Step produce_records(Scan *scan, sqtt_error *err) {
     RecordScan *self = (RecordScan *)scan;
-    Tour *tour = &self->base.tour;
+    Cursor *cursor = &self->base.cursor;
     RecordRun run;
     Step step = self->stream.trace ? records_next(&self->stream, BATCH_ROWS, &run, err) : STEP_END;
     if (step == STEP_END) {
         records_close(&self->stream);
-        self->seats.count = 0;
-        step = tour_next_engine(tour, true, err);
-        return step != STEP_MORE || records_open(&self->stream, tour->trace, tour->engine, false, err) ? step
-                                                                                                       : STEP_FAILED;
+        self->occupants.count = 0;
+        step = cursor_next_engine(cursor, true, err);
+        return step != STEP_MORE || records_open(&self->stream, cursor->trace, cursor->engine, false, err)
+                   ? step
+                   : STEP_FAILED;
     }
     size_t count = 0;
     for (size_t i = 0; step == STEP_MORE && i < run.count; i++) {
         const Record *record = &run.records[i];
-        const Seat *seat = seat_of(&self->seats, tour->trace, tour->engine, record);
-        if (!seat || (self->base.selection.wants_labels && !wave_label(tour->trace, seat->wave)))
+        const Occupant *occupant = occupant_of(&self->occupants, cursor->trace, cursor->engine, record);
+        if (!occupant || (self->base.selection.wants_labels && !wave_label(cursor->trace, occupant->wave)))
             return step_out_of_memory(err);
-        self->rows[count] = (RecordRow){seat->wave, record->time, (int64_t)record->value, record->flags};
-        count += seat->wave->is_selected;
+        self->rows[count] = (RecordRow){occupant->wave, record->time, (int64_t)record->value, record->flags};
+        count += occupant->wave->is_selected;
     }
     return step == STEP_MORE ? struct_scan_offer(scan, self->rows, count) : step;
 }
@@ -41,8 +42,8 @@ static Step produce_records(Scan *scan, sqtt_error *err) {
 static void close_records(Scan *scan) {
     RecordScan *self = (RecordScan *)scan;
     records_close(&self->stream);
-    vec_free(&self->seats);
-    tour_end(&self->base.tour);
+    vec_free(&self->occupants);
+    cursor_close(&self->base.cursor);
 }
 
 Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *err) {

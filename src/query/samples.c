@@ -1,9 +1,9 @@
 /* capture:samples(), and the Profile of those. */
 #include "base/files.h"
-#include "decode/host_runs.h"
-#include "decode/opcodes.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
+#include "source/host_runs.h"
+#include "trace/opcodes.h"
 
 typedef struct {
     CodeRow code;
@@ -141,12 +141,12 @@ static bool gather(Gathering *gathering, sqtt_error *err) {
     static const Selection everything;
     static const FileKind order[] = {FILE_RESULTS, FILE_PC_SAMPLES};
     Capture *capture = gathering->capture;
-    Tour tour = {.capture = capture, .selection = &everything};
+    Cursor cursor = {.capture = capture, .selection = &everything};
     Step step = capture->domains.count ? STEP_MORE : STEP_END;
-    while (step == STEP_MORE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        if (!add_folder(gathering, tour.trace))
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        if (!add_folder(gathering, cursor.trace))
             step = step_out_of_memory(err);
-    tour_end(&tour);
+    cursor_close(&cursor);
     IntMap taken = {0};
     bool ok = step == STEP_END,
          takes_files = !capture->options.shard.count && (!capture->options.domain || !capture->domains.count);

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "query/host_queries.h"
 #include "query/stacks.h"
-#include "read/folded.h"
+#include "source/folded/folded.h"
 
 /* Stacks repeat, so whole ones are remembered until their text takes this much; and then looked up if that paid. */
 enum { MAX_REMEMBERED_BYTES = 32 << 20 };

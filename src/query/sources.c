@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "query/capture_scan.h"
-#include "read/snapshots.h"
+#include "source/folder/snapshots.h"
 
 typedef struct {
     const Text *domain, *path, *text;

@@ -1,6 +1,6 @@
 #include "query/stacks.h"
 
-#include "decode/shards.h"
+#include "query/shards.h"
 
 const char *const STACKS_BY_NAMES[] = {"",         "markers", "source", "loops", "regions", "code-object",
                                        "commands", "samples", NULL};
@@ -29,12 +29,12 @@ static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, s
 /* Without source lines, loops tell more about where a wave waits than single instructions do. */
 static bool choose_fallback(Capture *capture, const StackOptions *options, StacksBy *by, sqtt_error *err) {
     Selection selection = selection_of(&options->query);
-    Tour tour = {.capture = capture, .selection = &selection};
+    Cursor cursor = {.capture = capture, .selection = &selection};
     Step step = STEP_MORE;
     *by = options->states ? BY_LOOPS : BY_SOURCE;
-    while (*by != BY_SOURCE && (step = tour_next_domain(&tour, err)) == STEP_MORE)
-        *by = tour.trace->code.has_source ? BY_SOURCE : *by;
-    tour_end(&tour);
+    while (*by != BY_SOURCE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        *by = cursor.trace->code.has_source ? BY_SOURCE : *by;
+    cursor_close(&cursor);
     return step != STEP_FAILED;
 }
 

@@ -1,7 +1,7 @@
 /* The kinds of Profile that query_stacks chooses between. */
 #pragma once
 
-#include "decode/charges.h"
+#include "analysis/charges.h"
 #include "query/capture_scan.h"
 
 #define HOW_TO_GET_MARKERS \

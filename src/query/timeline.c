@@ -1,5 +1,5 @@
 /* capture:timeline(): a group for each kernel with tracks for its waves, and one group for the wave slots. */
-#include "decode/records.h"
+#include "analysis/records.h"
 #include "query/timeline_plan.h"
 
 /* Viewers read times as doubles of microseconds, which blur nanoseconds far from zero. */

@@ -1,5 +1,5 @@
 /* The counter tracks of a domain's Timeline: resident waves by engine, and each streamed counter by engine and CU. */
-#include "decode/counters.h"
+#include "analysis/counters.h"
 #include "query/timeline_plan.h"
 
 typedef struct {

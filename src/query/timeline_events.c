@@ -1,5 +1,5 @@
 /* The slices and instants of a domain's Timeline. */
-#include "decode/scopes.h"
+#include "analysis/scopes.h"
 #include "query/timeline_plan.h"
 
 /* Past this, the instants read the records again, so that memory does not grow with the capture. */
@@ -101,7 +101,7 @@ static Step next_markers(EventScan *self, unsigned wanted, sqtt_error *err) {
     marker_source_close(&self->source);
     while (self->next_engine < trace->engines.count) {
         Engine *engine = &trace->engines.items[self->next_engine++];
-        Tour place = {.selection = &self->everything, .trace = trace, .engine = engine};
+        Cursor place = {.selection = &self->everything, .trace = trace, .engine = engine};
         const Regions *regions = regions_of(self->plan->capture, &self->plan->options.query);
         if (has_marker_tracks(self->plan, engine))
             return marker_source_open(&self->source, &place, regions, wanted, err) ? STEP_MORE : STEP_FAILED;

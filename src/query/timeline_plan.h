@@ -1,10 +1,10 @@
 /* The layout of one domain's Timeline: which wave is drawn on which tracks. Its lazy tables share it. */
 #pragma once
 
-#include "decode/clock.h"
-#include "decode/markers.h"
-#include "decode/wave_stream.h"
+#include "analysis/clock.h"
+#include "analysis/markers.h"
 #include "query/capture_scan.h"
+#include "trace/wave_stream.h"
 
 /* An instruction can overlap the next, and a viewer drops a slice that does, so those take further tracks. */
 enum { MAX_INSTRUCTION_TRACKS = 64 };

@@ -1,7 +1,7 @@
 /* capture:wait_links(): which memory instructions each wait retired. */
-#include "decode/wait_counters.h"
-#include "decode/wave_stream.h"
+#include "analysis/wait_counters.h"
 #include "query/capture_scan.h"
+#include "trace/wave_stream.h"
 
 typedef struct {
     const Text *domain;

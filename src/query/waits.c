@@ -1,8 +1,8 @@
 /* capture:waits(): the cost of each line by cause, and how much of it other work on the SIMD hid. */
+#include "analysis/wait_counters.h"
 #include "base/intervals.h"
-#include "decode/wait_counters.h"
-#include "decode/wave_stream.h"
 #include "query/capture_scan.h"
+#include "trace/wave_stream.h"
 
 typedef struct {
     const CodeRow *code;

@@ -1,8 +1,8 @@
 /* capture:waves() */
-#include "decode/costs.h"
-#include "decode/records.h"
-#include "decode/wave_stream.h"
+#include "analysis/costs.h"
+#include "analysis/records.h"
 #include "query/capture_scan.h"
+#include "trace/wave_stream.h"
 
 typedef struct {
     const Wave *wave;
@@ -22,7 +22,7 @@ typedef struct {
 
 static bool begin_domain(WaveScan *self, sqtt_error *err) {
     const Scan *scan = (Scan *)self;
-    Trace *trace = self->base.tour.trace;
+    Trace *trace = self->base.cursor.trace;
     const Selection *selection = &self->base.selection;
     for (size_t i = 0; i < trace->engines.count; i++) {
         Engine *engine = &trace->engines.items[i];
@@ -36,7 +36,7 @@ static bool begin_domain(WaveScan *self, sqtt_error *err) {
 }
 
 static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {
-    const Trace *trace = self->base.tour.trace;
+    const Trace *trace = self->base.cursor.trace;
     const Engine *engine = trace_find_engine(trace, wave->se);
     *row = (WaveRow){.wave = wave,
                      .kernel = wave->kernel,
@@ -62,7 +62,7 @@ static Step produce_waves(Scan *scan, sqtt_error *err) {
     if (self->next_wave == self->waves.count) {
         waves_close(&self->files);
         self->next_wave = self->waves.count = 0;
-        Step step = tour_next_domain(&self->base.tour, err);
+        Step step = cursor_next_domain(&self->base.cursor, err);
         return step != STEP_MORE || begin_domain(self, err) ? step : STEP_FAILED;
     }
     size_t count = min_size(BATCH_ROWS, self->waves.count - self->next_wave);
@@ -76,7 +76,7 @@ static void close_waves(Scan *scan) {
     WaveScan *self = (WaveScan *)scan;
     waves_close(&self->files);
     vec_free(&self->waves);
-    tour_end(&self->base.tour);
+    cursor_close(&self->base.cursor);
 }
 
 Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {

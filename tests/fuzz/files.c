@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "decode/host_runs.h"
 #include "query/query.h"
+#include "source/host_runs.h"
 #include "sqtt/sqtt.h"
 
 struct FileTarget {

@@ -6,7 +6,7 @@
 #include "../support/scanning.h"
 #include "base/demangler.h"
 #include "base/escape.h"
-#include "decode/shards.h"
+#include "query/shards.h"
 #include "sqtt/lua.h"
 
 void fuzz_json(Chars input) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/chars.h"
-#include "read/tuples.h"
+#include "format/tuples.h"
 
 typedef struct {
     bool ok;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "../support/scanning.h"
-#include "read/shaderdata.h"
+#include "source/folder/shaderdata.h"
 
 static const TupleShape SHAPE = {6, {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX}};
 

@@ -1,0 +1,41 @@
+/* The natural loops of the edges that a domain's waves really took. */
+#pragma once
+
+#include "trace/wave_stream.h"
+
+enum { NO_LOOP = -1 };
+
+/* A line that instructions name. The first sites are the rows of code; the rest are lines that code.json lacks. */
+typedef struct {
+    int64_t line, hits;
+    int32_t loop; /* the innermost that holds it */
+} Site;
+
+typedef struct {
+    const CodeRow *code; /* of its header; or NULL */
+    int64_t header, parent_header, size;
+    int32_t site, parent, depth;
+} Loop;
+
+struct Flow {
+    VEC(Site) sites;
+    IntMap unlisted; /* line to site + 1 */
+    VEC(Loop) loops; /* by header line */
+};
+
+/* Reads every wave that passes the capture's own filters, once for each Trace, which owns the result. */
+const Flow *trace_flow(Trace *trace, sqtt_error *err);
+void flow_free(Flow *flow);
+
+/* -1 for an instruction that is matched to no code. */
+static inline int32_t flow_site(const Flow *flow, const Instruction *instruction) {
+    if (LIKELY(instruction->row >= 0))
+        return instruction->row;
+    return instruction->row == NO_ROW ? (int32_t)intmap_get(&flow->unlisted, instruction->line) - 1 : -1;
+}
+
+static inline bool loop_holds(const Flow *flow, int32_t outer, int32_t inner) {
+    while (inner != NO_LOOP && inner != outer)
+        inner = flow->loops.items[inner].parent;
+    return inner == outer;
+}

@@ -1,0 +1,34 @@
+#include "analysis/region_spec.h"
+
+#include "base/number.h"
+
+static bool read_lines(const char *text, Region *region) {
+    if (!read_decimal(&text, &region->first_line))
+        return false;
+    region->last_line = region->first_line;
+    return (!read_prefix(&text, "-") || read_decimal(&text, &region->last_line)) && !*text &&
+           region->first_line <= region->last_line;
+}
+
+bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_error *err) {
+    if (regions->count == MAX_REGIONS)
+        return fail(err, SQTT_ERROR_ARGUMENT, "region \"%s\": there can be at most %d", spec, MAX_REGIONS);
+    const char *equals = strchr(spec, '='), *body = equals ? equals + 1 : spec;
+    const char *dots = strstr(body, ".."), *colon = strrchr(body, ':');
+    Region region = {.name = intern(context, spec, equals ? (size_t)(equals - spec) : strlen(spec))};
+    region.from = region.to = region.name;
+    if (!strcmp(spec, "barriers")) {
+        region.kind = REGION_BARRIERS;
+    } else if (dots && dots > body && dots[2] && dots[2] != '/' && equals != spec) {
+        region.from = intern(context, body, (size_t)(dots - body));
+        region.to = intern_string(context, dots + 2);
+    } else if (colon && colon > body && equals != spec && read_lines(colon + 1, &region)) {
+        region.kind = REGION_SOURCE;
+        region.from = intern(context, body, (size_t)(colon - body));
+    } else {
+        return fail(err, SQTT_ERROR_ARGUMENT, "region \"%s\": expected NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers",
+                    spec);
+    }
+    regions->items[regions->count++] = region;
+    return (region.name && region.from && region.to) || fail_memory(err);
+}

@@ -1,0 +1,182 @@
+#include "analysis/wait_counters.h"
+
+const char *const CAUSE_NAMES[CAUSE_COUNT] = {"memory wait", "LDS wait", "barrier", "memory issue",
+                                              "VALU",        "matrix",   "other"};
+
+#define BIT(counter) ((uint16_t)(1U << COUNTER_##counter))
+
+enum { SPLIT_STORES = 10, SPLIT_ALL = 12 }; /* the generations that brought more counters */
+
+static void add_limit(CounterRule *rule, Counter counter, unsigned long limit) {
+    rule->waits_on |= (uint16_t)(1U << counter);
+    rule->limits[counter] = (uint8_t)min_size(limit, UINT8_MAX);
+}
+
+static unsigned long last_operand(const char *text) {
+    const char *space = strrchr(text, ' ');
+    return space ? strtoul(space + 1, NULL, 0) : 0;
+}
+
+static void read_wait(CounterRule *rule, const char *opcode, const char *text) {
+    static const struct {
+        const char *name;
+        Counter counter;
+    } names[] = {{"vmcnt", COUNTER_LOAD},       {"vscnt", COUNTER_STORE},   {"lgkmcnt", COUNTER_DS},
+                 {"expcnt", COUNTER_EXPORT},    {"loadcnt", COUNTER_LOAD},  {"storecnt", COUNTER_STORE},
+                 {"dscnt", COUNTER_DS},         {"_kmcnt", COUNTER_SCALAR}, {"samplecnt", COUNTER_SAMPLE},
+                 {"tensorcnt", COUNTER_TENSOR}, {"bvhcnt", COUNTER_BVH},    {"asynccnt", COUNTER_ASYNC}};
+    enum { FIELD_MASK = 63, FIRST_FIELD_SHIFT = 8 };
+    bool is_packed = strstr(opcode, "cnt_dscnt") != NULL;
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *at = strstr(text, names[i].name);
+        if (!at)
+            continue;
+        at += strlen(names[i].name);
+        unsigned long limit = *at == '(' ? strtoul(at + 1, NULL, 0) : last_operand(text);
+        if (is_packed)
+            limit = limit >> (names[i].counter == COUNTER_DS ? 0 : FIRST_FIELD_SHIFT) & FIELD_MASK;
+        add_limit(rule, names[i].counter, limit);
+    }
+    if (!strcmp(opcode, "s_wait_idle"))
+        rule->waits_on = (1 << COUNTER_COUNT) - 1;
+    else if (!strcmp(opcode, "s_waitcnt") && !rule->waits_on && !last_operand(text))
+        rule->waits_on = BIT(LOAD) | BIT(DS) | BIT(EXPORT);
+    rule->cause = rule->waits_on & ~(BIT(DS) | BIT(EXPORT)) ? CAUSE_MEMORY_WAIT
+                  : rule->waits_on & BIT(DS)                ? CAUSE_LDS_WAIT
+                                                            : CAUSE_OTHER;
+}
+
+/* An atomic is a load only if it returns the old value. */
+static bool only_writes(const char *opcode, const char *text) {
+    return strstr(opcode, "store") || starts_with(opcode, "global_wb") ||
+           (strstr(opcode, "atomic") && !strstr(text, " glc") && !strstr(text, "TH_ATOMIC_RETURN") &&
+            !strstr(text, "_RT_RETURN") && !strstr(text, "_NT_RETURN"));
+}
+
+static uint16_t vector_counter(const char *opcode, bool is_store, int generation) {
+    if (strstr(opcode, "_prefetch") || starts_with(opcode, "buffer_gl"))
+        return 0;
+    if (generation >= SPLIT_ALL) {
+        if (strstr(opcode, "_bvh"))
+            return BIT(BVH);
+        if (starts_with(opcode, "tensor_"))
+            return BIT(TENSOR);
+        if (strstr(opcode, "_async_"))
+            return BIT(ASYNC);
+        if (starts_with(opcode, "image_sample") || starts_with(opcode, "image_gather") ||
+            starts_with(opcode, "image_msaa"))
+            return BIT(SAMPLE);
+    }
+    return is_store ? BIT(STORE) : BIT(LOAD);
+}
+
+static CounterRule rule_of(const CodeRow *row, int generation) {
+    const char *opcode = row->opcode->bytes, *text = row->text->bytes;
+    uint16_t scalar = generation >= SPLIT_ALL ? BIT(SCALAR) : BIT(DS);
+    CounterRule rule = {
+        .repeats = 1, .is_store = generation >= SPLIT_STORES && only_writes(opcode, text), .cause = CAUSE_MEMORY_ISSUE};
+    switch (row->class_id) {
+    case CLASS_WAIT:
+        read_wait(&rule, opcode, text);
+        break;
+    case CLASS_SMEM:
+        rule.queues = rule.unorders = strstr(opcode, "_prefetch") ? 0 : scalar;
+        break;
+    case CLASS_LDS:
+        rule.queues = strstr(opcode, "param_load") || strstr(opcode, "ds_direct") ? BIT(EXPORT)
+                      : strstr(opcode, "_bvh") && generation >= SPLIT_ALL         ? BIT(BVH)
+                                                                                  : BIT(DS);
+        break;
+    case CLASS_VMEM:
+        rule.queues = vector_counter(opcode, rule.is_store, generation);
+        break;
+    case CLASS_FLAT:
+        rule.is_flat = !strstr(opcode, "_prefetch");
+        rule.unorders = rule.is_flat ? BIT(DS) | (rule.is_store ? BIT(STORE) : BIT(LOAD)) : 0;
+        break;
+    default:
+        rule.cause = row->class_id == CLASS_BARRIER  ? CAUSE_BARRIER
+                     : row->class_id == CLASS_VALU   ? CAUSE_VALU
+                     : row->class_id == CLASS_MATRIX ? CAUSE_MATRIX
+                                                     : CAUSE_OTHER;
+        rule.queues = starts_with(opcode, "s_sendmsg")                      ? scalar
+                      : !strcmp(opcode, "exp") || !strcmp(opcode, "export") ? BIT(EXPORT)
+                                                                            : 0;
+        rule.repeats = generation >= SPLIT_STORES && starts_with(opcode, "s_sendmsg_rtn") ? 2 : 1;
+    }
+    return rule;
+}
+
+bool wait_tracker_start(WaitTracker *tracker, const Trace *trace) {
+    const Code *code = &trace->code;
+    int generation = trace->manifest.gfxip == MISSING ? 9 : (int)trace->manifest.gfxip;
+    *tracker = (WaitTracker){.code = code, .rules = new_array(CounterRule, code->rows.count)};
+    for (size_t i = 0; tracker->rules && i < code->rows.count; i++)
+        tracker->rules[i] = rule_of(&code->rows.items[i], generation);
+    return tracker->rules != NULL;
+}
+
+void wait_tracker_begin_wave(WaitTracker *tracker) {
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        tracker->queues[counter].count = 0;
+    tracker->flat[0].count = tracker->flat[1].count = tracker->unordered = 0;
+}
+
+void wait_tracker_free(WaitTracker *tracker) {
+    for (int counter = 0; counter < COUNTER_COUNT; counter++)
+        vec_free(&tracker->queues[counter]);
+    vec_free(&tracker->flat[0]);
+    vec_free(&tracker->flat[1]);
+    vec_free(&tracker->retired);
+    free(tracker->rules);
+    *tracker = (WaitTracker){0};
+}
+
+static void retire(WaitTracker *tracker, Rows *queue, size_t kept) {
+    size_t count = queue->count - min_size(kept, queue->count);
+    for (size_t i = 0; i < count; i++)
+        tracker->failed |= !vec_push(&tracker->retired, queue->items[i]);
+    if (count)
+        memmove(queue->items, queue->items + count, (queue->count -= count) * sizeof *queue->items);
+}
+
+static void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
+    uint16_t bit = (uint16_t)(1U << counter);
+    if (!limit)
+        tracker->unordered &= (uint16_t)~bit;
+    if (tracker->unordered & bit)
+        return;
+    size_t before = tracker->retired.count;
+    if (counter == COUNTER_LOAD || counter == COUNTER_DS || counter == COUNTER_STORE)
+        retire(tracker, &tracker->flat[counter == COUNTER_STORE], 0);
+    retire(tracker, &tracker->queues[counter], limit);
+    if (counter == COUNTER_DS && tracker->retired.count > before)
+        retire(tracker, &tracker->flat[1], 0);
+}
+
+/* Vector memory is the slowest of what one wait can retire, and scalar memory the least likely to hold it up. */
+static Cause cause_of_wait(const WaitTracker *tracker, Cause otherwise) {
+    bool has_lds = false, has_scalar = false;
+    for (size_t i = 0; i < tracker->retired.count; i++) {
+        InstructionClass class_id = tracker->code->rows.items[tracker->retired.items[i]].class_id;
+        if (class_id == CLASS_VMEM || class_id == CLASS_FLAT)
+            return CAUSE_MEMORY_WAIT;
+        has_lds |= class_id == CLASS_LDS;
+        has_scalar |= class_id == CLASS_SMEM;
+    }
+    return has_lds ? CAUSE_LDS_WAIT : has_scalar ? CAUSE_MEMORY_WAIT : otherwise;
+}
+
+Cause wait_tracker_apply(WaitTracker *tracker, int32_t row) {
+    const CounterRule *rule = &tracker->rules[row];
+    tracker->unordered |= rule->unorders;
+    if (rule->is_flat)
+        tracker->failed |= !vec_push(&tracker->flat[rule->is_store], row);
+    for (int i = 0; rule->queues && i < rule->repeats; i++)
+        tracker->failed |= !vec_push(&tracker->queues[__builtin_ctz(rule->queues)], row);
+    if (!rule->waits_on)
+        return rule->cause;
+    for (unsigned rest = rule->waits_on; rest; rest &= rest - 1)
+        wait_on(tracker, (Counter)__builtin_ctz(rest), rule->limits[__builtin_ctz(rest)]);
+    return cause_of_wait(tracker, rule->cause);
+}

@@ -1,0 +1,70 @@
+/* Follows the hardware's wait counters through a wave, to tell which memory instructions each wait retired, and so
+ * what it waited for. */
+#pragma once
+
+#include "source/folder/wave_file.h"
+#include "trace/trace.h"
+
+/* What an instruction's stall is put down to. The order is the priority for a SIMD whose waves differ. */
+typedef enum {
+    CAUSE_MEMORY_WAIT,
+    CAUSE_LDS_WAIT,
+    CAUSE_BARRIER,
+    CAUSE_MEMORY_ISSUE,
+    CAUSE_VALU,
+    CAUSE_MATRIX,
+    CAUSE_OTHER,
+    CAUSE_COUNT
+} Cause;
+
+extern const char *const CAUSE_NAMES[CAUSE_COUNT];
+
+/* In the order in which one wait retires them. Before gfx12, LOAD is vmcnt, STORE vscnt and DS lgkmcnt. */
+typedef enum {
+    COUNTER_BVH,
+    COUNTER_EXPORT,
+    COUNTER_SAMPLE,
+    COUNTER_SCALAR,
+    COUNTER_STORE,
+    COUNTER_LOAD,
+    COUNTER_TENSOR,
+    COUNTER_ASYNC,
+    COUNTER_DS,
+    COUNTER_COUNT
+} Counter;
+
+/* What one row of code does to the counters. The masks have a bit for each. */
+typedef struct {
+    uint16_t queues, unorders, waits_on;
+    uint8_t repeats;
+    bool is_flat, is_store;
+    uint8_t limits[COUNTER_COUNT];
+    Cause cause; /* for a wait, when it retires nothing */
+} CounterRule;
+
+typedef VEC(int32_t) Rows;
+
+/* A zeroed tracker can be freed. */
+typedef struct {
+    const Code *code;
+    CounterRule *rules; /* by row */
+    Rows queues[COUNTER_COUNT], flat[2];
+    uint16_t unordered;
+    Rows retired; /* by the last wait */
+    bool failed;  /* memory ran out */
+} WaitTracker;
+
+bool wait_tracker_start(WaitTracker *tracker, const Trace *trace);
+void wait_tracker_begin_wave(WaitTracker *tracker);
+void wait_tracker_free(WaitTracker *tracker);
+
+Cause wait_tracker_apply(WaitTracker *tracker, int32_t row);
+
+/* Every instruction of a wave must pass through this, in order. */
+static inline Cause wait_tracker_step(WaitTracker *tracker, const Instruction *instruction) {
+    tracker->retired.count = 0;
+    if (UNLIKELY(instruction->row < 0))
+        return CAUSE_OTHER;
+    const CounterRule *rule = &tracker->rules[instruction->row];
+    return rule->queues | rule->unorders | rule->waits_on ? wait_tracker_apply(tracker, instruction->row) : rule->cause;
+}

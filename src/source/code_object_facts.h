@@ -1,0 +1,27 @@
+/* What a code object says of itself: its sections, and the metadata in its notes. */
+#pragma once
+
+#include "base/reading.h"
+#include "trace/resources.h"
+
+typedef struct {
+    const Text *symbol;
+    Resources resources;
+} KernelNote;
+
+typedef struct {
+    const Text *name;
+    int64_t offset, bytes; /* in the file; MISSING for a section that takes no room there */
+} SectionFact;
+
+/* A zeroed one is empty. */
+typedef struct {
+    const Text *architecture; /* or NULL */
+    int64_t functions, relocations;
+    VEC(KernelNote) kernels;
+    VEC(SectionFact) sections;
+    bool has_metadata;
+} ObjectFacts;
+
+bool object_facts_read(ObjectFacts *facts, const char *path, Context *context, sqtt_error *err);
+void object_facts_free(ObjectFacts *facts);

@@ -1,0 +1,344 @@
+#include "source/discovery.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/chars.h"
+#include "base/files.h"
+#include "source/code_object.h"
+#include "source/folder/manifest.h"
+
+enum { MAX_FOLDER_DEPTH = 100 };
+
+typedef struct {
+    Discovery *found;
+    VEC(FoundObject) unclaimed;
+    Tally *tally;
+    sqtt_error *err;
+} Walk;
+
+static const char *keep(Discovery *found, const char *string) {
+    return arena_copy_string(&found->strings, string, strlen(string));
+}
+
+static bool marks_trace_folder(const char *name) {
+    int64_t se;
+    return !strcmp(name, "filenames.json") || is_shaderdata_name(name, &se);
+}
+
+/* Sorting the names of thousands of wave files would take longer than finding everything else. */
+static bool is_of_interest(const char *name) {
+    int64_t id;
+    return marks_trace_folder(name) || is_code_object_name(name, &id) || ends_with(name, ".att") ||
+           may_be_side_file(name);
+}
+
+static bool add_object(Walk *walk, const char *path) {
+    FoundObject object = {.path = keep(walk->found, path)};
+    if (!is_code_object_name(path_base_name(path), &object.id))
+        object.id = MISSING;
+    return (object.path && vec_push(&walk->unclaimed, object) && vec_push(&walk->found->paths, object.path)) ||
+           fail_memory(walk->err);
+}
+
+static bool add_folder(Walk *walk, const char *path) {
+    Path real;
+    if (!path_resolve(&real, path))
+        return fail_errno(walk->err, path, "resolve");
+    FoundFolder folder = {keep(walk->found, path), keep(walk->found, real.string), NO_OBJECTS};
+    return (folder.path && folder.real_path && vec_push(&walk->found->folders, folder)) || fail_memory(walk->err);
+}
+
+/* Groups the unclaimed objects from `first_object` on, for the folders from `first_folder` on that have none nearer. */
+static bool claim(Walk *walk, size_t first_object, size_t first_folder) {
+    Discovery *found = walk->found;
+    ObjectGroup group = {found->objects.count, walk->unclaimed.count - first_object};
+    if (!group.count)
+        return true;
+    for (size_t i = first_object; i < walk->unclaimed.count; i++)
+        if (!vec_push(&found->objects, walk->unclaimed.items[i]))
+            return fail_memory(walk->err);
+    walk->unclaimed.count = first_object;
+    for (size_t i = first_folder; i < found->folders.count; i++)
+        if (found->folders.items[i].group == NO_OBJECTS)
+            found->folders.items[i].group = (int)found->groups.count;
+    return vec_push(&found->groups, group) || fail_memory(walk->err);
+}
+
+/* Links can lead to one folder twice, or in a circle. */
+static bool visit_once(Walk *walk, const char *path, bool *is_new) {
+    struct stat status;
+    if (!path_status(path, &status))
+        return fail_errno(walk->err, path, "open");
+    uint64_t identity = hash_integer(status.st_dev + 1) + status.st_ino;
+    *is_new = !intmap_get(&walk->found->visited, identity);
+    return intmap_put(&walk->found->visited, identity, 1) || fail_memory(walk->err);
+}
+
+static bool add_side_file(Walk *walk, SideFile file) {
+    Discovery *found = walk->found;
+    Path real;
+    bool is_new = false;
+    if (!visit_once(walk, file.source, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    bool is_spooled = file.source != file.path;
+    file.real_path = keep(found, !is_spooled && path_resolve(&real, file.path) ? real.string : file.path);
+    file.path = keep(found, file.path);
+    file.source = is_spooled ? keep(found, file.source) : file.path;
+    found->raw_trace_count += file.kind == FILE_RAW_TRACE;
+    return (file.path && file.source && file.real_path && vec_push(&found->files, file) &&
+            vec_push(&found->paths, file.path)) ||
+           fail_memory(walk->err);
+}
+
+/* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Folded
+ * files count only when they are named: in a folder they are usually results. */
+static bool come_across(Walk *walk, const char *path) {
+    SideFile file = {FILE_RAW_TRACE, path, path, NULL};
+    size_t ignored;
+    if (!ends_with(path, ".att") &&
+        (!side_file_recognise(&file, walk->found->context, walk->err) || file.kind == FILE_FOLDED)) {
+        if (!file.kind && walk->err->status != SQTT_ERROR_IO && walk->err->status != SQTT_ERROR_FORMAT)
+            return false;
+        file.kind = kind_by_name(path, &ignored);
+    }
+    return !file.kind || file_size(path) == MISSING || add_side_file(walk, file);
+}
+
+static bool walk_folder(Walk *walk, const char *path, int depth);
+
+static bool walk_entries(Walk *walk, const char *path, const Listing *listing, int depth) {
+    bool is_trace_folder = false, ok = true;
+    for (size_t i = 0; i < listing->entries.count && !is_trace_folder; i++)
+        is_trace_folder = !listing->entries.items[i].is_folder && marks_trace_folder(listing->entries.items[i].name);
+    if (is_trace_folder && !add_folder(walk, path))
+        return false;
+    for (size_t i = 0; ok && i < listing->entries.count; i++) {
+        FolderEntry entry = listing->entries.items[i];
+        Path child;
+        int64_t id;
+        if (entry.is_folder)
+            ok = path_join(&child, path, entry.name, walk->err) && walk_folder(walk, child.string, depth + 1);
+        else if (is_code_object_name(entry.name, &id))
+            ok = path_join(&child, path, entry.name, walk->err) && add_object(walk, child.string);
+        else if (ends_with(entry.name, ".att") || may_be_side_file(entry.name))
+            ok = path_join(&child, path, entry.name, walk->err) && come_across(walk, child.string);
+    }
+    return ok;
+}
+
+static bool walk_folder(Walk *walk, const char *path, int depth) {
+    if (depth > MAX_FOLDER_DEPTH)
+        return fail(walk->err, SQTT_ERROR_FORMAT, "%s: folders are nested more than %d deep", path, MAX_FOLDER_DEPTH);
+    size_t first_object = walk->unclaimed.count, first_folder = walk->found->folders.count;
+    Listing listing = {0};
+    bool is_new = false;
+    bool ok = visit_once(walk, path, &is_new) && (!is_new || listing_read(&listing, path, is_of_interest, walk->err));
+    if (ok) {
+        ok = walk_entries(walk, path, &listing, depth);
+    } else if (walk->tally && depth && walk->err->status == SQTT_ERROR_IO) {
+        tally_add(walk->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", walk->err->message);
+        ok = true;
+    }
+    listing_free(&listing);
+    return ok && (walk->found->folders.count == first_folder || claim(walk, first_object, first_folder));
+}
+
+/* Adds the code objects that lie directly in a folder. One that cannot be listed has none. */
+static bool add_objects_in(Walk *walk, const char *folder, Listing *listing) {
+    if (!listing_read(listing, folder, is_of_interest, walk->err))
+        return walk->err->status != SQTT_ERROR_MEMORY;
+    for (size_t i = 0; i < listing->entries.count; i++) {
+        Path path;
+        int64_t id;
+        if (is_code_object_name(listing->entries.items[i].name, &id) &&
+            !(path_join(&path, folder, listing->entries.items[i].name, walk->err) && add_object(walk, path.string)))
+            return false;
+    }
+    return true;
+}
+
+static bool holds_a_capture(const char *folder, const Listing *listing) {
+    for (size_t i = 0; i < listing->entries.count; i++) {
+        FolderEntry entry = listing->entries.items[i];
+        Path path;
+        sqtt_error ignored;
+        if (!entry.is_folder
+                ? marks_trace_folder(entry.name)
+                : path_join(&path, folder, entry.name, &ignored) && path_exists(path.string, "filenames.json"))
+            return true;
+    }
+    return false;
+}
+
+/* rocprofv3 leaves the code objects beside the trace folder, or in a <hostname> folder beside it. */
+static bool look_beside(Walk *walk, const char *trace_folder) {
+    Path parent, sibling;
+    path_parent(&parent, trace_folder);
+    Listing listing = {0};
+    bool ok = add_objects_in(walk, parent.string, &listing), found_directly = walk->unclaimed.count;
+    for (size_t i = 0; ok && !found_directly && i < listing.entries.count; i++) {
+        if (!listing.entries.items[i].is_folder || starts_with(listing.entries.items[i].name, "ui_output"))
+            continue;
+        Listing inner = {0};
+        size_t before = walk->unclaimed.count;
+        ok = path_join(&sibling, parent.string, listing.entries.items[i].name, walk->err) &&
+             add_objects_in(walk, sibling.string, &inner);
+        if (ok && walk->unclaimed.count > before && holds_a_capture(sibling.string, &inner))
+            walk->unclaimed.count = before;
+        listing_free(&inner);
+    }
+    listing_free(&listing);
+    return ok;
+}
+
+/* Trace folders named one by one, as by a shell pattern, share the objects found beside the first. */
+static bool borrow_group_of_sibling(Discovery *found) {
+    if (found->folders.count < 2)
+        return false;
+    FoundFolder *own = vec_last(&found->folders), *before = own - 1;
+    Path own_parent, parent_before, home = {{0}};
+    path_parent(&own_parent, own->real_path);
+    path_parent(&parent_before, before->real_path);
+    if (before->group != NO_OBJECTS)
+        path_parent(&home, found->objects.items[found->groups.items[before->group].first].path);
+    if (strcmp(own_parent.string, parent_before.string) != 0 || starts_with(home.string, before->path))
+        return false;
+    own->group = before->group;
+    return true;
+}
+
+static bool walk_input_folder(Walk *walk, const char *input) {
+    Discovery *found = walk->found;
+    size_t first = found->folders.count;
+    if (!walk_folder(walk, input, 0))
+        return false;
+    bool is_lone_trace_folder = found->folders.count == first + 1 && !strcmp(found->folders.items[first].path, input);
+    if (is_lone_trace_folder && found->folders.items[first].group == NO_OBJECTS && !borrow_group_of_sibling(found) &&
+        !look_beside(walk, found->folders.items[first].real_path))
+        return false;
+    return claim(walk, 0, first);
+}
+
+static bool add_named_file(Walk *walk, const char *path, const char *source) {
+    SideFile file = {FILE_FOLDED, path, source, NULL};
+    size_t ignored;
+    if (!walk->found->assumes_folded && !side_file_recognise(&file, walk->found->context, walk->err) &&
+        (walk->err->status != SQTT_ERROR_FORMAT || !(file.kind = kind_by_name(path, &ignored))))
+        return false;
+    return add_side_file(walk, file);
+}
+
+static bool walk_input_file(Walk *walk, const char *input, bool may_unpack);
+
+static bool walk_input_archive(Walk *walk, const char *input) {
+    Discovery *found = walk->found;
+    Unpacking unpacking = {found->most_unpacked_bytes, walk->tally, found->context, {{0}}};
+    bool is_new = false;
+    if (!visit_once(walk, input, &is_new))
+        return false;
+    if (!is_new)
+        return true;
+    Path top;
+    size_t first = found->folders.count;
+    Mount *mount = vec_reserve(&found->mounts, found->mounts.count + 1) || fail_memory(walk->err)
+                       ? archive_unpack(input, &unpacking, walk->err)
+                       : NULL;
+    if (!mount || !vec_push(&found->mounts, mount))
+        return false;
+    if (*unpacking.only_file.string)
+        return walk_input_file(walk, unpacking.only_file.string, false);
+    return path_join(&top, input, "", walk->err) && walk_folder(walk, top.string, 0) && claim(walk, 0, first);
+}
+
+/* The readers of text take gzip as it comes, so only what they cannot read is unpacked. */
+static bool needs_unpacking(const Walk *walk, const char *input) {
+    SideFile file = {FILE_UNKNOWN, input, input, NULL};
+    Compression compression = compression_of(input);
+    if (compression != COMPRESSION_GZIP)
+        return compression == COMPRESSION_OTHER;
+    if (!side_file_recognise(&file, walk->found->context, walk->err))
+        return ends_with(input, ".out.gz") || ends_with(input, ".tar.gz") || ends_with(input, ".tgz");
+    return file.kind == FILE_DATABASE || file.kind == FILE_RESULTS;
+}
+
+static bool walk_input_file(Walk *walk, const char *input, bool may_unpack) {
+    if (may_unpack && needs_unpacking(walk, input))
+        return walk_input_archive(walk, input);
+    if (is_elf_file(input))
+        return add_object(walk, input) && claim(walk, 0, 0);
+    Path folder;
+    path_parent(&folder, input);
+    if (!strcmp(path_base_name(input), "filenames.json"))
+        return walk_input_folder(walk, folder.string);
+    if (marks_trace_folder(path_base_name(input)) ||
+        (ends_with(input, ".json") && path_exists(folder.string, "filenames.json")))
+        return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
+                    folder.string);
+    if (ends_with(input, ".att"))
+        return fail(walk->err, SQTT_ERROR_FORMAT,
+                    "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into",
+                    input);
+    return add_named_file(walk, input, input);
+}
+
+/* A pipe can be read only once, so its contents are copied into memory. */
+static bool walk_input_pipe(Walk *walk, const char *input) {
+    Path source;
+    bool is_standard = !strcmp(input, "-");
+    if (!vec_reserve(&walk->found->spools, walk->found->spools.count + 1))
+        return fail_memory(walk->err);
+    int copy = spool_pipe(is_standard ? "/dev/stdin" : input, &source, walk->err);
+    return copy >= 0 && vec_push(&walk->found->spools, copy) &&
+           add_named_file(walk, is_standard ? "standard input" : input, source.string);
+}
+
+bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err) {
+    struct stat status;
+    Walk walk = {.found = found, .tally = tally, .err = err};
+    if (!strcmp(input, "-") || !strcmp(input, "/dev/stdin") ||
+        (starts_with(input, "/dev/fd/") && !stat(input, &status) && S_ISFIFO(status.st_mode)))
+        return walk_input_pipe(&walk, input);
+    if (stat(input, &status))
+        return fail_errno(err, input, "open");
+    Path path;
+    if (!path_join(&path, "", input, err))
+        return false;
+    for (size_t length = strlen(input); length > 1 && path.string[length - 1] == '/';)
+        path.string[--length] = '\0';
+    bool ok =
+        S_ISDIR(status.st_mode) ? walk_input_folder(&walk, path.string) : walk_input_file(&walk, path.string, true);
+    vec_free(&walk.unclaimed);
+    return ok;
+}
+
+bool discover_use_objects(Discovery *found, const char *const *paths, size_t count, sqtt_error *err) {
+    found->objects.count = found->groups.count = 0;
+    for (size_t i = 0; i < found->folders.count; i++)
+        found->folders.items[i].group = NO_OBJECTS;
+    Walk walk = {.found = found, .err = err};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = add_object(&walk, paths[i]);
+    ok = ok && claim(&walk, 0, 0);
+    vec_free(&walk.unclaimed);
+    return ok;
+}
+
+void discovery_free(Discovery *found) {
+    vec_free(&found->folders);
+    vec_free(&found->objects);
+    vec_free(&found->groups);
+    vec_free(&found->files);
+    vec_free(&found->paths);
+    for (size_t i = 0; i < found->spools.count; i++)
+        close(found->spools.items[i]);
+    vec_free(&found->spools);
+    for (size_t i = 0; i < found->mounts.count; i++)
+        mount_free(found->mounts.items[i]);
+    vec_free(&found->mounts);
+    intmap_free(&found->visited);
+    arena_free(&found->strings);
+}

@@ -1,0 +1,121 @@
+#include "source/folded/folded.h"
+
+const char *const FOLDED_FORM_NAMES[] = {"auto", "plain", "before", "after", "counts", NULL};
+
+typedef enum { LINE_EMPTY, LINE_STACK, LINE_NUMBER, LINE_OTHER } LineKind;
+
+/* Takes "12" or "2.5" off the end. */
+static inline bool take_count(Chars *rest, FoldedLine *line) {
+    Chars word = chars_take_last_word(rest);
+    line->billionths = 0;
+    if (LIKELY(chars_to_integer(word, &line->whole)))
+        return true;
+    Chars whole = chars_take_until(&word, '.');
+    for (uint32_t place = 100000000; word.start < word.end && is_digit(*word.start); place /= 10)
+        line->billionths += place * (uint32_t)(*word.start++ - '0');
+    return word.start == word.end && chars_to_integer(whole, &line->whole);
+}
+
+/* What collectors and shells print can end in a number too. */
+static bool is_banner(Chars text) {
+    static const char *const openings[] = {"WARNING: ", "Tracing ", "Sampling at ", "$ ", "Error: ", "libbpf: "};
+    for (size_t i = 0; i < COUNT_OF(openings); i++)
+        if (*text.start == *openings[i] && chars_start_with(text, openings[i]))
+            return !memchr(text.start, ';', chars_length(text));
+    return false;
+}
+
+static inline LineKind parse_plain(Chars text, FoldedLine *line) {
+    text = chars_trim(chars_without_prefix(text, "^C"));
+    if (!chars_length(text) || chars_start_with(text, "# ") || chars_are(text, "#") || chars_start_with(text, "// "))
+        return LINE_EMPTY;
+    if (is_banner(text) || !take_count(&text, line))
+        return LINE_OTHER;
+    line->stack = text;
+    line->executions = MISSING;
+    return chars_length(text) ? LINE_STACK : LINE_NUMBER;
+}
+
+/* Takes the further numbers of a form off a line that was parsed as plain. */
+static bool take_form(FoldedLine *line, FoldedForm form) {
+    FoldedLine last = *line, middle = {0};
+    if (form == FOLDED_COUNTS && !take_count(&line->stack, &middle))
+        return false;
+    if (!take_count(&line->stack, line) || !chars_length(line->stack))
+        return false;
+    if (form == FOLDED_AFTER) {
+        line->whole = last.whole;
+        line->billionths = last.billionths;
+    }
+    if (form != FOLDED_COUNTS)
+        return true;
+    line->executions = middle.whole;
+    return llabs((middle.whole ? line->whole / middle.whole : 0) - last.whole) <= 1;
+}
+
+static void count_line(FoldedSigns *signs, LineKind kind, Chars text) {
+    signs->stacks += kind == LINE_STACK;
+    signs->lone_numbers += kind == LINE_NUMBER;
+    signs->others += kind == LINE_OTHER;
+    signs->indented += kind == LINE_OTHER && is_blank(*text.start);
+}
+
+void folded_look_at(FoldedSigns *signs, Chars text) {
+    FoldedLine line;
+    LineKind kind = parse_plain(text, &line);
+    count_line(signs, kind, text);
+    signs->deep_stacks += kind == LINE_STACK && memchr(line.stack.start, ';', chars_length(line.stack));
+}
+
+bool folded_is_unfolded(const FoldedSigns *signs) {
+    return signs->indented && signs->lone_numbers > signs->stacks;
+}
+
+bool folded_is_likely(const FoldedSigns *signs) {
+    return !folded_is_unfolded(signs) && (signs->deep_stacks || signs->stacks > signs->others + signs->lone_numbers);
+}
+
+bool folded_choose_form(const SideFile *file, FoldedForm *form, const Reading *reading) {
+    if (*form != FOLDED_AUTO)
+        return true;
+    TextFile text;
+    bool has_two = true, has_three = true, has_any = false;
+    text_file_open(&text, file->source, file->path, reading);
+    for (Chars chars; has_two && text_file_next(&text, &chars);) {
+        FoldedLine line;
+        if (parse_plain(chars, &line) != LINE_STACK)
+            continue;
+        FoldedLine copy = line;
+        has_any = true;
+        has_two = take_form(&line, FOLDED_AFTER);
+        has_three = has_three && take_form(&copy, FOLDED_COUNTS);
+    }
+    *form = !has_any || !has_two ? FOLDED_PLAIN : has_three ? FOLDED_COUNTS : FOLDED_AFTER;
+    return text_file_close(&text);
+}
+
+void folded_open(FoldedFile *folded, const SideFile *file, FoldedForm form, const Reading *reading) {
+    *folded = (FoldedFile){.form = form};
+    text_file_open(&folded->text, file->source, file->path, reading);
+}
+
+bool folded_next(FoldedFile *folded, FoldedLine *line) {
+    for (Chars text; text_file_next(&folded->text, &text);) {
+        LineKind kind = parse_plain(text, line);
+        if (kind == LINE_STACK && folded->form != FOLDED_PLAIN && !take_form(line, folded->form))
+            kind = LINE_OTHER;
+        count_line(&folded->signs, kind, text);
+        if (kind == LINE_STACK)
+            return true;
+        if (kind != LINE_EMPTY)
+            text_file_skip(&folded->text, text);
+    }
+    return false;
+}
+
+bool folded_close(FoldedFile *folded) {
+    folded->text.line_number = 0;
+    if (folded_is_unfolded(&folded->signs))
+        text_file_fail(&folded->text, UNFOLDED_STACKS);
+    return text_file_close(&folded->text);
+}

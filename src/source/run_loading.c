@@ -1,0 +1,236 @@
+/* Reads the files of one run, and puts what they say together. */
+#include "base/demangler.h"
+#include "base/sort.h"
+#include "source/host/rocpd.h"
+#include "source/host_runs.h"
+
+/* Loaded runs are kept for the next question until they take about this much. */
+enum { CACHE_BYTES = 128 << 20 };
+
+static bool has_commands(const HostTrace *trace, CommandKind kind) {
+    for (size_t i = 0; i < trace->commands.count; i++)
+        if (trace->commands.items[i].kind == kind)
+            return true;
+    return false;
+}
+
+/* rocprofv3 can write a run twice, as a database and as CSV. The database says more, so it is read first. */
+static bool read_files(Capture *capture, HostRun *run, HostTrace *trace, const Reading *reading) {
+    bool is_known[FILE_KIND_COUNT] = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; i < run->files.count; i++) {
+            const SideFile *file = run->files.items[i];
+            if ((file->kind == FILE_DATABASE) != !pass || is_known[file->kind])
+                continue;
+            bool ok = file->kind == FILE_DATABASE ? rocpd_read(trace, file, run->guid, reading)
+                      : file->kind == FILE_ATP    ? atp_read(trace, file, reading)
+                                                  : trace_csv_read(trace, file, reading);
+            if (!ok && !capture_tolerates(capture, reading->tally, reading->err))
+                return false;
+            run->is_partial |= !ok;
+        }
+        is_known[FILE_KERNEL_TRACE] = has_commands(trace, COMMAND_KERNEL);
+        is_known[FILE_COPY_TRACE] = has_commands(trace, COMMAND_COPY);
+        is_known[FILE_API_TRACE] = trace->calls.count;
+        is_known[FILE_AGENTS] = trace->agents.count;
+    }
+    return true;
+}
+
+/* Where several calls have one id, the launch is the outermost. */
+static bool link_calls(HostTrace *trace) {
+    IntMap by_id = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && trace->commands.count && i < trace->calls.count; i++) {
+        const HostCall *call = &trace->calls.items[i];
+        uint64_t known = intmap_get(&by_id, (uint64_t)call->id);
+        if (call->id > 0 && !is_marker(call) && (!known || call->start < trace->calls.items[known - 1].start))
+            ok = intmap_put(&by_id, (uint64_t)call->id, i + 1);
+    }
+    for (size_t i = 0; by_id.count && i < trace->commands.count; i++) {
+        Command *command = &trace->commands.items[i];
+        uint64_t number = intmap_get(&by_id, (uint64_t)command->correlation);
+        if (!number)
+            continue;
+        const HostCall *call = &trace->calls.items[command->call = (uint32_t)number - 1];
+        command->queued = call->start <= command->start ? call->start : MISSING;
+        command->thread = command->thread == MISSING ? call->thread : command->thread;
+    }
+    intmap_free(&by_id);
+    return ok;
+}
+
+static const Text *kernel_name(const Capture *capture, const Text *written) {
+    Chars symbol = chars_of_text(written);
+    symbol.end -= chars_end_with(symbol, ".kd") ? 3 : 0;
+    const Text *plain = intern_chars(capture->context, symbol), *name = NULL;
+    if (!plain || (!capture->options.no_demangle && !demangle(capture->context, plain, &name)))
+        return NULL;
+    return name ? name : plain;
+}
+
+/* Names the kernels, and drops all other commands if some kernels were chosen. */
+static bool choose_commands(const Capture *capture, HostTrace *trace) {
+    const Text *wanted = capture->options.kernel, *written = NULL, *name = NULL;
+    IntMap names = {0};
+    size_t kept = 0;
+    bool ok = true, is_wanted = false;
+    for (size_t i = 0; ok && i < trace->commands.count; i++) {
+        Command *command = &trace->commands.items[i];
+        if (command->kind == COMMAND_KERNEL && command->name != written) {
+            written = command->name;
+            if (!(name = intmap_get_pointer(&names, written->id)))
+                ok = (name = kernel_name(capture, written)) && intmap_put_pointer(&names, written->id, name);
+            is_wanted = wanted && (text_contains(name, wanted) || text_contains(written, wanted));
+        }
+        if (command->kind == COMMAND_KERNEL)
+            command->name = name;
+        if ((!wanted || (command->kind == COMMAND_KERNEL && is_wanted)) && kept++ != i)
+            trace->commands.items[kept - 1] = *command;
+    }
+    trace->commands.count = kept;
+    intmap_free(&names);
+    return ok;
+}
+
+static int compare_names(const Text *a, const Text *b) {
+    return a && b ? strverscmp(a->bytes, b->bytes) : !a - !b;
+}
+
+static int by_device_and_name(const void *left, const void *right) {
+    const Queue *a = *(Queue *const *)left, *b = *(Queue *const *)right;
+    int order = compare_names(a->device, b->device);
+    order = order ? order : compare_i64(a->device_key, b->device_key);
+    order = order ? order : compare_names(a->name, b->name);
+    return order ? order : compare_i64(a->index, b->index);
+}
+
+/* Identical GPUs have one name, so then the context or the agent's handle becomes part of it. */
+static bool number_queues(Context *context, HostTrace *trace) {
+    Queue **queues = trace->queues.items;
+    size_t count = trace->queues.count;
+    for (size_t i = 0; i < count; i++)
+        queues[i]->index = (uint32_t)i;
+    vec_sort(&trace->queues, by_device_and_name);
+    uint32_t device_count = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && queues[end]->device == queues[first]->device)
+            end++;
+        bool is_shared = queues[first]->device_key != queues[end - 1]->device_key;
+        const Text *name = queues[first]->device ? queues[first]->device : intern_string(context, "(unknown device)");
+        for (size_t i = first; i < end; i++) {
+            Queue *queue = queues[i];
+            device_count += i == first || queue->device_key != queues[i - 1]->device_key;
+            queue->device_index = device_count - 1;
+            queue->index = (uint32_t)i;
+            queue->device =
+                name && is_shared && queue->device_key != MISSING
+                    ? intern_format(context, "%s (%s %lld)", name->bytes,
+                                    queue->agent_handle == MISSING ? "context" : "agent", (long long)queue->device_key)
+                    : name;
+            if (!queue->device || !queue->name)
+                return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t time_key(const Command *command) {
+    return command->start == MISSING ? UINT64_MAX : (uint64_t)command->start;
+}
+
+static bool goes_before(const Command *a, const Command *b) {
+    return a->queue->device_index != b->queue->device_index ? a->queue->device_index < b->queue->device_index
+                                                            : time_key(a) < time_key(b);
+}
+
+/* One device's commands are nearly in order already. Gives up, with a stable order, if these are not. */
+static bool sort_by_insertion(Command *commands, size_t count) {
+    size_t moves_left = 4 * count;
+    for (size_t i = 1; i < count && moves_left; i++) {
+        if (LIKELY(!goes_before(&commands[i], &commands[i - 1])))
+            continue;
+        Command own = commands[i];
+        size_t at = i;
+        for (; at && moves_left && goes_before(&own, &commands[at - 1]); at--, moves_left--)
+            commands[at] = commands[at - 1];
+        commands[at] = own;
+    }
+    return moves_left || !count;
+}
+
+static bool sort_commands(HostTrace *trace) {
+    if (sort_by_insertion(trace->commands.items, trace->commands.count))
+        return true;
+    size_t count = trace->commands.count;
+    Command *commands = trace->commands.items, *sorted = new_array(Command, count);
+    Keyed *order = new_array(Keyed, count);
+    for (size_t i = 0; order && i < count; i++)
+        order[i] = (Keyed){time_key(&commands[i]), i};
+    bool ok = sorted && order && sort_keyed(order, count);
+    for (size_t i = 0; ok && i < count; i++)
+        order[i].key = commands[order[i].index].queue->device_index;
+    ok = ok && sort_keyed(order, count);
+    for (size_t i = 0; ok && i < count; i++)
+        sorted[i] = commands[order[i].index];
+    free(order);
+    free(ok ? commands : sorted);
+    trace->commands.items = ok ? sorted : commands;
+    trace->commands.capacity = count;
+    return ok;
+}
+
+static int64_t find_origin(const HostTrace *trace) {
+    int64_t origin = MISSING;
+    for (size_t i = 0; i < trace->calls.count; i++)
+        origin = is_marker(&trace->calls.items[i]) ? origin : min_known(origin, trace->calls.items[i].start);
+    for (size_t i = 0; i < trace->commands.count; i++)
+        origin = min_known(origin, trace->commands.items[i].start);
+    return origin;
+}
+
+static LoadedRun *read_run(Capture *capture, HostRun *run, sqtt_error *err) {
+    LoadedRun *loaded = new_zeroed(LoadedRun);
+    if (!loaded) {
+        fail_memory(err);
+        return NULL;
+    }
+    *loaded = (LoadedRun){.references = 1, .name = run->name};
+    HostTrace *trace = &loaded->trace;
+    Tally tally = {0};
+    bool ok = read_files(capture, run, trace, &(Reading){capture->context, &capture->window, &tally, err});
+    loaded->origin = find_origin(trace);
+    run->is_partial |= trace->lacks_lines || tally.counts[DIAGNOSTIC_INVALID_DEVICE_TIME];
+    ok = ok && (((trace->has_function_ids || link_calls(trace)) && choose_commands(capture, trace) &&
+                 number_queues(capture->context, trace) && sort_commands(trace)) ||
+                fail_memory(err));
+    if (ok && !run->has_reported)
+        tally_move(&capture->tally, &tally);
+    run->has_reported |= ok;
+    tally_clear(&tally);
+    if (!ok)
+        run_release(loaded);
+    return ok ? loaded : NULL;
+}
+
+LoadedRun *run_load(Capture *capture, HostRun *run, sqtt_error *err) {
+    if (!capture_proceed(capture, err))
+        return NULL;
+    if (!run->loaded) {
+        if (capture->cached_run_bytes > CACHE_BYTES)
+            capture_drop_loaded_runs(capture);
+        if (!(run->loaded = read_run(capture, run, err)))
+            return NULL;
+        const HostTrace *trace = &run->loaded->trace;
+        capture->cached_run_bytes += trace->commands.count * sizeof(Command) + trace->calls.count * sizeof(HostCall);
+    }
+    run->loaded->references++;
+    return run->loaded;
+}
+
+void run_release(LoadedRun *run) {
+    if (!run || --run->references)
+        return;
+    host_trace_free(&run->trace);
+    free(run);
+}

@@ -1,0 +1,42 @@
+/* The files of a capture that lie outside its trace folders, and how to tell which kind one is. */
+#pragma once
+
+#include "base/reading.h"
+
+/* X(constant, name) */
+#define FILE_KINDS(X) \
+    X(UNKNOWN, "unknown") \
+    X(ATP, "atp") \
+    X(KERNEL_TRACE, "kernel-trace") \
+    X(COPY_TRACE, "memory-copy-trace") \
+    X(API_TRACE, "api-trace") \
+    X(AGENTS, "agent-info") \
+    X(DATABASE, "rocpd") \
+    X(PC_SAMPLES, "pc-samples") \
+    X(RESULTS, "results-json") \
+    X(FOLDED, "folded") \
+    X(RAW_TRACE, "raw-trace")
+
+#define AS_CONSTANT(constant, name) FILE_##constant,
+typedef enum { FILE_KINDS(AS_CONSTANT) FILE_KIND_COUNT } FileKind;
+#undef AS_CONSTANT
+
+extern const char *const FILE_KIND_NAMES[FILE_KIND_COUNT];
+
+typedef struct {
+    FileKind kind;
+    const char *path;      /* as the user knows it */
+    const char *source;    /* what to open */
+    const char *real_path; /* with no links in it */
+} SideFile;
+
+static inline bool is_host_trace(FileKind kind) {
+    return kind >= FILE_ATP && kind <= FILE_DATABASE;
+}
+
+/* Whether a file that a search comes across is worth looking into. */
+bool may_be_side_file(const char *name);
+/* The kind that rocprofv3 gives this name, or FILE_UNKNOWN. Sets *prefix_length to what comes before its ending. */
+FileKind kind_by_name(const char *path, size_t *prefix_length);
+/* Sets `kind` from the file's first lines. Fails, saying why, for a file of no known kind. */
+bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err);

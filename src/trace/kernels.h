@@ -1,0 +1,15 @@
+/* Gives kernels their names, their code objects and their funcmaps. */
+#pragma once
+
+#include "trace/trace.h"
+
+/* Adds a kernel to the trace. `entry` is NULL for the kernel of waves about which nothing is known. */
+Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *reading);
+
+/* The name to show: from libiberty, else from code.json's label, else the symbol. NULL if memory ran out. */
+const Text *function_name(const Trace *trace, const Text *symbol);
+/* The same for a funcmap entry. */
+const Text *marker_name(const Trace *trace, const FuncmapEntry *entry);
+
+/* Whether a funcmap of code.json is hidden by an ELF file's. */
+bool funcmap_is_shadowed(const Trace *trace, const Funcmap *from_code);
