@@ -159,6 +159,7 @@ return {
       help = "such as gfx950 or cdna4, for the cycles of matrix instructions",
     },
   },
+  one_pass = true,
   run = function(capture, options)
     local cost =
       capture:code():group { latency = { "sum", "latency" }, stall = { "sum", "stall" }, idle = { "sum", "idle" } }

@@ -187,6 +187,7 @@ return {
     ran = { default = false, help = "leave out instructions that did not run" },
     source = { default = false, help = "make the source lines the main table, and leave out the disassembly" },
   },
+  one_pass = true,
   run = function(capture, options)
     local brackets, code = loop_brackets(capture), capture:code()
     local is_partial = code:is_partial "hits"

@@ -22,6 +22,7 @@ return {
     },
     show = { default = false, short = "s", help = "open the SVG" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local profile = sqtt.profile_of(input, options)
     local path = options.output ~= "-" and options.output or ""

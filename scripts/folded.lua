@@ -16,6 +16,7 @@ return {
   options = {
     counts = { default = false, help = "add executions and their average; flame graph tools misread such lines" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local stacks =
       sqtt.profile_of(input, options, options.shard ~= nil):rename(sqtt.escape.folded):stacks():sort("-self", "stack")

@@ -89,6 +89,7 @@ return {
     to = { type = "integer", least = 0, value = "CYCLE", help = "and up to this time" },
     line = { type = "integer", least = 0, help = "make the histogram that of this instruction's executions" },
   },
+  one_pass = true,
   run = function(capture, options)
     local where = chosen_waves(capture, options)
     local code = capture:code { where = where, from = options.from, to = options.to, occurrence = options.occurrence }

@@ -6,6 +6,7 @@ local PARTS = { "before", "inside", "after", "elsewhere" }
 return {
   summary = "The loops that waves ran: how often, how long an iteration takes, and their share of the cost",
   uses = { "table" },
+  one_pass = true,
   run = function(capture, options)
     local timings = capture:iterations():group {
       by = { "domain", "header" },

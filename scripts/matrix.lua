@@ -36,6 +36,7 @@ return {
     },
     cycles = { default = {}, value = "OPCODE=N", help = "the nominal cycles of an opcode; repeatable" },
   },
+  one_pass = true,
   run = function(capture, options)
     local timing = { architecture = options.architecture, cycles = read_cycles(options.cycles) }
     local simds = capture:matrix(timing):derive {

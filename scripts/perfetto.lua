@@ -76,6 +76,7 @@ return {
     show = { default = false, short = "s", help = "open ui.perfetto.dev, to load the file into" },
     whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local wanted =
       { instructions = options.instructions, clock_rate_ghz = options.clock_rate_ghz, whole_wave = options.whole_wave }

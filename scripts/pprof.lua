@@ -41,6 +41,7 @@ return {
   description = "Give -o FILE, then try `go tool pprof -http=: FILE`, or -sample_index=stall.\n"
     .. "calls counts entries into scopes, or else executed instructions. A type that was not collected is left out.",
   uses = { "profile" },
+  one_pass = true,
   run = function(input, options, out)
     local profile, result = sqtt.profile_of(input, options, options.shard ~= nil), pprof.new()
     local capture = sqtt.type(input) == "Capture" and WITH_STALL[profile.by] and input or nil

@@ -7,6 +7,7 @@ return {
     .. "`open` counts the calls that were never left.",
   uses = { "table" },
   options = { whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" } },
+  one_pass = true,
   run = function(capture, options)
     local rows = capture
       :scopes({ whole_wave = options.whole_wave })

@@ -111,6 +111,7 @@ return {
     instructions = { default = false, help = "also give each traced wave's instructions in time order" },
     max_waves = { default = 256, type = "integer", least = 0, help = "give at most this many in time order" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local indices, frames = frame_table()
     local count, room, left_out = 0, options.max_waves, 0

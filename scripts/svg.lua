@@ -206,6 +206,7 @@ return {
     title = { type = "string", help = "the heading" },
     width = { default = 1200, type = "integer", least = 600, value = "PIXELS", help = "of the picture" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local before = sqtt.type(input) == "table" and input.before or nil
     local profile = sqtt.profile_of(before and before:merge(input.after) or input, options)

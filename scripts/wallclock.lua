@@ -105,6 +105,7 @@ return {
     unit = { default = "us", choices = { "us", "samples" }, help = "of a process's stacks" },
     whole_wave = { shared = true, help = "run scopes that were never left to the wave's end" },
   },
+  one_pass = true,
   run = function(input, options, out)
     local path = options.output ~= "-" and options.output or nil
     local format = options.format or FORMAT_OF_ENDING[(path or ".folded"):lower():match "%.(%a+)$"]

@@ -14,6 +14,7 @@ return {
   options = {
     traced = { default = false, help = "only waves that have a wave file" },
   },
+  one_pass = true,
   run = function(capture, options)
     local waves = capture:waves():where { traced = options.traced or nil }
     waves = (options.format == "text" and waves:select("traced", table.unpack(FOR_TEXT)) or waves):collect()

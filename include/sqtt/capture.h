@@ -14,9 +14,8 @@ typedef struct sqtt_capture sqtt_capture;
 typedef struct sqtt_rows sqtt_rows;
 
 /* Options are a list of "name=value" strings, or "name" for a switch, ended by NULL; NULL alone is no options.
- * They have the names that they have in Lua. Here: se, cu, simd, slot (repeat one for several values), kernel,
- * domain, code_objects and regions (both repeatable), no_demangle, raw_clock, keep_going, jobs, folded_form,
- * keep_offsets, max_unpacked_mb, shard. */
+ * Here they are those of sqtt.open in Lua, which `sqttlua info --help` lists as filters and decoding options, with `_`
+ * for `-` and `regions` for --region. Repeat one to give it several values: "cu=0", "cu=2". */
 SQTT_API sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err);
 /* Rows that are still open keep the capture's memory alive, and go on working. */
 SQTT_API void sqtt_capture_close(sqtt_capture *capture);

@@ -22,6 +22,26 @@ local wave_metatable = {
   end,
 }
 
+---The capture narrowed by more filters, or read with other options. The capture itself stays as it is, and the two
+---share what they have decoded. Filters add to the capture's own; any other option replaces its own. A view cannot have
+---other `code_objects` or `max_unpacked_mb`, and with another `no_demangle`, `keep_going`, `store_mb`, `one_pass` or
+---`jobs` it decodes for itself. Closing a view leaves the capture open; closing the capture closes its views.
+---@param options? sqtt.OpenOptions
+---@return sqtt.Capture
+function Capture:view(options)
+  local view, reads_for_itself = core.view(self, options)
+  return reads_for_itself and runtime.watch(view, {}) or view
+end
+
+---Calls a function, during which this object stands for `capture:view { domain = { domain } }`, and gives its results.
+---A Table keeps the domains that it was made with, wherever it is used.
+---@param domain string Its whole name.
+---@param action fun(): any
+---@return any
+function Capture:with_domain(domain, action)
+  return core.stand_for(self, core.view(self, { domain = { domain or false } }), action)
+end
+
 ---The first wave that fits, or `nil`.
 ---@param which string|sqtt.Conditions|sqtt.Row A label such as "SE0/CU1/SIMD2/W3#0", conditions on the columns of
 ---`waves`, or a row of any Table that has `domain` and `wave`.

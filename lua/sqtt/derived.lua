@@ -98,7 +98,7 @@ local function sources_of(samples, most_cells)
   for axis, values in pairs(labels) do
     sources[axis:upper()] = function()
       local rows = core.table_from_rows(values, #values, { axis }, true)
-      return core.tensor({ [axis] = values }, most_cells, core.with_column(rows, rows:rename { [axis] = "value" }))
+      return core.tensor({ [axis] = values }, most_cells, core.with_column(rows, rows:rename { [axis] = "value" }, {}))
     end
   end
   for name, value in pairs {

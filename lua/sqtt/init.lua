@@ -19,6 +19,15 @@ local sqtt = {
   protobuf = require "sqtt.protobuf",
 }
 
+---Lua raises this by itself.
+local OUT_OF_MEMORY = "not enough memory"
+
+---What the command line says of a failure that the engine gives a reason for.
+local ADVICE = {
+  ["no-regions"] = "--by regions needs at least one --region",
+  ["mixed-samples"] = "there are host-trap and stochastic samples, which cannot be added up; choose with --sample-kind",
+}
+
 ---Opens the trace folders and other inputs under a path. No trace file is read until a question needs it.
 ---@param path string|string[] A folder, a file, "-" for the standard input, or a list of them.
 ---@param options? sqtt.OpenOptions
@@ -84,7 +93,7 @@ end
 ---Runs a declared report, and gives its result with every table as a Table, instead of writing it.
 ---@param name string A name on the search path, or a path ending in .lua.
 ---@param value any Usually a Capture.
----@param options? table As for `emit`.
+---@param options? table As for `emit`. `sort` and `top` apply to the main table.
 ---@return sqtt.Result
 function sqtt.run(name, value, options)
   return require("sqtt.report").run(name, value, options)
@@ -118,12 +127,8 @@ function sqtt.profile_of(input, options, may_be_empty)
     local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
     wanted.states, wanted.sample_kind = options.states, options.sample_kind
     local ok, outcome = pcall(input.stacks, input, wanted)
-    if not ok and tostring(outcome):find "need some regions$" then
-      runtime.fail("--by regions needs at least one --region", 2)
-    elseif not ok and tostring(outcome):find "choose a sample kind$" then
-      runtime.fail("there are host-trap and stochastic samples, which cannot be added up; choose with --sample-kind", 2)
-    end
-    profile = ok and outcome or core.fail(tostring(outcome))
+    local advice = not ok and ADVICE[(core.error_facts(outcome) or {}).reason]
+    profile = ok and outcome or advice and core.fail(advice, 2) or error(outcome, 0)
   elseif kind == "Timeline" then
     profile = (input --[[@as sqtt.Timeline]]):stacks()
   elseif kind ~= "Profile" then
@@ -132,7 +137,9 @@ function sqtt.profile_of(input, options, may_be_empty)
   if profile:total() == 0 and not may_be_empty then
     core.fail(
       "there are no stacks to show: "
-        .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty")
+        .. (profile.notes[1] and table.concat(profile.notes, "; also, ") or "the Profile is empty"),
+      1,
+      "no-data"
     )
   end
   runtime.note_all(profile.notes)
@@ -232,7 +239,20 @@ end
 ---@param message string
 ---@param status? integer Another exit status, such as 2 for wrong usage.
 function sqtt.fail(message, status)
-  runtime.fail(message, status)
+  core.fail(message, status)
+end
+
+---"io", "format" and "no-data" are faults of an input. "argument" is a misuse of this library, "failed" comes from
+---`sqtt.fail`, and "script" is any error that the library did not raise.
+---@alias sqtt.ErrorKind "io"|"format"|"no-data"|"memory"|"argument"|"interrupted"|"failed"|"script"
+
+---What kind of error `pcall` caught, and the exit status that it gives if it ends the script. The error itself is a
+---string. Raising that again with `error` keeps both.
+---@param raised any
+---@return sqtt.ErrorKind kind, integer status
+function sqtt.error_kind(raised)
+  local facts = core.error_facts(raised) or { kind = raised == OUT_OF_MEMORY and "memory" or "script", status = 1 }
+  return facts.kind, facts.status
 end
 
 for _, name in ipairs { "sqtt.Capture", "sqtt.Profile", "sqtt.Table", "sqtt.Timeline" } do

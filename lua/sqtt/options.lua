@@ -12,36 +12,8 @@ local options = {}
 
 ---@type table<string, table[]>
 local SHARED = {
-  filter = {
-    { "se", type = "numbers", help = "only these shader engines, as in 0 or 0,2-3" },
-    { "cu", type = "numbers", help = "only these compute units" },
-    { "simd", type = "numbers", help = "only these SIMDs" },
-    { "slot", type = "numbers", alias = "wave", help = "only these wave slots" },
-    { "kernel", value = "TEXT", help = "only kernels with this in their name or symbol" },
-    { "domain", value = "TEXT", help = "only trace folders, or else runs, with this in their name" },
-    { "shard", value = "I/N", help = "only the Ith of N shares of the trace folders, from 1; see merge" },
-  },
-  decoding = {
-    { "code_objects", value = "FILE", repeatable = true, help = "take funcmaps from this file, not from those found" },
-    {
-      "regions",
-      flag = "region",
-      value = "SPEC",
-      repeatable = true,
-      help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers",
-    },
-    { "no_demangle", type = "flag", help = "show symbols as they are written" },
-    { "raw_clock", type = "flag", help = "do not correct marker times by their packed clock" },
-    {
-      "folded_form",
-      choices = { "auto", "plain", "before", "after", "counts" },
-      help = "how folded lines end: in one number, two (a difference) or AMD's three",
-    },
-    { "keep_offsets", type = "flag", help = "leave offsets such as +0x1c on folded frames" },
-    { "keep_going", type = "flag", help = "warn of a damaged file and use the rest" },
-    { "max_unpacked_mb", type = "integer", least = 1, help = "how large an archive may be once unpacked" },
-    { "jobs", type = "integer", short = "j", least = 1, help = "threads that read files (default: one per core)" },
-  },
+  filter = {},
+  decoding = {},
   run = {
     { "output", value = "FILE", short = "o", help = "write to this file, not to stdout" },
     { "per_input", type = "flag", help = "keep the inputs apart: as a column `input`, or as the first frame" },
@@ -75,6 +47,10 @@ local SHARED = {
     { "whole_wave", type = "flag", help = "give time outside all scopes to the kernel" },
   },
 }
+
+for _, spec in ipairs(core.open_options()) do
+  table.insert(SHARED[spec.group], spec)
+end
 
 options.GROUPS = { "own", "table", "profile", "filter", "decoding", "run" }
 

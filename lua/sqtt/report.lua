@@ -8,7 +8,8 @@ local report = {}
 
 local FORMAT_OF_ENDING = { txt = "text", csv = "csv", json = "json", md = "markdown", markdown = "markdown" }
 local FORMATS = { text = true, csv = true, json = true, markdown = true }
-local DECLARATION_KEYS = { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "name" }
+local DECLARATION_KEYS =
+  { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "name" }
 local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
 local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
 
@@ -26,7 +27,7 @@ end
 ---@return any
 local function blaming(script, check)
   local ok, outcome = pcall(check)
-  return ok and outcome or core.fail(("%s: %s"):format(script.path or script.name, outcome))
+  return ok and outcome or core.fail(("%s: %s"):format(script.path or script.name, outcome), 1, "script")
 end
 
 ---@param script sqtt.internal.Script
@@ -104,9 +105,29 @@ local function sorted(rows, order)
   local keys = {}
   for key in order:gmatch "[^,]+" do
     local ok, message = pcall(rows.select, rows, (key:gsub("^%-", "")))
-    keys[#keys + 1] = ok and key or runtime.fail("--sort: " .. message, 2)
+    keys[#keys + 1] = ok and key or core.fail("--sort: " .. message, 2)
   end
   return rows:sort(keys)
+end
+
+---@param rows sqtt.Table
+---@param order? string
+---@param top? integer
+---@return sqtt.Table
+local function arranged(rows, order, top)
+  rows = order and sorted(rows, order) or rows
+  return top and rows:head(top) or rows
+end
+
+---Emitters do not look at what `write` gives, so for a script's own kind of file this does.
+---@param out table
+---@return file*
+local function checked(out)
+  local function write(self, ...)
+    local is_written, message = out:write(...)
+    return not is_written and message ~= nil and core.fail("cannot write: " .. tostring(message), 1, "io") or self
+  end
+  return setmetatable({ write = write }, { __index = out })
 end
 
 ---@param script sqtt.internal.Script
@@ -134,16 +155,13 @@ function report.write(script, value, out, layout)
     runtime.note_all(result.notes)
     return result
   elseif format == "svg" then
-    runtime.fail(script.name .. " has nothing to draw, so it cannot be written as SVG", 2)
+    core.fail(script.name .. " has nothing to draw, so it cannot be written as SVG", 2)
   elseif names_picture then
     runtime.note(("%s has nothing to draw, so %s is text"):format(script.name, layout.path))
   end
-  if result.rows and layout.sort then
-    result.rows = sorted(result.rows, layout.sort)
-  end
-  if result.rows and layout.top and (format ~= "text" or result.text) then
-    result.rows = result.rows:head(layout.top)
-  end
+  -- The text renderer cuts the rows by itself, to say how many more there are.
+  local top = (format ~= "text" or result.text) and layout.top or nil
+  result.rows = result.rows and arranged(result.rows, layout.sort, top)
   require("sqtt.render." .. format).write(out, result, layout)
   return result
 end
@@ -171,15 +189,18 @@ end
 ---@return sqtt.Result
 function report.run(name, value, given)
   local _ <close> = core.plain_locale()
-  local script, declaration, _, values = prepare(name, given)
+  local script, declaration, list, values = prepare(name, given)
   local function refuse()
     core.fail(script.name .. " writes its own output, and gives no table")
   end
   values.format = values.format or "json"
   local returned = declaration.run(value, values, { write = refuse } --[[@as file*]])
-  return blaming(script, function()
+  local result = blaming(script, function()
     return report.as_result(returned or refuse())
   end)
+  local layout = options.shared_values(list, given or {}, "table")
+  result.rows = result.rows and arranged(result.rows, layout.sort, layout.top)
+  return result
 end
 
 ---@param name string
@@ -194,7 +215,7 @@ function report.emit(name, value, out, given, path)
       report.emit(name, value, file, given, out)
     end)
   end
-  out = out or io.stdout
+  out = type(out) == "table" and checked(out) or out or io.stdout
   if FORMATS[name] then
     local layout = runtime.merged(runtime.check_keys(given, { "top", "sort" }), { format = name })
     report.write({ name = name, text = "" }, value, out, layout)

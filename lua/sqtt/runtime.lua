@@ -13,7 +13,7 @@ local runtime = {}
 ---@field diagnostics? fun(): sqtt.Table Those of every capture that the run has opened.
 ---@field before_commit? fun()
 ---@field progress? fun(line: string)
----@field failure? { message: string, status: integer }
+---@field partial_sum? number What `Table:sum` gave last, if that was partial.
 runtime.run = { said = {} }
 
 ---@param value any
@@ -55,14 +55,6 @@ function runtime.note_all(notes)
   for _, note in ipairs(notes) do
     runtime.note(note)
   end
-end
-
----@param message string
----@param status? integer
----@return any # nothing: it raises
-function runtime.fail(message, status)
-  runtime.run.failure = { message = message, status = status or 1 }
-  return core.fail(message)
 end
 
 ---Inputs are found as a run goes on, so only now is it sure that the file is none.

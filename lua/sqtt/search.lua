@@ -109,14 +109,20 @@ function search.names()
 end
 
 ---@param script sqtt.internal.Script
+---@return string # without a byte order mark or a #! line
+function search.code_of(script)
+  return (script.text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""))
+end
+
+---@param script sqtt.internal.Script
 ---@param environment? table
 ---@return function
 function search.compile(script, environment)
   local chunk_name = "@" .. (script.path or ("<built-in>/%s.lua"):format(script.name))
-  local text = script.text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", "")
-  local chunk, message = load(text, chunk_name, "t", environment or _G)
+  local chunk, message = load(search.code_of(script), chunk_name, "t", environment or _G)
   -- Lua shortens a long path in its messages, and leaves it out of some.
-  return chunk or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or (": " .. message)))
+  return chunk
+    or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or (": " .. message)), 1, "script")
 end
 
 ---@param name string

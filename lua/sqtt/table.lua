@@ -37,10 +37,16 @@ end
 ---@param column string
 ---@return any
 local function aggregate(rows, kind, column)
-  return rows:group({ [column == "by" and "by_" or tostring(column)] = { kind, column } }):values()[1]
+  local result = rows:group { [column == "by" and "by_" or tostring(column)] = { kind, column } }
+  local value = result:values()[1]
+  if kind == "sum" then
+    runtime.run.partial_sum = result:schema()[1].partial and value or nil
+  end
+  return value
 end
 
----The sum of a column, leaving out missing cells; `nil` if there is no value to add.
+---The sum of a column, leaving out missing cells; `nil` if there is no value to add. `is_partial` says whether it
+---lacks some terms, and `-e` and the REPL then show it with `≥`.
 ---@param column string
 ---@return number?
 function Table:sum(column)
@@ -87,40 +93,89 @@ function Table:values(column)
   return values
 end
 
----Whether the sums in a column lack some terms, as when a file could not be read.
----@param column string
----@return boolean
-function Table:is_partial(column)
-  return self:head(0):select(column):schema()[1].partial
+---@param rows sqtt.Table
+---@return table<string, true>
+local function partial_columns(rows)
+  local names = {}
+  for _, name in ipairs(rows:columns()) do
+    names[name] = core.has_partial_cells(rows, name) or nil
+  end
+  return names
 end
 
----Adds a column, or replaces one, with what a function gives for each row. The result is stored.
+---Serves a row's partial cells through its metatable, to see which of them a function uses.
+---@param row sqtt.Row
+---@param partial table<string, true>
+---@param used table<string, true>
+---@return sqtt.Row
+local function watched(row, partial, used)
+  local whole = setmetatable(runtime.merged(row), getmetatable(row))
+  for name in pairs(partial) do
+    row[name] = nil
+  end
+  return setmetatable(row, {
+    __index = function(_, name)
+      used[name] = partial[name]
+      return whole[name]
+    end,
+    __pairs = function()
+      for name in pairs(partial) do
+        used[name] = true
+      end
+      return next, whole
+    end,
+  })
+end
+
+---@param rows sqtt.Table
+---@param compute function
+---@param ... string
+---@return any[] cells, integer count, table<string, true> used The columns that went into them, or the partial ones.
+local function compute_cells(rows, compute, ...)
+  local cells, count, used = {}, 0, {}
+  if not ... then
+    local partial = partial_columns(rows)
+    for row in rows:rows() do
+      count = count + 1
+      cells[count] = compute(next(partial) and watched(row, partial, used) or row)
+    end
+    return cells, count, used
+  end
+  for _, name in ipairs { ... } do
+    used[name] = true
+  end
+  local next_values, _, _, closer = rows:each(...)
+  local _ <close> = closer
+  local function take(number, ...)
+    if number then
+      count, cells[number] = number, compute(...)
+    end
+    return number
+  end
+  repeat
+  until not take(next_values())
+  return cells, count, used
+end
+
+---Adds a column, or replaces one, with what a function gives for each row. The function is called at once, once for
+---each row and in order. Only the new column is stored: the others are shared with this table or, if it is lazy and
+---large, read again when they are needed. The result stays usable after the capture is closed.
+---
+---A column that comes from partial ones is partial too. Its cells are shown with `≥` if they are whole numbers.
 ---@param name string|table<string, fun(row: sqtt.Row): any> Or several, as `{ name = function }`.
 ---@param compute? fun(...: any): any Gets the row. Gives `nil` for a missing cell.
 ---@param ... string Columns. The function then gets their values instead of a row, which is several times faster.
 ---@return sqtt.Table
 function Table:derive(name, compute, ...)
   local recipes = type(name) == "table" and name or { [tostring(name)] = compute or false }
-  local stored = self:collect()
-  local derived = stored
+  local rows = core.collect_if_small(self)
+  local derived = rows
   for _, column in ipairs(runtime.sorted_keys(recipes)) do
-    local recipe, cells, count = recipes[column], {}, 0
-    if type(recipe) ~= "function" then
+    if type(recipes[column]) ~= "function" then
       return core.misuse "derive needs a column name and a function"
     end
-    if ... then
-      local next_values, _, _, closer = stored:each(...)
-      local _ <close> = closer
-      for number = 1, #stored do
-        cells[number] = recipe(select(2, next_values()))
-      end
-    else
-      for row in stored:rows() do
-        count = count + 1
-        cells[count] = recipe(row)
-      end
-    end
-    derived = core.with_column(derived, core.table_from_rows(cells, #stored, { column }, true))
+    local cells, count, used = compute_cells(rows, recipes[column], ...)
+    derived = core.with_column(derived, core.table_from_rows(cells, count, { column }, true), used)
   end
   return derived
 end
@@ -139,19 +194,44 @@ local function round_width(span, is_integer)
   return is_integer and math.max(1, math.floor(width)) or width
 end
 
+---The edge that is `count` widths from 0. Three times 0.1 is not 0.3 in binary, and a value that was written as an
+---edge must fall in the bin that starts there.
+---@param count number
+---@param width number
+---@return number
+local function edge_at(count, width)
+  local edge = count * width
+  if math.type(edge) == "integer" then
+    return edge // width == count and edge or core.misuse "the bins of this histogram do not fit in 64 bits"
+  end
+  local rounded = tonumber(("%.15g"):format(edge)) or core.misuse "a histogram needs finite values"
+  return math.abs(rounded - edge) < width / 1000 and rounded + 0.0 or edge
+end
+
 ---@param least number
 ---@param most number
 ---@param options sqtt.HistogramOptions
 ---@return number[]
 local function bin_edges(least, most, options)
   local is_integer = math.type(least) == "integer"
-  local width = options.width or round_width((most - least) / (options.bins or 10), is_integer)
-  if width <= 0 or (is_integer and width % 1 ~= 0) or (options.bins or 1) < 1 or (options.log and least < 0) then
+  local width = options.width or round_width((most + 0.0 - least) / (options.bins or 10), is_integer)
+  if
+    width ~= width
+    or width <= 0
+    or (is_integer and width % 1 ~= 0)
+    or (options.bins or 1) < 1
+    or (options.log and least < 0)
+  then
     core.misuse "a histogram needs a positive number of bins or width, whole for integers, and `log` no negative value"
   end
-  local edges = { options.log and 0 or least // width * width }
+  width = is_integer and math.tointeger(width) or width
+  local first = least // width
+  if not is_integer and not options.log then
+    first = first + (edge_at(first + 1, width) <= least and 1 or edge_at(first, width) > least and -1 or 0)
+  end
+  local edges = { options.log and 0 or edge_at(first, width) }
   while edges[#edges] <= most do
-    edges[#edges + 1] = options.log and math.max(1, 2 * edges[#edges]) or edges[1] + #edges * width
+    edges[#edges + 1] = options.log and math.max(1, edge_at(edges[#edges], 2)) or edge_at(first + #edges, width)
     if #edges > MOST_BINS then
       core.misuse(("a histogram has at most %d bins"):format(MOST_BINS))
     end
@@ -169,17 +249,20 @@ end
 function Table:histogram(column, options)
   options = runtime.check_keys(options, { "bins", "width", "log" })
   local range = self:group({ least = { "min", column }, most = { "max", column } })[1]
-  local bins = {}
+  local bins, lacks_rows = {}, false
   if range.least ~= nil then
     if type(range.least) ~= "number" then
       core.misuse(("column '%s' holds no numbers"):format(column))
     end
     local edges = bin_edges(range.least, range.most, options)
-    for i, count in ipairs(core.count_bins(self, column, edges)) do
+    local counts
+    counts, lacks_rows = core.count_bins(self, column, edges)
+    for i, count in ipairs(counts) do
       bins[i] = { edges[i], edges[i + 1], count }
     end
   end
-  return tables.from_rows(bins, { "from", "to", "count" })
+  local histogram = tables.from_rows(bins, { "from", "to", "count" })
+  return lacks_rows and histogram:as_partial "count" or histogram
 end
 
 return tables

@@ -1,7 +1,7 @@
 /* The blocks that follow addr_trace_* points: one memory access of a wave, lane by lane. */
 #pragma once
 
-#include "model/cell.h"
+#include "base/words.h"
 #include "trace/funcmap.h"
 
 /* Each is MISSING where the kind of access has no such part. */

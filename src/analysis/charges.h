@@ -2,32 +2,37 @@
 #pragma once
 
 #include "analysis/flow.h"
+#include "analysis/region_spec.h"
 #include "analysis/wait_counters.h"
-#include "model/profile.h"
+
+#define NO_SCOPE 0U
+
+/* A stack of scopes. Those under NO_SCOPE stand for kernels, and have no name. */
+typedef struct {
+    const Kernel *kernel;
+    const Text *name;
+    uint32_t parent; /* it comes earlier */
+    int64_t calls;
+} ScopeNode;
 
 typedef struct {
-    uint32_t node; /* of the scope; ROOT_NODE when scopes are not followed */
-    int32_t site;  /* a row of code; from rows.count on, a line that code.json lacks */
+    uint32_t scope; /* NO_SCOPE when scopes are not followed */
+    int32_t site;   /* a row of code; from rows.count on, a line that the code lacks */
     Cost cost;
     int64_t stalls[CAUSE_COUNT];
 } Charge;
 
 typedef struct {
-    Profile *profile; /* gets the nodes of the scopes */
-    bool under_markers, whole_wave;
+    bool under_markers, whole_wave, raw_clock;
     const Regions *regions; /* or NULL */
-    const Flow *flow;       /* to tell the lines that code.json lacks apart; or NULL */
+    const Flow *flow;       /* to tell the lines that the code lacks apart; or NULL */
 } ChargePlan;
 
 typedef struct {
+    Result base;
+    VEC(ScopeNode) scopes; /* the first is NO_SCOPE */
     VEC(Charge) items;
-    bool is_known, is_partial;
-    bool found_scopes;
+    bool is_known, found_scopes;
 } Charges;
 
-/* Reads the wave files. The caller frees `items`, also after a failure. */
-bool charges_compute(Trace *trace, const Selection *selection, const ChargePlan *plan, Charges *charges,
-                     sqtt_error *err);
-
-/* The node of `code_object_N;kernel`, or of as much of that as is known. NO_NODE if memory ran out. */
-uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel);
+const Charges *charges_of(Trace *trace, const WaveList *waves, const ChargePlan *plan, sqtt_error *err);

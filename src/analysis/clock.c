@@ -7,10 +7,10 @@ static long double ticks_to_ns(const Clock *clock, long double ticks) {
 }
 
 Clock clock_of(const Trace *trace, double ghz, bool in_cycles) {
-    Clock clock = {.realtime = &trace->realtime, .first_tick = INT64_MAX, .ns_per_cycle = 1};
-    const ClockPair *pairs = trace->realtime.pairs.items;
+    Clock clock = {.realtime = &trace->index.realtime, .first_tick = INT64_MAX, .ns_per_cycle = 1};
+    const ClockPair *pairs = trace->index.realtime.pairs.items;
     long double cycles = 0, ticks = 0;
-    for (size_t i = 0; i < trace->realtime.pairs.count; i++) {
+    for (size_t i = 0; i < trace->index.realtime.pairs.count; i++) {
         clock.first_tick = min_i64(clock.first_tick, pairs[i].ticks);
         if (i && pairs[i].se == pairs[i - 1].se) {
             cycles += (long double)(pairs[i].cycle - pairs[i - 1].cycle);
@@ -18,7 +18,7 @@ Clock clock_of(const Trace *trace, double ghz, bool in_cycles) {
         }
     }
     if (!in_cycles && (ghz > 0 || cycles > 0)) {
-        clock.kind = ghz > 0 ? CLOCK_GIVEN_RATE : CLOCK_REALTIME_FILE;
+        clock.kind = ghz > 0 ? CLOCK_GIVEN_RATE : CLOCK_FROM_PAIRS;
         clock.ns_per_cycle = ghz > 0 ? 1 / (long double)ghz : ticks_to_ns(&clock, ticks) / cycles;
     }
     return clock;
@@ -41,7 +41,7 @@ long double clock_exact_ns(const EngineClock *own, int64_t cycle) {
         return (long double)cycle * clock->ns_per_cycle;
     const ClockPair *pair = own->pairs;
     long double rate = clock->ns_per_cycle;
-    if (clock->kind == CLOCK_REALTIME_FILE && own->pair_count > 1) {
+    if (clock->kind == CLOCK_FROM_PAIRS && own->pair_count > 1) {
         for (size_t span = own->pair_count - 1; span > 1; span -= span / 2)
             pair += pair[span / 2].cycle <= cycle ? span / 2 : 0;
         rate =

@@ -1,9 +1,9 @@
-/* Cycles to nanoseconds. Each engine counts cycles from its own origin; realtime.json ties them together. */
+/* Cycles to nanoseconds. Each engine counts cycles from its own origin; the clock pairs tie them together. */
 #pragma once
 
 #include "trace/trace.h"
 
-typedef enum { CLOCK_CYCLES, CLOCK_GIVEN_RATE, CLOCK_REALTIME_FILE } ClockKind;
+typedef enum { CLOCK_CYCLES, CLOCK_GIVEN_RATE, CLOCK_FROM_PAIRS } ClockKind;
 
 typedef struct {
     ClockKind kind;
@@ -19,7 +19,7 @@ typedef struct {
     size_t pair_count;
 } EngineClock;
 
-/* `ghz` is 0 to take the rate from realtime.json. With `in_cycles`, times are left as they are. */
+/* `ghz` is 0 to take the rate from the clock pairs. With `in_cycles`, times are left as they are. */
 Clock clock_of(const Trace *trace, double ghz, bool in_cycles);
 EngineClock clock_of_engine(const Clock *clock, int se);
 

@@ -1,14 +1,12 @@
 /* The cost of each row of code. */
 #pragma once
 
-#include "query/filter.h"
-
-#define MISSING_COST ((Cost){MISSING, MISSING, MISSING, MISSING})
+#include "analysis/analysis.h"
 
 typedef struct {
-    Cost *rows;      /* one for each row of code, then one for lines that code.json lacks */
-    bool is_known;   /* otherwise every figure is MISSING */
-    bool is_partial; /* some wave files were needed and not there */
+    Result base;
+    Cost *rows;    /* one for each row of code, then one for lines that the code lacks */
+    bool is_known; /* otherwise every figure is MISSING */
 } Costs;
 
 /* Which executions count. A zeroed one takes all. */
@@ -18,6 +16,5 @@ typedef struct {
     int64_t occurrence; /* of its line in its wave, from 0 */
 } CostScope;
 
-/* From code.json if it has all four totals and no wave is left out; otherwise from the wave files.
- * The caller frees `rows`, also after a failure. */
-bool costs_compute(Trace *trace, const Selection *selection, CostScope scope, Costs *costs, sqtt_error *err);
+/* If `is_every_wave`, the profiler's own totals serve where the code has all four; otherwise the waves are read. */
+const Costs *costs_of(Trace *trace, const WaveList *waves, bool is_every_wave, CostScope scope, sqtt_error *err);

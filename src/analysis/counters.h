@@ -1,8 +1,7 @@
 /* The streamed counters of a domain, and the grid of time that their samples fall on. */
 #pragma once
 
-#include "query/filter.h"
-#include "source/folder/hardware_series.h"
+#include "trace/trace.h"
 
 typedef struct {
     CounterSamples samples; /* by engine, CU, bank and time */
@@ -12,8 +11,8 @@ typedef struct {
     bool is_partial;
 } Counters;
 
-/* Fills a zeroed one, which the caller frees even after a failure. Only engines and CUs are filtered. */
-bool counters_load(Trace *trace, const Selection *selection, Counters *counters, sqtt_error *err);
+/* Fills a zeroed one, which the caller frees even after a failure. */
+bool counters_load(const Trace *trace, Counters *counters, sqtt_error *err);
 void counters_free(Counters *counters);
 
 /* The start of the period that a sample is in. The banks take turns within a period, and so share it. */
@@ -22,7 +21,7 @@ int64_t counter_bin(const Counters *counters, const CounterSample *sample);
 /* NULL for a value that no counter was assigned to. */
 static inline const Text *counter_name(const Trace *trace, const CounterSample *sample, int index) {
     size_t number = (size_t)sample->bank * COUNTERS_PER_BANK + (size_t)index;
-    return number < trace->manifest.counter_names.count ? trace->manifest.counter_names.items[number] : NULL;
+    return number < trace->index.counter_names.count ? trace->index.counter_names.items[number] : NULL;
 }
 
 static inline int compare_series(const CounterSample *a, const CounterSample *b) {

@@ -33,28 +33,34 @@ static bool add_site(Graph *graph, int64_t line) {
     return vec_push(&graph->flow->sites, (Site){.line = line, .loop = NO_LOOP}) && vec_push(&graph->nodes, (Vertex){0});
 }
 
-static bool take_edge(Graph *graph, uint32_t from, uint32_t to) {
+/* Its position from 1; or 0 if memory ran out. */
+static uint32_t find_edge(Graph *graph, uint32_t from, uint32_t to) {
+    uint64_t key = (uint64_t)from << 32 | to, number = intmap_get(&graph->edge_numbers, key);
+    if (number)
+        return (uint32_t)number;
+    if (!vec_push(&graph->edges, (Edge){from, to, 0}) || !intmap_put(&graph->edge_numbers, key, graph->edges.count))
+        return 0;
+    return (uint32_t)graph->edges.count;
+}
+
+static inline bool take_edge(Graph *graph, uint32_t from, uint32_t to) {
     uint32_t *number = &graph->nodes.items[from].last_edge;
-    if (UNLIKELY(!*number || graph->edges.items[*number - 1].to != to)) {
-        uint64_t key = (uint64_t)from << 32 | to;
-        if (!(*number = (uint32_t)intmap_get(&graph->edge_numbers, key)) &&
-            !(vec_push(&graph->edges, (Edge){from, to, 0}) &&
-              intmap_put(&graph->edge_numbers, key, *number = (uint32_t)graph->edges.count)))
-            return false;
-    }
+    if (UNLIKELY(!*number || graph->edges.items[*number - 1].to != to) && !(*number = find_edge(graph, from, to)))
+        return false;
     graph->edges.items[*number - 1].count++;
     return true;
 }
 
-static bool take_wave(Graph *graph, const TracedWave *traced) {
+static bool take_wave(void *data, const TracedWave *traced) {
+    Graph *graph = data;
     Flow *flow = graph->flow;
     uint32_t previous = ENTRY;
-    for (size_t i = 0; i < traced->instruction_count; i++) {
-        const Instruction *instruction = &traced->instructions[i];
-        if (UNLIKELY(instruction->row == NO_ROW) && flow_site(flow, instruction) < 0 &&
-            !(add_site(graph, instruction->line) && intmap_put(&flow->unlisted, instruction->line, flow->sites.count)))
+    InstructionWalk walk = traced->instructions;
+    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+        if (UNLIKELY(instruction.row == NO_ROW) && flow_site(flow, &instruction) < 0 &&
+            !(add_site(graph, instruction.line) && intmap_put(&flow->unlisted, instruction.line, flow->sites.count)))
             return false;
-        uint32_t node = (uint32_t)(flow_site(flow, instruction) + 1);
+        uint32_t node = (uint32_t)(flow_site(flow, &instruction) + 1);
         if (node && !take_edge(graph, previous, node))
             return false;
         previous = node ? node : previous;
@@ -164,6 +170,7 @@ static bool gather_body(Graph *graph, int32_t own) {
     Site *sites = graph->flow->sites.items;
     Loop *loops = graph->flow->loops.items;
     sites[loops[own].site].loop = own;
+    sites[loops[own].site].is_header = true;
     while (graph->work.count) {
         uint32_t node = graph->work.items[--graph->work.count];
         int32_t inner = sites[node - 1].loop;
@@ -231,33 +238,28 @@ static bool arrange_loops(Flow *flow) {
     return true;
 }
 
-static bool read_edges(Graph *graph, Trace *trace, sqtt_error *err) {
-    bool ok = vec_push(&graph->nodes, (Vertex){0});
-    for (size_t i = 0; ok && i < trace->code.rows.count; i++)
-        ok = add_site(graph, trace->code.rows.items[i].line);
-    if (!ok)
+static bool build(Graph *graph, Trace *trace, const WaveList *waves, sqtt_error *err) {
+    Flow *flow = graph->flow;
+    if (!vec_push(&graph->nodes, (Vertex){0}))
         return fail_memory(err);
-    WaveStream stream;
-    Step step = waves_open(&stream, trace, &(Selection){0}, WITH_INSTRUCTIONS, err) ? STEP_MORE : STEP_FAILED;
-    for (TracedWave traced; step == STEP_MORE && (step = waves_next(&stream, &traced, err)) == STEP_MORE;)
-        if (!take_wave(graph, &traced))
-            step = step_out_of_memory(err);
-    waves_close(&stream);
-    return step == STEP_END;
+    for (size_t i = 0; i < trace->code.rows.count; i++)
+        if (!add_site(graph, trace->code.rows.items[i].line))
+            return fail_memory(err);
+    if (!waves_visit(trace, waves, WAVES_READ_AGAIN, take_wave, graph, &flow->base.is_partial, err))
+        return false;
+    if (!index_edges(graph) || !rank_nodes(graph))
+        return fail_memory(err);
+    find_dominators(graph);
+    if (!find_loops(graph, &trace->code) || !arrange_loops(flow))
+        return fail_memory(err);
+    flow->base.bytes = flow->sites.capacity * sizeof(Site) + flow->loops.capacity * sizeof(Loop);
+    return true;
 }
 
-const Flow *trace_flow(Trace *trace, sqtt_error *err) {
-    if (trace->flow)
-        return trace->flow;
-    Graph graph = {.flow = new_zeroed(Flow)};
-    bool ok = (graph.flow || fail_memory(err)) && read_edges(&graph, trace, err) &&
-              ((index_edges(&graph) && rank_nodes(&graph)) || fail_memory(err));
-    if (ok)
-        find_dominators(&graph);
-    if (ok && ((find_loops(&graph, &trace->code) && arrange_loops(graph.flow)) || fail_memory(err)))
-        trace->flow = graph.flow;
-    else
-        flow_free(graph.flow);
+static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+    (void)request;
+    Graph graph = {.flow = result};
+    bool ok = build(&graph, trace, waves, err);
     vec_free(&graph.nodes);
     vec_free(&graph.edges);
     vec_free(&graph.ranked);
@@ -265,14 +267,17 @@ const Flow *trace_flow(Trace *trace, sqtt_error *err) {
     intmap_free(&graph.edge_numbers);
     free(graph.by_source);
     free(graph.by_target);
-    return trace->flow;
+    return ok;
 }
 
-void flow_free(Flow *flow) {
-    if (!flow)
-        return;
+static void free_flow(Result *result) {
+    Flow *flow = (Flow *)result;
     vec_free(&flow->sites);
     vec_free(&flow->loops);
     intmap_free(&flow->unlisted);
-    free(flow);
+}
+
+const Flow *flow_of(Trace *trace, const WaveList *waves, sqtt_error *err) {
+    static const Analysis analysis = {sizeof(Flow), NULL, compute, free_flow};
+    return analyse(&analysis, trace, waves, NULL, err);
 }

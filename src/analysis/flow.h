@@ -1,14 +1,15 @@
 /* The natural loops of the edges that a domain's waves really took. */
 #pragma once
 
-#include "trace/wave_stream.h"
+#include "analysis/analysis.h"
 
 enum { NO_LOOP = -1 };
 
-/* A line that instructions name. The first sites are the rows of code; the rest are lines that code.json lacks. */
+/* A line that instructions name. The first sites are the rows of code; the rest are lines that the code lacks. */
 typedef struct {
     int64_t line, hits;
-    int32_t loop; /* the innermost that holds it */
+    int32_t loop;   /* the innermost that holds it */
+    bool is_header; /* of that loop */
 } Site;
 
 typedef struct {
@@ -17,15 +18,14 @@ typedef struct {
     int32_t site, parent, depth;
 } Loop;
 
-struct Flow {
+typedef struct {
+    Result base;
     VEC(Site) sites;
     IntMap unlisted; /* line to site + 1 */
     VEC(Loop) loops; /* by header line */
-};
+} Flow;
 
-/* Reads every wave that passes the capture's own filters, once for each Trace, which owns the result. */
-const Flow *trace_flow(Trace *trace, sqtt_error *err);
-void flow_free(Flow *flow);
+const Flow *flow_of(Trace *trace, const WaveList *waves, sqtt_error *err);
 
 /* -1 for an instruction that is matched to no code. */
 static inline int32_t flow_site(const Flow *flow, const Instruction *instruction) {

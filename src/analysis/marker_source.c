@@ -1,24 +1,24 @@
 #include "analysis/marker_source.h"
 
-static bool open_regions(MarkerSource *source, const Cursor *place, const Regions *regions, unsigned how,
-                         sqtt_error *err) {
+static bool open_regions(MarkerSource *source, Trace *trace, const Engine *engine, MarkerPlan plan, sqtt_error *err) {
     WaveList waves = {0};
     size_t kept = 0;
-    bool ok =
-        !(how & SCOPE_MARKERS) || selection_list_waves(place->selection, place->trace, place->engine, &waves, err);
-    for (size_t i = 0; ok && i < waves.count; i++)
-        if (wave_is_traced(waves.items[i]))
+    bool ok = !(plan.how & SCOPE_MARKERS) || selection_list_waves(plan.selection, trace, engine, &waves, err);
+    for (size_t i = 0; i < waves.count; i++)
+        if (waves.items[i]->id != NO_WAVE_ID)
             waves.items[kept++] = waves.items[i];
     waves.count = kept;
-    return waves_open_list(&source->files, place->trace, waves, WITH_INSTRUCTIONS, err) && ok &&
-           (!kept || region_walk_start(&source->walk, place->trace, regions) || fail_memory(err));
+    ok = ok && waves_open(&source->files, trace, &waves, 0, err);
+    vec_free(&waves);
+    if (ok && kept && !region_walk_start(&source->walk, trace, plan.regions))
+        return fail_memory(err);
+    return ok;
 }
 
-bool marker_source_open(MarkerSource *source, const Cursor *place, const Regions *regions, unsigned how,
-                        sqtt_error *err) {
+bool marker_source_open(MarkerSource *source, Trace *trace, Engine *engine, MarkerPlan plan, sqtt_error *err) {
     *source = (MarkerSource){.is_open = true};
-    return regions->count ? open_regions(source, place, regions, how, err)
-                          : markers_open(&source->reader, place->trace, place->engine, place->selection, how, err);
+    return plan.regions->count ? open_regions(source, trace, engine, plan, err)
+                               : markers_open(&source->reader, trace, engine, plan.selection, plan.how, err);
 }
 
 static bool imply(MarkerSource *source, Wave *wave, int64_t time, Action action, const FuncmapEntry *entry) {
@@ -32,16 +32,16 @@ static bool imply_markers(MarkerSource *source, const TracedWave *traced) {
     bool ok = true;
     region_walk_begin_wave(walk);
     source->implied.count = 0;
-    for (size_t i = 0; ok && i < traced->instruction_count; i++) {
-        const Instruction *instruction = &traced->instructions[i];
-        if (instruction->row == UNMATCHED_ROW)
+    InstructionWalk instructions = traced->instructions;
+    for (Instruction instruction; ok && next_instruction(&instructions, &instruction);) {
+        if (instruction.row == UNMATCHED_ROW)
             continue;
-        int depth = walk->depth, kept = region_walk_step(walk, instruction);
+        int depth = walk->depth, kept = region_walk_step(walk, instruction.row);
         for (; ok && depth > kept; depth--)
             ok = imply(source, traced->wave, reached, ACTION_EXIT, NULL);
         for (; ok && depth < walk->depth; depth++)
             ok = imply(source, traced->wave, reached, ACTION_ENTER, walk->open[depth].entry);
-        reached = max_i64(reached, instruction->time + instruction->duration);
+        reached = max_i64(reached, instruction.time + instruction.duration);
     }
     /* A region whose closing instruction never came is left for the wave's end to close, and so is flagged open. */
     unsigned unclosed = walk->lasting & ~(unsigned)walk->by_barrier & ~(unsigned)walk->closing;

@@ -17,9 +17,18 @@ typedef struct {
     VEC(Marker) implied;
 } MarkerSource;
 
-/* `how` is as for markers_open. */
-bool marker_source_open(MarkerSource *source, const Cursor *place, const Regions *regions, unsigned how,
-                        sqtt_error *err);
+typedef struct {
+    const Selection *selection;
+    const Regions *regions;
+    unsigned how; /* as for markers_open */
+} MarkerPlan;
+
+bool marker_source_open(MarkerSource *source, Trace *trace, Engine *engine, MarkerPlan plan, sqtt_error *err);
 /* A closed source is at its end. */
 Step marker_source_next(MarkerSource *source, sqtt_error *err);
 void marker_source_close(MarkerSource *source);
+
+/* Whether some of its markers are lost, as far as it has read. */
+static inline bool marker_source_lacks_some(const MarkerSource *source) {
+    return source->files.lacks_some || (source->reader.stream.engine && source->reader.stream.engine->lacks_records);
+}

@@ -2,9 +2,10 @@
 
 #include "analysis/packed_clock.h"
 
-static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const Wave *wave, int64_t time,
+static void note(MarkerReader *reader, Diagnostic kind, int64_t count, const WaveState *state, int64_t time,
                  const Text *name) {
-    if (wave->is_selected)
+    const Wave *wave = state->wave;
+    if (state->counts_faults)
         tally_add_many(&reader->tally, kind, count, "%s: %s%sSE%d/CU%d/SIMD%d/W%d#%d at cycle %lld",
                        reader->stream.trace->domain->path->bytes, name ? name->bytes : "", name ? " in " : "", wave->se,
                        wave->cu, wave->simd, wave->slot, wave->instance, (long long)time);
@@ -20,12 +21,12 @@ static inline void emit(MarkerReader *reader, const WaveState *state, Marker mar
 static bool repair(MarkerReader *reader, WaveState *state, Marker *marker) {
     bool exits = marker->action & ACTION_EXIT, enters = marker->action & ACTION_ENTER;
     if (exits && !state->depth)
-        note(reader, DIAGNOSTIC_UNMATCHED_EXIT, 1, state->wave, marker->time, NULL);
+        note(reader, DIAGNOSTIC_UNMATCHED_EXIT, 1, state, marker->time, NULL);
     exits &= state->depth > 0;
     state->depth -= exits;
     bool is_too_deep = state->depth >= MAX_SCOPE_DEPTH;
     if (enters && is_too_deep)
-        note(reader, DIAGNOSTIC_SCOPE_TOO_DEEP, 1, state->wave, marker->time, NULL);
+        note(reader, DIAGNOSTIC_SCOPE_TOO_DEEP, 1, state, marker->time, NULL);
     state->depth += enters;
     if (marker->action == ACTION_POINT)
         return true;
@@ -45,11 +46,11 @@ static inline void apply(MarkerReader *reader, WaveState *state, Marker marker) 
 static void end_wave(MarkerReader *reader, uint32_t slot) {
     WaveState *state = &reader->states.items[slot];
     if (state->awaited_words) {
-        note(reader, DIAGNOSTIC_PAYLOAD_CUT_SHORT, 1, state->wave, state->waiting.time, state->waiting.entry->name);
+        note(reader, DIAGNOSTIC_PAYLOAD_CUT_SHORT, 1, state, state->waiting.time, state->waiting.entry->name);
         apply(reader, state, state->waiting);
     }
     if (state->depth)
-        note(reader, DIAGNOSTIC_OPEN_SCOPE, state->depth, state->wave, state->last_time, NULL);
+        note(reader, DIAGNOSTIC_OPEN_SCOPE, state->depth, state, state->last_time, NULL);
     if (state->wave)
         emit(reader, state,
              (Marker){.time = state->last_time, .wave = state->wave, .slot = slot, .action = ACTION_WAVE_END});
@@ -62,17 +63,21 @@ static bool begin_wave(MarkerReader *reader, const Occupant *occupant, int64_t t
             return false;
     end_wave(reader, occupant->slot);
     Wave *wave = occupant->wave;
-    Step wanted = selection_takes_wave(reader->selection, reader->stream.trace, wave);
+    Trace *trace = reader->stream.trace;
+    const Selection *examined = trace->domain->decoding->examined;
+    Step wanted = reader->selection->takes_wave(reader->selection, trace, wave),
+         counted = examined->takes_wave(examined, trace, wave);
     WaveState *state = &reader->states.items[occupant->slot];
     state->wave = wave;
     state->map = &wave->kernel->funcmap;
     state->meanings = wave->kernel->meanings;
     state->wanted_actions = wanted == STEP_MORE ? reader->wanted_actions : 0;
-    if (!wave->is_launched && !wave->file)
-        note(reader, DIAGNOSTIC_MARKER_WITHOUT_LAUNCH, 1, wave, time, NULL);
+    state->counts_faults = counted == STEP_MORE;
+    if (!wave->is_launched && wave->id == NO_WAVE_ID)
+        note(reader, DIAGNOSTIC_MARKER_WITHOUT_LAUNCH, 1, state, time, NULL);
     if (wave->kernel->is_ambiguous)
-        note(reader, DIAGNOSTIC_AMBIGUOUS_CODE_OBJECT, 1, wave, time, wave->kernel_name);
-    return wanted != STEP_FAILED;
+        note(reader, DIAGNOSTIC_AMBIGUOUS_CODE_OBJECT, 1, state, time, wave->kernel_name);
+    return wanted != STEP_FAILED && counted != STEP_FAILED;
 }
 
 static const FuncmapEntry *unknown_entry(Trace *trace, uint32_t id) {
@@ -94,11 +99,11 @@ static bool interpret(MarkerReader *reader, WaveState *state, Marker marker, uin
         if (!marker.entry && !(marker.entry = unknown_entry(reader->stream.trace, id)))
             return false;
         if (marker.entry->kind == MARKER_UNKNOWN)
-            note(reader, DIAGNOSTIC_UNKNOWN_MARKER, 1, state->wave, marker.time, marker.entry->name);
+            note(reader, DIAGNOSTIC_UNKNOWN_MARKER, 1, state, marker.time, marker.entry->name);
     }
     const FuncmapEntry *entry = marker.entry;
     if (entry && entry->disputed)
-        note(reader, DIAGNOSTIC_FUNCMAP_CONFLICT, 1, state->wave, marker.time, entry->name);
+        note(reader, DIAGNOSTIC_FUNCMAP_CONFLICT, 1, state, marker.time, entry->name);
     if (entry && entry->kind == MARKER_POINT)
         marker.action = ACTION_POINT;
     if (!entry || !entry->payload_words) {
@@ -126,7 +131,8 @@ static bool unpack(MarkerReader *reader, const WaveState *state, const Record *r
     if (is_packed_word(state->map, (uint32_t)record->value, id)) {
         if (reader->is_measuring_clocks)
             return packed_clock_measure(engine, state->map, record);
-        *time = packed_clock_correct(engine, state->map, record);
+        if (!reader->has_raw_clock)
+            *time = packed_clock_correct(engine, state->map, record);
     }
     /* The clock is coarse, so a corrected time could fall before the wave's last. */
     *time = max_i64(*time, state->last_time);
@@ -222,7 +228,7 @@ bool markers_end_waves(MarkerReader *reader, sqtt_error *err) {
         end_wave(reader, slot);
     Trace *trace = reader->stream.trace;
     if (!reader->is_measuring_clocks)
-        capture_report(trace->capture, trace->domain, PASS_MARKERS, (size_t)reader->stream.engine->se, &reader->tally);
+        domain_report(trace->domain, PASS_MARKERS, (size_t)reader->stream.engine->se, &reader->tally);
     return reader->has_ended = true;
 }
 
@@ -236,8 +242,7 @@ Step markers_next(MarkerReader *reader, sqtt_error *err) {
 }
 
 static bool measure_clocks(Trace *trace, Engine *engine, sqtt_error *err) {
-    static const Selection everything = {0};
-    MarkerReader reader = {.selection = &everything, .is_measuring_clocks = true};
+    MarkerReader reader = {.selection = &EVERY_WAVE, .is_measuring_clocks = true};
     Step step = records_open(&reader.stream, trace, engine, engine->is_disordered, err) ? STEP_MORE : STEP_FAILED;
     while (step == STEP_MORE)
         step = markers_next(&reader, err);
@@ -247,11 +252,14 @@ static bool measure_clocks(Trace *trace, Engine *engine, sqtt_error *err) {
 
 bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, unsigned how,
                   sqtt_error *err) {
-    *reader = (MarkerReader){.selection = selection, .wanted_actions = how & EVERY_MARKER};
-    bool needs_clocks = trace->has_packed_clock && !trace->capture->options.raw_clock && !engine->has_measured_clocks;
-    return (((how & ASSUME_TIME_ORDER) && !needs_clocks) || engine_survey(trace, engine, err)) &&
-           (!needs_clocks || measure_clocks(trace, engine, err)) &&
-           records_open(&reader->stream, trace, engine, engine->is_disordered, err);
+    *reader =
+        (MarkerReader){.selection = selection, .wanted_actions = how & EVERY_MARKER, .has_raw_clock = how & RAW_CLOCK};
+    bool needs_clocks = trace->has_packed_clock && !reader->has_raw_clock && !engine->has_measured_clocks;
+    if ((needs_clocks || !(how & ASSUME_TIME_ORDER)) && !engine_survey(trace, engine, err))
+        return false;
+    if (needs_clocks && !measure_clocks(trace, engine, err))
+        return false;
+    return records_open(&reader->stream, trace, engine, engine->is_disordered, err);
 }
 
 void markers_close(MarkerReader *reader) {

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/records.h"
-#include "query/filter.h"
+#include "base/words.h"
+#include "trace/selection.h"
 
 enum { MAX_SCOPE_DEPTH = 4096 };
 /* Few enough that the markers of one step stay in the first-level cache. */
@@ -24,6 +25,7 @@ typedef struct {
     const Meaning *meanings;
     uint32_t meaning_count; /* 0 while a payload is awaited */
     unsigned wanted_actions;
+    bool counts_faults;
     uint32_t depth;
     int64_t last_time;
     Marker waiting;         /* for its payload, of which */
@@ -41,7 +43,7 @@ typedef struct {
     VEC(Marker) markers;
     Arena payloads;
     Tally tally;
-    bool is_measuring_clocks, has_ended;
+    bool is_measuring_clocks, has_raw_clock, has_ended;
     bool met_disorder;
 } MarkerReader;
 
@@ -52,7 +54,9 @@ enum {
     EVERY_MARKER = POINT_MARKERS | SCOPE_MARKERS,
     /* Saves a pass by assuming that records are in time order. If they are not, the reader fails with
      * `met_disorder` set, and the caller must start again. */
-    ASSUME_TIME_ORDER = EVERY_MARKER + 1
+    ASSUME_TIME_ORDER = EVERY_MARKER + 1,
+    /* Leaves times uncorrected by their packed clock. */
+    RAW_CLOCK = ASSUME_TIME_ORDER << 1
 };
 
 bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Selection *selection, unsigned how,
@@ -61,7 +65,8 @@ bool markers_open(MarkerReader *reader, Trace *trace, Engine *engine, const Sele
 Step markers_next(MarkerReader *reader, sqtt_error *err);
 void markers_close(MarkerReader *reader);
 
-/* The parts of markers_next, for transitions.h. The first empties `markers`, and the others append to it. */
+/* The parts of markers_next, for a caller that takes most records by itself. The first empties `markers`, and the
+ * others append to it. */
 Step markers_next_records(MarkerReader *reader, RecordRun *run, sqtt_error *err);
 bool markers_take_record(MarkerReader *reader, const Record *record, sqtt_error *err);
 bool markers_end_waves(MarkerReader *reader, sqtt_error *err);

@@ -30,7 +30,7 @@ static int architecture_named(const Text *name) {
 }
 
 bool matrix_knows_architecture(const Text *architecture) {
-    return architecture_named(architecture) < ARCHITECTURE_COUNT;
+    return architecture_named(architecture) != UNLISTED;
 }
 
 static int by_opcode(const void *opcode, const void *timing) {
@@ -44,8 +44,15 @@ static bool has_wide_operand(const char *text, const char *modifier) {
     return !at || !read_prefix(&at, modifier) || !read_decimal(&at, &format) || format <= 1;
 }
 
-int64_t matrix_cycles(const CodeRow *row, const Text *architecture, const IntMap *overrides) {
-    uint64_t given = overrides ? intmap_get(overrides, row->opcode->id) : 0;
+void describe_matrix_model(MatrixModel model, Buffer *question) {
+    uint32_t id = model.architecture ? model.architecture->id : 0;
+    buffer_add(question, &id, sizeof id);
+    if (model.overrides && model.overrides->count)
+        buffer_add(question, model.overrides->entries, (model.overrides->mask + 1) * sizeof(IntMapEntry));
+}
+
+int64_t matrix_cycles(const CodeRow *row, MatrixModel model) {
+    uint64_t given = model.overrides ? intmap_get(model.overrides, row->opcode->id) : 0;
     if (given)
         return (int64_t)given;
     char opcode[64];
@@ -53,7 +60,7 @@ int64_t matrix_cycles(const CodeRow *row, const Text *architecture, const IntMap
     bool is_scaled = read_prefix(&rest, "v_mfma_scale");
     snprintf(opcode, sizeof opcode, "%s%.*s", is_scaled ? "v_mfma" : "", encoding ? (int)(encoding - rest) : 56, rest);
     const Timing *timing = bsearch(opcode, TIMINGS, COUNT_OF(TIMINGS), sizeof *TIMINGS, by_opcode);
-    int chosen = architecture_named(architecture);
+    int chosen = architecture_named(model.architecture);
     if (timing && chosen == UNSURE)
         chosen = timing->cycles[CDNA3] ? CDNA3 : CDNA4;
     if (!timing || chosen == UNLISTED || !timing->cycles[chosen])

@@ -1,10 +1,16 @@
 /* How long a matrix instruction keeps the matrix unit busy. */
 #pragma once
 
-#include "source/folder/code_file.h"
+#include "trace/code.h"
 
-/* `architecture` is a name such as "gfx942" or "cdna3", or NULL. `overrides` maps the text id of an opcode to its
- * cycles, and may be NULL. MISSING for an opcode that is not known there. */
-int64_t matrix_cycles(const CodeRow *row, const Text *architecture, const IntMap *overrides);
+typedef struct {
+    const Text *architecture; /* such as "gfx942" or "cdna3"; or NULL */
+    const IntMap *overrides;  /* from the text id of an opcode to its cycles; or NULL */
+} MatrixModel;
+
+/* MISSING for an opcode that is not known there. */
+int64_t matrix_cycles(const CodeRow *row, MatrixModel model);
+/* Adds bytes that differ between models that do. */
+void describe_matrix_model(MatrixModel model, Buffer *question);
 /* Whether there is a table for it. */
 bool matrix_knows_architecture(const Text *architecture);

@@ -2,18 +2,23 @@
 
 #include "base/sort.h"
 
+static void close_reader(RecordStream *stream) {
+    if (stream->reader)
+        stream->trace->source->functions->close_records(stream->reader);
+    stream->reader = NULL;
+}
+
 static Step next_run(RecordStream *stream, sqtt_error *err) {
-    Capture *capture = stream->trace->capture;
-    Step step = stream->reader ? record_reader_next(stream->reader, &stream->run, &stream->tally, err) : STEP_END;
-    if (step == STEP_MORE && stream->run.file != stream->file) {
-        stream->file = stream->run.file;
-        capture_progress(capture, stream->trace->domain, stream->file->size);
-    }
-    if (step == STEP_END && stream->reader) {
+    const Trace *trace = stream->trace;
+    if (!stream->reader)
+        return STEP_END;
+    Step step = trace->source->functions->next_records(stream->reader, &stream->run, &stream->tally, err);
+    if (step == STEP_MORE)
+        domain_progress(trace->domain, stream->run.bytes);
+    if (step == STEP_END) {
         stream->engine->lacks_records |= stream->tally.counts[DIAGNOSTIC_UNREADABLE_FILE] > 0;
-        capture_report(capture, stream->trace->domain, PASS_RECORDS, (size_t)stream->engine->se, &stream->tally);
-        record_reader_close(stream->reader);
-        stream->reader = NULL;
+        domain_report(trace->domain, PASS_RECORDS, (size_t)stream->engine->se, &stream->tally);
+        close_reader(stream);
     }
     return step;
 }
@@ -34,37 +39,34 @@ static bool sort_by_time(RecordStream *stream, sqtt_error *err) {
               ((order && sort_keyed(order, all.count) && vec_reserve(&stream->sorted, all.count)) || fail_memory(err));
     for (size_t i = 0; ok && i < all.count; i++)
         stream->sorted.items[stream->sorted.count++] = all.items[order[i].index];
-    stream->run = (RecordRun){NULL, stream->sorted.items, stream->sorted.count};
+    stream->run = (RecordRun){.records = stream->sorted.items, .count = stream->sorted.count};
     free(order);
     vec_free(&all);
     return ok;
 }
 
 bool records_open(RecordStream *stream, Trace *trace, Engine *engine, bool by_time, sqtt_error *err) {
-    const CaptureOptions *options = &trace->capture->options;
-    RecordPlan plan = {.folder = trace->domain->path->bytes,
-                       .files = engine->record_files.items,
-                       .file_count = engine->record_files.count,
-                       .threads = options->jobs,
-                       .keep_going = options->keep_going};
-    *stream = (RecordStream){.trace = trace, .engine = engine, .reader = record_reader_open(&plan, err)};
+    *stream = (RecordStream){.trace = trace, .engine = engine};
+    stream->reader =
+        trace->source->functions->open_records(trace->source, engine->se, trace->domain->decoding->keep_going, err);
     return stream->reader && (!by_time || sort_by_time(stream, err));
 }
 
 Step records_next(RecordStream *stream, size_t most, RecordRun *run, sqtt_error *err) {
-    Step step = capture_proceed(stream->trace->capture, err) ? STEP_MORE : STEP_FAILED;
+    Step step = context_proceed(trace_context(stream->trace), err) ? STEP_MORE : STEP_FAILED;
     while (step == STEP_MORE && !stream->run.count)
         step = next_run(stream, err);
     if (step != STEP_MORE)
         return step;
-    *run = (RecordRun){stream->run.file, stream->run.records, min_size(most, stream->run.count)};
+    *run = stream->run;
+    run->count = min_size(most, run->count);
     stream->run.records += run->count;
     stream->run.count -= run->count;
     return STEP_MORE;
 }
 
 void records_close(RecordStream *stream) {
-    record_reader_close(stream->reader);
+    close_reader(stream);
     tally_clear(&stream->tally);
     vec_free(&stream->sorted);
     *stream = (RecordStream){0};
@@ -80,6 +82,7 @@ Occupant *occupants_refill(Occupants *occupants, Trace *trace, Engine *engine, c
     uint32_t instance = slot_instance_at(slot, record->time);
     Occupant *occupant = &occupants->items[record->place];
     occupant->slot = (uint32_t)index;
+    occupant->verdict = 0;
     occupant->wave = &slot->waves[instance];
     occupant->from = instance ? occupant->wave->start : INT64_MIN;
     occupant->until = instance + 1 < slot->count ? occupant->wave[1].start : INT64_MAX;
@@ -95,8 +98,8 @@ static bool survey_run(Trace *trace, Engine *engine, Occupants *occupants, Recor
             return false;
         if (UNLIKELY(record->time < occupant->last_time) && !engine->is_disordered) {
             engine->is_disordered = true;
-            tally_add(tally, DIAGNOSTIC_RECORDS_OUT_OF_ORDER, "%s/%s: at cycle %lld", trace->domain->path->bytes,
-                      run.file->name, (long long)record->time);
+            tally_add(tally, DIAGNOSTIC_RECORDS_OUT_OF_ORDER, "%s: at cycle %lld",
+                      trace_describe(trace, PART_RECORDS, run.part).text, (long long)record->time);
         }
         occupant->last_time = record->time;
         occupant->wave->records++;
@@ -108,7 +111,7 @@ static bool survey_run(Trace *trace, Engine *engine, Occupants *occupants, Recor
 }
 
 bool engine_survey(Trace *trace, Engine *engine, sqtt_error *err) {
-    if (engine->is_surveyed || !engine->record_files.count)
+    if (engine->is_surveyed || !engine->has_records)
         return true;
     /* An earlier survey may have been interrupted. */
     engine->records = engine->last_record_time = 0;
@@ -126,7 +129,7 @@ bool engine_survey(Trace *trace, Engine *engine, sqtt_error *err) {
         if (!survey_run(trace, engine, &occupants, run, &tally))
             step = step_out_of_memory(err);
     if ((engine->is_surveyed = step == STEP_END))
-        capture_report(trace->capture, trace->domain, PASS_ORDER, (size_t)engine->se, &tally);
+        domain_report(trace->domain, PASS_ORDER, (size_t)engine->se, &tally);
     records_close(&stream);
     vec_free(&occupants);
     tally_clear(&tally);

@@ -1,21 +1,19 @@
-/* The shaderdata records of one engine, and the waves that they belong to. */
+/* The marker records of one engine, and the waves that they belong to. */
 #pragma once
 
-#include "source/folder/shaderdata.h"
-#include "trace/launches.h"
+#include "trace/slots.h"
 
 /* A zeroed stream is closed. */
 typedef struct {
     Trace *trace;
     Engine *engine;
     RecordReader *reader;
-    const ListedFile *file; /* the last one begun */
     Tally tally;
     RecordRun run; /* what is left of the current run */
     VEC(Record) sorted;
 } RecordStream;
 
-/* In file order; with `by_time`, in time order, which needs all of them in memory. */
+/* In the order of the trace; with `by_time`, in time order, which needs all of them in memory. */
 bool records_open(RecordStream *stream, Trace *trace, Engine *engine, bool by_time, sqtt_error *err);
 /* Takes from 1 to `most` records, which are valid until the next call. */
 Step records_next(RecordStream *stream, size_t most, RecordRun *run, sqtt_error *err);
@@ -27,6 +25,7 @@ typedef struct {
     int64_t from, until; /* the times that belong to it */
     int64_t last_time;   /* of the place's last record; kept by the user */
     uint32_t slot;
+    uint32_t verdict; /* for the user to keep about the wave; 0 when that changes */
 } Occupant;
 
 typedef VEC(Occupant) Occupants; /* by place */

@@ -32,3 +32,12 @@ bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_erro
     regions->items[regions->count++] = region;
     return (region.name && region.from && region.to) || fail_memory(err);
 }
+
+void describe_regions(const Regions *regions, Buffer *question) {
+    buffer_add(question, &regions->count, sizeof regions->count);
+    for (const Region *region = regions->items; region < regions->items + regions->count; region++) {
+        const int64_t parts[] = {region->kind,   region->name->id,   region->from->id,
+                                 region->to->id, region->first_line, region->last_line};
+        buffer_add(question, parts, sizeof parts);
+    }
+}

@@ -27,3 +27,5 @@ typedef struct {
 } Regions;
 
 bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_error *err);
+/* Adds bytes that differ between regions that do. */
+void describe_regions(const Regions *regions, Buffer *question);

@@ -104,10 +104,10 @@ static int restack(RegionWalk *walk, uint16_t ended, uint16_t begun) {
     return kept;
 }
 
-int region_walk_step(RegionWalk *walk, const Instruction *instruction) {
-    RegionRule rule = instruction->row >= 0 ? walk->rules[instruction->row] : (RegionRule){0};
+int region_walk_step(RegionWalk *walk, int32_t row) {
+    RegionRule rule = row >= 0 ? walk->rules[row] : (RegionRule){0};
     /* Some decoders record one barrier as two entries. */
-    if (instruction->row == walk->last_barrier && rule.closes & walk->closing & walk->by_barrier)
+    if (row == walk->last_barrier && rule.closes & walk->closing & walk->by_barrier)
         return walk->depth;
     uint16_t ended = walk->closing | (walk->active & ~walk->lasting & ~rule.opens), staying = walk->active & ~ended;
     uint16_t begun = (rule.opens | walk->by_barrier) & ~staying;
@@ -115,6 +115,6 @@ int region_walk_step(RegionWalk *walk, const Instruction *instruction) {
     walk->active = staying | begun;
     walk->closing = rule.closes & (staying | walk->by_barrier);
     if (walk->closing & walk->by_barrier)
-        walk->last_barrier = instruction->row;
+        walk->last_barrier = row;
     return kept;
 }

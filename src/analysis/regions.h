@@ -2,7 +2,7 @@
  * region around it is closed with that, and opened again. */
 #pragma once
 
-#include "source/folder/wave_file.h"
+#include "analysis/region_spec.h"
 #include "trace/trace.h"
 
 /* A bit for each region. */
@@ -30,6 +30,6 @@ bool region_walk_start(RegionWalk *walk, Trace *trace, const Regions *regions);
 void region_walk_begin_wave(RegionWalk *walk);
 void region_walk_free(RegionWalk *walk);
 
-/* Makes `open` the regions that hold this instruction, which must be matched to code. Gives how many of them are
+/* Makes `open` the regions that hold the next instruction, whose row is not UNMATCHED_ROW. Gives how many of them are
  * the same calls as for the instruction before. */
-int region_walk_step(RegionWalk *walk, const Instruction *instruction);
+int region_walk_step(RegionWalk *walk, int32_t row);

@@ -33,10 +33,10 @@ static Interval extent_of(const Engine *engine) {
     return extent;
 }
 
-/* Failing realtime.json, the engines are taken to start together, as they nearly do; their clocks can be far apart. */
+/* Failing clock pairs, the engines are taken to start together, as they nearly do; their clocks can be far apart. */
 static int64_t aligned(const EngineClock *clock, int64_t first_launch, int64_t cycle) {
     const long double far = (long double)MAX_CYCLE / 2;
-    if (clock->clock->kind != CLOCK_REALTIME_FILE)
+    if (clock->clock->kind != CLOCK_FROM_PAIRS)
         return cycle - first_launch;
     return llroundl(fmaxl(-far, fminl(far, clock_exact_ns(clock, cycle) / clock->clock->ns_per_cycle)));
 }
@@ -48,7 +48,7 @@ static bool add_events(Trace *trace, const Engine *engine, const Selection *sele
     int64_t origin = aligns ? extent.start : 0;
     for (const Slot *slot = engine->slots.items; slot && slot < engine->slots.items + engine->slots.count; slot++) {
         for (Wave *wave = slot->waves; wave < slot->waves + slot->count; wave++) {
-            Step step = wave->is_launched ? selection_takes_wave(selection, trace, wave) : STEP_END;
+            Step step = wave->is_launched ? selection->takes_wave(selection, trace, wave) : STEP_END;
             int64_t stop = wave->stop != MISSING                  ? wave->stop
                            : wave + 1 < slot->waves + slot->count ? wave[1].start
                                                                   : extent.stop;
@@ -92,7 +92,7 @@ bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope 
     bool ok = true;
     for (size_t i = 0; ok && i < trace->engines.count; i++) {
         const Engine *engine = &trace->engines.items[i];
-        if (selection_takes_engine(selection, trace, engine))
+        if (selection->takes_engine(selection, engine->se))
             ok = add_events(trace, engine, selection, scope == PER_KERNEL, &events);
         if (ok && (scope != PER_KERNEL || i + 1 == trace->engines.count)) {
             ok = add_steps(&events, scope, steps);

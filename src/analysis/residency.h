@@ -1,7 +1,7 @@
 /* How many waves were resident, over time. */
 #pragma once
 
-#include "query/filter.h"
+#include "trace/selection.h"
 
 typedef enum { PER_SE, PER_CU, PER_SIMD, PER_KERNEL } ResidencyScope;
 
@@ -17,6 +17,6 @@ typedef struct {
 typedef VEC(ResidencyStep) ResidencySteps;
 
 /* Appends the steps of each scope in turn. A wave that never retired stays until its slot's next launch, or its
- * engine's last event. PER_KERNEL adds up the engines, aligned by realtime.json, or else by their first launches. */
+ * engine's last event. PER_KERNEL adds up the engines, aligned by the clock pairs, or else by their first launches. */
 bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope scope, ResidencySteps *steps,
                        sqtt_error *err);

@@ -109,7 +109,7 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
 
 bool wait_tracker_start(WaitTracker *tracker, const Trace *trace) {
     const Code *code = &trace->code;
-    int generation = trace->manifest.gfxip == MISSING ? 9 : (int)trace->manifest.gfxip;
+    int generation = trace->index.generation == MISSING ? 9 : (int)trace->index.generation;
     *tracker = (WaitTracker){.code = code, .rules = new_array(CounterRule, code->rows.count)};
     for (size_t i = 0; tracker->rules && i < code->rows.count; i++)
         tracker->rules[i] = rule_of(&code->rows.items[i], generation);

@@ -2,7 +2,6 @@
  * what it waited for. */
 #pragma once
 
-#include "source/folder/wave_file.h"
 #include "trace/trace.h"
 
 /* What an instruction's stall is put down to. The order is the priority for a SIMD whose waves differ. */

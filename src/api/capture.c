@@ -1,6 +1,5 @@
 /* include/sqtt/capture.h */
 #include "sqtt/capture.h"
-#include "query/shards.h"
 
 #include "query/query.h"
 
@@ -10,12 +9,6 @@ struct sqtt_rows {
 };
 
 _Static_assert((int)SQTT_TYPE_WORDS == (int)TYPE_WORDS, "the public types mirror ColumnType");
-
-typedef struct {
-    Context *context;
-    CaptureOptions options;
-    VEC(const char *) code_objects;
-} Opening;
 
 /* The value of "name=value", or NULL for another option. */
 static const char *value_of(const char *option, const char *name) {
@@ -35,66 +28,29 @@ static bool fail_option(sqtt_error *err, const char *option) {
     return fail(err, SQTT_ERROR_ARGUMENT, "\"%s\" is not a valid option here", option);
 }
 
-static bool allow_place(Opening *opening, const char *name, int64_t value) {
-    Conditions *places = &opening->options.places;
-    const Text *column = intern_string(opening->context, name);
-    Condition *condition = NULL;
-    for (size_t i = 0; i < places->count; i++)
-        condition = places->items[i]->column == column ? places->items[i] : condition;
-    if (!condition && !(condition = conditions_add(places, column, TYPE_INTEGER)))
-        return false;
-    condition->has_allowed = true;
-    return intmap_put(&condition->allowed, (uint64_t)value, 1);
-}
-
-static bool read_open_option(Opening *opening, const char *option, sqtt_error *err) {
-    static const char *const places[] = {"se", "cu", "simd", "slot"};
-    CaptureOptions *options = &opening->options;
-    const char *value;
-    int64_t number;
-    for (size_t i = 0; i < COUNT_OF(places); i++)
-        if ((value = value_of(option, places[i])) && parse_decimal(value, &number))
-            return allow_place(opening, places[i], number) || fail_memory(err);
-    if ((value = value_of(option, "kernel")))
-        return (options->kernel = intern_string(opening->context, value)) || fail_memory(err);
-    if ((value = value_of(option, "domain")))
-        return (options->domain = intern_string(opening->context, value)) || fail_memory(err);
-    if ((value = value_of(option, "shard")))
-        return shard_parse(&options->shard, value, err);
-    if ((value = value_of(option, "regions")))
-        return regions_add(&options->regions, opening->context, value, err);
-    if ((value = value_of(option, "code_objects")))
-        return vec_push(&opening->code_objects, value) || fail_memory(err);
-    if ((value = value_of(option, "jobs")) && parse_decimal(value, &number))
-        options->jobs = (int)min_i64(number, INT32_MAX);
-    else if ((value = value_of(option, "max_unpacked_mb")) && parse_decimal(value, &number))
-        options->max_unpacked_mb = min_i64(number, INT32_MAX);
-    else if (!strcmp(option, "no_demangle"))
-        options->no_demangle = true;
-    else if (!strcmp(option, "raw_clock"))
-        options->raw_clock = true;
-    else if (!strcmp(option, "keep_offsets"))
-        options->keep_offsets = true;
-    else if (choice_of(option, "folded_form", FOLDED_FORM_NAMES) >= 0)
-        options->folded_form = (FoldedForm)choice_of(option, "folded_form", FOLDED_FORM_NAMES);
-    else if (!strcmp(option, "keep_going"))
-        options->keep_going = true;
-    else
-        return fail_option(err, option);
+static bool read_open_options(CaptureOptions *options, Context *context, const char *const *words, sqtt_error *err) {
+    for (; words && *words; words++) {
+        const char *equals = strchr(*words, '=');
+        const OpenOption *option = open_option_named(*words, strcspn(*words, "="));
+        if (!option)
+            return fail_option(err, *words);
+        if (!options_set(options, context, option, equals ? equals + 1 : NULL, err))
+            return false;
+    }
     return true;
 }
 
 sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err) {
-    Opening opening = {.context = context_new()};
-    bool ok = opening.context || fail_memory(err);
-    for (; ok && options && *options; options++)
-        ok = read_open_option(&opening, *options, err);
-    opening.options.code_objects = opening.code_objects.items;
-    opening.options.code_object_count = opening.code_objects.count;
-    Capture *capture = ok ? capture_open(opening.context, &path, 1, &opening.options, err) : NULL;
-    conditions_free(&opening.options.places);
-    vec_free(&opening.code_objects);
-    context_release(opening.context);
+    Context *context = context_new();
+    if (!context) {
+        fail_memory(err);
+        return NULL;
+    }
+    CaptureOptions chosen = {0};
+    Capture *capture =
+        read_open_options(&chosen, context, options, err) ? capture_open(context, &path, 1, &chosen, err) : NULL;
+    options_free(&chosen);
+    context_release(context);
     return (sqtt_capture *)capture;
 }
 

@@ -8,68 +8,49 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/mounts.h"
 #include "base/number.h"
-
-bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err) {
-    size_t length = strlen(folder), name_length = strlen(name);
-    if (length + name_length + 2 > sizeof joined->string)
-        return fail(err, SQTT_ERROR_FORMAT, "%.500s: the path of \"%.200s\" is too long", folder, name);
-    char *at = mempcpy(joined->string, folder, length);
-    *at = '/';
-    memcpy(at + (length && at[-1] != '/'), name, name_length + 1);
-    return true;
-}
-
-const char *path_base_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-void path_parent(Path *parent, const char *path) {
-    int length = (int)(path_base_name(path) - path);
-    snprintf(parent->string, sizeof parent->string, "%.*s", length > 1 ? length - 1 : 1, length ? path : ".");
-}
+#include "base/threads.h"
 
 static bool is_absence(int error_number) {
     return error_number == ENOENT || error_number == ENOTDIR || error_number == ENAMETOOLONG;
 }
 
-bool path_exists(const char *folder, const char *name) {
+bool path_exists(const Mount *mount, const char *folder, const char *name) {
     Path path;
     sqtt_error ignored;
-    return path_join(&path, folder, name, &ignored) && (file_size(path.string) != MISSING || !is_absence(errno));
+    return path_join(&path, folder, name, &ignored) && (file_size(mount, path.string) != MISSING || !is_absence(errno));
 }
 
-bool path_status(const char *path, struct stat *status) {
-    return !stat(mounted_path(path, &(Path){{0}}), status);
+bool path_status(const Mount *mount, const char *path, struct stat *status) {
+    return !stat(mounted_path(mount, path, &(Path){{0}}), status);
 }
 
-bool path_resolve(Path *real, const char *path) {
-    return mounted_real_path(path, real) || realpath(path, real->string);
+bool path_resolve(Path *real, const Mount *mount, const char *path) {
+    return mounted_real_path(mount, path, real) || realpath(path, real->string);
 }
 
-int open_folder(const char *path, sqtt_error *err) {
+int open_folder(const Mount *mount, const char *path, sqtt_error *err) {
     Path scratch;
-    int descriptor = open(mounted_path(path, &scratch), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int descriptor = open(mounted_path(mount, path, &scratch), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0)
         fail_errno(err, path, "open");
     return descriptor;
 }
 
-bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size,
-                sqtt_error *err) {
+bool known_file(KnownFile *file, const Mount *mount, const char *folder, int folder_descriptor, const char *name,
+                int64_t size, sqtt_error *err) {
+    file->mount = mount;
     file->folder = folder_descriptor;
     file->size = size;
     file->name = name;
     return path_join(&file->path, folder, name, err);
 }
 
-int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err) {
+int open_sized(const Mount *mount, const char *path, const KnownFile *known, int64_t *size, sqtt_error *err) {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     Path scratch;
     int descriptor = known && known->folder >= 0 ? openat(known->folder, known->name, flags)
-                                                 : open(mounted_path(path, &scratch), flags);
+                                                 : open(mounted_path(mount, path, &scratch), flags);
     if (descriptor >= 0 && known && (*size = known->size) > 0)
         return descriptor;
     struct stat status;
@@ -84,13 +65,13 @@ int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_err
     return -1;
 }
 
-int open_regular(const char *path, sqtt_error *err) {
-    return open_sized(path, NULL, &(int64_t){0}, err);
+int open_regular(const Mount *mount, const char *path, sqtt_error *err) {
+    return open_sized(mount, path, NULL, &(int64_t){0}, err);
 }
 
-bool file_read_whole(Buffer *contents, const char *path, sqtt_error *err) {
+bool file_read_whole(Buffer *contents, const Mount *mount, const char *path, sqtt_error *err) {
     enum { CHUNK_BYTES = 64 << 10 };
-    int descriptor = open_regular(path, err);
+    int descriptor = open_regular(mount, path, err);
     if (descriptor < 0)
         return false;
     ssize_t count = 1;
@@ -117,6 +98,28 @@ int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
     return length ? -1 : to;
 }
 
+bool write_all(int descriptor, const void *bytes, size_t length) {
+    for (size_t done = 0; done < length;) {
+        ssize_t written = write(descriptor, (const char *)bytes + done, length - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += (size_t)max_i64(written, 0);
+    }
+    return true;
+}
+
+int open_temporary(void) {
+    Path path;
+    if (!path_join(&path, temporary_folder(), "sqttlua-XXXXXX", &(sqtt_error){0}))
+        return -1;
+    sigset_t earlier = signals_hold();
+    int descriptor = mkostemp(path.string, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path.string);
+    signals_restore(&earlier);
+    return descriptor;
+}
+
 static bool climbs_out(const char *name) {
     for (const char *dots = name; (dots = strstr(dots, "..")); dots++)
         if ((dots == name || dots[-1] == '/') && (!dots[2] || dots[2] == '/'))
@@ -134,16 +137,16 @@ static bool resolves_outside(const char *folder, const char *name) {
     return !read_prefix(&rest, real_folder.string) || *rest != '/';
 }
 
-int64_t file_size(const char *path) {
+int64_t file_size(const Mount *mount, const char *path) {
     struct stat status;
-    return path_status(path, &status) ? status.st_size : MISSING;
+    return path_status(mount, path, &status) ? status.st_size : MISSING;
 }
 
-bool is_own_file(const char *folder, const char *name) {
+bool is_own_file(const Mount *mount, const char *folder, const char *name) {
     Path path;
     struct stat status;
     return path_join(&path, folder, name, &(sqtt_error){0}) &&
-           !lstat(mounted_path(path.string, &(Path){{0}}), &status) &&
+           !lstat(mounted_path(mount, path.string, &(Path){{0}}), &status) &&
            (S_ISREG(status.st_mode) ||
             (!resolves_outside(folder, name) && !stat(path.string, &status) && S_ISREG(status.st_mode)));
 }
@@ -179,8 +182,8 @@ static bool is_folder(DIR *stream, const struct dirent *entry) {
     return !fstatat(dirfd(stream), entry->d_name, &status, 0) && S_ISDIR(status.st_mode);
 }
 
-bool listing_read(Listing *listing, const char *folder, NameTest *wants_file, sqtt_error *err) {
-    DIR *stream = opendir(mounted_path(folder, &(Path){{0}}));
+bool listing_read(Listing *listing, const Mount *mount, const char *folder, NameTest *wants_file, sqtt_error *err) {
+    DIR *stream = opendir(mounted_path(mount, folder, &(Path){{0}}));
     if (!stream)
         return fail_errno(err, folder, "list");
     bool ok = true;

@@ -1,4 +1,4 @@
-/* Paths, folders and opening input files. The paths of inputs may lead into archives: see mounts.h. */
+/* Folders, and opening input files. `mount` is the archive that a path leads into, or NULL. */
 #pragma once
 
 #include <limits.h>
@@ -6,49 +6,49 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/mounts.h"
 
-typedef struct {
-    char string[PATH_MAX];
-} Path;
-
-bool path_join(Path *joined, const char *folder, const char *name, sqtt_error *err);
-const char *path_base_name(const char *path);
-/* "." for a bare name. */
-void path_parent(Path *parent, const char *path);
 /* Also true if that cannot be told, so that opening it says why. */
-bool path_exists(const char *folder, const char *name);
+bool path_exists(const Mount *mount, const char *folder, const char *name);
 
 /* These two set errno on failure. */
-bool path_status(const char *path, struct stat *status);
-bool path_resolve(Path *real, const char *path);
+bool path_status(const Mount *mount, const char *path, struct stat *status);
+bool path_resolve(Path *real, const Mount *mount, const char *path);
 /* Gives -1 on failure. */
-int open_folder(const char *path, sqtt_error *err);
+int open_folder(const Mount *mount, const char *path, sqtt_error *err);
 
 /* MISSING if there is no such file. */
-int64_t file_size(const char *path);
+int64_t file_size(const Mount *mount, const char *path);
 /* Whether it is a regular file, and no link leads from it out of the folder. */
-bool is_own_file(const char *folder, const char *name);
+bool is_own_file(const Mount *mount, const char *folder, const char *name);
 
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
-int open_regular(const char *path, sqtt_error *err);
+int open_regular(const Mount *mount, const char *path, sqtt_error *err);
 
 /* A file to read, with whatever is known that saves work in opening it. */
 typedef struct {
     Path path;
+    const Mount *mount;
     int folder;   /* a descriptor of the folder in which it has `name`; or -1 */
     int64_t size; /* 0 unless it was seen to be a regular file */
     const char *name;
 } KnownFile;
 
-bool known_file(KnownFile *file, const char *folder, int folder_descriptor, const char *name, int64_t size,
-                sqtt_error *err);
+bool known_file(KnownFile *file, const Mount *mount, const char *folder, int folder_descriptor, const char *name,
+                int64_t size, sqtt_error *err);
 /* Like open_regular. `known` may be NULL. */
-int open_sized(const char *path, const KnownFile *known, int64_t *size, sqtt_error *err);
+int open_sized(const Mount *mount, const char *path, const KnownFile *known, int64_t *size, sqtt_error *err);
 
 /* Appends the contents. */
-bool file_read_whole(Buffer *contents, const char *path, sqtt_error *err);
+bool file_read_whole(Buffer *contents, const Mount *mount, const char *path, sqtt_error *err);
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
+
+/* Sets errno on failure. */
+bool write_all(int descriptor, const void *bytes, size_t length);
+
+/* A new file in $TMPDIR that has no name, and so goes with its descriptor. -1 on failure. */
+int open_temporary(void);
 
 /* Finds the size of a file that the folder's file `lister` names, or MISSING if it is absent, or 0 if it is no regular
  * file. Fails if the name, or a link on the way, leads out of the folder. */
@@ -68,5 +68,5 @@ typedef struct {
 typedef bool NameTest(const char *name);
 
 /* Lists every folder, and the files that pass the test; all of them if it is NULL. */
-bool listing_read(Listing *listing, const char *folder, NameTest *wants_file, sqtt_error *err);
+bool listing_read(Listing *listing, const Mount *mount, const char *folder, NameTest *wants_file, sqtt_error *err);
 void listing_free(Listing *listing);

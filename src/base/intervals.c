@@ -58,12 +58,33 @@ bool intervals_queue(Intervals *set) {
     return join_runs(set, true);
 }
 
-bool intervals_absorb(Intervals *set, const Intervals *other) {
-    if (!vec_reserve(set, set->count + other->count))
+bool intervals_union(Intervals *result, const Intervals *a, const Intervals *b) {
+    result->count = 0;
+    if (!vec_reserve(result, a->count + b->count))
         return false;
-    for (size_t i = 0; i < other->count; i++)
-        set->items[set->count++] = other->items[i];
-    return intervals_unite(set);
+    Interval *last = NULL;
+    for (size_t left = 0, right = 0; left < a->count || right < b->count;) {
+        bool takes_left = right == b->count || (left < a->count && a->items[left].start <= b->items[right].start);
+        Interval next = takes_left ? a->items[left++] : b->items[right++];
+        if (last && next.start <= last->stop) {
+            last->stop = max_i64(last->stop, next.stop);
+        } else {
+            last = &result->items[result->count++];
+            *last = next;
+        }
+    }
+    return true;
+}
+
+bool intervals_absorb(Intervals *set, const Intervals *other) {
+    Intervals both = {0};
+    if (!other->count)
+        return true;
+    if (!intervals_union(&both, set, other))
+        return false;
+    vec_free(set);
+    *set = both;
+    return true;
 }
 
 int64_t intervals_length(const Intervals *set) {
@@ -74,12 +95,10 @@ int64_t intervals_length(const Intervals *set) {
 }
 
 int64_t intervals_overlap(const Intervals *a, const Intervals *b) {
-    Coverage cursor = {.set = b};
+    Coverage cursor = coverage_from(b, INT64_MIN);
     int64_t overlap = 0;
-    for (size_t i = 0; i < a->count; i++) {
-        overlap -= coverage_before(&cursor, a->items[i].start);
-        overlap += coverage_before(&cursor, a->items[i].stop);
-    }
+    for (size_t i = 0; i < a->count; i++)
+        overlap += coverage_between(&cursor, a->items[i].start, a->items[i].stop);
     return overlap;
 }
 
@@ -87,5 +106,5 @@ Coverage coverage_from(const Intervals *set, int64_t time) {
     size_t low = 0;
     for (size_t span = set->count; span > 1; span -= span / 2)
         low += set->items[low + span / 2].stop <= time ? span / 2 : 0;
-    return (Coverage){.set = set, .next = low};
+    return set->count ? (Coverage){set->items, set->items + set->count, set->items + low} : (Coverage){0};
 }

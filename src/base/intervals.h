@@ -25,27 +25,31 @@ static inline bool intervals_add(Intervals *set, int64_t start, int64_t stop) {
 bool intervals_unite(Intervals *set);
 /* The same, as a queue would: an interval that starts within a run lengthens it by its whole length. */
 bool intervals_queue(Intervals *set);
+/* Makes `result`, which is neither of them, the union of two united sets. */
+bool intervals_union(Intervals *result, const Intervals *a, const Intervals *b);
 /* Adds a united set to another. */
 bool intervals_absorb(Intervals *set, const Intervals *other);
 
 int64_t intervals_length(const Intervals *set);
 int64_t intervals_overlap(const Intervals *a, const Intervals *b);
 
-/* Answers "how much of the set lies before this time", quickly when the times are near each other. */
+/* Answers "how much of a united set lies between these times", quickly when each question is near the last. */
 typedef struct {
-    const Intervals *set;
-    size_t next;    /* the first interval that ends after the last time asked for */
-    int64_t length; /* of those before it, from wherever the cursor began */
+    const Interval *first, *end;
+    const Interval *next; /* the first that ends after the last start asked for */
 } Coverage;
 
-/* Only differences between the answers of one cursor mean anything. */
 Coverage coverage_from(const Intervals *set, int64_t time);
 
-static inline int64_t coverage_before(Coverage *cursor, int64_t time) {
-    const Interval *items = cursor->set->items;
-    for (; cursor->next < cursor->set->count && items[cursor->next].stop <= time; cursor->next++)
-        cursor->length += items[cursor->next].stop - items[cursor->next].start;
-    for (; cursor->next && items[cursor->next - 1].stop > time; cursor->next--)
-        cursor->length -= items[cursor->next - 1].stop - items[cursor->next - 1].start;
-    return cursor->length + (cursor->next < cursor->set->count ? max_i64(0, time - items[cursor->next].start) : 0);
+static inline int64_t coverage_between(Coverage *cursor, int64_t start, int64_t stop) {
+    const Interval *at = cursor->next;
+    while (at != cursor->end && at->stop <= start)
+        at++;
+    while (UNLIKELY(at != cursor->first && at[-1].stop > start))
+        at--;
+    cursor->next = at;
+    int64_t length = 0;
+    for (; at != cursor->end && at->start < stop; at++)
+        length += min_i64(at->stop, stop) - max_i64(at->start, start);
+    return length;
 }

@@ -30,6 +30,12 @@ bool intmap_put(IntMap *map, uint64_t key, uint64_t value) {
     return true;
 }
 
+void intmap_clear(IntMap *map) {
+    for (size_t i = 0; map->count && i <= map->mask; i++)
+        map->entries[i] = (IntMapEntry){0};
+    map->count = 0;
+}
+
 void intmap_free(IntMap *map) {
     free(map->entries);
     *map = (IntMap){0};

@@ -30,6 +30,8 @@ static inline uint64_t intmap_get(const IntMap *map, uint64_t key) {
 }
 
 bool intmap_put(IntMap *map, uint64_t key, uint64_t value);
+/* Empties it, and keeps its room. */
+void intmap_clear(IntMap *map);
 void intmap_free(IntMap *map);
 
 static inline void *intmap_get_pointer(const IntMap *map, uint64_t key) {

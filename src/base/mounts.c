@@ -5,11 +5,13 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/number.h"
 #include "base/threads.h"
+#include "base/vec.h"
 #include "sqtt/capture.h"
 
 struct Mount {
@@ -21,6 +23,7 @@ struct Mount {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Mount *newest;
+const Mount *const ANY_MOUNT = &(Mount){0};
 static unsigned long made_count;
 static Path root;
 static atomic_bool has_root;
@@ -48,9 +51,8 @@ void sqtt_remove_temporary_files(void) {
 
 /* Signals wait meanwhile, so that no handler finds the folder made but not yet known. */
 static bool make_root(sqtt_error *err) {
-    const char *parent = getenv("TMPDIR");
+    const char *parent = temporary_folder();
     sigset_t earlier = signals_hold();
-    parent = parent && *parent ? parent : "/tmp";
     has_root = path_join(&root, parent, "sqttlua-XXXXXX", err) &&
                (mkdtemp(root.string) || fail_errno(err, parent, "make a folder to unpack into"));
     signals_restore(&earlier);
@@ -108,29 +110,28 @@ void mount_free(Mount *mount) {
     free(mount);
 }
 
-static bool translate(const char *path, bool wants_real, Path *result) {
-    bool is_found = false;
-    if (!has_root)
-        return false;
+/* What follows the archive's name in a path that leads into it; otherwise NULL. */
+static const char *path_within(const Mount *mount, const char *path) {
+    return mount && mount->archive && read_prefix(&path, mount->archive) && *path == '/' ? path : NULL;
+}
+
+static bool locate(const Mount *mount, const char *path, Path *location) {
+    const char *rest = path_within(mount, path);
+    return rest && (size_t)snprintf(location->string, PATH_MAX, "%s/%s%s", root.string, mount->name, rest) < PATH_MAX;
+}
+
+const char *mounted_path(const Mount *mount, const char *path, Path *scratch) {
+    if (mount != ANY_MOUNT)
+        return locate(mount, path, scratch) ? scratch->string : path;
     pthread_mutex_lock(&lock);
-    for (const Mount *mount = newest; mount && !is_found; mount = mount->older) {
-        const char *rest = path;
-        if (!mount->archive || !mount->real_archive || !read_prefix(&rest, mount->archive) || *rest != '/')
-            continue;
-        int length =
-            wants_real
-                ? snprintf(result->string, sizeof result->string, "%s%s", mount->real_archive, rest[1] ? rest : "")
-                : snprintf(result->string, sizeof result->string, "%s/%s%s", root.string, mount->name, rest);
-        is_found = (size_t)length < sizeof result->string;
-    }
+    for (mount = newest; mount && !locate(mount, path, scratch);)
+        mount = mount->older;
     pthread_mutex_unlock(&lock);
-    return is_found;
+    return mount ? scratch->string : path;
 }
 
-const char *mounted_path(const char *path, Path *scratch) {
-    return translate(path, false, scratch) ? scratch->string : path;
-}
-
-bool mounted_real_path(const char *path, Path *real) {
-    return translate(path, true, real);
+bool mounted_real_path(const Mount *mount, const char *path, Path *real) {
+    const char *rest = path_within(mount, path);
+    return rest &&
+           (size_t)snprintf(real->string, PATH_MAX, "%s%s", mount->real_archive, rest[1] ? rest : "") < PATH_MAX;
 }

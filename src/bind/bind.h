@@ -4,31 +4,13 @@
 #include <lauxlib.h>
 #include <lua.h>
 
+#include "bind/errors.h"
 #include "query/query.h"
 
 #define CAPTURE_TYPE "sqtt.Capture"
 #define TABLE_TYPE "sqtt.Table"
 #define PROFILE_TYPE "sqtt.Profile"
 #define TIMELINE_TYPE "sqtt.Timeline"
-
-/* How the chunk names of the built-in library begin. Errors are blamed on the first caller outside it. */
-#define LIBRARY_CHUNK "@<sqtt>/"
-
-/* errors.c */
-
-_Noreturn void raise_usage(lua_State *L, const char *format, ...) PRINTF_LIKE(2);
-/* Names the script's line only if the script is at fault. */
-_Noreturn void raise_error(lua_State *L, const sqtt_error *err);
-_Noreturn void raise_memory(lua_State *L);
-/* "no WHAT 'NAME'", with the nearest of the list on top of the stack and, if `list_all`, the whole list. */
-_Noreturn void raise_unknown(lua_State *L, const char *what, const char *name, bool list_all);
-/* Pushes the name in the list at `index` that is most like `name`, or nil. */
-void push_nearest(lua_State *L, const char *name, int index);
-/* Pushes "file:line: " of the innermost running script, or "". */
-void push_script_position(lua_State *L);
-/* Whether the value at `index` is a message that needs no position. */
-bool is_final_message(lua_State *L, int index);
-_Noreturn void raise_final_message(lua_State *L);
 
 /* values.c */
 
@@ -47,6 +29,14 @@ void account_for(lua_State *L, size_t bytes);
 
 const Text *check_text(lua_State *L, int index);
 void push_text(lua_State *L, const Text *text);
+/* The length of a list. Lua would take a nil in the middle for its end, or not, so that is an error. */
+size_t check_list(lua_State *L, int index);
+/* The value at `index` is a string, a list of them, or nil. Pushes a box with them. */
+const Text *const *push_texts(lua_State *L, int index, size_t *count);
+/* Appends to the list on top of the stack. `names` is ended by NULL, and may be NULL. */
+void append_names(lua_State *L, const char *const *names);
+/* Calls a function that takes bytes, like file:write, and raises if it gives nil and a message. */
+void call_sink(lua_State *L, int argument_count);
 /* `strings` is the index of the table that push_string_cache gave. */
 void push_cell(lua_State *L, int strings, ColumnType type, Cell cell);
 void push_string_cache(lua_State *L);

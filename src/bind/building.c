@@ -57,9 +57,9 @@ static Column describe_column(lua_State *L, int index, lua_Integer row_count) {
     return column;
 }
 
-static Cell read_words(lua_State *L, Table *table) {
+static Cell read_words(lua_State *L, Table *table, int column) {
     sqtt_error err;
-    size_t count = lua_rawlen(L, -1);
+    size_t count = check_list(L, -1);
     Words *words = push_box(L, sizeof *words + count * sizeof *words->items, NULL);
     for (; words->count < count; lua_pop(L, 1)) {
         lua_rawgeti(L, -2, (lua_Integer)words->count + 1);
@@ -68,17 +68,18 @@ static Cell read_words(lua_State *L, Table *table) {
         words->items[words->count++] = (uint32_t)lua_tointeger(L, -1);
     }
     Cell cell = {.words = words};
-    if (!table_own_cell(table, TYPE_WORDS, &cell, &err))
+    if (!table_own_cell(table, column, &cell, &err))
         raise_error(L, &err);
     lua_pop(L, 1);
     return cell;
 }
 
-static Cell read_cell(lua_State *L, Table *table, ColumnType type) {
+static Cell read_cell(lua_State *L, Table *table, int column) {
+    ColumnType type = table->columns[column].type;
     if (is_absent(L))
         return MISSING_CELL;
     if (type == TYPE_WORDS)
-        return read_words(L, table);
+        return read_words(L, table, column);
     return type == TYPE_TEXT   ? text_cell(check_text(L, -1))
            : type == TYPE_REAL ? real_cell(lua_tonumber(L, -1))
                                : integer_cell(type == TYPE_BOOLEAN ? lua_toboolean(L, -1) : lua_tointeger(L, -1));
@@ -90,6 +91,9 @@ int table_from_rows(lua_State *L) {
     lua_Integer row_count = luaL_checkinteger(L, ROW_COUNT);
     luaL_checktype(L, NAMES, LUA_TTABLE);
     lua_settop(L, ARE_CELLS);
+    if (!lua_toboolean(L, ARE_CELLS))
+        check_list(L, ROWS);
+    check_list(L, NAMES);
     Table **place = push_table(L), *table = *place = table_new(context_of(L), &err);
     bool ok = table != NULL;
     for (int column = 0; ok && (size_t)column < lua_rawlen(L, NAMES); column++)
@@ -99,7 +103,7 @@ int table_from_rows(lua_State *L) {
     for (; table->row_count < row_count; table->row_count++) {
         for (int column = 0; column < table->column_count; column++) {
             push_value(L, table->row_count + 1, column);
-            table->cells[column][table->row_count] = read_cell(L, table, table->columns[column].type);
+            table->cells[column][table->row_count] = read_cell(L, table, column);
             lua_pop(L, 1);
         }
     }

@@ -1,11 +1,5 @@
-/* The Capture object. */
-#include "analysis/clock.h"
-#include "bind/table.h"
-#include "query/shards.h"
-#include "source/folder/members.h"
-#include "source/host_runs.h"
-
-static const char *const PLACE_COLUMNS[] = {"se", "cu", "simd", "slot"};
+/* The Capture object: opening, narrowing and closing. Its user value is the table of its options. */
+#include "bind/capture.h"
 
 static Capture **check_place(lua_State *L, int index) {
     Capture **place = luaL_testudata(L, index, CAPTURE_TYPE);
@@ -14,9 +8,16 @@ static Capture **check_place(lua_State *L, int index) {
     return place;
 }
 
-static Capture *check_capture(lua_State *L, int index) {
+Capture *check_any_capture(lua_State *L, int index) {
     Capture *capture = *check_place(L, index);
-    if (!capture || capture->closed)
+    if (!capture)
+        raise_usage(L, "the capture is closed");
+    return capture;
+}
+
+Capture *check_capture(lua_State *L, int index) {
+    Capture *capture = check_any_capture(L, index);
+    if (is_closed(&capture->state))
         raise_usage(L, "the capture is closed");
     return capture;
 }
@@ -36,102 +37,88 @@ static int release_capture(lua_State *L) {
     return 0;
 }
 
-/* The value at `index` is a string, a list of them, or nil. */
-static const char **push_strings(lua_State *L, int index, size_t *count) {
-    index = lua_absindex(L, index);
-    bool is_list = lua_istable(L, index);
-    *count = is_list ? (size_t)lua_rawlen(L, index) : (size_t)!lua_isnil(L, index);
-    const char **paths = push_box(L, *count * sizeof(char *), NULL);
-    for (size_t i = 0; i < *count; i++) {
-        if (is_list)
-            lua_rawgeti(L, index, (lua_Integer)i + 1);
-        paths[i] = check_text(L, is_list ? -1 : index)->bytes;
-        lua_pop(L, is_list);
-    }
-    return paths;
-}
-
-/* The option `regions` is one of them or a list. */
-static void read_regions(lua_State *L, int index, Regions *regions) {
-    sqtt_error err;
-    size_t count;
-    lua_getfield(L, index, "regions");
-    const char **specs = push_strings(L, -1, &count);
-    for (size_t i = 0; i < count; i++)
-        if (!regions_add(regions, context_of(L), specs[i], &err))
-            raise_error(L, &err);
-    lua_pop(L, 2);
-}
-
-static const Table *push_wave_columns(lua_State *L) {
-    sqtt_error err;
-    Table **place = push_table(L);
-    return_table(L, *place = wave_columns(context_of(L), &err), &err);
-    return *place;
-}
-
-/* Gives `absent` for an option that is not there. */
-static int64_t option_integer(lua_State *L, const char *key, int64_t least, int64_t most, int64_t absent) {
-    int is_integer, type = lua_getfield(L, 2, key);
-    int64_t value = lua_tointegerx(L, -1, &is_integer);
-    if (type != LUA_TNIL && (!is_integer || value < least || value > most))
-        raise_usage(L, "'%s' must be a whole number from %lld to %lld", key, (long long)least, (long long)most);
-    lua_pop(L, 1);
-    return type == LUA_TNIL ? absent : value;
-}
-
-static void free_boxed_options(void *contents) {
-    conditions_free(&((CaptureOptions *)contents)->places);
+/* Pushes an empty Capture object that has the options at `given`, over those of the Capture at `parent`, if that is not
+ * 0. */
+static Capture **push_capture(lua_State *L, int given, int parent) {
+    Capture **place = (Capture **)lua_newuserdatauv(L, sizeof(Capture *), 1);
+    int object = lua_gettop(L);
+    *place = NULL;
+    luaL_setmetatable(L, CAPTURE_TYPE);
+    if (parent)
+        lua_getiuservalue(L, parent, 1);
+    lua_newtable(L);
+    if (parent)
+        copy_open_options(L, object + 1);
+    copy_open_options(L, given);
+    lua_setiuservalue(L, object, 1);
+    lua_settop(L, object);
+    return place;
 }
 
 static int open_inputs(lua_State *L) {
-    static const char *const keys[] = {
-        "se",          "cu",        "simd",       "slot", "wave",    "kernel",      "domain",       "code_objects",
-        "no_demangle", "raw_clock", "keep_going", "jobs", "regions", "folded_form", "keep_offsets", "max_unpacked_mb",
-        "shard",       NULL};
     sqtt_error err;
-    check_options(L, 2, keys);
+    CaptureOptions *options = push_open_options(L, 2);
     size_t count;
-    const char **inputs = push_strings(L, 1, &count);
+    const Text *const *paths = push_texts(L, 1, &count);
     if (!count)
         raise_usage(L, "sqtt.open needs the path of a capture");
-    CaptureOptions *options = push_scratch(L, sizeof *options, free_boxed_options);
-    const Table *columns = push_wave_columns(L);
-    for (size_t i = 0; i < COUNT_OF(PLACE_COLUMNS); i++) {
-        lua_pushstring(L, PLACE_COLUMNS[i]);
-        int column = check_column(L, columns, -1);
-        if (lua_gettable(L, 2) != LUA_TNIL ||
-            (i + 1 == COUNT_OF(PLACE_COLUMNS) && lua_getfield(L, 2, "wave") != LUA_TNIL))
-            read_condition(L, -1, columns, column, &options->places);
-    }
-    read_regions(L, 2, &options->regions);
-    options->kernel = option_text(L, 2, "kernel");
-    options->domain = option_text(L, 2, "domain");
-    options->no_demangle = option_flag(L, 2, "no_demangle");
-    options->raw_clock = option_flag(L, 2, "raw_clock");
-    options->keep_going = option_flag(L, 2, "keep_going");
-    options->keep_offsets = option_flag(L, 2, "keep_offsets");
-    options->folded_form = (FoldedForm)option_choice(L, 2, "folded_form", FOLDED_FORM_NAMES);
-    options->max_unpacked_mb = option_integer(L, "max_unpacked_mb", 1, INT32_MAX, 0);
-    const Text *shard = option_text(L, 2, "shard");
-    if (shard && !shard_parse(&options->shard, shard->bytes, &err))
-        raise_error(L, &err);
-    lua_getfield(L, 2, "jobs");
-    options->jobs = (int)min_i64(max_i64(lua_tointeger(L, -1), 0), INT32_MAX);
-    lua_getfield(L, 2, "code_objects");
-    options->code_objects = push_strings(L, -1, &options->code_object_count);
-
-    Capture **place = (Capture **)lua_newuserdatauv(L, sizeof(Capture *), 0);
-    *place = NULL;
-    luaL_setmetatable(L, CAPTURE_TYPE);
+    const char **inputs = push_box(L, count * sizeof(char *), NULL);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = paths[i]->bytes;
+    Capture **place = push_capture(L, 2, 0);
     if (!(*place = capture_open(context_of(L), inputs, count, options, &err)))
         raise_error(L, &err);
     return 1;
 }
 
+/* Also gives whether the view reads for itself, and so has diagnostics that the capture lacks. */
+static int view(lua_State *L) {
+    sqtt_error err;
+    Capture *capture = check_capture(L, 1);
+    CaptureOptions *options = push_open_options(L, 2);
+    Capture **place = push_capture(L, 2, 1);
+    if (!(*place = capture_view(capture, options, &err)))
+        raise_error(L, &err);
+    lua_pushboolean(L, (*place)->inputs != capture->inputs);
+    return 2;
+}
+
+/* (capture, view, action): while the action runs, the first object stands for the second too. No Capture changes, so
+ * whatever was made from either stays as it is. */
+static int stand_for(lua_State *L) {
+    enum { OBJECT = 1, VIEW, ACTION, OWN_OPTIONS };
+    Capture **place = check_place(L, OBJECT), *own = check_capture(L, OBJECT), *narrow = check_capture(L, VIEW);
+    luaL_checktype(L, ACTION, LUA_TFUNCTION);
+    lua_settop(L, ACTION);
+    lua_getiuservalue(L, OBJECT, 1);
+    lua_getiuservalue(L, VIEW, 1);
+    lua_setiuservalue(L, OBJECT, 1);
+    *place = capture_retain(narrow);
+    lua_pushvalue(L, ACTION);
+    int status = lua_pcall(L, 0, LUA_MULTRET, 0);
+    if (narrow->state.is_closed)
+        capture_close(own);
+    capture_release(*place);
+    *place = own;
+    luaL_checkstack(L, 1, NULL);
+    lua_pushvalue(L, OWN_OPTIONS);
+    lua_setiuservalue(L, OBJECT, 1);
+    return status == LUA_OK ? lua_gettop(L) - OWN_OPTIONS : lua_error(L);
+}
+
+/* A copy each time, so that nothing can change them. */
+static bool push_property(lua_State *L) {
+    if (lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "options") != 0)
+        return false;
+    lua_getiuservalue(L, 1, 1);
+    lua_newtable(L);
+    copy_open_options(L, lua_gettop(L) - 1);
+    return true;
+}
+
 /* Gives the files that it found, and its trace folders. */
 static int found_paths(lua_State *L) {
-    const Discovery *found = &check_capture(L, 1)->found;
+    const Discovery *found = check_capture(L, 1)->found;
     lua_newtable(L);
     for (size_t i = 0; i < found->paths.count; i++) {
         lua_pushstring(L, found->paths.items[i]);
@@ -148,254 +135,28 @@ static int found_paths(lua_State *L) {
 /* (folder, path) */
 static int has_member(lua_State *L) {
     sqtt_error err;
-    const char *folder = luaL_checkstring(L, 1), *path = luaL_checkstring(L, 2);
-    Context *context = context_of(L);
-    Window window = {0};
-    Tally ignored = {0};
-    bool is_member, ok = folder_has_member(folder, path, &is_member, &(Reading){context, &window, &ignored, &err});
-    window_free(&window);
-    tally_clear(&ignored);
-    if (!ok)
+    bool is_member;
+    if (!folder_has_member(context_of(L), luaL_checkstring(L, 1), luaL_checkstring(L, 2), &is_member, &err))
         raise_error(L, &err);
     lua_pushboolean(L, is_member);
     return 1;
 }
 
-static int return_fault(lua_State *L, const sqtt_error *err) {
-    if (err->status != SQTT_ERROR_ARGUMENT)
-        raise_error(L, err);
-    lua_pushnil(L);
-    lua_pushstring(L, err->message);
-    return 2;
-}
-
-/* These two let the command line tell wrong usage from bad input. They give nil and a message for a fault. */
-static int parse_shard(lua_State *L) {
-    sqtt_error err;
-    Shard shard;
-    if (!shard_parse(&shard, luaL_checkstring(L, 1), &err))
-        return return_fault(L, &err);
-    lua_pushinteger(L, shard.number);
-    lua_pushinteger(L, shard.count);
-    return 2;
-}
-
-static int check_regions(lua_State *L) {
-    sqtt_error err;
-    Regions regions = {0};
-    size_t count;
-    const char **specs = push_strings(L, 1, &count);
-    for (size_t i = 0; i < count; i++)
-        if (!regions_add(&regions, context_of(L), specs[i], &err))
-            return return_fault(L, &err);
-    lua_pushboolean(L, true);
-    return 1;
-}
-
-static const IntMap *push_matrix_cycles(lua_State *L) {
-    if (lua_getfield(L, 2, "cycles") == LUA_TNIL)
-        return NULL;
-    int given = lua_gettop(L);
-    if (!lua_istable(L, given))
-        raise_usage(L, "'cycles' must map opcodes to their cycles");
-    IntMap *cycles = push_map(L);
-    for (lua_pushnil(L); lua_next(L, given); lua_pop(L, 1)) {
-        lua_Integer count = lua_tointeger(L, -1);
-        if (count < 1 || count > INT32_MAX)
-            raise_usage(L, "the cycles of '%s' must be a positive whole number", check_text(L, -2)->bytes);
-        if (!intmap_put(cycles, check_text(L, -2)->id, (uint64_t)count))
-            raise_memory(L);
-    }
-    return cycles;
-}
-
-/* The options are the second argument; `keys` says which this query takes. */
-static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
-    check_options(L, 2, keys);
-    QueryOptions options = {.whole_wave = option_flag(L, 2, "whole_wave"),
-                            .unmatched = option_flag(L, 2, "unmatched"),
-                            .so_far = option_flag(L, 2, "so_far")};
-    options.reconstruct = option_flag(L, 2, "reconstruct");
-    options.idle = option_flag(L, 2, "idle");
-    options.per_queue = option_flag(L, 2, "per_queue");
-    options.stats = option_flag(L, 2, "stats");
-    options.members = option_flag(L, 2, "members");
-    options.bins = option_integer(L, "bins", 1, 100000, 0);
-    options.residency_scope = (ResidencyScope)option_choice(L, 2, "per", RESIDENCY_SCOPE_NAMES);
-    options.architecture = option_text(L, 2, "architecture");
-    options.memory =
-        (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0),
-                      option_integer(L, "banks", 1, 1024, 0)};
-    CostScope scope = {.from = option_integer(L, "from", 0, MAX_CYCLE, -1),
-                       .to = option_integer(L, "to", 0, MAX_CYCLE, INT64_MAX),
-                       .occurrence = option_integer(L, "occurrence", 0, MAX_CYCLE, MISSING)};
-    scope.is_timed = scope.from >= 0 || scope.to < INT64_MAX;
-    scope.is_one_occurrence = scope.occurrence != MISSING;
-    options.scope = scope;
-    options.matrix_cycles = push_matrix_cycles(L);
-    read_regions(L, 2, &options.regions);
-    if (lua_getfield(L, 2, "where") != LUA_TNIL) {
-        const Table *columns = push_wave_columns(L);
-        Conditions *conditions = push_conditions(L);
-        read_conditions(L, -3, columns, conditions);
-        options.where = conditions;
-    }
-    return options;
-}
-
-static int query_table(lua_State *L) {
-    sqtt_error err;
-    const NamedQuery *named = lua_touserdata(L, lua_upvalueindex(1));
-    /* What was found before a capture was closed can still be reported. */
-    Capture *capture =
-        named->query == query_diagnostics && *check_place(L, 1) ? *check_place(L, 1) : check_capture(L, 1);
-    QueryOptions options = read_query_options(L, named->options);
-    Table **place = push_table(L);
-    return return_table(L, *place = named->query(capture, &options, &err), &err);
-}
-
-static int stacks(lua_State *L) {
-    sqtt_error err;
-    Capture *capture = check_capture(L, 1);
-    StackOptions options = {
-        .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions", "whole_wave",
-                                                             "where", "sample_kind", NULL})};
-    options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
-    options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
-    options.sample_kind = (SampleKind)option_choice(L, 2, "sample_kind", SAMPLE_KIND_NAMES);
-    options.isa = option_flag(L, 2, "isa");
-    options.states = option_flag(L, 2, "states");
-    Profile **place = push_profile(L);
-    return return_profile(L, *place = query_stacks(capture, &options, &err), &err);
-}
-
-/* 0 if it is not given. */
-static double option_clock_rate(lua_State *L, int index) {
-    bool is_given = lua_getfield(L, index, "clock_rate_ghz") != LUA_TNIL;
-    double ghz = lua_tonumber(L, -1);
-    if (is_given && !(ghz >= 1e-6 && ghz <= 1e6))
-        raise_usage(L, "clock_rate_ghz must be a positive number of gigahertz");
-    lua_pop(L, 1);
-    return ghz;
-}
-
-static int timelines(lua_State *L) {
-    static const char *const keys[] = {"instructions", "counters",   "clock_rate_ghz", "unit",
-                                       "regions",      "whole_wave", "where",          NULL};
-    sqtt_error err;
-    Capture *capture = check_capture(L, 1);
-    TimelineOptions options = {.query = read_query_options(L, keys)};
-    options.instructions = option_flag(L, 2, "instructions");
-    options.counters = option_flag(L, 2, "counters");
-    options.in_cycles = option_choice(L, 2, "unit", (const char *const[]){"ns", "cycles", NULL});
-    options.clock_rate_ghz = option_clock_rate(L, 2);
-    lua_newtable(L);
-    for (size_t i = 0; i < capture->domains.count; i++) {
-        Domain *domain = &capture->domains.items[i];
-        if (options.query.where && !conditions_allow(options.query.where, "domain", text_cell(domain->name)))
-            continue;
-        if (!query_timeline(capture, domain, &options, push_timeline(L), &err))
-            raise_error(L, &err);
-        account_for(L, domain->trace ? trace_size(domain->trace) : 0);
-        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
-    }
-    return 1;
-}
-
-/* The domains stay where they are; the capture only sees fewer of them. */
-static int with_domain(lua_State *L) {
-    Capture *capture = check_capture(L, 1);
-    const Text *name = check_text(L, 2), *filter = capture->options.domain;
-    luaL_checktype(L, 3, LUA_TFUNCTION);
-    lua_settop(L, 3);
-    Domains all = capture->domains;
-    size_t at = 0;
-    while (at < all.count && all.items[at].name != name)
-        at++;
-    if (at == all.count)
-        raise_usage(L, "the capture has no domain '%s'", name->bytes);
-    capture->domains = (Domains){.items = all.items + at, .count = 1};
-    capture->options.domain = all.count > 1 ? name : filter;
-    int status = lua_pcall(L, 0, LUA_MULTRET, 0);
-    capture->domains = all;
-    capture->options.domain = filter;
-    if (all.count > 1)
-        capture_drop_cached_traces(capture);
-    return status == LUA_OK ? lua_gettop(L) - 2 : lua_error(L);
-}
-
-static int host_timelines(lua_State *L) {
-    sqtt_error err;
-    Capture *capture = check_capture(L, 1);
-    const Text *name = lua_isnoneornil(L, 2) ? NULL : check_text(L, 2);
-    if (!capture_list_runs(capture, &err))
-        raise_error(L, &err);
-    lua_newtable(L);
-    for (size_t i = 0; i < capture->runs.count; i++) {
-        if (name && capture->runs.items[i].name != name)
-            continue;
-        if (!query_host_timeline(capture, &capture->runs.items[i], push_timeline(L), &err))
-            raise_error(L, &err);
-        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
-    }
-    return 1;
-}
-
-static Domain *choose_domain(lua_State *L, Capture *capture, const Text *name) {
-    if (!name && capture->domains.count != 1)
-        raise_usage(L, "the capture has %zu domains, each with its own clock; name one", capture->domains.count);
-    for (size_t i = 0; i < capture->domains.count; i++)
-        if (!name || capture->domains.items[i].name == name)
-            return &capture->domains.items[i];
-    raise_usage(L, "the capture has no domain '%s'", name ? name->bytes : "");
-}
-
-static int nanoseconds(lua_State *L) {
-    sqtt_error err;
-    Capture *capture = check_capture(L, 1);
-    lua_Number cycles = luaL_checknumber(L, 2);
-    check_options(L, 3, (const char *const[]){"domain", "se", "clock_rate_ghz", NULL});
-    Domain *domain = choose_domain(L, capture, option_text(L, 3, "domain"));
-    double ghz = option_clock_rate(L, 3);
-    bool is_time = lua_getfield(L, 3, "se") != LUA_TNIL;
-    int se = (int)min_i64(lua_tointeger(L, -1), INT32_MAX);
-    int64_t cycle = is_time ? luaL_checkinteger(L, 2) : 0;
-    Trace *trace = capture_load(capture, domain, &err);
-    if (!trace)
-        raise_error(L, &err);
-    Clock clock = clock_of(trace, ghz, false);
-    EngineClock own = clock_of_engine(&clock, se);
-    lua_pushnumber(L, (lua_Number)(is_time ? clock_exact_ns(&own, cycle) : cycles * clock.ns_per_cycle));
-    trace_release(trace);
-    if (clock.kind == CLOCK_CYCLES)
-        lua_pushnil(L);
-    return 1;
-}
-
 void open_capture(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_capture}, {"__close", close_capture}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"close", close_capture},
-                                       {"host_timeline", host_timelines},
-                                       {"with_domain", with_domain},
-                                       {"nanoseconds", nanoseconds},
-                                       {"stacks", stacks},
-                                       {"timeline", timelines},
-                                       {NULL, NULL}};
-    static const Class class = {CAPTURE_TYPE, metamethods, methods, NULL, NULL};
+    static const luaL_Reg methods[] = {{"close", close_capture}, {NULL, NULL}};
+    static const char *const properties[] = {"options", NULL};
+    static const Class class = {CAPTURE_TYPE, metamethods, methods, push_property, properties};
+    static const luaL_Reg functions[] = {{"folder_has_member", has_member},
+                                         {"found_paths", found_paths},
+                                         {"open", open_inputs},
+                                         {"stand_for", stand_for},
+                                         {"view", view},
+                                         {NULL, NULL}};
     define_class(L, &class);
     lua_getfield(L, -1, "Capture");
-    for (const NamedQuery *named = TABLE_QUERIES; named->name; named++) {
-        lua_pushlightuserdata(L, (void *)named);
-        lua_pushcclosure(L, query_table, 1);
-        lua_setfield(L, -2, named->name);
-    }
+    add_questions(L);
     lua_pop(L, 1);
-    luaL_setfuncs(L,
-                  (const luaL_Reg[]){{"check_regions", check_regions},
-                                     {"folder_has_member", has_member},
-                                     {"found_paths", found_paths},
-                                     {"open", open_inputs},
-                                     {"parse_shard", parse_shard},
-                                     {NULL, NULL}},
-                  0);
+    luaL_setfuncs(L, functions, 0);
+    open_open_options(L);
 }

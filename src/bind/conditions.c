@@ -80,7 +80,7 @@ static Cell take_operand(lua_State *L, const Condition *condition, Rounding roun
 static void read_set(lua_State *L, int index, const Condition *condition, IntMap *set) {
     index = lua_absindex(L, index);
     bool is_list = lua_istable(L, index);
-    for (size_t i = 1, count = is_list ? lua_rawlen(L, index) : 1; i <= count; i++) {
+    for (size_t i = 1, count = is_list ? check_list(L, index) : 1; i <= count; i++) {
         if (is_list)
             lua_rawgeti(L, index, (lua_Integer)i);
         else
@@ -88,6 +88,19 @@ static void read_set(lua_State *L, int index, const Condition *condition, IntMap
         if (!intmap_put(set, (uint64_t)take_operand(L, condition, EXACTLY).integer, 1))
             raise_memory(L);
     }
+}
+
+/* The bound is on top of the stack. */
+static void read_bound(lua_State *L, Condition *condition, Rounding side) {
+    lua_Number number = lua_type(L, -1) == LUA_TNUMBER ? lua_tonumber(L, -1) : 0;
+    if (number != number)
+        raise_usage(L, "a bound on column '%s' is not a number (NaN)", condition->column->bytes);
+    bool is_beyond = side == AT_LEAST ? number >= 0x1p63 : number <= -0x1p63;
+    if (condition->type == TYPE_INTEGER)
+        condition->is_impossible |=
+            lua_isinteger(L, -1) ? side == AT_MOST && lua_tointeger(L, -1) == MISSING : is_beyond;
+    lua_pushvalue(L, -1);
+    *(side == AT_LEAST ? &condition->least : &condition->most) = take_operand(L, condition, side);
 }
 
 /* The key and its value are on top of the stack. */
@@ -102,9 +115,7 @@ static void read_test(lua_State *L, Condition *condition, bool is_untyped) {
     if (test == EXCEPT) {
         read_set(L, -1, condition, &condition->excluded);
     } else if (test == MIN || test == MAX) {
-        lua_pushvalue(L, -1);
-        *(test == MIN ? &condition->least : &condition->most) =
-            take_operand(L, condition, test == MIN ? AT_LEAST : AT_MOST);
+        read_bound(L, condition, test == MIN ? AT_LEAST : AT_MOST);
     } else if (condition->type != TYPE_TEXT) {
         raise_usage(L, "'%s' needs text, but column '%s' is %s", tests[test], condition->column->bytes,
                     TYPE_NAMES[condition->type]);

@@ -1,11 +1,21 @@
-/* Error messages that name the script's line and suggest the nearest name. */
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
-#include "bind/bind.h"
+#include "bind/errors.h"
 
-#define FINAL_MESSAGE "sqtt.final_message"
+#include "base/number.h"
+#include "sqtt/host.h"
+
+/* Two tables in the registry, from messages to their facts. When the first is full it becomes the second. */
+#define NEWER_ERRORS "sqtt.errors"
+#define OLDER_ERRORS "sqtt.older_errors"
+enum { ERRORS_PER_TABLE = 1000, COUNT_KEY = 1 };
+
+/* In the order of sqtt_status. */
+static const char *const KINDS[] = {NULL, "io", "format", "memory", "argument", "no-data", "interrupted"};
+static const ErrorFacts MISUSE = {"argument", SQTT_EXIT_ERROR, NULL, true};
 
 static _Noreturn void raise_top(lua_State *L) {
     lua_error(L);
@@ -24,25 +34,75 @@ void push_script_position(lua_State *L) {
     lua_pushliteral(L, "");
 }
 
-bool is_final_message(lua_State *L, int index) {
+bool push_error_facts(lua_State *L, int index) {
     index = lua_absindex(L, index);
-    lua_getfield(L, LUA_REGISTRYINDEX, FINAL_MESSAGE);
-    bool is_final = lua_isstring(L, -1) && lua_rawequal(L, -1, index);
-    lua_pop(L, 1);
-    return is_final;
+    int top = lua_gettop(L);
+    luaL_checkstack(L, 4, NULL);
+    for (const char *const *name = (const char *const[]){NEWER_ERRORS, OLDER_ERRORS, NULL}; *name; name++) {
+        if (lua_type(L, index) == LUA_TSTRING && lua_getfield(L, LUA_REGISTRYINDEX, *name) == LUA_TTABLE) {
+            lua_pushvalue(L, index);
+            if (lua_rawget(L, -2) == LUA_TTABLE) {
+                lua_remove(L, -2);
+                return true;
+            }
+        }
+        lua_settop(L, top);
+    }
+    return false;
 }
 
-void raise_final_message(lua_State *L) {
-    lua_pushvalue(L, -1);
-    lua_setfield(L, LUA_REGISTRYINDEX, FINAL_MESSAGE);
+/* Pops the facts of the message that is under them. */
+static void keep_facts(lua_State *L) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, NEWER_ERRORS);
+    lua_pushvalue(L, -3);
+    lua_pushvalue(L, -3);
+    lua_rawset(L, -3);
+    lua_rawgeti(L, -1, COUNT_KEY);
+    lua_Integer count = lua_tointeger(L, -1) + 1;
+    lua_pushinteger(L, count);
+    lua_rawseti(L, -3, COUNT_KEY);
+    if (count == ERRORS_PER_TABLE) {
+        lua_pushvalue(L, -2);
+        lua_setfield(L, LUA_REGISTRYINDEX, OLDER_ERRORS);
+        lua_pushnil(L);
+        lua_setfield(L, LUA_REGISTRYINDEX, NEWER_ERRORS);
+    }
+    lua_pop(L, 3);
+}
+
+void raise_with(lua_State *L, ErrorFacts facts) {
+    luaL_checkstack(L, 8, NULL);
+    int cause = lua_gettop(L);
+    if (facts.names_line)
+        push_script_position(L);
+    lua_pushvalue(L, cause);
+    lua_concat(L, lua_gettop(L) - cause);
+    lua_createtable(L, 0, 5);
+    lua_pushvalue(L, cause);
+    lua_setfield(L, -2, "cause");
+    lua_pushvalue(L, -2);
+    lua_setfield(L, -2, "message");
+    lua_pushstring(L, facts.kind);
+    lua_setfield(L, -2, "kind");
+    lua_pushinteger(L, facts.exit_status);
+    lua_setfield(L, -2, "status");
+    lua_pushstring(L, facts.reason);
+    lua_setfield(L, -2, "reason");
+    keep_facts(L);
     raise_top(L);
 }
 
-static _Noreturn void raise_at_script(lua_State *L) {
-    push_script_position(L);
-    lua_insert(L, -2);
+void raise_again(lua_State *L, int level) {
+    int message = lua_gettop(L);
+    if (lua_type(L, message) != LUA_TSTRING || level <= 0)
+        raise_top(L);
+    luaL_checkstack(L, 8, NULL);
+    luaL_where(L, level);
+    lua_pushvalue(L, message);
     lua_concat(L, 2);
-    raise_final_message(L);
+    if (push_error_facts(L, message))
+        keep_facts(L);
+    raise_top(L);
 }
 
 void raise_usage(lua_State *L, const char *format, ...) {
@@ -53,15 +113,17 @@ void raise_usage(lua_State *L, const char *format, ...) {
     va_end(arguments);
     luaL_checkstack(L, 4, NULL);
     lua_pushstring(L, message);
-    raise_at_script(L);
+    raise_with(L, MISUSE);
+}
+
+void raise_error_because(lua_State *L, const sqtt_error *err, const char *reason) {
+    luaL_checkstack(L, 4, NULL);
+    lua_pushstring(L, err->message);
+    raise_with(L, (ErrorFacts){KINDS[err->status], SQTT_EXIT_ERROR, reason, err->status == SQTT_ERROR_ARGUMENT});
 }
 
 void raise_error(lua_State *L, const sqtt_error *err) {
-    luaL_checkstack(L, 4, NULL);
-    lua_pushstring(L, err->message);
-    if (err->status == SQTT_ERROR_ARGUMENT)
-        raise_at_script(L);
-    raise_final_message(L);
+    raise_error_because(L, err, NULL);
 }
 
 void raise_memory(lua_State *L) {
@@ -124,5 +186,41 @@ void raise_unknown(lua_State *L, const char *what, const char *name, bool list_a
         lua_pushstring(L, i == count ? ")" : "");
         lua_concat(L, 4);
     }
-    raise_at_script(L);
+    raise_with(L, MISUSE);
+}
+
+static int misuse(lua_State *L) {
+    raise_usage(L, "%s", luaL_checkstring(L, 1));
+}
+
+/* (message, exit status, kind) */
+static int fail_plainly(lua_State *L) {
+    luaL_checkstring(L, 1);
+    ErrorFacts facts = {luaL_optstring(L, 3, "failed"), .exit_status = (int)luaL_optinteger(L, 2, SQTT_EXIT_ERROR)};
+    lua_pushvalue(L, 1);
+    raise_with(L, facts);
+}
+
+static int error_facts(lua_State *L) {
+    lua_settop(L, 1);
+    return push_error_facts(L, 1);
+}
+
+static int unknown(lua_State *L) {
+    luaL_checktype(L, 3, LUA_TTABLE);
+    bool list_all = lua_toboolean(L, 4);
+    lua_settop(L, 3);
+    raise_unknown(L, luaL_checkstring(L, 1), luaL_checkstring(L, 2), list_all);
+}
+
+static int nearest(lua_State *L) {
+    luaL_checktype(L, 2, LUA_TTABLE);
+    push_nearest(L, luaL_checkstring(L, 1), 2);
+    return 1;
+}
+
+void open_errors(lua_State *L) {
+    static const luaL_Reg functions[] = {{"error_facts", error_facts}, {"fail", fail_plainly}, {"misuse", misuse},
+                                         {"nearest", nearest},         {"unknown", unknown},   {NULL, NULL}};
+    luaL_setfuncs(L, functions, 0);
 }

@@ -32,7 +32,7 @@ static void hook(lua_State *L, lua_Debug *frame) {
         raise_usage(L, "the script passed its cap of %llu instructions", (unsigned long long)host->instruction_cap);
     if (host->is_exiting || atomic_load(&host->context->interrupted)) {
         lua_pushliteral(L, "interrupted");
-        raise_final_message(L);
+        raise_with(L, (ErrorFacts){"interrupted", .exit_status = SQTT_EXIT_ERROR});
     }
 }
 
@@ -78,15 +78,30 @@ static void restore_path(lua_State *L) {
     }
 }
 
-int host_describe_error(lua_State *L) {
+/* Pushes the message of an error that a script raised by itself, or that Lua did. */
+static void describe_script_error(lua_State *L) {
     luaL_tolstring(L, 1, NULL);
     restore_path(L);
     const char *message = lua_tostring(L, -1);
-    if (!is_final_message(L, 1) && (!names_a_line(message) || starts_with(message, &LIBRARY_CHUNK[1]))) {
+    if (!names_a_line(message) || starts_with(message, &LIBRARY_CHUNK[1])) {
         push_script_position(L);
         lua_insert(L, -2);
         lua_concat(L, 2);
     }
+}
+
+int host_describe_error(lua_State *L) {
+    sqtt_host *host = host_of(L);
+    int status = SQTT_EXIT_ERROR;
+    if (push_error_facts(L, 1)) {
+        lua_getfield(L, -1, "status");
+        status = (int)lua_tointeger(L, -1);
+        lua_getfield(L, -2, "message");
+    } else {
+        describe_script_error(L);
+    }
+    if (!host->is_exiting)
+        host->exit_status = status;
     if (getenv("SQTTLUA_TRACEBACK"))
         luaL_traceback(L, L, lua_tostring(L, -1), 1);
     return 1;
@@ -103,14 +118,51 @@ static int create_coroutine(lua_State *L) {
     return 1;
 }
 
+/* Lua's own `error` and `coroutine.wrap` put a position before a message, which would part it from its kind. These do
+ * the same, and keep the two together. */
+static int raise_from_script(lua_State *L) {
+    int level = (int)luaL_optinteger(L, 2, 1);
+    lua_settop(L, 1);
+    raise_again(L, level);
+}
+
+static int resume_wrapped(lua_State *L) {
+    enum { COROUTINE = 1, RESUME, CLOSE };
+    lua_pushvalue(L, lua_upvalueindex(RESUME));
+    lua_pushvalue(L, lua_upvalueindex(COROUTINE));
+    lua_rotate(L, 1, 2);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    if (lua_toboolean(L, 1))
+        return lua_gettop(L) - 1;
+    if (lua_status(lua_tothread(L, lua_upvalueindex(COROUTINE))) > LUA_YIELD) {
+        lua_pushvalue(L, lua_upvalueindex(CLOSE));
+        lua_pushvalue(L, lua_upvalueindex(COROUTINE));
+        lua_call(L, 1, 2);
+    }
+    raise_again(L, 1);
+}
+
+/* Its upvalues are `create`, `resume` and `close`. */
+static int wrap_coroutine(lua_State *L) {
+    create_coroutine(L);
+    lua_pushvalue(L, lua_upvalueindex(2));
+    lua_pushvalue(L, lua_upvalueindex(3));
+    lua_pushcclosure(L, resume_wrapped, 3);
+    return 1;
+}
+
 static void set_up(lua_State *L) {
     luaL_openlibs(L);
+    lua_register(L, "error", raise_from_script);
     lua_getglobal(L, LUA_COLIBNAME);
-    for (const char *const *name = (const char *const[]){"create", "wrap", NULL}; *name; name++) {
-        lua_getfield(L, -1, *name);
-        lua_pushcclosure(L, create_coroutine, 1);
-        lua_setfield(L, -2, *name);
-    }
+    int library = lua_gettop(L);
+    for (const char *const *name = (const char *const[]){"create", "resume", "close", NULL}; *name; name++)
+        lua_getfield(L, library, *name);
+    lua_pushcclosure(L, wrap_coroutine, 3);
+    lua_setfield(L, library, "wrap");
+    lua_getfield(L, library, "create");
+    lua_pushcclosure(L, create_coroutine, 1);
+    lua_setfield(L, library, "create");
     adopt_context(L, host_of(L)->context);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     push_host_library(L);

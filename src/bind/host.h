@@ -29,7 +29,7 @@ struct sqtt_host {
 
     uint64_t instruction_cap, instructions;
     bool is_exiting;
-    int exit_status;
+    int exit_status; /* given to os.exit, or that of the last error */
 
     int64_t progress_bytes, progress_start, progress_due; /* the times are in milliseconds */
     bool is_mid_line;                                     /* so a progress line would erase what a script wrote */
@@ -40,7 +40,7 @@ struct sqtt_host {
 bool host_write(sqtt_host *host, sqtt_stream stream, const char *bytes, size_t length);
 /* Sets the hook as the caps and any pending stop require. */
 void host_arm_hook(sqtt_host *host, lua_State *L);
-/* A message handler: gives a string that names the script's file. */
+/* A message handler: gives a string that names the script's file, and sets `exit_status`. */
 int host_describe_error(lua_State *L);
 
 /* host_library.c: pushes the module "sqtt.host". */

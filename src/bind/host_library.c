@@ -75,7 +75,7 @@ static int exit_script(lua_State *L) {
     if (host->state)
         host_arm_hook(host, host->state);
     lua_pushliteral(L, "os.exit");
-    raise_final_message(L);
+    raise_with(L, (ErrorFacts){"interrupted", .exit_status = host->exit_status});
 }
 
 static void clear_interrupt(lua_State *L) {
@@ -86,17 +86,18 @@ static void clear_interrupt(lua_State *L) {
     host_arm_hook(host, L);
 }
 
-/* Like pcall, but gives "done" and the results, "failed" and a message, or "exited" and a status. */
+/* Like pcall, but gives "done" and the results, "failed" with a message and a status, or "exited" and a status. */
 static int protect(lua_State *L) {
     lua_pushcfunction(L, host_describe_error);
     lua_insert(L, 1);
+    host_of(L)->exit_status = SQTT_EXIT_ERROR; /* lack of memory does not reach the handler */
     bool ok = lua_pcall(L, lua_gettop(L) - 2, LUA_MULTRET, 1) == LUA_OK, exited = host_of(L)->is_exiting;
     clear_interrupt(L);
     luaL_checkstack(L, 2, NULL);
-    if (exited) {
+    if (exited)
         lua_settop(L, 1);
+    if (exited || !ok)
         lua_pushinteger(L, host_of(L)->exit_status);
-    }
     lua_pushstring(L, exited ? "exited" : ok ? "done" : "failed");
     lua_replace(L, 1);
     return lua_gettop(L);

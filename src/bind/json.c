@@ -7,13 +7,13 @@ typedef struct {
     Window window;
     bool is_open;
     sqtt_error err;
-} Decoding;
+} Conversion;
 
 static void free_decoding(void *contents) {
-    Decoding *decoding = contents;
-    if (decoding->is_open)
-        json_close(&decoding->json);
-    window_free(&decoding->window);
+    Conversion *conversion = contents;
+    if (conversion->is_open)
+        json_close(&conversion->json);
+    window_free(&conversion->window);
 }
 
 /* Pushes exactly one value, also after a fault. */
@@ -47,13 +47,13 @@ static void push_json(lua_State *L, Json *json, int depth) {
 static int decode_json(lua_State *L) {
     size_t length;
     const char *bytes = luaL_checklstring(L, 1, &length), *name = luaL_optstring(L, 2, "JSON text");
-    Decoding *decoding = push_scratch(L, sizeof *decoding, free_decoding);
-    json_open_memory(&decoding->json, name, bytes, length, &decoding->window, &decoding->err);
-    decoding->is_open = true;
-    push_json(L, &decoding->json, 0);
-    json_expect_end(&decoding->json);
-    if (decoding->json.failed)
-        raise_error(L, &decoding->err);
+    Conversion *conversion = push_scratch(L, sizeof *conversion, free_decoding);
+    json_open_memory(&conversion->json, name, bytes, length, &conversion->window, &conversion->err);
+    conversion->is_open = true;
+    push_json(L, &conversion->json, 0);
+    json_expect_end(&conversion->json);
+    if (conversion->json.failed)
+        raise_error(L, &conversion->err);
     return 1;
 }
 

@@ -31,17 +31,15 @@ static int list_builtins(lua_State *L) {
     return 1;
 }
 
-/* The bytecode may be absent, or be for a Lua that was configured otherwise than this one. */
+/* A cross-compiled build has no bytecode. */
 static void load_library_file(lua_State *L, const BuiltinFile *file) {
-    const BuiltinFile *compiled = find_builtin(lua_pushfstring(L, "%sc", file->path));
+    const BuiltinFile *compiled = find_builtin(lua_pushfstring(L, "%sc", file->path)),
+                      *chunk = compiled ? compiled : file;
     const char *chunk_name = lua_pushfstring(L, LIBRARY_CHUNK "%s", file->path + strlen(LIBRARY_FOLDER));
-    int place = lua_gettop(L) - 1;
-    if ((!compiled ||
-         luaL_loadbufferx(L, (const char *)compiled->bytes, compiled->length, chunk_name, "b") != LUA_OK) &&
-        luaL_loadbufferx(L, (const char *)file->bytes, file->length, chunk_name, "t") != LUA_OK)
+    if (luaL_loadbuffer(L, (const char *)chunk->bytes, chunk->length, chunk_name) != LUA_OK)
         lua_error(L);
-    lua_replace(L, place);
-    lua_settop(L, place);
+    lua_replace(L, -3);
+    lua_pop(L, 1);
 }
 
 static int search_library(lua_State *L) {
@@ -59,6 +57,7 @@ static int open_core(lua_State *L) {
                   0);
     lua_pushliteral(L, SQTT_VERSION);
     lua_setfield(L, -2, "version");
+    open_errors(L);
     open_capture(L);
     open_table(L);
     open_profile(L);

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 
 #include "base/atomic_file.h"
-#include "base/write_behind.h"
 
 #define OUTPUT_TYPE "sqtt.Output"
 
@@ -14,20 +13,23 @@ typedef struct {
     int references;
     FILE *stream;
     AtomicFile file;
-    WriteBehind writer;
-    Sink *sink; /* NULL for a file */
+    Sink *sink;
     void *data;
     const char *name;
     Buffer held;
     size_t most_held;
     int error_number; /* of the first failure */
     bool is_finished;
+    char buffer[64 << 10]; /* the stream's, for a file */
 } Output;
+
+static bool write_to_file(void *file, const char *bytes, size_t length) {
+    return write_all(((const AtomicFile *)file)->descriptor, bytes, length);
+}
 
 static bool pass_on(Output *output, const char *bytes, size_t length) {
     errno = EIO;
-    if (!output->error_number && length &&
-        !(output->sink ? output->sink(output->data, bytes, length) : write_behind_add(&output->writer, bytes, length)))
+    if (!output->error_number && length && !output->sink(output->data, bytes, length))
         output->error_number = errno ? errno : EIO;
     return !output->error_number;
 }
@@ -72,7 +74,6 @@ static int discard(lua_State *L) {
     Output **place = (Output **)luaL_checkudata(L, 1, OUTPUT_TYPE), *output = *place;
     if (output) {
         output->is_finished = true;
-        write_behind_finish(&output->writer, false);
         atomic_file_discard(&output->file);
         buffer_free(&output->held);
         release_output(output);
@@ -89,10 +90,9 @@ static int commit(lua_State *L) {
     if (output->stream)
         fflush(output->stream);
     stop_holding(output);
-    if (write_behind_finish(&output->writer, !output->error_number))
-        errno = output->error_number;
-    bool ok = errno ? fail_errno(&err, output->sink ? output->name : output->file.path.string, "write")
-                    : output->sink || atomic_file_commit(&output->file, &err);
+    errno = output->error_number;
+    bool ok = errno ? fail_errno(&err, output->name, "write")
+                    : output->sink != write_to_file || atomic_file_commit(&output->file, &err);
     discard(L);
     if (!ok)
         raise_error(L, &err);
@@ -136,7 +136,10 @@ static int create_file(lua_State *L) {
     Output *output = push_output(L);
     if (!atomic_file_open(&output->file, path, &err))
         raise_error(L, &err);
-    output->writer.descriptor = output->file.descriptor;
+    output->name = output->file.path.string;
+    output->sink = write_to_file;
+    output->data = &output->file;
+    setvbuf(output->stream, output->buffer, _IOFBF, sizeof output->buffer);
     return 2;
 }
 
@@ -168,7 +171,7 @@ static int list_folder(lua_State *L) {
     sqtt_error ignored;
     const char *path = luaL_checkstring(L, 1);
     Listing *listing = push_scratch(L, sizeof *listing, free_boxed_listing);
-    size_t count = listing_read(listing, path, NULL, &ignored) ? listing->entries.count : 0;
+    size_t count = listing_read(listing, ANY_MOUNT, path, NULL, &ignored) ? listing->entries.count : 0;
     lua_newtable(L);
     for (size_t i = 0; i < count; i++) {
         lua_pushstring(L, listing->entries.items[i].name);

@@ -33,7 +33,7 @@ static void free_packer(void *contents) {
 static int open_source(lua_State *L, Packer *packer, const char *path) {
     sqtt_error err;
     close_source(packer);
-    if (!(packer->descriptor_plus_one = open_regular(path, &err) + 1))
+    if (!(packer->descriptor_plus_one = open_regular(ANY_MOUNT, path, &err) + 1))
         raise_error(L, &err);
     return packer->descriptor_plus_one - 1;
 }
@@ -52,7 +52,7 @@ static int read_file(lua_State *L) {
     lua_Integer offset = luaL_optinteger(L, 2, 0), wanted = luaL_optinteger(L, 3, LUA_MAXINTEGER);
     luaL_argcheck(L, offset >= 0 && wanted >= 0, 2, "must not be negative");
     int descriptor = open_source(L, push_scratch(L, sizeof(Packer), free_packer), path);
-    size_t length = (size_t)max_i64(0, min_i64(wanted, max_i64(0, file_size(path)) - offset));
+    size_t length = (size_t)max_i64(0, min_i64(wanted, max_i64(0, file_size(ANY_MOUNT, path)) - offset));
     luaL_Buffer contents;
     read_exactly(L, descriptor, luaL_buffinitsize(L, &contents, length), length, offset, path);
     luaL_pushresultsize(&contents, length);
@@ -91,7 +91,7 @@ static void add_entry(lua_State *L, Packer *packer, const char *archive_path) {
     if (!name || !path == !text)
         raise_usage(L, "an entry needs a name, and either a path or a text");
     int descriptor = path ? open_source(L, packer, path->bytes) : -1;
-    int64_t size = path ? file_size(path->bytes) : (int64_t)length;
+    int64_t size = path ? file_size(ANY_MOUNT, path->bytes) : (int64_t)length;
     locale_t earlier = uselocale(library->utf8);
     library->entry_set_pathname(packer->entry, name->bytes);
     library->entry_set_size(packer->entry, size);
@@ -117,6 +117,7 @@ static int write_archive(lua_State *L) {
     const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
     const char *path = luaL_checkstring(L, 2);
     luaL_checktype(L, 3, LUA_TTABLE);
+    check_list(L, 3);
     Packer *packer = push_scratch(L, sizeof *packer, free_packer);
     if (!(packer->library = libarchive_load(path, &err)))
         raise_error(L, &err);

@@ -63,8 +63,10 @@ static int new_profile(lua_State *L) {
 static uint32_t add_stack(lua_State *L, Profile *profile, int index) {
     uint32_t node = ROOT_NODE;
     if (lua_istable(L, index)) {
-        for (lua_Integer i = 1; lua_rawgeti(L, index, i) != LUA_TNIL; i++, lua_pop(L, 1))
+        for (size_t i = 1, count = check_list(L, index); i <= count; i++, lua_pop(L, 1)) {
+            lua_rawgeti(L, index, (lua_Integer)i);
             node = profile_child(profile, node, check_text(L, -1));
+        }
     } else {
         size_t length;
         const char *at = luaL_checklstring(L, index, &length), *end = at + length;
@@ -85,6 +87,9 @@ static int add(lua_State *L) {
     lua_Integer weight = luaL_checkinteger(L, 3), calls = luaL_optinteger(L, 4, MISSING);
     luaL_argcheck(L, weight >= 0 && weight <= MAX_CYCLE, 3, "a weight must be from 0 to 2^62");
     luaL_argcheck(L, calls >= 0 || calls == MISSING, 4, "must not be negative");
+    sqtt_error err;
+    if (!profile_make_room(profile, (Amount){weight, max_i64(calls, 0), 0}, &err))
+        raise_error(L, &err);
     uint32_t node = add_stack(L, profile, 2);
     node_add(&profile->nodes.items[node], weight, calls, MISSING);
     lua_settop(L, 1);
@@ -92,12 +97,11 @@ static int add(lua_State *L) {
 }
 
 static int total(lua_State *L) {
-    const Profile *profile = check_profile(L, 1);
-    int64_t sum = 0;
-    for (size_t i = 0; i < profile->nodes.count; i++)
-        if (__builtin_add_overflow(sum, node_rounded(&profile->nodes.items[i]), &sum))
-            raise_usage(L, "the Profile's total does not fit in 64 bits");
-    lua_pushinteger(L, sum);
+    sqtt_error err;
+    Amount amount;
+    if (!profile_amount(check_profile(L, 1), &amount, &err))
+        raise_error(L, &err);
+    lua_pushinteger(L, amount.weight);
     return 1;
 }
 
@@ -179,6 +183,7 @@ static int subtree(lua_State *L) {
     sqtt_error err;
     const Profile *profile = check_profile(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
+    check_list(L, 2);
     uint64_t node = ROOT_NODE;
     for (lua_Integer i = 1; lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_pop(L, 1))
         if (!(node = intmap_get(&profile->children, node << 32 | check_text(L, -1)->id)))

@@ -197,7 +197,7 @@ static void hand_over(Encoder *encoder, size_t key) {
     lua_pushvalue(encoder->L, SINK);
     push_chunk(encoder->L, &encoder->chunks.items[key]);
     lua_pushinteger(encoder->L, (lua_Integer)key);
-    lua_call(encoder->L, 2, 0);
+    call_sink(encoder->L, 2);
 }
 
 static int encode_rows(lua_State *L) {

@@ -1,18 +1,36 @@
 /* The Table object and its plainer methods. */
 #include "bind/table.h"
 
-#include "model/transform.h"
+static void insist_on_open(lua_State *L, const Table *table) {
+    if (is_closed(table->closable))
+        raise_usage(L, "the capture is closed");
+}
 
-Table *check_table(lua_State *L, int index) {
-    const TableObject *object = luaL_testudata(L, index, TABLE_TYPE);
+/* For what does not depend on the order of the rows. */
+static TableObject *check_unsorted(lua_State *L, int index) {
+    TableObject *object = luaL_testudata(L, index, TABLE_TYPE);
     if (!object)
         raise_usage(L, "expected a Table, got %s%s", luaL_typename(L, index),
                     index == 1 ? "; call methods with ':'" : "");
     if (!object->table)
         raise_usage(L, "the Table is closed");
+    /* A sorted table stands for a stored one, which outlives its capture. */
+    if (!object->order_count)
+        insist_on_open(L, object->table);
+    return object;
+}
+
+Table *check_table(lua_State *L, int index) {
     sqtt_error err;
-    if (!table_check_open(object->table, &err))
-        raise_error(L, &err);
+    TableObject *object = check_unsorted(L, index);
+    if (object->order_count) {
+        Table *sorted = table_sort(object->table, object->order, object->order_count, &err);
+        if (!sorted)
+            raise_error(L, &err);
+        table_release(object->table);
+        *object = (TableObject){.table = sorted};
+        account_for(L, sorted->own_bytes);
+    }
     return object->table;
 }
 
@@ -26,7 +44,7 @@ Table **push_table(lua_State *L) {
 int return_table(lua_State *L, const Table *table, const sqtt_error *err) {
     if (!table)
         raise_error(L, err);
-    account_for(L, table->charged_bytes);
+    account_for(L, table->own_bytes);
     return 1;
 }
 
@@ -71,7 +89,7 @@ int check_column(lua_State *L, const Table *table, int index) {
 int check_key_columns(lua_State *L, const Table *table, int index, int *columns) {
     index = lua_absindex(L, index);
     bool is_list = lua_istable(L, index);
-    size_t count = is_list ? lua_rawlen(L, index) : 1;
+    size_t count = is_list ? check_list(L, index) : 1;
     if (count > MAX_COLUMNS)
         raise_usage(L, "more than %d columns are named", MAX_COLUMNS);
     for (size_t i = 0; i < count; i++) {
@@ -99,6 +117,7 @@ Scan *push_scan(lua_State *L, Table *table, ColumnSet wanted) {
 
 bool advance_scan(lua_State *L, Scan *scan) {
     sqtt_error err;
+    insist_on_open(L, scan->table);
     Step step = scan_next(scan, &err);
     if (step == STEP_FAILED)
         raise_error(L, &err);
@@ -108,19 +127,19 @@ bool advance_scan(lua_State *L, Scan *scan) {
 static int length(lua_State *L) {
     sqtt_error err;
     int64_t count;
-    if (!table_count(check_table(L, 1), &count, &err))
+    if (!table_count(check_unsorted(L, 1)->table, &count, &err))
         raise_error(L, &err);
     lua_pushinteger(L, count);
     return 1;
 }
 
 static int columns(lua_State *L) {
-    push_column_names(L, check_table(L, 1));
+    push_column_names(L, check_unsorted(L, 1)->table);
     return 1;
 }
 
 static int schema(lua_State *L) {
-    const Table *table = check_table(L, 1);
+    const Table *table = check_unsorted(L, 1)->table;
     lua_createtable(L, table->column_count, 0);
     for (int column = 0; column < table->column_count; column++) {
         lua_createtable(L, 0, 3);
@@ -128,11 +147,38 @@ static int schema(lua_State *L) {
         lua_setfield(L, -2, "name");
         lua_pushstring(L, TYPE_NAMES[table->columns[column].type]);
         lua_setfield(L, -2, "type");
-        lua_pushboolean(L, table->columns[column].partial);
+        lua_pushboolean(L, table_known_column(table, column).partial);
         lua_setfield(L, -2, "partial");
         lua_rawseti(L, -2, column + 1);
     }
     return 1;
+}
+
+/* A lazy table is read, since only the end of its rows tells. */
+static int is_partial(lua_State *L) {
+    sqtt_error err;
+    Table *table = check_unsorted(L, 1)->table;
+    int index = check_column(L, table, 2);
+    if (!table_count(table, &(int64_t){0}, &err))
+        raise_error(L, &err);
+    Column column = table_known_column(table, index);
+    lua_pushboolean(L,
+                    column.partial || column.is_from_partial || table->lacks_rows || table->scanned_gaps & LACKS_ROWS);
+    return 1;
+}
+
+/* (table, column): whether the cells are partial, or come from some that are. */
+static int has_partial_cells(lua_State *L) {
+    const Table *table = check_table(L, 1);
+    Column column = table_known_column(table, check_column(L, table, 2));
+    lua_pushboolean(L, column.partial || column.is_from_partial);
+    return 1;
+}
+
+static int collect_if_small(lua_State *L) {
+    sqtt_error err;
+    Table *table = check_table(L, 1), **place = push_table(L);
+    return return_table(L, *place = table_collect_if_small(table, &err), &err);
 }
 
 static int collect(lua_State *L) {
@@ -157,10 +203,15 @@ static int where(lua_State *L) {
 static int head(lua_State *L) {
     enum { DEFAULT_COUNT = 10 };
     sqtt_error err;
-    Table *table = check_table(L, 1);
+    const TableObject *object = check_unsorted(L, 1);
+    Table *table = object->table;
     lua_Integer count = luaL_optinteger(L, 2, DEFAULT_COUNT);
     luaL_argcheck(L, count >= 0, 2, "must not be negative");
     Table **place = push_table(L);
+    if (object->order_count)
+        return return_table(L, *place = table_top(table, object->order, object->order_count, count, &err), &err);
+    if (!table->source && count >= table->row_count)
+        return return_table(L, *place = table_retain(table), &err);
     *place = table_head(table, count, &err);
     return return_derived(L, place, table, &err);
 }
@@ -169,7 +220,7 @@ static int head(lua_State *L) {
 static int spread_names(lua_State *L) {
     if (lua_gettop(L) == 2 && lua_istable(L, 2)) {
         luaL_checkstack(L, 2 * MAX_COLUMNS, NULL);
-        for (size_t i = 1; i <= min_size(lua_rawlen(L, 2), MAX_COLUMNS + 1); i++)
+        for (size_t i = 1, count = min_size(check_list(L, 2), MAX_COLUMNS + 1); i <= count; i++)
             lua_rawgeti(L, 2, (lua_Integer)i);
         lua_remove(L, 2);
     }
@@ -190,18 +241,26 @@ static int select_columns(lua_State *L) {
     return return_derived(L, place, table, &err);
 }
 
+/* `new_names` may be NULL, as may each of them. */
+static Table *table_renamed(Table *table, const Text *const *new_names, sqtt_error *err) {
+    int chosen[MAX_COLUMNS];
+    const Text *names[MAX_COLUMNS];
+    for (int i = 0; i < table->column_count; i++) {
+        chosen[i] = i;
+        names[i] = new_names && new_names[i] ? new_names[i] : table->columns[i].name;
+    }
+    return table_select(table, chosen, names, table->column_count, err);
+}
+
 static int rename_columns(lua_State *L) {
     sqtt_error err;
     Table *table = check_table(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
-    int chosen[MAX_COLUMNS];
-    const Text *names[MAX_COLUMNS];
-    for (int i = 0; i < table->column_count; i++)
-        names[i] = table->columns[chosen[i] = i].name;
+    const Text *names[MAX_COLUMNS] = {0};
     for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1))
         names[check_column(L, table, -2)] = check_text(L, -1);
     Table **place = push_table(L);
-    *place = table_select(table, chosen, names, table->column_count, &err);
+    *place = table_renamed(table, names, &err);
     return return_derived(L, place, table, &err);
 }
 
@@ -218,7 +277,13 @@ static int sort(lua_State *L) {
         lua_pop(L, 1);
     }
     Table **place = push_table(L);
-    return return_table(L, *place = table_sort(table, keys, count, &err), &err);
+    TableObject *object = lua_touserdata(L, -1);
+    return_table(L, *place = table_collect_if_small(table, &err), &err);
+    memcpy(object->order, keys, (size_t)count * sizeof *keys);
+    object->order_count = count;
+    if (!(*place)->source && (*place)->row_count <= BATCH_ROWS)
+        check_table(L, -1);
+    return 1;
 }
 
 static int concat(lua_State *L) {
@@ -243,12 +308,22 @@ static int join(lua_State *L) {
     return return_derived(L, place, left, &err);
 }
 
+/* (table, values, the names of the columns that they were worked out from). A whole number that comes from lower bounds
+ * is taken to be one too; a fraction may well be a share, which is not. */
 static int with_column(lua_State *L) {
     sqtt_error err;
     Table *table = check_table(L, 1), *values = check_table(L, 2);
     luaL_argcheck(L, !values->source && values->column_count == 1, 2, "must be stored and have one column");
+    luaL_checktype(L, 3, LUA_TTABLE);
     Table **place = push_table(L);
-    return return_table(L, *place = table_with_column(table, values, &err), &err);
+    return_table(L, *place = table_with_column(table, values, &err), &err);
+    Column *added = &(*place)->columns[table_find_column(*place, values->columns[0].name)];
+    for (lua_pushnil(L); lua_next(L, 3); lua_pop(L, 1)) {
+        Column origin = table_known_column(table, check_column(L, table, -2));
+        added->partial |= origin.partial && added->type == TYPE_INTEGER;
+        added->is_from_partial |= origin.partial || origin.is_from_partial;
+    }
+    return 1;
 }
 
 static int count_bins(lua_State *L) {
@@ -266,14 +341,16 @@ static int count_bins(lua_State *L) {
         edges[i] = type == TYPE_REAL ? real_cell(luaL_checknumber(L, -1)) : integer_cell(luaL_checkinteger(L, -1));
         lua_pop(L, 1);
     }
-    if (!table_count_bins(table, column, edges, edge_count - 1, counts, &err))
+    bool lacks_rows;
+    if (!table_count_bins(table, column, edges, edge_count - 1, counts, &lacks_rows, &err))
         raise_error(L, &err);
     lua_newtable(L);
     for (size_t i = 0; i + 1 < edge_count; i++) {
         lua_pushinteger(L, counts[i]);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
-    return 1;
+    lua_pushboolean(L, lacks_rows);
+    return 2;
 }
 
 static int as_partial(lua_State *L) {
@@ -283,7 +360,7 @@ static int as_partial(lua_State *L) {
     for (int i = spread_names(L); i; i--)
         marked |= column_bit(check_column(L, table, i + 1));
     Table **place = push_table(L);
-    *place = table_head(table, INT64_MAX, &err);
+    *place = table_renamed(table, NULL, &err);
     for (int column = 0; *place && column < table->column_count; column++)
         (*place)->columns[column].partial |= (marked & column_bit(column)) != 0;
     return return_derived(L, place, table, &err);
@@ -299,6 +376,7 @@ void open_table(lua_State *L) {
         {"each", table_each},
         {"group", table_group_method},
         {"head", head},
+        {"is_partial", is_partial},
         {"join", join},
         {"rename", rename_columns},
         {"rows", table_rows},
@@ -311,7 +389,8 @@ void open_table(lua_State *L) {
     };
     static const Class class = {TABLE_TYPE, metamethods, methods, push_row_at, NULL};
     static const luaL_Reg functions[] = {
-        {"count_bins", count_bins}, {"table_from_rows", table_from_rows}, {"with_column", with_column}, {NULL, NULL}};
+        {"collect_if_small", collect_if_small}, {"count_bins", count_bins},   {"has_partial_cells", has_partial_cells},
+        {"table_from_rows", table_from_rows},   {"with_column", with_column}, {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

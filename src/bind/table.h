@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bind/bind.h"
+#include "model/transform.h"
 
 Table *check_table(lua_State *L, int index);
 /* Pushes a Table object and gives the place for its table. */
@@ -27,6 +28,10 @@ int table_where_function(lua_State *L);
 typedef struct {
     Table *table;
     Scan *cursor; /* for t[i] on a lazy table */
+    /* The keys of a sort that is still to be done. A large table is sorted only when its rows are needed, since `head`
+     * needs few of them. */
+    SortKey order[MAX_COLUMNS];
+    int order_count;
 } TableObject;
 
 /* conditions.c: adds what the table at `index` asks of the columns of `model`. */

@@ -1,4 +1,4 @@
-/* Functions on strings: escaping, demangling, and raising errors for the Lua library. */
+/* Functions on strings: escaping, demangling, and the cycles of a matrix instruction. */
 #include "analysis/matrix_cycles.h"
 #include "base/demangler.h"
 #include "base/escape.h"
@@ -29,43 +29,14 @@ static int nominal_cycles(lua_State *L) {
     CodeRow row = {.text = check_text(L, 1)};
     if (!classify_instruction(context_of(L), &row))
         raise_memory(L);
-    int64_t cycles = matrix_cycles(&row, check_text(L, 2), NULL);
+    int64_t cycles = matrix_cycles(&row, (MatrixModel){.architecture = check_text(L, 2)});
     lua_pushinteger(L, cycles);
     return cycles != MISSING;
 }
 
-static int misuse(lua_State *L) {
-    raise_usage(L, "%s", luaL_checkstring(L, 1));
-}
-
-static int fail_plainly(lua_State *L) {
-    luaL_checkstring(L, 1);
-    lua_settop(L, 1);
-    raise_final_message(L);
-}
-
-static int unknown(lua_State *L) {
-    luaL_checktype(L, 3, LUA_TTABLE);
-    bool list_all = lua_toboolean(L, 4);
-    lua_settop(L, 3);
-    raise_unknown(L, luaL_checkstring(L, 1), luaL_checkstring(L, 2), list_all);
-}
-
-static int nearest(lua_State *L) {
-    luaL_checktype(L, 2, LUA_TTABLE);
-    push_nearest(L, luaL_checkstring(L, 1), 2);
-    return 1;
-}
-
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"demangle", demangle_symbol},
-                                         {"fail", fail_plainly},
-                                         {"matrix_cycles", nominal_cycles},
-                                         {"misuse", misuse},
-                                         {"nearest", nearest},
-                                         {"unknown", unknown},
-                                         {NULL, NULL}};
-    luaL_setfuncs(L, functions, 0);
+    luaL_setfuncs(L, (const luaL_Reg[]){{"demangle", demangle_symbol}, {"matrix_cycles", nominal_cycles}, {NULL, NULL}},
+                  0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {
         lua_pushinteger(L, i);

@@ -98,6 +98,44 @@ void push_text(lua_State *L, const Text *text) {
         lua_pushnil(L);
 }
 
+size_t check_list(lua_State *L, int index) {
+    index = lua_absindex(L, index);
+    lua_Integer count = 0, last = 0;
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        lua_Integer position = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+        count += position > 0;
+        last = max_i64(last, position);
+    }
+    for (lua_Integer position = 1; count < last; position++, lua_pop(L, 1))
+        if (lua_rawgeti(L, index, position) == LUA_TNIL)
+            raise_usage(L, "item %lld of the list is nil", (long long)position);
+    return (size_t)count;
+}
+
+const Text *const *push_texts(lua_State *L, int index, size_t *count) {
+    index = lua_absindex(L, index);
+    bool is_list = lua_istable(L, index);
+    *count = is_list ? check_list(L, index) : (size_t)!lua_isnil(L, index);
+    const Text **texts = push_box(L, *count * sizeof(Text *), NULL);
+    for (size_t i = 0; i < *count; i++) {
+        if (is_list)
+            lua_rawgeti(L, index, (lua_Integer)i + 1);
+        texts[i] = check_text(L, is_list ? -1 : index);
+        lua_pop(L, is_list);
+    }
+    return texts;
+}
+
+void call_sink(lua_State *L, int argument_count) {
+    lua_call(L, argument_count, 2);
+    if (!lua_toboolean(L, -2) && !lua_isnil(L, -1)) {
+        sqtt_error err;
+        error_set(&err, SQTT_ERROR_IO, "cannot write: %s", luaL_tolstring(L, -1, NULL));
+        raise_error(L, &err);
+    }
+    lua_pop(L, 2);
+}
+
 void push_string_cache(lua_State *L) {
     luaL_getsubtable(L, LUA_REGISTRYINDEX, STRINGS_KEY);
 }
@@ -127,7 +165,7 @@ void push_cell(lua_State *L, int strings, ColumnType type, Cell cell) {
     }
 }
 
-static void append_names(lua_State *L, const char *const *names) {
+void append_names(lua_State *L, const char *const *names) {
     for (; names && *names; names++) {
         if (!**names)
             continue;

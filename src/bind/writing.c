@@ -2,13 +2,13 @@
 #include <errno.h>
 
 #include "bind/table.h"
-#include "model/rendering.h"
+#include "model/template.h"
 
 enum { FLUSH_BYTES = 128 << 10 };
 enum { OUT = 2, TEMPLATE, SEPARATOR };
 
-static void free_rendering(void *contents) {
-    rendering_free(contents);
+static void free_template(void *contents) {
+    template_free(contents);
 }
 
 /* "#2" is the second column, whatever its name. */
@@ -70,7 +70,7 @@ static void flush(lua_State *L, Buffer *text) {
         lua_getfield(L, OUT, "write");
         lua_pushvalue(L, OUT);
         lua_pushlstring(L, text->bytes, text->length);
-        lua_call(L, 2, 0);
+        call_sink(L, 2);
     } else if (!stream->closef) {
         raise_usage(L, "the file is closed");
     } else if (fwrite(text->bytes, 1, text->length, stream->f) != text->length) {
@@ -86,16 +86,20 @@ int table_write(lua_State *L) {
     size_t separator_length;
     const char *separator = luaL_optlstring(L, SEPARATOR, "", &separator_length);
     lua_settop(L, SEPARATOR);
-    Rendering *rendering = push_scratch(L, sizeof *rendering, free_rendering);
-    rendering->separator = (Chars){separator, separator + separator_length};
-    read_template(L, &rendering->template, table);
-    for (Scan *scan = push_scan(L, table, rendering->template.columns); advance_scan(L, scan);) {
-        rendering_add(rendering, &scan->batch);
-        if (rendering->done.length >= FLUSH_BYTES)
-            flush(L, &rendering->done);
+    Template *template = push_scratch(L, sizeof *template, free_template);
+    Buffer *text = push_buffer(L);
+    lua_Integer count = 0;
+    read_template(L, template, table);
+    for (Scan *scan = push_scan(L, table, template->columns); advance_scan(L, scan);) {
+        template_prepare(template, &scan->batch);
+        for (size_t row = 0; row < scan->batch.count; row++) {
+            buffer_add(text, separator, count++ ? separator_length : 0);
+            template_render(template, row, text);
+        }
+        if (text->length >= FLUSH_BYTES)
+            flush(L, text);
     }
-    rendering_finish(rendering);
-    flush(L, &rendering->done);
-    lua_pushinteger(L, (lua_Integer)rendering->row_count);
+    flush(L, text);
+    lua_pushinteger(L, count);
     return 1;
 }

@@ -9,6 +9,7 @@
 
 #include "base/chars.h"
 #include "base/libarchive.h"
+#include "base/reading.h"
 
 /* Traces shrink about ten times, and at most about a hundred. */
 enum { FREE_MB = 64, MOST_TIMES_LARGER = 1000, MOST_GB = 64, MOST_ENTRIES = 2000000, MAX_DEPTH = 100 };
@@ -17,7 +18,7 @@ enum { CHUNK = 256 << 10, TAR_MAGIC_OFFSET = 257 };
 Compression compression_of(const char *path) {
     static const char *const magics[] = {"PK\3\4", "PK\5\6", "\3757zXZ", "\x28\xB5\x2F\xFD", "BZh91AY"};
     char start[512] = {0};
-    int descriptor = open_regular(path, &(sqtt_error){0});
+    int descriptor = open_regular(NULL, path, &(sqtt_error){0});
     gzFile file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb");
     if (!file) {
         if (descriptor >= 0)
@@ -186,11 +187,11 @@ static bool read_entries(Reader *reader, int descriptor) {
 
 Mount *archive_unpack(const char *path, Unpacking *unpacking, sqtt_error *err) {
     Reader reader = {.library = libarchive_load(path, err), .path = path, .options = unpacking, .err = err};
-    int descriptor = reader.library ? open_regular(path, err) : -1;
+    int descriptor = reader.library ? open_regular(NULL, path, err) : -1;
     if (descriptor < 0)
         return NULL;
     reader.limit = unpacking->most_bytes ? unpacking->most_bytes
-                                         : min_i64(((int64_t)FREE_MB << 20) + MOST_TIMES_LARGER * file_size(path),
+                                         : min_i64(((int64_t)FREE_MB << 20) + MOST_TIMES_LARGER * file_size(NULL, path),
                                                    (int64_t)MOST_GB << 30);
     *unpacking->only_file.string = '\0';
     Mount *mount = mount_new(path, err);

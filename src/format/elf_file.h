@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <gelf.h>
 
-#include "base/error.h"
+#include "base/files.h"
 
 typedef struct {
     int descriptor;
@@ -12,8 +12,10 @@ typedef struct {
     size_t section_names;
 } ElfFile;
 
+bool is_elf_file(const Mount *mount, const char *path);
+
 /* elf_file_close is needed even after a failure. */
-bool elf_file_open(ElfFile *file, const char *path, sqtt_error *err);
+bool elf_file_open(ElfFile *file, const Mount *mount, const char *path, sqtt_error *err);
 /* Gives `ok`, unless libelf ran out of memory meanwhile: it does not tell that from an empty section. */
 bool elf_file_close(ElfFile *file, bool ok, sqtt_error *err);
 

@@ -5,8 +5,7 @@
 #include <cJSON.h>
 
 #include "base/buffer.h"
-#include "base/context.h"
-#include "base/files.h"
+#include "base/reading.h"
 
 enum {
     JSON_END = -1,
@@ -18,10 +17,10 @@ enum {
 typedef struct RowPatterns RowPatterns;
 
 /* What a thread keeps from one file to the next. A zeroed one is ready. */
-typedef struct {
+struct Window {
     Buffer text;
     RowPatterns *patterns;
-} Window;
+};
 
 /* Takes a Window. */
 void window_free(void *opaque);
@@ -50,7 +49,7 @@ typedef struct {
 } JsonList;
 
 /* Opening can fail like any other step, so json_close is always needed. */
-void json_open(Json *json, const char *path, Window *window, sqtt_error *err);
+void json_open_whole(Json *json, const char *path, const Reading *reading);
 /* For a reader that expects to need only the bytes from `from` to `to`. */
 void json_open_part(Json *json, const KnownFile *file, int64_t from, int64_t to, Window *window, sqtt_error *err);
 void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err);
@@ -108,3 +107,30 @@ cJSON *json_subtree(Json *json);
 
 /* A cJSON number that is a whole number from 0 to 2^53. */
 bool cjson_count(const cJSON *item, int64_t *value);
+
+/* Reads a string, or a null as empty text. NULL after a fault. */
+static inline const Text *json_interned(Json *json, Context *context) {
+    if (json_null(json))
+        json->text.length = 0;
+    else if (!json_string(json))
+        return NULL;
+    const Text *text = intern_buffer(context, &json->text);
+    if (!text)
+        json_fail_memory(json);
+    return text;
+}
+
+/* Takes the key just read as a number from 0 to `most`. */
+static inline int64_t json_key_number(Json *json, int64_t most) {
+    int64_t value = 0;
+    if (!parse_decimal(json->text.bytes, &value) || value > most)
+        json_fail(json, "expected a key that is a number from 0 to %lld", (long long)most);
+    return value;
+}
+
+/* Opens the top-level object, which unlike an inner one may not be null. */
+static inline JsonList json_document(Json *json) {
+    if (json_peek(json) != '{')
+        json_fail_expecting(json, "a JSON object");
+    return json_object(json);
+}

@@ -126,10 +126,10 @@ static void skip_byte_order_mark(Json *json) {
         json_fail(json, "the file is UTF-16; save it as UTF-8");
 }
 
-static void open_file(Json *json, const KnownFile *known, int64_t from, int64_t to) {
+static void open_file(Json *json, const Mount *mount, const KnownFile *known, int64_t from, int64_t to) {
     json->window_offset = from;
     json->wanted_end = to;
-    if (!json->failed && (json->descriptor = open_sized(json->path, known, &json->size, json->err)) < 0)
+    if (!json->failed && (json->descriptor = open_sized(mount, json->path, known, &json->size, json->err)) < 0)
         stop(json);
     if (!from)
         skip_byte_order_mark(json);
@@ -137,12 +137,13 @@ static void open_file(Json *json, const KnownFile *known, int64_t from, int64_t 
 
 void json_open_part(Json *json, const KnownFile *file, int64_t from, int64_t to, Window *window, sqtt_error *err) {
     start(json, file->path.string, window, READ_SIZE, err);
-    open_file(json, file, from, to);
+    open_file(json, file->mount, file, from, to);
 }
 
-void json_open(Json *json, const char *path, Window *window, sqtt_error *err) {
-    start(json, path, window, READ_SIZE, err);
-    open_file(json, NULL, 0, INT64_MAX);
+void json_open_whole(Json *json, const char *path, const Reading *reading) {
+    start(json, path, reading->window, READ_SIZE, reading->err);
+    open_file(json, reading->mount, NULL, 0, INT64_MAX);
+    json->context = reading->context;
 }
 
 void json_open_memory(Json *json, const char *name, const char *bytes, size_t length, Window *window, sqtt_error *err) {

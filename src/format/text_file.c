@@ -119,7 +119,7 @@ static Encoding guess_encoding(const Buffer *start) {
 
 void text_file_open(TextFile *file, const char *source, const char *name, const Reading *reading) {
     *file = (TextFile){.name = name, .reading = reading, .newline = '\n'};
-    int descriptor = open_sized(source, NULL, &file->size, reading->err);
+    int descriptor = open_sized(reading->mount, source, NULL, &file->size, reading->err);
     if (descriptor < 0) {
         end_lines(file);
         return;

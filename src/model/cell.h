@@ -3,16 +3,11 @@
 
 #include "base/context.h"
 #include "base/number.h"
+#include "base/words.h"
 
 typedef enum { TYPE_INTEGER, TYPE_REAL, TYPE_BOOLEAN, TYPE_TEXT, TYPE_WORDS, TYPE_COUNT } ColumnType;
 
 extern const char *const TYPE_NAMES[TYPE_COUNT];
-
-/* A marker's payload. */
-typedef struct {
-    uint32_t count;
-    uint32_t items[];
-} Words;
 
 typedef union {
     int64_t integer; /* also a boolean */
@@ -51,13 +46,4 @@ static inline int cell_compare(ColumnType type, Cell a, Cell b) {
     if (type == TYPE_TEXT)
         return a.text == b.text ? 0 : text_compare(a.text, b.text);
     return type == TYPE_REAL ? (a.real > b.real) - (a.real < b.real) : compare_i64(a.integer, b.integer);
-}
-
-static inline const Words *words_copy(Arena *arena, const uint32_t *items, uint32_t count) {
-    Words *copy = arena_alloc(arena, sizeof(Words) + count * sizeof *items);
-    if (copy) {
-        copy->count = count;
-        memcpy(copy->items, items, count * sizeof *items);
-    }
-    return copy;
 }

@@ -61,7 +61,8 @@ static bool text_passes(Condition *condition, const Text *text) {
 static inline bool passes(Condition *condition, Cell cell) {
     if (is_missing(cell) || condition->wants_missing)
         return is_missing(cell) && condition->wants_missing;
-    return (!condition->has_allowed || intmap_get(&condition->allowed, (uint64_t)cell.integer)) &&
+    return !condition->is_impossible &&
+           (!condition->has_allowed || intmap_get(&condition->allowed, (uint64_t)cell.integer)) &&
            !intmap_get(&condition->excluded, (uint64_t)cell.integer) &&
            (is_missing(condition->least) || cell_compare(condition->type, cell, condition->least) >= 0) &&
            (is_missing(condition->most) || cell_compare(condition->type, cell, condition->most) <= 0) &&

@@ -14,6 +14,7 @@ typedef struct {
     const Text *column;
     ColumnType type;
     bool wants_missing; /* then only missing cells pass; otherwise none does */
+    bool is_impossible; /* a bound lies beyond every value */
     bool has_allowed;
     IntMap allowed, excluded; /* keyed by the cell's bits */
     Cell least, most;         /* inclusive; missing for no bound */

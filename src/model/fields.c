@@ -36,7 +36,9 @@ Table *table_from_structs(Context *context, const Layout *layout, const void *ro
     bool ok = table != NULL;
     for (int i = 0; ok && i < layout->count; i++) {
         const Field *field = &layout->fields[i];
-        ok = table_add_column(table, (Column){.name = intern_string(context, field->name), .type = field->type}, err);
+        ok = table_add_column(
+            table,
+            (Column){.name = intern_string(context, field->name), .type = field->type, .adds_up = field->adds_up}, err);
     }
     return table_if(table, ok && table_append_structs(table, layout, rows, count, err));
 }
@@ -50,11 +52,11 @@ bool table_append_structs(Table *table, const Layout *layout, const void *rows, 
     return true;
 }
 
-Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed,
+Table *table_from_source(Context *context, const StructSource *source, void *state, const Closable *closable,
                          sqtt_error *err) {
     Table *table = table_from_structs(context, &source->layout, NULL, 0, err);
     if ((table = table_make_lazy(table, &source->source, state, NULL, NULL, err)))
-        table->is_closed = is_closed;
+        table->closable = closable;
     return table;
 }
 

@@ -11,14 +11,18 @@ typedef struct {
     ColumnType type;
     int via; /* the offset of a pointer to the structure that has the member; or DIRECT */
     size_t offset, size;
+    bool adds_up;
 } Field;
 
 #define MEMBER_PLACE(Struct, member) offsetof(Struct, member), sizeof(__typeof__(((Struct *)0)->member))
 #define FIELD_AS(name, type, Row, member) \
-    { name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member) }
+    { name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member), false }
+#define TOTAL_AS(name, Row, member) \
+    { name, TYPE_INTEGER, DIRECT, MEMBER_PLACE(Row, member), true }
+#define TOTAL(Row, member) TOTAL_AS(#member, Row, member)
 #define FIELD(type, Row, member) FIELD_AS(#member, type, Row, member)
 #define FIELD_VIA_AS(name, type, Row, pointer, member) \
-    { name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member) }
+    { name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member), false }
 #define FIELD_VIA(type, Row, pointer, member) FIELD_VIA_AS(#member, type, Row, pointer, member)
 
 typedef struct {
@@ -56,8 +60,8 @@ static inline Step struct_scan_offer(Scan *scan, const void *rows, size_t count)
     return STEP_MORE;
 }
 
-/* Takes `state`, which must keep `is_closed` alive. */
-Table *table_from_source(Context *context, const StructSource *source, void *state, const bool *is_closed,
+/* Takes `state`, which must keep `closable` alive. */
+Table *table_from_source(Context *context, const StructSource *source, void *state, const Closable *closable,
                          sqtt_error *err);
 /* Whether the scan wants the column of that name. */
 bool struct_scan_wants(const Scan *scan, const char *name);

@@ -28,6 +28,7 @@ typedef struct {
     KeySet keys;
     VEC(Accumulator) accumulators; /* aggregate_count for each key */
     size_t charged_bytes;
+    unsigned gaps;
 } Grouping;
 
 /* The rows of a batch that one aggregate takes. */
@@ -177,6 +178,21 @@ static bool count_distinct(const Accumulator *from, Cell *result) {
     return ok;
 }
 
+static bool fit(Wide value, const Aggregate *aggregate, Cell *result, sqtt_error *err) {
+    if (value > INT64_MAX || value <= INT64_MIN)
+        return fail(err, SQTT_ERROR_ARGUMENT, "the %s '%s' does not fit in 64 bits",
+                    aggregate->kind == AGGREGATE_SUM ? "sum" : "union", aggregate->name->bytes);
+    *result = integer_cell((int64_t)value);
+    return true;
+}
+
+static Wide length_of(const Intervals *united) {
+    Wide length = 0;
+    for (size_t i = 0; i < united->count; i++)
+        length += (Wide)united->items[i].stop - united->items[i].start;
+    return length;
+}
+
 static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *from, Cell *result, sqtt_error *err) {
     AggregateKind kind = aggregate->kind;
     if (kind == AGGREGATE_DISTINCT)
@@ -188,7 +204,7 @@ static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *f
     else if (!from->count)
         *result = MISSING_CELL;
     else if (kind == AGGREGATE_UNION)
-        *result = integer_cell(intervals_length(&from->intervals));
+        return fit(length_of(&from->intervals), aggregate, result, err);
     else if (kind == AGGREGATE_MEAN)
         *result = real_cell((type == TYPE_REAL ? from->real_sum : (double)from->integer_sum) / (double)from->count);
     else if (kind == AGGREGATE_PERCENTILE)
@@ -197,18 +213,21 @@ static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *f
         *result = from->chosen.value;
     else if (type == TYPE_REAL)
         *result = real_cell(from->real_sum);
-    else if (from->integer_sum > INT64_MAX || from->integer_sum <= INT64_MIN)
-        return fail(err, SQTT_ERROR_ARGUMENT, "the sum '%s' does not fit in 64 bits", aggregate->name->bytes);
     else
-        *result = integer_cell((int64_t)from->integer_sum);
+        return fit(from->integer_sum, aggregate, result, err);
     return true;
 }
 
-static Column result_column(const Table *input, const Aggregate *aggregate) {
+static Column result_column(const Grouping *grouping, const Aggregate *aggregate) {
+    bool lacks_rows = grouping->gaps & LACKS_ROWS;
     if (aggregate->kind == AGGREGATE_COUNT || aggregate->kind == AGGREGATE_DISTINCT)
-        return (Column){.name = aggregate->name, .type = TYPE_INTEGER};
-    Column column = input->columns[aggregate->column];
+        return (Column){.name = aggregate->name, .type = TYPE_INTEGER, .partial = lacks_rows};
+    Column column = grouping->input->columns[aggregate->column];
     column.name = aggregate->name;
+    if (aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_UNION)
+        column.partial |= lacks_rows || column.is_from_partial;
+    else
+        column.is_from_partial |= lacks_rows;
     if (aggregate->kind == AGGREGATE_MEAN)
         column.type = TYPE_REAL;
     else if (aggregate->kind == AGGREGATE_SUM && column.type == TYPE_BOOLEAN)
@@ -222,7 +241,7 @@ static bool fill_result(Table *result, const Grouping *grouping, size_t key_coun
     for (int i = 0; ok && i < plan->key_count; i++)
         ok = table_add_column(result, grouping->input->columns[plan->keys[i]], err);
     for (int i = 0; ok && i < plan->aggregate_count; i++)
-        ok = table_add_column(result, result_column(grouping->input, &plan->aggregates[i]), err);
+        ok = table_add_column(result, result_column(grouping, &plan->aggregates[i]), err);
     ok = ok && table_reserve(result, key_count, err);
     for (size_t key = 0; ok && key < key_count; key++) {
         for (int i = 0; i < plan->key_count; i++)
@@ -239,6 +258,7 @@ static bool fill_result(Table *result, const Grouping *grouping, size_t key_coun
         }
     }
     result->row_count = (int64_t)key_count;
+    table_note_gaps(result, plan->key_count ? grouping->gaps : grouping->gaps & LACKS_TERMS);
     return ok;
 }
 
@@ -275,6 +295,7 @@ Table *table_group(Table *input, const GroupPlan *plan, sqtt_error *err) {
     while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE)
         if (!take_batch(&grouping, &scan->batch, err))
             step = STEP_FAILED;
+    grouping.gaps = scan ? scan->gaps : 0;
     scan_close(scan);
 
     size_t key_count = plan->key_count ? grouping.keys.count : 1;

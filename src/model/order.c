@@ -57,17 +57,61 @@ static bool order_rows(const Table *table, const SortKey *keys, int key_count, u
     return ok;
 }
 
+/* Takes `rows`, and gives a stored table of the first of them in order. */
+static Table *keep_first(Table *rows, const SortKey *keys, int key_count, size_t count, sqtt_error *err) {
+    size_t row_count = (size_t)rows->row_count;
+    uint32_t *order = row_count < UINT32_MAX ? new_array(uint32_t, row_count) : NULL;
+    Table *first = NULL;
+    if (order && order_rows(rows, keys, key_count, order))
+        first = table_like(rows, err);
+    else
+        fail_memory(err);
+    Batch whole = table_as_batch(rows);
+    first = table_if(first, first && table_append(first, &whole, order, min_size(count, row_count), err));
+    free(order);
+    table_release(rows);
+    return first;
+}
+
 Table *table_sort(Table *input, const SortKey *keys, int count, sqtt_error *err) {
     Table *stored = table_collect(input, err);
-    if (!stored)
-        return NULL;
-    size_t row_count = (size_t)stored->row_count;
-    uint32_t *rows = row_count < UINT32_MAX ? new_array(uint32_t, row_count) : NULL;
-    bool ordered = (rows && order_rows(stored, keys, count, rows)) || fail_memory(err);
-    Table *sorted = ordered ? table_like(stored, err) : NULL;
-    Batch whole = table_as_batch(stored);
-    sorted = table_if(sorted, sorted && table_append(sorted, &whole, rows, row_count, err));
-    free(rows);
-    table_release(stored);
-    return sorted;
+    return stored ? keep_first(stored, keys, count, SIZE_MAX, err) : NULL;
+}
+
+/* Lists the rows that do not come after `limit` by the first key alone. */
+static size_t rows_within(const Batch *batch, SortKey key, ColumnType type, Cell limit, uint32_t *rows) {
+    size_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++) {
+        Cell cell = batch->columns[key.column][row];
+        rows[count] = row;
+        count +=
+            is_missing(limit) || (!is_missing(cell) && cell_compare(type, cell, limit) * (key.falling ? -1 : 1) <= 0);
+    }
+    return count;
+}
+
+Table *table_top(Table *input, const SortKey *keys, int count, int64_t rows, sqtt_error *err) {
+    enum { SPARE_ROWS = 16 * BATCH_ROWS };
+    if (!input->source)
+        return keep_first(table_retain(input), keys, count, (size_t)rows, err);
+    Table *best = table_like(input, err);
+    Scan *scan = best ? scan_open(input, ALL_COLUMNS, NULL, err) : NULL;
+    Cell limit = MISSING_CELL;
+    Step step = scan ? STEP_MORE : STEP_FAILED;
+    while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE) {
+        uint32_t taken[BATCH_ROWS];
+        size_t taken_count = rows_within(&scan->batch, keys[0], input->columns[keys[0].column].type, limit, taken);
+        if (!table_append(best, &scan->batch, taken, taken_count, err))
+            step = STEP_FAILED;
+        if (step == STEP_FAILED || (best->row_count - SPARE_ROWS) / 2 <= rows)
+            continue;
+        if (!(best = keep_first(best, keys, count, (size_t)rows, err)))
+            step = STEP_FAILED;
+        else if (rows)
+            limit = best->cells[keys[0].column][rows - 1];
+    }
+    if (step == STEP_END)
+        table_note_gaps(best, scan->gaps);
+    scan_close(scan);
+    return step == STEP_END ? keep_first(best, keys, count, (size_t)rows, err) : table_if(best, false);
 }

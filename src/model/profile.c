@@ -50,6 +50,31 @@ bool profile_add_note(Profile *profile, const Text *note, sqtt_error *err) {
     return (note && vec_push(&profile->notes, note)) || fail_memory(err);
 }
 
+static bool add_amount(Amount *sum, Amount more, sqtt_error *err) {
+    Amount larger;
+    if (__builtin_add_overflow(sum->weight, more.weight, &larger.weight) ||
+        __builtin_add_overflow(sum->calls, more.calls, &larger.calls) ||
+        __builtin_add_overflow(sum->hits, more.hits, &larger.hits))
+        return fail(err, SQTT_ERROR_ARGUMENT, "the Profile's total does not fit in 64 bits");
+    *sum = larger;
+    return true;
+}
+
+bool profile_amount(const Profile *profile, Amount *amount, sqtt_error *err) {
+    *amount = (Amount){0};
+    for (const Node *node = profile->nodes.items; node < profile->nodes.items + profile->nodes.count; node++)
+        if (!add_amount(amount, (Amount){node_rounded(node), max_i64(node->calls, 0), max_i64(node->hits, 0)}, err))
+            return false;
+    return true;
+}
+
+bool profile_make_room(Profile *profile, Amount more, sqtt_error *err) {
+    if (!profile->knows_amount && !profile_amount(profile, &profile->amount, err))
+        return false;
+    profile->knows_amount = true;
+    return add_amount(&profile->amount, more, err);
+}
+
 uint32_t profile_add_child(Profile *profile, uint32_t parent, const Text *name) {
     uint32_t node = (uint32_t)profile->nodes.count;
     return parent != NO_NODE && add_node(profile, parent, name) &&

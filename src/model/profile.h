@@ -16,6 +16,11 @@ typedef struct {
     int64_t hits;  /* how many intervals or executions make up `self`; may be MISSING */
 } Node;
 
+/* Sums over all the nodes. */
+typedef struct {
+    int64_t weight, calls, hits;
+} Amount;
+
 typedef struct {
     Context *context;
     VEC(Node) nodes;
@@ -24,6 +29,8 @@ typedef struct {
     const Text *by;   /* what the frames are; or NULL */
     bool partial;     /* some of the weight could not be read */
     VEC(const Text *) notes;
+    Amount amount; /* kept from the first profile_make_room on */
+    bool knows_amount;
 } Profile;
 
 /* Every function that gives a Profile gives a new one, or NULL on failure. */
@@ -33,6 +40,11 @@ Profile *profile_like(const Profile *model, sqtt_error *err);
 void profile_free(Profile *profile);
 /* Ignores a note that it has. A NULL note counts as lack of memory. */
 bool profile_add_note(Profile *profile, const Text *note, sqtt_error *err);
+
+/* These two fail unless the sums fit in 64 bits. While they do, no node and no edit can overflow. */
+bool profile_amount(const Profile *profile, Amount *amount, sqtt_error *err);
+/* Must come before anything is added to a profile that is finished. */
+bool profile_make_room(Profile *profile, Amount more, sqtt_error *err);
 
 uint32_t profile_add_child(Profile *profile, uint32_t parent, const Text *name);
 

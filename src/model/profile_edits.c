@@ -204,6 +204,9 @@ bool profile_absorb(Profile *profile, const Profile *other, sqtt_error *err) {
     if (profile->unit != other->unit)
         return fail(err, SQTT_ERROR_ARGUMENT, "cannot merge a Profile of %s with one of %s", profile->unit->bytes,
                     other->unit->bytes);
+    Amount more;
+    if (!profile_amount(other, &more, err) || !profile_make_room(profile, more, err))
+        return false;
     profile->partial |= other->partial;
     if (profile->by != other->by)
         profile->by = NULL;

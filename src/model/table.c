@@ -13,7 +13,6 @@ Table *table_new(Context *context, sqtt_error *err) {
         return NULL;
     }
     table->context = context_retain(context);
-    table->charged_bytes = sizeof *table;
     return table_retain(table);
 }
 
@@ -31,9 +30,8 @@ void table_release(Table *table) {
     table_release(table->inputs[0]);
     table_release(table->inputs[1]);
     for (int column = 0; column < table->column_count; column++)
-        free(table->cells[column]);
-    arena_free(&table->words);
-    context_refund(table->context, table->charged_bytes);
+        column_release(table->data[column]);
+    context_refund(table->context, sizeof *table);
     context_release(table->context);
     free(table);
 }
@@ -84,6 +82,7 @@ Table *table_like(const Table *model, sqtt_error *err) {
     Table *table = table_new(model->context, err);
     if (table) {
         table->column_count = model->column_count;
+        table->lacks_rows = model->lacks_rows;
         memcpy(table->columns, model->columns, sizeof table->columns);
     }
     return table;
@@ -100,7 +99,10 @@ Table *table_make_lazy(Table *table, const Source *source, void *state, Table *f
     table->row_count = MISSING;
     table->inputs[0] = table_retain(first);
     table->inputs[1] = table_retain(second);
-    table->is_closed = first && first->is_closed ? first->is_closed : second ? second->is_closed : NULL;
+    table->lacks_rows |= (first && first->lacks_rows) || (second && second->lacks_rows);
+    table->closable = first ? first->closable : NULL;
+    if (second && !table->closable)
+        table->closable = second->closable;
     table->depth = 1 + (int)max_i64(first ? first->depth : 0, second ? second->depth : 0);
     if (!state && source->free_state)
         return table_if(table, fail_memory(err));
@@ -109,37 +111,49 @@ Table *table_make_lazy(Table *table, const Source *source, void *state, Table *f
                                     "a lazy Table has more than %d steps; collect it on the way", MAX_LAZY_DEPTH));
 }
 
-static bool charge(Table *table, size_t bytes, sqtt_error *err) {
-    if (!context_charge(table->context, bytes))
-        return fail_memory(err);
-    table->charged_bytes += bytes;
-    return true;
-}
-
 bool table_reserve(Table *table, size_t rows, sqtt_error *err) {
     if (rows <= table->capacity)
         return true;
     size_t grown = table->capacity + table->capacity / 2, capacity = rows > grown ? rows : grown;
     if (capacity > SIZE_MAX / (MAX_COLUMNS * sizeof(Cell)))
         return fail_memory(err);
-    if (!charge(table, (capacity - table->capacity) * (size_t)table->column_count * sizeof(Cell), err))
-        return false;
     for (int column = 0; column < table->column_count; column++) {
-        Cell *cells = advise_large(realloc(table->cells[column], capacity * sizeof(Cell)), capacity * sizeof(Cell));
-        if (!cells)
+        if (!table->data[column] && !(table->data[column] = column_new(table->context)))
             return fail_memory(err);
-        table->cells[column] = cells;
+        if (!column_reserve(table->data[column], capacity))
+            return fail_memory(err);
+        table->cells[column] = table->data[column]->cells;
     }
     table->capacity = capacity;
+    table->own_bytes = capacity * (size_t)table->column_count * sizeof(Cell);
     return true;
 }
 
-bool table_own_cell(Table *table, ColumnType type, Cell *cell, sqtt_error *err) {
-    if (type != TYPE_WORDS || is_missing(*cell))
-        return true;
-    const Words *words = cell->words;
-    return charge(table, sizeof *words + words->count * sizeof *words->items, err) &&
-           ((cell->words = words_copy(&table->words, words->items, words->count)) || fail_memory(err));
+bool table_own_cell(Table *table, int column, Cell *cell, sqtt_error *err) {
+    return table->columns[column].type != TYPE_WORDS || is_missing(*cell) ||
+           column_own_words(table->data[column], cell) || fail_memory(err);
+}
+
+void table_share_column(Table *table, int column, const Table *from, int from_column) {
+    table->data[column] = column_retain(from->data[from_column]);
+    table->cells[column] = from->cells[from_column];
+    table->row_count = from->row_count;
+    table->lacks_rows |= from->lacks_rows;
+}
+
+static Column with_gaps(Column column, unsigned gaps) {
+    column.partial |= column.adds_up && gaps & LACKS_TERMS;
+    return column;
+}
+
+void table_note_gaps(Table *table, unsigned gaps) {
+    table->lacks_rows |= (gaps & LACKS_ROWS) != 0;
+    for (int column = 0; column < table->column_count; column++)
+        table->columns[column] = with_gaps(table->columns[column], gaps);
+}
+
+Column table_known_column(const Table *table, int column) {
+    return with_gaps(table->columns[column], table->scanned_gaps);
 }
 
 bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t count, sqtt_error *err) {
@@ -151,28 +165,37 @@ bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t
         for (size_t i = 0; i < count; i++)
             to[i] = from[rows ? rows[i] : i];
         for (size_t i = 0; table->columns[column].type == TYPE_WORDS && i < count; i++)
-            if (!table_own_cell(table, TYPE_WORDS, &to[i], err))
+            if (!table_own_cell(table, column, &to[i], err))
                 return false;
     }
     table->row_count += (int64_t)count;
     return true;
 }
 
-Table *table_collect(Table *table, sqtt_error *err) {
-    if (!table->source)
+static Table *collect(Table *table, int64_t most_rows, sqtt_error *err) {
+    if (!table->source || table->row_count > most_rows)
         return table_retain(table);
     Table *stored = table_like(table, err);
     Scan *scan = stored ? scan_open(table, ALL_COLUMNS, NULL, err) : NULL;
     Step step = scan ? STEP_MORE : STEP_FAILED;
-    while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE)
+    while (step == STEP_MORE && stored->row_count <= most_rows && (step = scan_next(scan, err)) == STEP_MORE)
         if (!table_append(stored, &scan->batch, NULL, scan->batch.count, err))
             step = STEP_FAILED;
+    if (step == STEP_END)
+        table_note_gaps(stored, scan->gaps);
     scan_close(scan);
-    return table_if(stored, step == STEP_END);
+    stored = table_if(stored, step == STEP_END);
+    return step == STEP_MORE ? table_retain(table) : stored;
 }
 
-bool table_check_open(const Table *table, sqtt_error *err) {
-    return !table->is_closed || !*table->is_closed || fail(err, SQTT_ERROR_ARGUMENT, "the capture is closed");
+Table *table_collect(Table *table, sqtt_error *err) {
+    return collect(table, INT64_MAX, err);
+}
+
+/* Storing these costs less than reading them again would. */
+Table *table_collect_if_small(Table *table, sqtt_error *err) {
+    enum { MOST_CELLS = 1 << 21 };
+    return collect(table, MOST_CELLS / max_i64(table->column_count, 1), err);
 }
 
 bool table_count(Table *table, int64_t *count, sqtt_error *err) {
@@ -211,6 +234,7 @@ Scan *scan_open(Table *table, ColumnSet wanted, const Conditions *hints, sqtt_er
         return NULL;
     }
     scan->table = table_retain(table);
+    scan->gaps = table->lacks_rows ? LACKS_ROWS : 0;
     scan->wanted = table->column_count == MAX_COLUMNS ? wanted : wanted & (column_bit(table->column_count) - 1);
     if (hints)
         scan->hints = *hints;
@@ -225,11 +249,13 @@ Step scan_next(Scan *scan, sqtt_error *err) {
     context_progress(scan->table->context, NULL, 0);
     scan->position += scan->batch.count;
     for (scan->batch.count = 0; step == STEP_MORE && !scan->batch.count;)
-        step = context_proceed(scan->table->context, err) && table_check_open(scan->table, err)
-                   ? source_of(scan->table)->next(scan, err)
-                   : STEP_FAILED;
-    if (step == STEP_END && !scan->ended && !scan->hints.count)
+        step = context_proceed(scan->table->context, err) ? source_of(scan->table)->next(scan, err) : STEP_FAILED;
+    if (scan->input)
+        scan->gaps |= scan->input->gaps;
+    if (step == STEP_END && !scan->ended && !scan->hints.count) {
         scan->table->row_count = (int64_t)scan->position;
+        scan->table->scanned_gaps = scan->gaps;
+    }
     if (step != STEP_MORE) {
         scan->batch.count = 0;
         scan->ended = true;

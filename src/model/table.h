@@ -2,6 +2,7 @@
  * makes its rows anew, in batches, and only the columns that were asked for. */
 #pragma once
 
+#include "model/column.h"
 #include "model/condition.h"
 
 enum { MAX_COLUMNS = 64, BATCH_ROWS = 1024, NO_COLUMN = -1 };
@@ -14,9 +15,29 @@ typedef uint64_t ColumnSet;
 typedef struct {
     const Text *name;
     ColumnType type;
-    bool partial;    /* its sums lack some terms */
-    bool is_untyped; /* it was made from no values, so any type fits it */
+    bool adds_up;         /* each cell is a sum over the input, and so is too small if some of that is lost */
+    bool partial;         /* that is so: each cell is a lower bound */
+    bool is_from_partial; /* it was worked out from such cells, but is no bound itself; a sum of it is partial */
+    bool is_untyped;      /* it was made from no values, so any type fits it */
 } Column;
+
+/* What is lost of a table's input. A source says so in its Scan, by the time that it ends. */
+typedef enum {
+    LACKS_ROWS = 1, /* so every sum and count over the rows is partial */
+    LACKS_TERMS = 2 /* of the columns that add up */
+} Gap;
+
+/* What a lazy table reads, if that can be closed. It is closed too if its parent is. */
+typedef struct Closable {
+    bool is_closed;
+    const struct Closable *parent;
+} Closable;
+
+static inline bool is_closed(const Closable *closable) {
+    while (closable && !closable->is_closed)
+        closable = closable->parent;
+    return closable != NULL;
+}
 
 typedef struct Table Table;
 typedef struct Scan Scan;
@@ -36,16 +57,19 @@ struct Table {
     int column_count;
     Column columns[MAX_COLUMNS];
     int64_t row_count; /* MISSING until a lazy table has been counted */
+    bool lacks_rows;
+    unsigned scanned_gaps; /* those that counting it met */
 
     const Source *source; /* NULL if stored */
     void *state;
     Table *inputs[2];
     int depth;
-    const bool *is_closed; /* set by a source whose input can be closed */
+    const Closable *closable; /* or NULL */
 
-    Cell *cells[MAX_COLUMNS];
-    size_t capacity, charged_bytes;
-    Arena words;
+    ColumnData *data[MAX_COLUMNS];
+    Cell *cells[MAX_COLUMNS]; /* those of `data` */
+    size_t capacity;
+    size_t own_bytes; /* of the cells that it did not take from another table */
 };
 
 /* Valid until the scan's next call. Columns that were not wanted are undefined. */
@@ -62,6 +86,7 @@ struct Scan {
     Scan *input;
     Cell *storage;
     size_t position; /* rows given before this batch */
+    unsigned gaps;   /* so far, with those of its input */
     bool ended;
 };
 
@@ -87,12 +112,19 @@ bool table_reserve(Table *table, size_t rows, sqtt_error *err);
 /* `rows` picks rows of the batch; NULL takes the first `count`. */
 bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t count, sqtt_error *err);
 /* Makes a cell independent of the batch that it came from. */
-bool table_own_cell(Table *table, ColumnType type, Cell *cell, sqtt_error *err);
+bool table_own_cell(Table *table, int column, Cell *cell, sqtt_error *err);
+
+/* Gives a column of a table that is being built the cells of a stored table's column. */
+void table_share_column(Table *table, int column, const Table *from, int from_column);
+/* Marks a table that is being built. */
+void table_note_gaps(Table *table, unsigned gaps);
 
 /* The stored form, which is the table itself if it is stored. */
 Table *table_collect(Table *table, sqtt_error *err);
-/* Fails if the table is lazy and what it reads has been closed. */
-bool table_check_open(const Table *table, sqtt_error *err);
+/* The same if it has few rows; otherwise the table itself. */
+Table *table_collect_if_small(Table *table, sqtt_error *err);
+/* A column as far as the table has been read. */
+Column table_known_column(const Table *table, int column);
 bool table_count(Table *table, int64_t *count, sqtt_error *err);
 
 /* `hints` may be NULL. */

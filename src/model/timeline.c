@@ -71,7 +71,8 @@ static Step next_cut(Scan *scan, sqtt_error *err) {
     for (size_t row = 0; row < from->count; row++) {
         int64_t start = from->columns[window->start_column][row].integer;
         int64_t duration = from->columns[window->duration_column][row].integer;
-        int64_t first = max_i64(start, window->start), last = min_i64(start + duration, window->stop);
+        int64_t first = max_i64(start, window->start), last;
+        last = __builtin_add_overflow(start, duration, &last) ? window->stop : min_i64(last, window->stop);
         if (last < first || (last == first && duration))
             continue;
         for (int column = 0; column < scan->table->column_count; column++)

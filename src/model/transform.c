@@ -88,6 +88,7 @@ static bool open_rearranged(Scan *scan, sqtt_error *err) {
     }
     for (size_t i = 0; i < BATCH_ROWS; i++)
         self->missing[i] = MISSING_CELL;
+    scan->gaps |= scan->input ? scan->input->gaps : 0;
     scan_close(scan->input);
     return (scan->input = scan_open(input, wanted, &hints, err)) != NULL;
 }
@@ -110,14 +111,22 @@ static Step next_rearranged(Scan *scan, sqtt_error *err) {
 static const Source REARRANGED = {sizeof(RearrangingScan), open_rearranged, next_rearranged, NULL, free};
 
 Table *table_select(Table *input, const int *columns, const Text *const *names, int count, sqtt_error *err) {
-    Rearrangement *plan = new_zeroed(Rearrangement);
     Table *table = table_new(input->context, err);
-    for (int i = 0; plan && table && i < count; i++) {
+    for (int i = 0; table && i < count; i++) {
         Column column = input->columns[columns[i]];
         column.name = names[i];
-        plan->origins[0][i] = columns[i];
         table = table_if(table, table_add_column(table, column, err));
     }
+    if (!input->source) {
+        for (int i = 0; table && i < count; i++)
+            table_share_column(table, i, input, columns[i]);
+        if (table)
+            table->row_count = input->row_count;
+        return table;
+    }
+    Rearrangement *plan = new_zeroed(Rearrangement);
+    if (plan)
+        memcpy(plan->origins[0], columns, (size_t)count * sizeof *columns);
     return table_make_lazy(table, &REARRANGED, plan, input, NULL, err);
 }
 
@@ -127,6 +136,8 @@ static bool unite_column(Table *table, Column added, sqtt_error *err) {
         return table_add_column(table, added, err);
     Column *own = &table->columns[known];
     own->partial |= added.partial;
+    own->adds_up |= added.adds_up;
+    own->is_from_partial |= added.is_from_partial;
     if (added.is_untyped)
         return true;
     if (own->type != added.type && !own->is_untyped)
@@ -149,26 +160,57 @@ Table *table_concat(Table *first, Table *second, sqtt_error *err) {
     return table_make_lazy(table, &REARRANGED, plan, first, second, err);
 }
 
-Table *table_with_column(Table *input, const Table *values, sqtt_error *err) {
-    Table *stored = table_collect(input, err), *table = stored ? table_like(stored, err) : NULL;
+static int added_column(const Table *table) {
+    return table_find_column(table, table->inputs[1]->columns[0].name);
+}
+
+/* The cells go with the rows by position, so no hint may leave a row out. */
+static bool open_widened(Scan *scan, sqtt_error *err) {
+    scan->input = scan_open(scan->table->inputs[0], scan->wanted & ~column_bit(added_column(scan->table)), NULL, err);
+    return scan->input != NULL;
+}
+
+static Step next_widened(Scan *scan, sqtt_error *err) {
+    const Table *values = scan->table->inputs[1];
+    Step step = scan_next(scan->input, err);
+    size_t reached = scan->position + scan->input->batch.count, count = (size_t)values->row_count;
+    if (reached > count || (step == STEP_END && reached < count)) {
+        error_set(err, SQTT_ERROR_FORMAT, "the capture has changed since the column '%s' was derived from it",
+                  values->columns[0].name->bytes);
+        return STEP_FAILED;
+    }
+    scan->batch = scan->input->batch;
+    scan->batch.columns[added_column(scan->table)] = values->cells[0] + scan->position;
+    return step;
+}
+
+Table *table_with_column(Table *input, Table *values, sqtt_error *err) {
+    static const Source source = {sizeof(Scan), open_widened, next_widened, NULL, NULL};
+    if (input->row_count != values->row_count) {
+        error_set(err, SQTT_ERROR_ARGUMENT, "the new column has another number of rows");
+        return NULL;
+    }
+    Table *table = table_like(input, err);
+    if (!table)
+        return NULL;
+    table_note_gaps(table, input->scanned_gaps);
     int target = table_find_column(input, values->columns[0].name);
-    if (table && target == NO_COLUMN) {
-        target = table->column_count;
-        table = table_if(table, table_add_column(table, values->columns[0], err));
-    }
-    if (table && stored->row_count != values->row_count)
-        table = table_if(table, fail(err, SQTT_ERROR_ARGUMENT, "the new column has another number of rows"));
-    if (table) {
-        Batch whole = table_as_batch(stored);
-        whole.columns[target] = values->cells[0];
+    if (target != NO_COLUMN)
         table->columns[target] = values->columns[0];
-        table = table_if(table, table_append(table, &whole, NULL, (size_t)stored->row_count, err));
+    else if (!table_add_column(table, values->columns[0], err))
+        return table_if(table, false);
+    target = table_find_column(table, values->columns[0].name);
+    for (int column = 0; !input->source && column < table->column_count; column++)
+        table_share_column(table, column, column == target ? values : input, column == target ? 0 : column);
+    if (input->source && (table = table_make_lazy(table, &source, NULL, input, values, err))) {
+        table->closable = NULL;
+        table->row_count = values->row_count;
     }
-    table_release(stored);
     return table;
 }
 
-bool table_count_bins(Table *input, int column, const Cell *edges, size_t bins, int64_t *counts, sqtt_error *err) {
+bool table_count_bins(Table *input, int column, const Cell *edges, size_t bins, int64_t *counts, bool *is_partial,
+                      sqtt_error *err) {
     ColumnType type = input->columns[column].type;
     Scan *scan = scan_open(input, column_bit(column), NULL, err);
     Step step = STEP_FAILED;
@@ -183,6 +225,7 @@ bool table_count_bins(Table *input, int column, const Cell *edges, size_t bins, 
             counts[low]++;
         }
     }
+    *is_partial = scan && scan->gaps & LACKS_ROWS;
     scan_close(scan);
     return step == STEP_END;
 }

@@ -1,164 +1,235 @@
 #include "query/capture.h"
 
-#include "base/endings.h"
-#include "base/files.h"
+#include "base/name_filter.h"
 #include "base/threads.h"
-#include "query/shards.h"
-#include "source/code_object.h"
-#include "source/host_runs.h"
-#include "trace/trace.h"
 
-/* Loaded domains are kept for the next question until they take about this much. */
-enum { CACHE_BYTES = 32 << 20 };
+enum { DEFAULT_STORE_MB = 96 };
 
-static bool fail_empty(const Discovery *found, const char *input, sqtt_error *err) {
-    if (found->raw_trace_count)
-        return fail(err, SQTT_ERROR_NO_DATA,
-                    "%s: there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders "
-                    "only when it finds the trace decoder library (--att-library-path)",
-                    input);
-    return fail(err, SQTT_ERROR_NO_DATA,
-                "%s: no thread trace here (no folder with filenames.json or shaderdata files); collect one with "
-                "rocprofv3 --att, and check that its kernel filter matches a kernel that ran",
-                input);
-}
-
-static size_t count_usable(const Discovery *found) {
-    return found->folders.count + found->objects.count + found->files.count - found->raw_trace_count;
-}
-
-bool capture_has_file(const Capture *capture, FileKind kind) {
-    for (size_t i = 0; i < capture->found.files.count; i++)
-        if (capture->found.files.items[i].kind == kind)
-            return true;
-    return false;
-}
-
-bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
-    const Discovery *found = &capture->found;
-    if (capture->domains.count || capture->other_domains.count || (found->objects.count && !found->folders.count))
-        return true;
-    if (found->folders.count)
-        return fail(err, SQTT_ERROR_NO_DATA, "%s: no trace folder has \"%s\" in its name, only a host-side trace",
-                    found->folders.items[0].path, capture->options.domain->bytes);
-    const SideFile *file = found->files.items;
-    if (found->raw_trace_count) {
-        Path folder;
-        path_parent(&folder, file->path);
-        return fail_empty(found, folder.string, err);
-    }
-    return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, which rocprofv3 --att collects; %s", file->path,
-                file->kind == FILE_FOLDED
-                    ? "folded stacks suit svg, speedscope and folded, without --by, --metric or --isa"
-                : !is_host_trace(file->kind) ? "PC samples suit samples, svg and folded"
-                                             : "a host-side trace suits timeline, dispatches and perfetto");
-}
-
-static bool find_input(Capture *capture, const char *input, sqtt_error *err) {
-    Discovery *found = &capture->found;
-    size_t before = count_usable(found);
-    if (!discover(found, input, capture->options.keep_going ? &capture->tally : NULL, err))
-        return false;
-    if (count_usable(found) > before)
-        return true;
-    /* An input adds nothing when an earlier one held it already. */
-    Discovery alone = {.context = found->context,
-                       .assumes_folded = found->assumes_folded,
-                       .most_unpacked_bytes = found->most_unpacked_bytes};
-    bool ok = discover(&alone, input, NULL, err) &&
-              (count_usable(&alone) || (alone.raw_trace_count && capture->options.keep_going) ||
-               fail_empty(&alone, input, err));
-    discovery_free(&alone);
-    return ok;
-}
-
-/* Under --keep-going, inputs that cannot be used are an error only if none can. */
-static bool find_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
+static bool make_inputs(Capture *capture, sqtt_error *err) {
     const CaptureOptions *options = &capture->options;
-    Discovery *found = &capture->found;
-    found->context = capture->context;
-    found->most_unpacked_bytes = options->max_unpacked_mb << 20;
-    found->assumes_folded = options->folded_form != FOLDED_AUTO;
-    for (size_t i = 0, failures = 0; i < count; i++) {
-        if (find_input(capture, inputs[i], err))
-            continue;
-        if (!options->keep_going || ++failures == count ||
-            (err->status != SQTT_ERROR_NO_DATA && err->status != SQTT_ERROR_IO && err->status != SQTT_ERROR_FORMAT))
+    Decoding decoding = {.context = capture->context,
+                         .jobs = options->jobs ? options->jobs : available_cores(),
+                         .keep_going = options->keep_going,
+                         .no_demangle = options->no_demangle,
+                         .one_pass = options->one_pass,
+                         .examined = &capture->filter.base,
+                         .store = {.budget = (size_t)(options->store_mb ? options->store_mb : DEFAULT_STORE_MB) << 20}};
+    capture->inputs = inputs_new(capture->found, &decoding, err);
+    return capture->inputs != NULL;
+}
+
+static bool combine_filters(Capture *capture, sqtt_error *err) {
+    const Capture *parent = capture->parent;
+    const CaptureOptions *options = &capture->options;
+    const Text *kernel = NULL;
+    if (parent) {
+        capture->places = parent->places;
+        capture->domain_filter = parent->domain_filter;
+        capture->is_by_domain = parent->is_by_domain;
+        capture->is_sharded = parent->is_sharded;
+        kernel = parent->filter.kernel;
+    }
+    if (capture->places.count + options->places.count > MAX_CONDITIONS)
+        return fail(err, SQTT_ERROR_ARGUMENT, "these views have more than %d filters on places", MAX_CONDITIONS);
+    for (size_t i = 0; i < options->places.count; i++)
+        capture->places.items[capture->places.count++] = options->places.items[i];
+    if (!name_filter_add(capture->context, &kernel, options->kernel) ||
+        !name_filter_add(capture->context, &capture->domain_filter, options->domain))
+        return fail_memory(err);
+    capture->filter = filter_new(&capture->places, kernel);
+    capture->is_by_domain |= options->domain != NULL;
+    return true;
+}
+
+/* The parent's domain, as this capture's own inputs have it. */
+static Domain *own_domain(const Capture *capture, const Domain *parents) {
+    return &capture->inputs->domains[parents - capture->parent->inputs->domains];
+}
+
+static bool inherit_domains(const Capture *capture, const Domains *from, Domains *to) {
+    for (size_t i = 0; i < from->count; i++)
+        if (!vec_push(to, own_domain(capture, from->items[i])))
             return false;
-        tally_add(&capture->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
-        capture->lacks_inputs = true;
-    }
-    return !options->code_object_count ||
-           discover_use_objects(found, options->code_objects, options->code_object_count, err);
+    return true;
 }
 
-static bool take_shard(Capture *capture, const char *input, sqtt_error *err) {
-    if (!capture->options.shard.count)
-        return true;
-    return capture->domains.count
-               ? shard_divide(capture) || fail_memory(err)
-               : fail(err, SQTT_ERROR_NO_DATA, "%s: a shard is a share of the trace folders, and there is none", input);
-}
-
-static bool fail_unmatched(const Capture *capture, const char *first_name, sqtt_error *err) {
-    const Discovery *found = &capture->found;
+static bool fail_unmatched(const Capture *capture, size_t count, const Domain *first, sqtt_error *err) {
+    const Discovery *found = capture->found;
     const char *wanted = capture->options.domain->bytes;
-    if (first_name)
+    if (count)
         return fail(err, SQTT_ERROR_NO_DATA, "%s: no domain has \"%s\" in its name; the first of %zu is %s",
-                    found->folders.items[0].path, wanted, found->folders.count, first_name);
-    return found->objects.count || fail(err, SQTT_ERROR_NO_DATA, "%s: no domain or run has \"%s\" in its name",
-                                        found->files.items[0].path, wanted);
+                    first->path->bytes, wanted, count, first->name->bytes);
+    if (found->objects.count || !found->files.count)
+        return true;
+    return fail(err, SQTT_ERROR_NO_DATA, "%s: no domain or run has \"%s\" in its name", found->files.items[0].path,
+                wanted);
 }
 
-static bool name_domains(Capture *capture, sqtt_error *err) {
-    size_t count = capture->found.folders.count;
-    const char **paths = new_array(const char *, 2 * count), **names = paths ? paths + count : NULL;
-    for (size_t i = 0; paths && i < count; i++)
-        paths[i] = capture->found.folders.items[i].real_path;
-    bool ok = paths && shortest_unique_endings(paths, count, names);
-    for (size_t i = 0; ok && i < count; i++) {
-        const FoundFolder *folder = &capture->found.folders.items[i];
-        Domain domain = {.name = intern_string(capture->context, names[i]),
-                         .path = intern_string(capture->context, folder->path),
-                         .real_path = folder->real_path,
-                         .group = folder->group};
-        ok = domain.name && domain.path;
-        if (ok && (!capture->options.domain || text_contains(domain.name, capture->options.domain)))
-            ok = vec_push(&capture->domains, domain);
+static bool keep_matching_domains(Capture *capture, sqtt_error *err) {
+    Domains *domains = &capture->domains;
+    size_t count = domains->count;
+    const Domain *first = count ? domains->items[0] : NULL;
+    domains->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (name_filter_passes(capture->options.domain, domains->items[i]->name, NULL))
+            domains->items[domains->count++] = domains->items[i];
+    if (domains->count)
+        return true;
+    if (!capture_list_runs(capture, err))
+        return false;
+    return capture->runs.count || fail_unmatched(capture, count, first, err);
+}
+
+static bool keep_named_domains(Capture *capture, IntMap *wanted, sqtt_error *err) {
+    enum { SOUGHT = 1, FOUND };
+    const Texts *names = &capture->options.domain_names;
+    Domains *domains = &capture->domains;
+    size_t count = domains->count;
+    for (size_t i = 0; i < names->count; i++)
+        if (!intmap_put(wanted, names->items[i]->id, SOUGHT))
+            return fail_memory(err);
+    domains->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!intmap_get(wanted, domains->items[i]->name->id))
+            continue;
+        if (!intmap_put(wanted, domains->items[i]->name->id, FOUND))
+            return fail_memory(err);
+        domains->items[domains->count++] = domains->items[i];
     }
-    if (!ok)
-        fail_memory(err);
-    else if (capture->options.domain && !capture->domains.count)
-        ok = capture_list_runs(capture, err) &&
-             (capture->runs.count || fail_unmatched(capture, count ? names[0] : NULL, err));
-    free((void *)paths);
-    return ok;
+    for (size_t i = 0; i < names->count; i++)
+        if (intmap_get(wanted, names->items[i]->id) != FOUND)
+            return fail(err, SQTT_ERROR_ARGUMENT, "the capture has no domain '%s'", names->items[i]->bytes);
+    capture->is_by_domain |= domains->count < count;
+    return true;
 }
 
-Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options,
-                      sqtt_error *err) {
+static int by_name(const void *a, const void *b) {
+    return text_compare((*(Domain *const *)a)->name, (*(Domain *const *)b)->name);
+}
+
+static int by_position(const void *left, const void *right) {
+    const Domain *a = *(Domain *const *)left, *b = *(Domain *const *)right;
+    return (a > b) - (a < b);
+}
+
+/* Every Nth in the order of their names, which depends neither on the order of the inputs nor on where they lie. */
+static bool keep_shard(Capture *capture, const char *input, sqtt_error *err) {
+    Shard shard = capture->options.shard;
+    Domains *domains = &capture->domains;
+    size_t count = domains->count;
+    if (!count && !capture->is_sharded)
+        return fail(err, SQTT_ERROR_NO_DATA, "%s: a shard is a share of the trace folders, and there is none", input);
+    vec_sort(domains, by_name);
+    domains->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if ((int64_t)i % shard.count == shard.number - 1)
+            domains->items[domains->count++] = domains->items[i];
+        else if (!vec_push(&capture->other_domains, domains->items[i]))
+            return fail_memory(err);
+    }
+    vec_sort(domains, by_position);
+    vec_sort(&capture->other_domains, by_position);
+    capture->is_sharded = true;
+    return true;
+}
+
+static bool narrow_domains(Capture *capture, const char *input, sqtt_error *err) {
+    const CaptureOptions *options = &capture->options;
+    IntMap wanted = {0};
+    bool ok = !options->domain_names.count || keep_named_domains(capture, &wanted, err);
+    intmap_free(&wanted);
+    if (!ok || (options->domain && !keep_matching_domains(capture, err)))
+        return false;
+    return !options->shard.count || keep_shard(capture, input, err);
+}
+
+static Capture *capture_new(Context *context, Capture *parent, CaptureOptions *options, sqtt_error *err) {
     Capture *capture = new_zeroed(Capture);
     if (!capture) {
-        conditions_free(&options->places);
+        options_free(options);
         fail_memory(err);
         return NULL;
     }
     capture->references = 1;
     capture->context = context_retain(context);
     capture->options = *options;
-    options->places.count = 0;
-    if (capture->options.jobs <= 0)
-        capture->options.jobs = available_cores();
-    bool ok = find_inputs(capture, inputs, count, err) && name_domains(capture, err) &&
-              take_shard(capture, inputs[0], err) &&
-              ((capture->groups = new_array(CodeObjects, capture->found.groups.count)) || fail_memory(err));
-    /* Files that were named by hand are checked even if no domain needs them. */
-    ok = ok && (!options->code_object_count || capture_code_objects(capture, 0, err));
-    capture->options.code_objects = NULL;
+    *options = (CaptureOptions){0};
+    if (parent) {
+        capture->parent = capture_retain(parent);
+        capture->state.parent = &parent->state;
+        capture->search = parent->search;
+        capture->found = parent->found;
+    }
+    return capture;
+}
+
+static Capture *capture_if(Capture *capture, bool ok) {
     if (ok)
         return capture;
     capture_release(capture);
     return NULL;
+}
+
+static bool open_inputs(Capture *capture, const char *const *inputs, size_t count, sqtt_error *err) {
+    if (!(capture->search = new_zeroed(Search)))
+        return fail_memory(err);
+    capture->found = &capture->search->found;
+    if (!combine_filters(capture, err) ||
+        !search_inputs(capture->search, capture->context, inputs, count, &capture->options, err) ||
+        !make_inputs(capture, err))
+        return false;
+    for (size_t i = 0; i < capture->found->folders.count; i++)
+        if (!vec_push(&capture->domains, &capture->inputs->domains[i]))
+            return fail_memory(err);
+    if (!narrow_domains(capture, inputs[0], err))
+        return false;
+    /* Files that were named by hand are checked even if no domain needs them. */
+    return !capture->options.code_objects.count || object_files_load(capture->inputs->groups, err);
+}
+
+Capture *capture_open(Context *context, const char *const *inputs, size_t count, CaptureOptions *options,
+                      sqtt_error *err) {
+    Capture *capture = capture_new(context, NULL, options, err);
+    return capture_if(capture, capture && open_inputs(capture, inputs, count, err));
+}
+
+static bool inherit(Capture *view, sqtt_error *err) {
+    bool must_reread;
+    if (!options_inherit(&view->options, &view->parent->options, &must_reread, err) || !combine_filters(view, err))
+        return false;
+    if (must_reread)
+        return make_inputs(view, err);
+    view->inputs = view->parent->inputs;
+    return true;
+}
+
+static bool open_view(Capture *view, sqtt_error *err) {
+    if (!inherit(view, err))
+        return false;
+    if (!inherit_domains(view, &view->parent->domains, &view->domains) ||
+        !inherit_domains(view, &view->parent->other_domains, &view->other_domains))
+        return fail_memory(err);
+    return narrow_domains(view, "the capture", err);
+}
+
+Capture *capture_view(Capture *parent, CaptureOptions *options, sqtt_error *err) {
+    Capture *view = capture_new(parent->context, parent, options, err);
+    return capture_if(view, view && open_view(view, err));
+}
+
+static bool open_other_shards(Capture *view, sqtt_error *err) {
+    bool must_reread;
+    if (!options_inherit(&view->options, &view->parent->options, &must_reread, err) || !combine_filters(view, err))
+        return false;
+    view->options.keep_going = true;
+    if (!make_inputs(view, err))
+        return false;
+    return inherit_domains(view, &view->parent->other_domains, &view->domains) || fail_memory(err);
+}
+
+Capture *capture_other_shards(Capture *capture, sqtt_error *err) {
+    Capture *view = capture_new(capture->context, capture, &(CaptureOptions){0}, err);
+    return capture_if(view, view && open_other_shards(view, err));
 }
 
 Capture *capture_retain(Capture *capture) {
@@ -166,112 +237,78 @@ Capture *capture_retain(Capture *capture) {
     return capture;
 }
 
-void capture_drop_cached_traces(Capture *capture) {
-    for (size_t i = 0; i < capture->domains.count; i++) {
-        trace_release(capture->domains.items[i].trace);
-        capture->domains.items[i].trace = NULL;
-    }
-    capture->cached_bytes = 0;
+static bool owns_inputs(const Capture *capture) {
+    return !capture->parent || capture->inputs != capture->parent->inputs;
 }
 
 void capture_close(Capture *capture) {
-    capture->closed = true;
-    capture_drop_cached_traces(capture);
-    capture_drop_loaded_runs(capture);
-    window_free(&capture->window);
-}
-
-static void free_code_objects(CodeObjects *objects) {
-    for (size_t i = 0; objects->maps && i < objects->count; i++)
-        funcmap_free(&objects->maps[i]);
-    free(objects->maps);
-    *objects = (CodeObjects){0};
+    capture->state.is_closed = true;
+    if (owns_inputs(capture))
+        inputs_drop_caches(capture->inputs);
 }
 
 void capture_release(Capture *capture) {
-    if (!capture || --capture->references)
-        return;
-    capture_close(capture);
-    for (size_t i = 0; capture->groups && i < capture->found.groups.count; i++)
-        free_code_objects(&capture->groups[i]);
-    for (size_t i = 0; i < capture->domains.count; i++)
-        intmap_free(&capture->domains.items[i].done);
-    for (size_t i = 0; i < capture->other_domains.count; i++)
-        intmap_free(&capture->other_domains.items[i].done);
-    vec_free(&capture->other_domains);
-    capture_free_runs(capture);
-    free(capture->groups);
-    vec_free(&capture->domains);
-    discovery_free(&capture->found);
-    conditions_free(&capture->options.places);
-    tally_clear(&capture->tally);
-    context_release(capture->context);
-    free(capture);
-}
-
-bool capture_proceed(Capture *capture, sqtt_error *err) {
-    return capture->closed ? fail(err, SQTT_ERROR_ARGUMENT, "the capture is closed")
-                           : context_proceed(capture->context, err);
-}
-
-Trace *capture_load(Capture *capture, Domain *domain, sqtt_error *err) {
-    if (!capture_proceed(capture, err))
-        return NULL;
-    if (!domain->trace) {
-        if (capture->cached_bytes > CACHE_BYTES)
-            capture_drop_cached_traces(capture);
-        if (!(domain->trace = trace_load(capture, domain, err)))
-            return NULL;
-        capture->cached_bytes += trace_size(domain->trace);
+    while (capture && !--capture->references) {
+        Capture *parent = capture->parent;
+        if (owns_inputs(capture))
+            inputs_free(capture->inputs);
+        if (!parent && capture->search) {
+            search_free(capture->search);
+            free(capture->search);
+        }
+        vec_free(&capture->domains);
+        vec_free(&capture->other_domains);
+        vec_free(&capture->runs);
+        options_free(&capture->options);
+        context_release(capture->context);
+        free(capture);
+        capture = parent;
     }
-    return trace_retain(domain->trace);
 }
 
-static bool read_funcmap(Capture *capture, const FoundObject *file, Funcmap *map, Tally *tally, sqtt_error *err) {
-    Reading reading = {capture->context, &capture->window, tally, err};
-    map->code_object = file->id;
-    if (!code_object_read_funcmap(file->path, map, &reading) && !capture_tolerates(capture, tally, err))
-        return false;
-    return funcmap_finish(map, capture->context, !capture->options.no_demangle) || fail_memory(err);
+bool capture_has_file(const Capture *capture, FileKind kind) {
+    for (size_t i = 0; i < capture->found->files.count; i++)
+        if (capture->found->files.items[i].kind == kind)
+            return true;
+    return false;
 }
 
-const CodeObjects *capture_code_objects(Capture *capture, int group, sqtt_error *err) {
-    static const CodeObjects none = {.loaded = true};
-    if (group == NO_OBJECTS || !capture->found.groups.items)
-        return &none;
-    CodeObjects *objects = &capture->groups[group];
-    if (objects->loaded)
-        return objects;
-    ObjectGroup range = capture->found.groups.items[group];
-    *objects =
-        (CodeObjects){capture->found.objects.items + range.first, new_array(Funcmap, range.count), range.count, true};
-    Tally tally = {0};
-    bool ok = objects->maps || fail_memory(err);
-    for (size_t i = 0; ok && i < objects->count; i++)
-        ok = read_funcmap(capture, &objects->files[i], &objects->maps[i], &tally, err);
-    if (ok)
-        tally_move(&capture->tally, &tally);
-    else
-        free_code_objects(objects);
-    tally_clear(&tally);
-    return ok ? objects : NULL;
+static const char *use_of(FileKind kind) {
+    if (kind == FILE_FOLDED)
+        return "folded stacks suit svg, speedscope and folded, without --by, --metric or --isa";
+    return is_host_trace(kind) ? "a host-side trace suits timeline, dispatches and perfetto"
+                               : "PC samples suit samples, svg and folded";
 }
 
-static bool domain_has_done(const Domain *domain, Pass pass, size_t part) {
-    return intmap_get(&domain->done, part * PASS_COUNT + pass);
-}
-
-void capture_report(Capture *capture, Domain *domain, Pass pass, size_t part, Tally *tally) {
-    if (!domain_has_done(domain, pass, part)) {
-        tally_move(&capture->tally, tally);
-        (void)intmap_put(&domain->done, part * PASS_COUNT + pass, 1); /* at worst, counted again */
+bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
+    const Discovery *found = capture->found;
+    if (capture->domains.count || capture->other_domains.count || (found->objects.count && !found->folders.count))
+        return true;
+    if (found->folders.count)
+        return fail(err, SQTT_ERROR_NO_DATA, "%s: no trace folder has \"%s\" in its name, only a host-side trace",
+                    found->folders.items[0].path, capture->domain_filter->bytes);
+    const SideFile *file = found->files.items;
+    if (found->raw_trace_count) {
+        Path folder;
+        path_parent(&folder, file->path);
+        return fail_without_traces(found, folder.string, err);
     }
-    tally_clear(tally);
+    return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, which rocprofv3 --att collects; %s", file->path,
+                use_of(file->kind));
 }
 
-bool capture_tolerates(const Capture *capture, Tally *tally, const sqtt_error *err) {
-    if (!capture->options.keep_going || (err->status != SQTT_ERROR_IO && err->status != SQTT_ERROR_FORMAT))
+/* The filter is for the trace folders if it fits one, and the runs are then kept for what they say about those. */
+bool capture_list_runs(Capture *capture, sqtt_error *err) {
+    HostRuns *runs = &capture->inputs->runs;
+    if (capture->has_listed_runs)
+        return true;
+    if (!host_runs_list(runs, err))
         return false;
-    tally_add(tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
+    if (!vec_reserve(&capture->runs, runs->count))
+        return fail_memory(err);
+    for (size_t i = 0; i < runs->count; i++)
+        if (capture->domains.count || name_filter_passes(capture->domain_filter, runs->items[i].name, NULL))
+            capture->runs.items[capture->runs.count++] = &runs->items[i];
+    capture->has_listed_runs = true;
     return true;
 }

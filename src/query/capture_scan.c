@@ -46,24 +46,25 @@ void capture_table_free(void *state) {
 }
 
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err) {
-    if (!capture_proceed(capture, err))
-        return NULL;
     CaptureTable *state = malloc(sizeof *state);
     if (state) {
         *state = (CaptureTable){capture_retain(capture), *options};
         state->options.where = NULL;
         state->options.matrix_cycles = NULL;
     }
-    return table_from_source(capture->context, source, state, &capture->closed, err);
+    return table_from_source(capture->context, source, state, &capture->state, err);
 }
 
 bool capture_scan_open(Scan *scan, sqtt_error *err) {
     CaptureScan *self = (CaptureScan *)scan;
     const CaptureTable *state = scan->table->state;
     self->options = state->options;
-    self->selection = (Selection){scan->hints, struct_scan_wants(scan, "wave")};
-    self->cursor = (Cursor){.capture = state->capture, .selection = &self->selection};
-    return capture_proceed(state->capture, err);
+    self->filter = capture_filter(state->capture, &scan->hints);
+    self->filter.wants_labels = struct_scan_wants(scan, "wave");
+    self->cursor = (Cursor){.capture = state->capture, .filter = &self->filter};
+    if (state->capture->search->lacks_inputs)
+        scan->gaps |= LACKS_ROWS;
+    return context_proceed(state->capture->context, err);
 }
 
 Table *wave_columns(Context *context, sqtt_error *err) {
@@ -74,52 +75,89 @@ Table *wave_columns(Context *context, sqtt_error *err) {
     return table_from_structs(context, &(Layout)LAYOUT(Row, fields), NULL, 0, err);
 }
 
-Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain,
+bool waves_open_selected(WaveStream *stream, Trace *trace, const Selection *selection, sqtt_error *err) {
+    WaveList waves = {0};
+    bool ok = selection_list_traced(selection, trace, &waves, err) && waves_open(stream, trace, &waves, 0, err);
+    vec_free(&waves);
+    return ok;
+}
+
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *waves, DomainStarter *start, TracedWave *traced,
                             sqtt_error *err) {
-    for (*is_new_domain = false;; *is_new_domain = true) {
-        Step step = files->trace ? waves_next(files, traced, err) : STEP_END;
+    for (;;) {
+        Step step = waves->trace ? waves_next(waves, traced, err) : STEP_END;
+        if (waves->lacks_some)
+            scan->base.scan.gaps |= LACKS_ROWS;
         if (step != STEP_END)
             return step;
-        waves_close(files);
+        waves_close(waves);
         if ((step = cursor_next_domain(&scan->cursor, err)) != STEP_MORE)
             return step;
-        if (!waves_open(files, scan->cursor.trace, &scan->selection, WITH_INSTRUCTIONS, err))
+        if (!start(scan, err) || !waves_open_selected(waves, scan->cursor.trace, &scan->filter.base, err))
             return STEP_FAILED;
     }
 }
 
 Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how,
                                sqtt_error *err) {
+    Cursor *cursor = &scan->cursor;
+    MarkerPlan plan = {&scan->filter.base, regions, how | clock_flag(cursor->capture)};
     for (;;) {
         Step step = marker_source_next(source, err);
+        if (marker_source_lacks_some(source))
+            scan->base.scan.gaps |= LACKS_ROWS;
         if (step != STEP_END)
             return step;
         marker_source_close(source);
-        if ((step = cursor_next_engine(&scan->cursor, !regions->count, err)) != STEP_MORE)
+        step = cursor_next_engine(cursor, !regions->count, err);
+        if (cursor->passed_lost_records)
+            scan->base.scan.gaps |= LACKS_ROWS;
+        if (step != STEP_MORE)
             return step;
-        if (!marker_source_open(source, &scan->cursor, regions, how, err))
+        if (!marker_source_open(source, cursor->trace, cursor->engine, plan, err))
             return STEP_FAILED;
     }
 }
 
-Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
-                        sqtt_error *err) {
-    Selection selection = selection_of(options);
-    Cursor cursor = {.capture = capture, .selection = &selection};
-    Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
-    Step step = table ? STEP_MORE : STEP_FAILED;
-    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
-        if (!add(table, cursor.trace, options, err))
-            step = STEP_FAILED;
-    cursor_close(&cursor);
-    return table_if(table, step == STEP_END && conditions_check(&selection.conditions, err));
+bool check_architecture(const Question *question, sqtt_error *err) {
+    const Text *name = question->options->architecture;
+    if (!name || name == question->trace->architecture || matrix_knows_architecture(name))
+        return true;
+    return fail(err, SQTT_ERROR_ARGUMENT,
+                "architecture \"%s\": expected cdna1 to cdna4, rdna3, rdna4 or one of their gfx names", name->bytes);
 }
 
-void mark_sums_partial(Table *table) {
-    static const char *const sums[] = {"hits",    "latency",   "stall",   "idle",       "cycles", "hidden",
-                                       "exposed", "count",     "entries", "iterations", "before", "inside",
-                                       "after",   "elsewhere", "busy",    "samples",    "issued", "stalled"};
-    for (int column = 0; column < table->column_count; column++)
-        for (size_t i = 0; i < COUNT_OF(sums); i++)
-            table->columns[column].partial |= !strcmp(table->columns[column].name->bytes, sums[i]);
+static bool add_domains(Table *table, Question *question, RowAdder *add, sqtt_error *err) {
+    Cursor cursor = {.capture = question->capture, .filter = question->filter};
+    Step step = STEP_MORE;
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE) {
+        question->trace = cursor.trace;
+        question->waves.count = 0;
+        if (!selection_list_traced(&question->filter->base, cursor.trace, &question->waves, err) ||
+            !add(table, question, err))
+            step = STEP_FAILED;
+    }
+    cursor_close(&cursor);
+    vec_free(&question->waves);
+    return step == STEP_END;
+}
+
+Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
+                        sqtt_error *err) {
+    Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
+    if (!table)
+        return NULL;
+    if (capture->search->lacks_inputs)
+        table_note_gaps(table, LACKS_ROWS);
+    Filter filter = capture_filter(capture, options->where);
+    Question question = {.capture = capture, .options = options, .filter = &filter};
+    return table_if(table, add_domains(table, &question, add, err) && conditions_check(&filter.where, err));
+}
+
+const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err) {
+    WaveList waves = {0};
+    const Flow *flow =
+        selection_list_traced(&capture->filter.base, trace, &waves, err) ? flow_of(trace, &waves, err) : NULL;
+    vec_free(&waves);
+    return flow;
 }

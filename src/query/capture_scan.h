@@ -1,8 +1,11 @@
 /* What the tables of a Capture share. */
 #pragma once
 
+#include "analysis/flow.h"
 #include "analysis/marker_source.h"
+#include "analysis/matrix_cycles.h"
 #include "model/fields.h"
+#include "query/cursor.h"
 #include "query/query.h"
 
 #define WAVE_PLACE_FIELDS(Row) \
@@ -17,14 +20,13 @@
 
 /* For a row with a Cost named `cost`, and `cycles`. */
 #define COST_FIELDS(Row) \
-    FIELD_AS("hits", INTEGER, Row, cost.hits), FIELD_AS("latency", INTEGER, Row, cost.latency), \
-        FIELD_AS("stall", INTEGER, Row, cost.stall), FIELD_AS("idle", INTEGER, Row, cost.idle), \
-        FIELD(INTEGER, Row, cycles)
+    TOTAL_AS("hits", Row, cost.hits), TOTAL_AS("latency", Row, cost.latency), TOTAL_AS("stall", Row, cost.stall), \
+        TOTAL_AS("idle", Row, cost.idle), TOTAL(Row, cycles)
 
 typedef struct {
     StructScan base;
     QueryOptions options;
-    Selection selection;
+    Filter filter;
     Cursor cursor;
 } CaptureScan;
 
@@ -37,23 +39,55 @@ void capture_table_free(void *state);
 
 Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
 
-/* These move on through the scan's domains as each one's stream ends. */
-Step capture_scan_next_wave(CaptureScan *scan, WaveStream *files, TracedWave *traced, bool *is_new_domain,
+/* Called for each domain before its first wave. */
+typedef bool DomainStarter(CaptureScan *scan, sqtt_error *err);
+
+/* These move on through the scan's domains as each one's stream ends, and note in the scan what is lost. */
+Step capture_scan_next_wave(CaptureScan *scan, WaveStream *waves, DomainStarter *start, TracedWave *traced,
                             sqtt_error *err);
 Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Regions *regions, unsigned how,
                                sqtt_error *err);
 
+/* Opens a stream of the waves that a selection takes. */
+bool waves_open_selected(WaveStream *stream, Trace *trace, const Selection *selection, sqtt_error *err);
+
+/* What is asked of one domain. */
+typedef struct {
+    Capture *capture;
+    Trace *trace;
+    const QueryOptions *options;
+    const Filter *filter;
+    WaveList waves; /* those with an id that the filter takes */
+} Question;
+
 /* A stored table, to which each selected domain adds its rows. */
-typedef bool RowAdder(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err);
+typedef bool RowAdder(Table *table, const Question *question, sqtt_error *err);
 Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
                         sqtt_error *err);
-/* Visits the files of a trace folder, and its stats CSV. */
-typedef bool FileVisitor(void *data, const char *path, const char *kind, sqtt_error *err);
-bool domain_list_files(const Domain *domain, FileVisitor *visit, void *data, sqtt_error *err);
 
-/* Marks the columns that add up executions, when some could not be counted. */
-void mark_sums_partial(Table *table);
+/* For a source that hands its rows to a function. */
+typedef struct {
+    Table *table;
+    const Trace *trace;
+} DomainRows;
 
-static inline Selection selection_of(const QueryOptions *options) {
-    return options->where ? (Selection){.conditions = *options->where} : (Selection){0};
+/* The loops of all the waves that pass the capture's own filters, so that every question to it has the same. */
+const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err);
+
+/* Fails if the question names another architecture than the trace's, and the cycles of that one are not known. */
+bool check_architecture(const Question *question, sqtt_error *err);
+
+static inline MatrixModel matrix_model_of(const Question *question) {
+    const QueryOptions *options = question->options;
+    return (MatrixModel){options->architecture ? options->architecture : question->trace->architecture,
+                         options->matrix_cycles};
+}
+
+static inline unsigned clock_flag(const Capture *capture) {
+    return capture->options.raw_clock ? RAW_CLOCK : 0;
+}
+
+static inline void note_if_partial(Table *table, const Result *result) {
+    if (result->is_partial)
+        table_note_gaps(table, LACKS_ROWS | LACKS_TERMS);
 }

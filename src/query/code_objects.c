@@ -6,11 +6,9 @@
 
 /* Under --keep-going a damaged file has no facts. It was counted when its funcmap was sought. */
 static Step read_facts(const Capture *capture, const FoundObject *file, ObjectFacts *facts, sqtt_error *err) {
-    Tally ignored = {0};
-    bool ok = object_facts_read(facts, file->path, capture->context, err);
-    bool is_tolerated = !ok && capture_tolerates(capture, &ignored, err);
-    tally_clear(&ignored);
-    return ok ? STEP_MORE : is_tolerated ? STEP_END : STEP_FAILED;
+    if (object_facts_read(facts, file, capture->context, err))
+        return STEP_MORE;
+    return capture->options.keep_going && is_damage(err) ? STEP_END : STEP_FAILED;
 }
 
 typedef struct {
@@ -24,17 +22,17 @@ typedef bool ObjectAdder(Table *table, const Layout *layout, ObjectRow row, cons
 static Table *table_of_objects(Capture *capture, const Layout *layout, ObjectAdder *add, sqtt_error *err) {
     Table *table = table_from_structs(capture->context, layout, NULL, 0, err);
     bool ok = table != NULL;
-    for (size_t group = 0; ok && group < capture->found.groups.count; group++) {
-        const CodeObjects *objects = capture_code_objects(capture, (int)group, err);
-        ok = objects != NULL;
-        for (size_t i = 0; ok && i < objects->count; i++) {
+    for (size_t group = 0; ok && group < capture->found->groups.count; group++) {
+        ObjectFiles *objects = &capture->inputs->groups[group];
+        ok = object_files_load(objects, err);
+        for (size_t i = 0; ok && i < objects->contents.count; i++) {
+            const Funcmap *map = &objects->contents.maps[i];
             ObjectFacts facts = {0};
             Step step = read_facts(capture, &objects->files[i], &facts, err);
             ObjectRow row = {.path = intern_string(capture->context, objects->files[i].path),
                              .code_object = objects->files[i].id,
-                             .bytes = file_size(objects->files[i].path),
-                             .funcmap_entries =
-                                 (int64_t)(objects->maps[i].entries.count + objects->maps[i].kernels.count)};
+                             .bytes = file_size(objects->files[i].mount, objects->files[i].path),
+                             .funcmap_entries = (int64_t)(map->entries.count + map->kernels.count)};
             ok = step != STEP_FAILED && (row.path || fail_memory(err)) &&
                  add(table, layout, row, step == STEP_MORE ? &facts : NULL, err);
             object_facts_free(&facts);
@@ -106,12 +104,14 @@ static const Field KERNEL_FIELDS[] = {
 };
 static const Layout KERNEL_LAYOUT = LAYOUT(KernelRow, KERNEL_FIELDS);
 
-static bool find_note(const Trace *trace, const Kernel *kernel, KernelRow *row, Resources *noted, sqtt_error *err) {
+static bool find_note(const Question *question, const Kernel *kernel, KernelRow *row, Resources *noted,
+                      sqtt_error *err) {
+    const ObjectFiles *objects = objects_of(question->capture->inputs, question->trace->domain);
     Step step = STEP_MORE;
-    for (size_t i = 0; step != STEP_FAILED && kernel->symbol && i < trace->objects->count; i++) {
+    for (size_t i = 0; step != STEP_FAILED && kernel->symbol && i < objects->contents.count; i++) {
         ObjectFacts facts = {0};
-        if (kernel->code_object != MISSING && trace->objects->files[i].id == kernel->code_object)
-            step = read_facts(trace->capture, &trace->objects->files[i], &facts, err);
+        if (kernel->code_object != MISSING && objects->files[i].id == kernel->code_object)
+            step = read_facts(question->capture, &objects->files[i], &facts, err);
         for (size_t k = 0; k < facts.kernels.count; k++)
             *noted = facts.kernels.items[k].symbol == kernel->symbol ? facts.kernels.items[k].resources : *noted;
         row->architecture = facts.architecture ? facts.architecture : row->architecture;
@@ -145,7 +145,9 @@ static const Text *settle_needs(Context *context, const Resources known[SOURCE_C
     return text;
 }
 
-static bool add_kernel(Table *table, Trace *trace, const Kernel *kernel, const DispatchLink *link, sqtt_error *err) {
+static bool add_kernel(Table *table, const Question *question, const Kernel *kernel, const DispatchLink *link,
+                       sqtt_error *err) {
+    const Trace *trace = question->trace;
     KernelRow row = {trace->domain->name, kernel->name,     kernel->symbol, trace->architecture, NULL,
                      kernel->code_object, UNKNOWN_RESOURCES};
     Resources known[SOURCE_COUNT] = {UNKNOWN_RESOURCES, kernel->dispatched, UNKNOWN_RESOURCES};
@@ -158,7 +160,7 @@ static bool add_kernel(Table *table, Trace *trace, const Kernel *kernel, const D
                         shape->lds_bytes,
                         workgroup_size_of(shape->workgroup_x, shape->workgroup_y, shape->workgroup_z),
                         MISSING};
-    if (!find_note(trace, kernel, &row, &known[FROM_NOTES], err))
+    if (!find_note(question, kernel, &row, &known[FROM_NOTES], err))
         return false;
     if (!(row.sources = settle_needs(table->context, known, &row.needs)))
         return fail_memory(err);
@@ -166,16 +168,16 @@ static bool add_kernel(Table *table, Trace *trace, const Kernel *kernel, const D
     return table_append_structs(table, &KERNEL_LAYOUT, &row, 1, err);
 }
 
-static bool add_kernels(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
+static bool add_kernels(Table *table, const Question *question, sqtt_error *err) {
+    const Trace *trace = question->trace;
     DispatchLink link;
     IntMap seen = {0};
-    (void)options;
-    bool ok = link_dispatch(trace, &link, err);
+    bool ok = link_dispatch(question->capture->inputs, trace, question->filter->kernel, &link, err);
     for (size_t i = 0; ok && i < trace->kernels.count; i++) {
         const Kernel *kernel = trace->kernels.items[i];
-        if (kernel->name && kernel->is_selected && !intmap_get(&seen, kernel->name->id))
+        if (kernel->name && filter_takes_kernel(question->filter, kernel) && !intmap_get(&seen, kernel->name->id))
             ok = (intmap_put(&seen, kernel->name->id, 1) || fail_memory(err)) &&
-                 add_kernel(table, trace, kernel, &link, err);
+                 add_kernel(table, question, kernel, &link, err);
     }
     intmap_free(&seen);
     return ok;

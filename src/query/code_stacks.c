@@ -1,7 +1,7 @@
 /* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
  * state, as far as each is asked for. */
+#include "analysis/charges.h"
 #include "base/files.h"
-#include "query/shards.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 
@@ -16,16 +16,22 @@ typedef struct {
     Profile *profile;
     VEC(Shortcoming) shortcomings;
     const StackOptions *options;
+    Capture *capture;
+    const Filter *filter;
+    WaveList waves; /* of the domain in hand, as are the next two */
+    const Flow *flow;
+    VEC(uint32_t) scope_nodes;
     SourceFrames frames;
     bool shows_source, found_structure; /* the second: some scope or loop */
 } CodeFolding;
 
 /* The kernel of the traced waves, or failing those of all waves; NULL unless they agree on its name. */
-static const Kernel *sole_kernel(const Trace *trace) {
+static const Kernel *sole_kernel(const Trace *trace, const Filter *filter) {
     const Kernel *sole = NULL;
     for (size_t i = 0; i < trace->waves.count; i++) {
         const Wave *wave = &trace->waves.items[i];
-        if (!wave->kernel_name || !wave->is_selected || (!wave->file && trace->manifest.waves.count))
+        if (!wave->kernel_name || (wave->id == NO_WAVE_ID && trace->index.waves.count) ||
+            !filter_keeps_wave(filter, wave))
             continue;
         if (sole && sole->name != wave->kernel_name)
             return NULL;
@@ -59,15 +65,15 @@ static bool add_leaf(Profile *profile, uint32_t parent, const char *name, const 
 }
 
 static bool add_states(Profile *profile, uint32_t node, const Trace *trace, const Charge *charge) {
-    bool ok = trace_is_v2(trace)
+    bool ok = !trace->index.has.stalls
                   ? add_leaf(profile, node, "[running or stalled]", "", charge->cost.latency)
                   : add_leaf(profile, node, "running", "_[c]", charge->cost.latency - charge->cost.stall);
-    for (int cause = 0; ok && !trace_is_v2(trace) && cause < CAUSE_COUNT; cause++)
+    for (int cause = 0; ok && trace->index.has.stalls && cause < CAUSE_COUNT; cause++)
         ok = add_leaf(profile, node, CAUSE_NAMES[cause], "_[o]", charge->stalls[cause]);
     return ok && add_leaf(profile, node, "idle", "_[o]", charge->cost.idle);
 }
 
-/* `row` is NULL for lines that code.json lacks. */
+/* `row` is NULL for lines that the code lacks. */
 static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row,
                        const Charge *charge) {
     Profile *profile = folding->profile;
@@ -109,59 +115,105 @@ static uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int
     return node;
 }
 
-static bool add_charges(CodeFolding *folding, const Trace *trace, const Charges *charges, const Flow *flow) {
-    const Code *code = &trace->code;
-    /* Files that have no weight count too, so that a file's name does not depend on the metric. */
-    for (size_t i = 0; folding->shows_source && i < code->rows.count; i++)
-        if (!source_frames_split(&folding->frames, folding->profile->context, code->rows.items[i].source))
+static bool add_scopes(CodeFolding *folding, const Charges *charges) {
+    Profile *profile = folding->profile;
+    folding->scope_nodes.count = 0;
+    if (!vec_reserve(&folding->scope_nodes, charges->scopes.count))
+        return false;
+    for (size_t i = NO_SCOPE + 1; i < charges->scopes.count; i++) {
+        const ScopeNode *scope = &charges->scopes.items[i];
+        const Text *name = scope->kernel ? scope->kernel->name : scope->name;
+        uint32_t parent = scope->kernel ? kernel_node(profile, scope->kernel->code_object, NULL)
+                                        : folding->scope_nodes.items[scope->parent];
+        uint32_t node =
+            profile_child(profile, parent, name ? name : intern_string(profile->context, "[unknown kernel]"));
+        if (node == NO_NODE)
             return false;
-    const Kernel *sole = sole_kernel(trace);
-    const CodeRow *owner = NULL;
-    uint32_t function = NO_NODE;
-    for (const Charge *charge = charges->items.items; charge && charge < charges->items.items + charges->items.count;
-         charge++) {
-        const CodeRow *row = (size_t)charge->site < code->rows.count ? &code->rows.items[charge->site] : NULL;
-        if (weight_of(charge->cost, folding->options->metric) <= 0 ||
-            (trace_is_v2(trace) && folding->options->metric == METRIC_STALL))
-            continue;
-        uint32_t node = charge->node;
-        if (node == ROOT_NODE &&
-            (!owner || !row || owner->function != row->function || owner->code_object != row->code_object))
-            function = function_node(folding->profile, trace, sole, owner = row);
-        node = node == ROOT_NODE ? function : node;
-        if (flow && (size_t)charge->site < flow->sites.count)
-            node = loop_node(folding->profile, node, flow, flow->sites.items[charge->site].loop);
-        if (!add_charge(folding, trace, node, row, charge))
-            return false;
+        node_add(&profile->nodes.items[node], 0, scope->calls, MISSING);
+        folding->scope_nodes.items[i] = node;
     }
     return true;
 }
 
-/* Totals by line are enough for these, and code.json may have them ready. */
-static bool charge_by_line(Trace *trace, const Selection *selection, Charges *charges, sqtt_error *err) {
-    Costs costs;
-    bool ok = costs_compute(trace, selection, (CostScope){0}, &costs, err);
-    *charges = (Charges){.is_known = costs.is_known, .is_partial = costs.is_partial};
-    for (size_t i = 0; ok && costs.is_known && i <= trace->code.rows.count; i++)
-        ok = !costs.rows[i].hits || vec_push(&charges->items, (Charge){.site = (int32_t)i, .cost = costs.rows[i]}) ||
-             fail_memory(err);
-    free(costs.rows);
-    return ok;
+/* Consecutive charges are nearly always of one function. */
+typedef struct {
+    const Kernel *sole;
+    const CodeRow *row;
+    uint32_t node;
+} LastFunction;
+
+static bool place_charge(CodeFolding *folding, const Trace *trace, const Charge *charge, LastFunction *last) {
+    const CodeRow *row = (size_t)charge->site < trace->code.rows.count ? &trace->code.rows.items[charge->site] : NULL;
+    const Flow *flow = folding->flow;
+    Metric metric = folding->options->metric;
+    if (weight_of(charge->cost, metric) <= 0 || (!trace->index.has.stalls && metric == METRIC_STALL))
+        return true;
+    bool is_same =
+        row && last->row && last->row->function == row->function && last->row->code_object == row->code_object;
+    if (charge->scope == NO_SCOPE && !is_same) {
+        last->row = row;
+        last->node = function_node(folding->profile, trace, last->sole, row);
+    }
+    uint32_t node = charge->scope == NO_SCOPE ? last->node : folding->scope_nodes.items[charge->scope];
+    if (flow && (size_t)charge->site < flow->sites.count)
+        node = loop_node(folding->profile, node, flow, flow->sites.items[charge->site].loop);
+    return add_charge(folding, trace, node, row, charge);
 }
 
-static const char *shortcoming(const CodeFolding *folding, const Trace *trace, const Charges *costs, bool is_filtered) {
-    if (!trace->manifest.thread_trace)
+/* What came of one domain's waves. */
+typedef struct {
+    bool is_known, is_partial;
+} Outcome;
+
+/* Totals by line are enough for these, and the profiler may have them ready. */
+static bool fold_costs(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
+    const Costs *costs =
+        costs_of(trace, &folding->waves, filter_takes_every_wave(folding->filter, trace), (CostScope){0}, err);
+    if (!costs)
+        return false;
+    *outcome = (Outcome){costs->is_known, costs->base.is_partial};
+    bool ok = true;
+    for (size_t i = 0; ok && costs->is_known && i <= trace->code.rows.count; i++)
+        ok = !costs->rows[i].hits ||
+             place_charge(folding, trace, &(Charge){.site = (int32_t)i, .cost = costs->rows[i]}, last);
+    result_release(costs);
+    return ok || fail_memory(err);
+}
+
+static bool fold_charges(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
+    const StackOptions *options = folding->options;
+    ChargePlan plan = {.under_markers = options->by == BY_MARKERS,
+                       .whole_wave = options->query.whole_wave,
+                       .raw_clock = folding->capture->options.raw_clock,
+                       .regions = options->by == BY_REGIONS ? regions_of(folding->capture, &options->query) : NULL,
+                       .flow = folding->flow};
+    const Charges *charges = charges_of(trace, &folding->waves, &plan, err);
+    if (!charges)
+        return false;
+    *outcome = (Outcome){charges->is_known, charges->base.is_partial};
+    folding->found_structure |= charges->found_scopes || (plan.flow && plan.flow->loops.count);
+    bool ok = add_scopes(folding, charges);
+    for (size_t i = 0; ok && i < charges->items.count; i++)
+        ok = place_charge(folding, trace, &charges->items.items[i], last);
+    result_release(charges);
+    return ok || fail_memory(err);
+}
+
+static const char *shortcoming(const CodeFolding *folding, const Trace *trace, const Outcome *costs) {
+    const Filter *filter = folding->filter;
+    bool is_filtered = filter->where.count || filter->places->count || filter->kernel;
+    if (!trace->index.has.thread_trace)
         return "this folder holds PC samples and no thread trace; rocprofv3 --att collects one";
     if (!costs->is_known && costs->is_partial)
         return "the wave files that this needs are absent";
-    if (!costs->is_known && is_filtered && trace->manifest.waves.count)
+    if (!costs->is_known && is_filtered && trace->index.waves.count)
         return NULL;
     if (!costs->is_known)
         return "no wave was traced instruction by instruction; try another --att-target-cu, a wider "
                "--att-shader-engine-mask or a larger launch";
-    if (folding->options->metric == METRIC_STALL && trace_is_v2(trace))
+    if (folding->options->metric == METRIC_STALL && !trace->index.has.stalls)
         return "rocprofv2 records no stall; rocprofv3 --att does";
-    if (folding->options->states && trace_is_v2(trace))
+    if (folding->options->states && !trace->index.has.stalls)
         return "rocprofv2 records no stall, so running cannot be told from stalled; rocprofv3 --att records it";
     if (!trace->code.rows.count)
         return "code.json lists no code, so the cost has no place in it";
@@ -177,29 +229,35 @@ static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain
     return vec_push(&folding->shortcomings, (Shortcoming){text, domain->name, 0});
 }
 
-static bool fold_domain(CodeFolding *folding, Trace *trace, const Selection *selection, sqtt_error *err) {
+/* Files that have no weight count too, so that a file's name does not depend on the metric. */
+static bool add_files(SourceFrames *frames, Context *context, const Code *code) {
+    for (size_t i = 0; i < code->rows.count; i++)
+        if (!source_frames_split(frames, context, code->rows.items[i].source))
+            return false;
+    return true;
+}
+
+static bool fold_domain(CodeFolding *folding, Trace *trace, sqtt_error *err) {
     const StackOptions *options = folding->options;
-    ChargePlan plan = {.profile = folding->profile,
-                       .under_markers = options->by == BY_MARKERS,
-                       .whole_wave = options->query.whole_wave,
-                       .regions = options->by == BY_REGIONS ? regions_of(trace->capture, &options->query) : NULL};
-    if (options->by == BY_LOOPS && !(plan.flow = trace_flow(trace, err)))
+    result_release(folding->flow);
+    folding->flow = NULL;
+    folding->waves.count = 0;
+    if (options->by == BY_LOOPS && !(folding->flow = capture_flow(folding->capture, trace, err)))
         return false;
-    Charges charges;
+    if (!selection_list_traced(&folding->filter->base, trace, &folding->waves, err))
+        return false;
+    if (folding->shows_source && !add_files(&folding->frames, folding->profile->context, &trace->code))
+        return fail_memory(err);
+
+    Outcome outcome;
+    LastFunction last = {.sole = sole_kernel(trace, folding->filter)};
     bool is_by_line = !options->states && (options->by == BY_SOURCE || options->by == BY_CODE_OBJECT);
-    bool ok = (is_by_line ? charge_by_line(trace, selection, &charges, err)
-                          : charges_compute(trace, selection, &plan, &charges, err)) &&
-              (add_charges(folding, trace, &charges, plan.flow) || fail_memory(err));
-    bool is_filtered =
-        selection->conditions.count || trace->capture->options.places.count || trace->capture->options.kernel;
-    const char *note = ok ? shortcoming(folding, trace, &charges, is_filtered) : NULL;
-    if (note)
-        ok = add_shortcoming(folding, note, trace->domain) || fail_memory(err);
-    folding->found_structure |= charges.found_scopes || (plan.flow && plan.flow->loops.count);
+    if (!(is_by_line ? fold_costs : fold_charges)(folding, trace, &last, &outcome, err))
+        return false;
     folding->profile->partial |=
-        charges.is_partial || (charges.is_known && options->metric == METRIC_STALL && trace_is_v2(trace));
-    vec_free(&charges.items);
-    return ok;
+        outcome.is_partial || (outcome.is_known && options->metric == METRIC_STALL && !trace->index.has.stalls);
+    const char *note = shortcoming(folding, trace, &outcome);
+    return !note || add_shortcoming(folding, note, trace->domain) || fail_memory(err);
 }
 
 static bool describe(const CodeFolding *folding, sqtt_error *err) {
@@ -235,62 +293,78 @@ static Profile *without_markers(Context *context, sqtt_error *err) {
     return profile_if(profile, profile && profile_add_note(profile, note, err));
 }
 
-/* Saves reading the wave files of a capture that cannot have marker scopes. */
-static Step find_records(Cursor cursor, sqtt_error *err) {
+/* Saves reading the instructions of a capture that cannot have marker scopes. */
+static Step find_records(const CodeFolding *folding, sqtt_error *err) {
+    Cursor cursor = {.capture = folding->capture, .filter = folding->filter};
     Step step = cursor_next_engine(&cursor, true, err);
     cursor_close(&cursor);
     return step;
 }
 
+static bool fold_domains(CodeFolding *folding, sqtt_error *err) {
+    Cursor cursor = {.capture = folding->capture, .filter = folding->filter};
+    Step step = STEP_MORE;
+    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
+        if (!fold_domain(folding, cursor.trace, err))
+            step = STEP_FAILED;
+    result_release(folding->flow);
+    cursor_close(&cursor);
+    return step == STEP_END;
+}
+
 /* A file has the same short name in every shard. */
-static bool add_files_of_other_shards(SourceFrames *frames, Capture *capture) {
+static bool add_files_of_other_shards(SourceFrames *frames, const Capture *capture, sqtt_error *err) {
     bool ok = true;
     for (size_t i = 0; ok && frames->files.count && i < capture->other_domains.count; i++) {
         Code code = {0};
-        shard_read_other_code(capture, i, &code);
-        for (size_t row = 0; ok && row < code.rows.count; row++)
-            ok = source_frames_split(frames, capture->context, code.rows.items[row].source);
+        ok = inputs_read_code(capture->inputs, capture->other_domains.items[i], &code, err);
+        if (ok && !add_files(frames, capture->context, &code))
+            ok = fail_memory(err);
         code_clear(&code);
     }
     return ok;
 }
 
 /* Once any domain has scopes, the waves of all count, whichever shard they are in. */
-static bool find_scopes_of_other_shards(CodeFolding *folding, Capture *capture, sqtt_error *err) {
-    ShardVisit visit = shard_enter_others(capture);
-    Profile *others = code_stacks(capture, &(StackOptions){.query = folding->options->query, .by = BY_MARKERS}, err);
-    shard_leave_others(capture, &visit);
-    bool ok = others != NULL;
-    folding->found_structure = ok && profile_has_weight(others);
+static bool find_scopes_of_other_shards(CodeFolding *folding, sqtt_error *err) {
+    Capture *rest = capture_other_shards(folding->capture, err);
+    Profile *others =
+        rest ? code_stacks(rest, &(StackOptions){.query = folding->options->query, .by = BY_MARKERS}, err) : NULL;
+    capture_release(rest);
+    if (!others)
+        return false;
+    folding->found_structure = profile_has_weight(others);
     profile_free(others);
-    return ok;
+    return true;
+}
+
+static Profile *fold_capture(CodeFolding *folding, sqtt_error *err) {
+    bool is_by_markers = folding->options->by == BY_MARKERS;
+    bool others_may_have_scopes = is_by_markers && other_shards_have_records(folding->capture);
+    Step step = is_by_markers && !others_may_have_scopes ? find_records(folding, err) : STEP_MORE;
+    if (step == STEP_FAILED || (step == STEP_MORE && !fold_domains(folding, err)))
+        return NULL;
+    if (others_may_have_scopes && !folding->found_structure && !find_scopes_of_other_shards(folding, err))
+        return NULL;
+    if (is_by_markers && !folding->found_structure)
+        return without_markers(folding->capture->context, err);
+    if (!describe(folding, err) || !add_files_of_other_shards(&folding->frames, folding->capture, err))
+        return NULL;
+    return source_frames_shorten(&folding->frames, folding->profile, err);
 }
 
 Profile *code_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    Selection selection = selection_of(&options->query);
-    Cursor cursor = {.capture = capture, .selection = &selection};
+    Filter filter = capture_filter(capture, options->query.where);
     bool has_scopes = options->by == BY_MARKERS || options->by == BY_REGIONS;
     CodeFolding folding = {.profile = profile_new(capture->context, err),
                            .options = options,
+                           .capture = capture,
+                           .filter = &filter,
                            .shows_source = options->by == BY_SOURCE || (has_scopes && options->isa)};
-    bool others_may_have_scopes = options->by == BY_MARKERS && shard_others_have_records(capture);
-    Step step = !folding.profile                                       ? STEP_FAILED
-                : options->by == BY_MARKERS && !others_may_have_scopes ? find_records(cursor, err)
-                                                                       : STEP_MORE;
-    while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
-        if (!fold_domain(&folding, cursor.trace, &selection, err))
-            step = STEP_FAILED;
-    cursor_close(&cursor);
-    if (step == STEP_END && others_may_have_scopes && !folding.found_structure &&
-        !find_scopes_of_other_shards(&folding, capture, err))
-        step = STEP_FAILED;
-    Profile *profile = NULL;
-    if (step == STEP_END && options->by == BY_MARKERS && !folding.found_structure)
-        profile = without_markers(capture->context, err);
-    else if (step == STEP_END && describe(&folding, err) &&
-             (add_files_of_other_shards(&folding.frames, capture) || fail_memory(err)))
-        profile = source_frames_shorten(&folding.frames, folding.profile, err);
+    Profile *profile = folding.profile ? fold_capture(&folding, err) : NULL;
     profile_free(folding.profile);
+    vec_free(&folding.waves);
+    vec_free(&folding.scope_nodes);
     vec_free(&folding.shortcomings);
     source_frames_free(&folding.frames);
     return profile;

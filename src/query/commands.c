@@ -48,11 +48,15 @@ static Step next_run(RunScan *self, sqtt_error *err) {
     if (!capture_list_runs(capture, err))
         return STEP_FAILED;
     while (self->next_run < capture->runs.count) {
-        HostRun *run = &capture->runs.items[self->next_run++];
+        HostRun *run = capture->runs.items[self->next_run++];
         self->next_item = 0;
         self->unit = -1;
-        if (conditions_allow(&self->base.selection.conditions, "run", text_cell(run->name)))
-            return (self->run = run_load(capture, run, err)) ? STEP_MORE : STEP_FAILED;
+        if (conditions_allow(&self->base.filter.where, "run", text_cell(run->name))) {
+            self->run = capture_load_run(capture, run, err);
+            if (run->lacks_rows)
+                self->base.base.scan.gaps |= LACKS_ROWS;
+            return self->run ? STEP_MORE : STEP_FAILED;
+        }
     }
     return STEP_END;
 }
@@ -153,18 +157,18 @@ static Step produce_commands(Scan *scan, sqtt_error *err) {
     return struct_scan_offer(scan, self->commands, count);
 }
 
-/* A table's columns say whether its sums are partial before any row is read, so the runs are read here. */
+/* Scripts can ask the schema whether the busy time is partial before any row is read, so the runs are read here. */
 static Table *mark_if_partial(Table *table, Capture *capture, sqtt_error *err) {
     bool ok = table && capture_list_runs(capture, err), is_partial = false;
     for (size_t i = 0; ok && i < capture->runs.count; i++) {
-        HostRun *run = &capture->runs.items[i];
-        LoadedRun *loaded = run->has_reported ? NULL : run_load(capture, run, err);
+        HostRun *run = capture->runs.items[i];
+        LoadedRun *loaded = run->has_reported ? NULL : capture_load_run(capture, run, err);
         ok = loaded || run->has_reported;
         is_partial |= run->is_partial;
         run_release(loaded);
     }
-    for (int column = 0; ok && column < table->column_count; column++)
-        table->columns[column].partial = is_partial && !strcmp(table->columns[column].name->bytes, "busy_ns");
+    if (ok && is_partial)
+        table_note_gaps(table, LACKS_TERMS);
     return table_if(table, ok);
 }
 
@@ -180,7 +184,7 @@ Table *query_commands(Capture *capture, const QueryOptions *options, sqtt_error 
         FIELD_VIA_AS("queue", TEXT, CommandRow, queue, name),
         FIELD(INTEGER, CommandRow, start),
         FIELD(INTEGER, CommandRow, stop),
-        FIELD(INTEGER, CommandRow, busy_ns),
+        TOTAL(CommandRow, busy_ns),
         FIELD(INTEGER, CommandRow, idle_ns),
         FIELD(INTEGER, CommandRow, delay_ns),
         FIELD_VIA(INTEGER, CommandRow, command, bytes),

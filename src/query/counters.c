@@ -1,6 +1,21 @@
 /* capture:counters() */
-#include "analysis/counters.h"
+#include "query/counters.h"
+
 #include "query/capture_scan.h"
+
+bool load_counters(const Trace *trace, const Filter *filter, Counters *counters, sqtt_error *err) {
+    if (!counters_load(trace, counters, err))
+        return false;
+    CounterSamples *samples = &counters->samples;
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->count; i++) {
+        CounterSample sample = samples->items[kept] = samples->items[i];
+        kept += filter_allows_place(filter, "se", integer_cell(sample.se)) &&
+                filter_allows_place(filter, "cu", integer_cell(sample.cu));
+    }
+    samples->count = kept;
+    return true;
+}
 
 typedef struct {
     const Text *name, *domain;
@@ -22,9 +37,11 @@ static Step produce_counters(Scan *scan, sqtt_error *err) {
         counters_free(counters);
         self->next_sample = 0;
         Step step = cursor_next_domain(&self->base.cursor, err);
-        return step != STEP_MORE || counters_load(self->base.cursor.trace, &self->base.selection, counters, err)
-                   ? step
-                   : STEP_FAILED;
+        if (step == STEP_MORE && !load_counters(self->base.cursor.trace, &self->base.filter, counters, err))
+            return STEP_FAILED;
+        if (counters->is_partial)
+            scan->gaps |= LACKS_ROWS;
+        return step;
     }
     const Trace *trace = self->base.cursor.trace;
     size_t count = 0;

@@ -22,6 +22,21 @@ static bool read_everything(Capture *capture, sqtt_error *err) {
     return ok;
 }
 
+static void add_tally(const Tally *tally, Diagnostic kind, int64_t *count, const char **example) {
+    *example = *count ? *example : tally->examples[kind];
+    *count += tally->counts[kind];
+}
+
+/* Of the domains, only the capture's own count. */
+static int64_t count_of(const Capture *capture, Diagnostic kind, const char **example) {
+    int64_t count = 0;
+    add_tally(&capture->search->tally, kind, &count, example);
+    add_tally(&capture->inputs->tally, kind, &count, example);
+    for (size_t i = 0; i < capture->domains.count; i++)
+        add_tally(&capture->domains.items[i]->tally, kind, &count, example);
+    return count;
+}
+
 Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(TEXT, DiagnosticRow, name),    FIELD(INTEGER, DiagnosticRow, count), FIELD(TEXT, DiagnosticRow, severity),
@@ -33,15 +48,16 @@ Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_err
     DiagnosticRow rows[DIAGNOSTIC_COUNT];
     size_t count = 0;
     for (int kind = 0; kind < DIAGNOSTIC_COUNT; kind++) {
-        const char *example = capture->tally.examples[kind];
-        if (!capture->tally.counts[kind])
+        const char *example = NULL;
+        int64_t found = count_of(capture, (Diagnostic)kind, &example);
+        if (!found)
             continue;
         DiagnosticRow row = {.name = intern_string(context, DIAGNOSTICS[kind].name),
                              .severity = intern_string(context, DIAGNOSTICS[kind].is_warning ? "warning" : "note"),
                              .message = intern_string(context, DIAGNOSTICS[kind].message),
                              .example = example ? intern_string(context, example) : NULL,
-                             .count = capture->tally.counts[kind]};
-        if (!row.name || !row.severity || !row.message) {
+                             .count = found};
+        if (!row.name || !row.severity || !row.message || (example && !row.example)) {
             fail_memory(err);
             return NULL;
         }

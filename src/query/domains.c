@@ -16,21 +16,11 @@ typedef struct {
     DomainRow row;
 } DomainScan;
 
-static const char *layout_of(const Trace *trace) {
-    if (trace_is_v2(trace))
-        return "V2";
-    if (!trace->manifest.version)
-        return NULL;
-    if (!starts_with(trace->manifest.version->bytes, "3.0"))
-        return starts_with(trace->manifest.version->bytes, "3.1") ? "3.1" : trace->manifest.version->bytes;
-    return trace->has_packed_occupancy ? "V3a" : "V3b";
-}
-
 static bool list_counters(const Trace *trace, const Text **list) {
     Buffer names = {0};
-    for (size_t i = 0; i < trace->manifest.counter_names.count; i++)
-        buffer_format(&names, i ? " %s" : "%s", trace->manifest.counter_names.items[i]->bytes);
-    bool ok = !trace->manifest.counter_names.count || (*list = intern_buffer(trace_context(trace), &names));
+    for (size_t i = 0; i < trace->index.counter_names.count; i++)
+        buffer_format(&names, i ? " %s" : "%s", trace->index.counter_names.items[i]->bytes);
+    bool ok = !trace->index.counter_names.count || (*list = intern_buffer(trace_context(trace), &names));
     buffer_free(&names);
     return ok;
 }
@@ -41,15 +31,16 @@ static void count_code(const Trace *trace, DomainRow *row) {
         row->code_rows++;
         row->source_rows += trace->code.rows.items[i].source != NULL;
     }
-    row->code_objects = (int64_t)trace->objects->count;
-    for (size_t i = 0; i < trace->objects->count; i++)
-        row->marker_names += (int64_t)trace->objects->maps[i].entries.count;
+    row->code_objects = (int64_t)trace->index.objects->count;
+    for (size_t i = 0; i < trace->index.objects->count; i++)
+        row->marker_names += (int64_t)trace->index.objects->maps[i].entries.count;
     for (size_t i = 0; i < trace->code.funcmaps.count; i++)
         if (!funcmap_is_shadowed(trace, &trace->code.funcmaps.items[i]))
             row->marker_names += (int64_t)trace->code.funcmaps.items[i].entries.count;
 }
 
-static bool count_engine(Trace *trace, Engine *engine, bool with_records, DomainRow *row, sqtt_error *err) {
+static bool count_engine(Trace *trace, Engine *engine, const Filter *filter, bool with_records, DomainRow *row,
+                         sqtt_error *err) {
     if (with_records && !engine_survey(trace, engine, err))
         return false;
     row->engines++;
@@ -58,11 +49,12 @@ static bool count_engine(Trace *trace, Engine *engine, bool with_records, Domain
     int64_t records = 0;
     for (const Slot *slot = engine->slots.items; slot && slot < engine->slots.items + engine->slots.count; slot++) {
         for (const Wave *wave = slot->waves; wave < slot->waves + slot->count; wave++) {
-            is_whole &= wave->is_selected;
-            row->launched += wave->is_selected && wave->is_launched;
-            row->traced += wave->is_selected && wave_is_traced(wave);
-            row->absent += wave->is_selected && wave->file && !wave_is_traced(wave);
-            records += wave->is_selected ? wave->records : 0;
+            bool is_kept = filter_keeps_wave(filter, wave);
+            is_whole &= is_kept;
+            row->launched += is_kept && wave->is_launched;
+            row->traced += is_kept && wave->is_traced;
+            row->absent += is_kept && wave_is_absent(wave);
+            records += is_kept ? wave->records : 0;
         }
     }
     if (engine->is_surveyed)
@@ -84,20 +76,20 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                        .records = MISSING,
                        .clock_ghz =
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
-                       .thread_trace = trace->manifest.thread_trace,
-                       .pc_sampling = trace->manifest.pc_sampling};
+                       .thread_trace = trace->index.has.thread_trace,
+                       .pc_sampling = trace->index.has.pc_samples,
+
+                       .layout = trace->index.layout};
     for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count;
          engine++)
-        if (selection_takes_engine(&self->base.selection, trace, engine) &&
-            !count_engine(trace, engine,
+        if (filter_allows_place(&self->base.filter, "se", integer_cell(engine->se)) &&
+            !count_engine(trace, engine, &self->base.filter,
                           struct_scan_wants(scan, "records") || struct_scan_wants(scan, "records_partial"), row, err))
             return STEP_FAILED;
-    if (!trace->has_occupancy)
+    if (!trace->has_launches)
         row->launched = MISSING;
     count_code(trace, row);
-    const char *layout = layout_of(trace);
-    if ((layout && !(row->layout = intern_string(trace_context(trace), layout))) ||
-        !list_counters(trace, &row->counters))
+    if (!list_counters(trace, &row->counters))
         return step_out_of_memory(err);
     return struct_scan_offer(scan, row, 1);
 }
@@ -126,6 +118,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(BOOLEAN, DomainRow, pc_sampling),
         FIELD(BOOLEAN, DomainRow, records_partial),
         FIELD(TEXT, DomainRow, path),
+
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

@@ -17,35 +17,41 @@ typedef struct {
     Table *table;
     const Text *run, *domain;
     const char *source; /* NULL if it is the path */
+    const Mount *mount;
 } Filing;
 
 static bool add_file(void *data, const char *path, const char *kind, sqtt_error *err) {
     const Filing *filing = data;
     Context *context = filing->table->context;
     FileRow row = {intern_string(context, path), intern_string(context, kind), filing->run, filing->domain,
-                   file_size(filing->source ? filing->source : path)};
+                   file_size(filing->mount, filing->source ? filing->source : path)};
     return ((row.path && row.kind) || fail_memory(err)) &&
            table_append_structs(filing->table, &FILE_LAYOUT, &row, 1, err);
 }
 
 static bool add_side_file(Table *table, const SideFile *file, const Text *run, sqtt_error *err) {
-    return add_file(&(Filing){table, run, NULL, file->source}, file->path, FILE_KIND_NAMES[file->kind], err);
+    return add_file(&(Filing){table, run, NULL, file->source, file->mount}, file->path, FILE_KIND_NAMES[file->kind],
+                    err);
 }
 
 Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    const Discovery *found = &capture->found;
+    const Discovery *found = capture->found;
     Table *table = table_from_structs(capture->context, &FILE_LAYOUT, NULL, 0, err);
     bool ok = table && capture_list_runs(capture, err);
     for (size_t run = 0; ok && run < capture->runs.count; run++)
-        for (size_t i = 0; ok && i < capture->runs.items[run].files.count; i++)
-            ok = add_side_file(table, capture->runs.items[run].files.items[i], capture->runs.items[run].name, err);
+        for (size_t i = 0; ok && i < capture->runs.items[run]->files.count; i++)
+            ok = add_side_file(table, capture->runs.items[run]->files.items[i], capture->runs.items[run]->name, err);
     for (size_t i = 0; ok && i < found->files.count; i++)
         ok = is_host_trace(found->files.items[i].kind) || add_side_file(table, &found->files.items[i], NULL, err);
     for (size_t i = 0; ok && i < found->objects.count; i++)
-        ok = add_file(&(Filing){.table = table}, found->objects.items[i].path, "code-object", err);
-    for (size_t i = 0; ok && options->members && i < capture->domains.count; i++)
-        ok = domain_list_files(&capture->domains.items[i], add_file,
-                               &(Filing){.table = table, .domain = capture->domains.items[i].name}, err);
+        ok = add_file(&(Filing){.table = table, .mount = found->objects.items[i].mount}, found->objects.items[i].path,
+                      "code-object", err);
+    for (size_t i = 0; ok && options->members && i < capture->domains.count; i++) {
+        const Domain *domain = capture->domains.items[i];
+        const FoundFolder *folder = folder_of(capture->inputs, domain);
+        ok = folder_visit_files(folder, add_file,
+                                &(Filing){.table = table, .domain = domain->name, .mount = folder->mount}, err);
+    }
     return table_if(table, ok);
 }
 
@@ -75,7 +81,7 @@ Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_error *e
     Table *table = table_from_structs(capture->context, &layout, NULL, 0, err);
     bool ok = table && capture_list_runs(capture, err);
     for (size_t i = 0; ok && i < capture->runs.count; i++) {
-        LoadedRun *run = run_load(capture, &capture->runs.items[i], err);
+        LoadedRun *run = capture_load_run(capture, capture->runs.items[i], err);
         ok = run != NULL;
         for (size_t k = 0; ok && k < run->trace.agents.count; k++)
             ok = table_append_structs(table, &layout, &(AgentRow){run->name, &run->trace.agents.items[k]}, 1, err);
@@ -94,10 +100,10 @@ static const Field LINK_FIELDS[] = {FIELD(TEXT, LinkRow, domain),      FIELD(INT
                                     FIELD(TEXT, LinkRow, kernel),      FIELD(TEXT, LinkRow, evidence)};
 static const Layout LINK_LAYOUT = LAYOUT(LinkRow, LINK_FIELDS);
 
-static bool add_link(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
-    (void)options;
+static bool add_link(Table *table, const Question *question, sqtt_error *err) {
+    const Trace *trace = question->trace;
     DispatchLink link;
-    if (!link_dispatch(trace, &link, err))
+    if (!link_dispatch(question->capture->inputs, trace, question->filter->kernel, &link, err))
         return false;
     LinkRow row = {trace->domain->name, link.run ? link.run->name : NULL, link.kernel, NULL, link.agent, link.dispatch};
     return (!link.evidence || (row.evidence = intern_string(table->context, link.evidence)) || fail_memory(err)) &&

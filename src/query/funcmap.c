@@ -36,20 +36,22 @@ static bool add_group(EntryRows *rows, Capture *capture, const Trace *trace, int
     if (group == NO_OBJECTS || listed[group])
         return true;
     listed[group] = true;
-    const CodeObjects *objects = capture_code_objects(capture, group, err);
-    for (size_t i = 0; objects && i < objects->count; i++)
-        if (!add_map(rows, trace, &objects->maps[i], intern_string(capture->context, objects->files[i].path)))
+    ObjectFiles *objects = &capture->inputs->groups[group];
+    if (!object_files_load(objects, err))
+        return false;
+    for (size_t i = 0; i < objects->contents.count; i++)
+        if (!add_map(rows, trace, &objects->contents.maps[i], intern_string(capture->context, objects->files[i].path)))
             return fail_memory(err);
-    return objects != NULL;
+    return true;
 }
 
-static bool add_domain(EntryRows *rows, const Trace *trace, bool *listed, sqtt_error *err) {
-    if (!add_group(rows, trace->capture, trace, trace->domain->group, listed, err))
+static bool add_domain(EntryRows *rows, Capture *capture, const Trace *trace, bool *listed, sqtt_error *err) {
+    if (!add_group(rows, capture, trace, folder_of(capture->inputs, trace->domain)->group, listed, err))
         return false;
     for (size_t i = 0; i < trace->code.funcmaps.count; i++) {
         const Funcmap *map = &trace->code.funcmaps.items[i];
         if (!funcmap_is_shadowed(trace, map) &&
-            !add_map(rows, trace, map, intern_format(trace_context(trace), "%s/code.json", trace->domain->path->bytes)))
+            !add_map(rows, trace, map, intern_string(trace_context(trace), trace_describe(trace, PART_CODE, 0).text)))
             return fail_memory(err);
     }
     return true;
@@ -61,18 +63,18 @@ Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(TEXT, EntryRow, name),           FIELD(TEXT, EntryRow, source), FIELD(INTEGER, EntryRow, payload_words),
         FIELD(TEXT, EntryRow, symbol),         FIELD(TEXT, EntryRow, file),
     };
-    Selection selection = selection_of(options);
-    Cursor cursor = {.capture = capture, .selection = &selection};
+    Filter filter = capture_filter(capture, options->where);
+    Cursor cursor = {.capture = capture, .filter = &filter};
     EntryRows rows = {0};
-    bool *listed = new_array(bool, capture->found.groups.count);
+    bool *listed = new_array(bool, capture->found->groups.count);
     Step step = listed ? STEP_MORE : step_out_of_memory(err);
     while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
-        if (!add_domain(&rows, cursor.trace, listed, err))
+        if (!add_domain(&rows, capture, cursor.trace, listed, err))
             step = STEP_FAILED;
     cursor_close(&cursor);
     bool ok = step == STEP_END;
     /* Code objects that were given without a trace folder. */
-    for (size_t group = 0; ok && !capture->options.domain && group < capture->found.groups.count; group++)
+    for (size_t group = 0; ok && !capture->is_by_domain && group < capture->found->groups.count; group++)
         ok = add_group(&rows, capture, NULL, (int)group, listed, err);
     Table *table =
         ok ? table_from_structs(capture->context, &(Layout)LAYOUT(EntryRow, fields), rows.items, rows.count, err)

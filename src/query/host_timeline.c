@@ -202,7 +202,7 @@ static bool make_tables(const Drawing *drawing, Table **parts, sqtt_error *err) 
 }
 
 bool query_host_timeline(Capture *capture, HostRun *run, Timeline *timeline, sqtt_error *err) {
-    LoadedRun *loaded = run_load(capture, run, err);
+    LoadedRun *loaded = capture_load_run(capture, run, err);
     if (!loaded)
         return false;
     Drawing drawing = {.context = capture->context, .run = loaded, .origin = loaded->origin};

@@ -17,19 +17,19 @@ typedef struct {
 
 typedef struct {
     CaptureScan base;
-    WaveStream files;
+    WaveStream waves;
     TracedWave wave; /* with the instructions not yet given */
-    bool is_v2;
+    bool has_stalls;
     const Text *categories[CATEGORY_COUNT], *causes[CAUSE_COUNT];
     WaitTracker waits; /* started only if the cause is wanted */
     VEC(int64_t) seen; /* executions of each row in this wave; empty unless the occurrence is wanted */
     InstructionRow rows[BATCH_ROWS];
 } InstructionScan;
 
-static bool begin_domain(InstructionScan *self, Trace *trace) {
-    self->is_v2 = trace_is_v2(trace);
+static bool prepare(InstructionScan *self, const Trace *trace) {
+    self->has_stalls = trace->index.has.stalls;
     for (uint32_t i = 0; i < CATEGORY_COUNT; i++) {
-        const char *name = category_name(i, self->is_v2);
+        const char *name = trace->index.category_names[i];
         self->categories[i] = name ? intern_string(trace_context(trace), name) : NULL;
         if (name && !self->categories[i])
             return false;
@@ -45,22 +45,24 @@ static bool begin_domain(InstructionScan *self, Trace *trace) {
     return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace);
 }
 
+static bool begin_domain(CaptureScan *scan, sqtt_error *err) {
+    return prepare((InstructionScan *)scan, scan->cursor.trace) || fail_memory(err);
+}
+
 static Step next_wave(InstructionScan *self, sqtt_error *err) {
-    bool is_new_domain;
-    Step step = capture_scan_next_wave(&self->base, &self->files, &self->wave, &is_new_domain, err);
+    Step step = capture_scan_next_wave(&self->base, &self->waves, begin_domain, &self->wave, err);
     if (step != STEP_MORE)
         return step;
-    if (is_new_domain && !begin_domain(self, self->base.cursor.trace))
-        return step_out_of_memory(err);
     wait_tracker_begin_wave(&self->waits);
-    for (size_t i = 0; self->seen.count && i < self->wave.instruction_count; i++)
-        if (self->wave.instructions[i].row >= 0)
-            self->seen.items[self->wave.instructions[i].row] = 0;
+    InstructionWalk walk = self->wave.instructions;
+    for (Instruction instruction; self->seen.count && next_instruction(&walk, &instruction);)
+        if (instruction.row >= 0)
+            self->seen.items[instruction.row] = 0;
     return STEP_MORE;
 }
 
 static inline void fill_row(InstructionScan *self, const Instruction *at, InstructionRow *row) {
-    bool is_matched = at->row != UNMATCHED_ROW, has_states = is_matched && !self->is_v2;
+    bool is_matched = at->row != UNMATCHED_ROW, has_states = is_matched && self->has_stalls;
     int64_t stall = min_i64(at->stall, at->duration);
     *row = (InstructionRow){
         .wave = self->wave.wave,
@@ -68,7 +70,7 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
         .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
         .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
         .time = at->time,
-        .stall = self->is_v2 ? MISSING : at->stall,
+        .stall = self->has_stalls ? at->stall : MISSING,
         .duration = at->duration,
         .idle = at->idle,
         .cycles = is_matched ? at->duration + at->idle : MISSING,
@@ -80,21 +82,21 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
 
 static Step produce_instructions(Scan *scan, sqtt_error *err) {
     InstructionScan *self = (InstructionScan *)scan;
-    if (!self->wave.instruction_count)
+    InstructionWalk walk = self->wave.instructions;
+    if (walk.next == walk.end)
         return next_wave(self, err);
-    size_t taken = min_size(BATCH_ROWS, self->wave.instruction_count), count = 0;
-    for (const Instruction *at = self->wave.instructions, *end = at + taken; at < end; at++) {
-        fill_row(self, at, &self->rows[count]);
-        count += at->row != UNMATCHED_ROW || self->base.options.unmatched;
+    size_t count = 0;
+    for (Instruction at; count < BATCH_ROWS && next_instruction(&walk, &at);) {
+        fill_row(self, &at, &self->rows[count]);
+        count += at.row != UNMATCHED_ROW || self->base.options.unmatched;
     }
-    self->wave.instructions += taken;
-    self->wave.instruction_count -= taken;
+    self->wave.instructions = walk;
     return self->waits.failed ? step_out_of_memory(err) : struct_scan_offer(scan, self->rows, count);
 }
 
 static void close_instructions(Scan *scan) {
     InstructionScan *self = (InstructionScan *)scan;
-    waves_close(&self->files);
+    waves_close(&self->waves);
     wait_tracker_free(&self->waits);
     vec_free(&self->seen);
     cursor_close(&self->base.cursor);
@@ -140,25 +142,30 @@ static const Field COST_ROW_FIELDS[] = {
 };
 static const Layout COST_LAYOUT = LAYOUT(CostRow, COST_ROW_FIELDS);
 
-static bool add_code(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
-    Selection selection = selection_of(options);
-    const Text *architecture = options->architecture ? options->architecture : trace->architecture;
-    Costs costs;
+static bool add_code(Table *table, const Question *question, sqtt_error *err) {
+    Trace *trace = question->trace;
+    /* A GPU whose cycles are not known only leaves them missing here. */
+    const Text *architecture = question->options->architecture;
+    if (architecture && !starts_with(architecture->bytes, "gfx") && !check_architecture(question, err))
+        return false;
+    const Costs *costs = costs_of(trace, &question->waves, filter_takes_every_wave(question->filter, trace),
+                                  question->options->scope, err);
+    if (!costs)
+        return false;
+    if (costs->is_known && costs->base.is_partial)
+        table_note_gaps(table, LACKS_TERMS);
+    /* Lines that the code lacks share one more row, so that the costs still add up. */
     size_t count = trace->code.rows.count;
-    bool ok = costs_compute(trace, &selection, options->scope, &costs, err);
-    /* Lines that code.json lacks share one more row, so that the costs still add up. */
-    for (size_t i = 0; ok && i < count + (costs.rows[count].hits > 0); i++) {
+    bool ok = table_reserve(table, (size_t)table->row_count + count + 1, err);
+    for (size_t i = 0; ok && i < count + (costs->rows[count].hits > 0); i++) {
         const CodeRow *code = i < count ? &trace->code.rows.items[i] : NULL;
-        Cost cost = costs.rows[i];
+        Cost cost = costs->rows[i];
+        bool is_matrix = code && code->class_id == CLASS_MATRIX;
         CostRow row = {code, trace->domain->name, cost, add_known(cost.latency, cost.idle),
-                       code && code->class_id == CLASS_MATRIX
-                           ? matrix_cycles(code, architecture, options->matrix_cycles)
-                           : MISSING};
+                       is_matrix ? matrix_cycles(code, matrix_model_of(question)) : MISSING};
         ok = table_append_structs(table, &COST_LAYOUT, &row, 1, err);
     }
-    if (costs.is_known && costs.is_partial)
-        mark_sums_partial(table);
-    free(costs.rows);
+    result_release(costs);
     return ok;
 }
 

@@ -80,24 +80,24 @@ static bool fold_engine(Folding *folding, const Cursor *cursor, bool assumes_ord
         folding->last_kernel = NULL;
         transitions_finish(&folding->transitions);
     }
-    bool ok = markers_open(&reader, cursor->trace, cursor->engine, cursor->selection,
-                           SCOPE_MARKERS | (assumes_order ? ASSUME_TIME_ORDER : 0), err) &&
+    unsigned how = SCOPE_MARKERS | clock_flag(cursor->capture) | (assumes_order ? ASSUME_TIME_ORDER : 0);
+    bool ok = markers_open(&reader, cursor->trace, cursor->engine, &cursor->filter->base, how, err) &&
               transitions_fold(&folding->transitions, &reader, err);
     folding->met_disorder = reader.met_disorder;
     markers_close(&reader);
     return ok;
 }
 
-static bool fold_capture(Folding *folding, Capture *capture, const Selection *selection, bool assumes_order,
+static bool fold_capture(Folding *folding, Capture *capture, const Filter *filter, bool assumes_order,
                          sqtt_error *err) {
-    Cursor cursor = {.capture = capture, .selection = selection};
+    Cursor cursor = {.capture = capture, .filter = filter};
     Step step = STEP_MORE;
     while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE) {
         for (size_t i = 0; step == STEP_MORE && i < cursor.trace->engines.count; i++) {
             cursor.engine = &cursor.trace->engines.items[i];
-            if (!selection_takes_engine(selection, cursor.trace, cursor.engine))
+            if (!filter_allows_place(filter, "se", integer_cell(cursor.engine->se)))
                 continue;
-            if (cursor.engine->record_files.count && !fold_engine(folding, &cursor, assumes_order, err))
+            if (cursor.engine->has_records && !fold_engine(folding, &cursor, assumes_order, err))
                 step = STEP_FAILED;
             folding->profile->partial |= cursor.engine->lacks_records;
         }
@@ -115,12 +115,12 @@ static bool explain_emptiness(const Folding *folding, sqtt_error *err) {
 }
 
 Profile *marker_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    Selection selection = selection_of(&options->query);
+    Filter filter = capture_filter(capture, options->query.where);
     for (bool assumes_order = true;; assumes_order = false) {
         Folding folding = {.profile = profile_new(capture->context, err), .whole_wave = options->query.whole_wave};
         folding.transitions =
             (Transitions){.profile = folding.profile, .positions = &folding.positions, .fold = fold, .data = &folding};
-        bool ok = folding.profile && fold_capture(&folding, capture, &selection, assumes_order, err) &&
+        bool ok = folding.profile && fold_capture(&folding, capture, &filter, assumes_order, err) &&
                   explain_emptiness(&folding, err);
         vec_free(&folding.positions);
         Profile *profile = profile_if(folding.profile, ok);

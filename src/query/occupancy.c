@@ -19,10 +19,10 @@ static Step produce_steps(Scan *scan, sqtt_error *err) {
     ResidencyScope scope = self->base.options.residency_scope;
     if (self->next_step == self->steps.count) {
         /* A condition on `kernel` or `cu` is about the rows, which may add up several. */
-        static const Selection everything;
+        const Selection *own = &self->base.cursor.capture->filter.base;
         self->next_step = self->steps.count = 0;
         Step step = cursor_next_domain(&self->base.cursor, err);
-        return step != STEP_MORE || residency_compute(self->base.cursor.trace, &everything, scope, &self->steps, err)
+        return step != STEP_MORE || residency_compute(self->base.cursor.trace, own, scope, &self->steps, err)
                    ? step
                    : STEP_FAILED;
     }

@@ -6,6 +6,7 @@
 #include "analysis/residency.h"
 #include "model/profile.h"
 #include "model/timeline.h"
+#include "query/capture.h"
 
 /* Each question reads the members that concern it. A zeroed one gives the defaults. */
 typedef struct {
@@ -72,7 +73,8 @@ typedef struct {
     Metric metric;
     SampleKind sample_kind;
     bool isa;
-    bool states; /* end each stack in running, or in a cause of waiting */
+    bool states;         /* end each stack in running, or in a cause of waiting */
+    const char **reason; /* may be NULL; gets a code for a failure that another option would mend */
 } StackOptions;
 
 /* A capture that lacks the data gives an empty profile whose notes say how to collect it. */
@@ -81,7 +83,7 @@ Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error 
 typedef struct {
     QueryOptions query;
     bool instructions, counters, in_cycles;
-    double clock_rate_ghz; /* 0 to use realtime.json */
+    double clock_rate_ghz; /* 0 to use the trace's clock pairs */
 } TimelineOptions;
 
 /* Fills a zeroed timeline, which the caller clears even after a failure. */

@@ -1,15 +1,5 @@
-/* capture:recorded_totals(), and the files of each trace folder: what the profiler wrote, as it wrote it. */
-#include <stdio.h>
-
-#include "base/chars.h"
-#include "base/files.h"
+/* capture:recorded_totals(): what the profiler wrote, as it wrote it. */
 #include "query/capture_scan.h"
-#include "source/folder/members.h"
-#include "source/folder/stats.h"
-
-static bool find_stats(const Domain *domain, Path *path) {
-    return folder_find_stats(domain->path->bytes, domain->real_path, path);
-}
 
 typedef struct {
     const CodeRow *code;
@@ -33,8 +23,9 @@ static const Field TOTAL_FIELDS[] = {
 };
 static const Layout TOTAL_LAYOUT = LAYOUT(TotalRow, TOTAL_FIELDS);
 
-static bool add_rows(Table *table, const Trace *trace, const char *file, const CodeRow *rows, size_t count,
-                     sqtt_error *err) {
+static bool add_rows(void *data, const char *file, const CodeRow *rows, size_t count, sqtt_error *err) {
+    Table *table = ((const DomainRows *)data)->table;
+    const Trace *trace = ((const DomainRows *)data)->trace;
     TotalRow row = {.domain = trace->domain->name, .file = intern_string(table->context, file)};
     bool ok = row.file || fail_memory(err);
     for (size_t i = 0; ok && i < count; i++) {
@@ -46,45 +37,23 @@ static bool add_rows(Table *table, const Trace *trace, const char *file, const C
     return ok;
 }
 
-static bool add_totals(Table *table, Trace *trace, const QueryOptions *options, sqtt_error *err) {
-    Capture *capture = trace->capture;
-    StatsRows rows = {0};
+static bool add_totals(Table *table, const Question *question, sqtt_error *err) {
+    const Trace *trace = question->trace;
+    DomainRows rows = {table, trace};
+    Description origin = trace_describe(trace, PART_CODE, 0);
+    if (!add_rows(&rows, path_base_name(origin.text), trace->code.rows.items, trace->code.rows.count, err))
+        return false;
+    if (!question->options->stats)
+        return true;
     Tally tally = {0};
-    Path path;
-    bool ok = add_rows(table, trace, "code.json", trace->code.rows.items, trace->code.rows.count, err);
-    if (ok && options->stats && find_stats(trace->domain, &path))
-        ok = stats_read(&rows, path.string, &(Reading){capture->context, &capture->window, &tally, err})
-                 ? add_rows(table, trace, path_base_name(path.string), rows.items, rows.count, err)
-                 : capture_tolerates(capture, &tally, err);
+    Reading reading = trace_reading(trace, &tally, err);
+    bool ok = trace->source->functions->read_totals(trace->source, add_rows, &rows, &reading);
     if (ok)
-        capture_report(capture, trace->domain, PASS_STATS, 0, &tally);
+        domain_report(trace->domain, PASS_STATS, 0, &tally);
     tally_clear(&tally);
-    vec_free(&rows);
     return ok;
 }
 
 Table *query_recorded_totals(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &TOTAL_LAYOUT, add_totals, err);
-}
-
-static const char *kind_of_member(const char *name) {
-    return starts_with(name, "source_") ? "source" : ends_with(name, ".json") ? "trace-file" : NULL;
-}
-
-/* What is no regular file, or leads out of the folder, is no part of the capture. */
-bool domain_list_files(const Domain *domain, FileVisitor *visit, void *data, sqtt_error *err) {
-    Listing listing = {0};
-    Path path;
-    bool ok = listing_read(&listing, domain->path->bytes, NULL, err);
-    for (size_t i = 0; ok && i < listing.entries.count; i++) {
-        const char *name = listing.entries.items[i].name, *kind = kind_of_member(name);
-        if (kind && is_own_file(domain->path->bytes, name))
-            ok = path_join(&path, domain->path->bytes, name, err) && visit(data, path.string, kind, err);
-    }
-    listing_free(&listing);
-    if (!ok || !find_stats(domain, &path))
-        return ok;
-    Path parent;
-    path_parent(&parent, path.string);
-    return !is_own_file(parent.string, path_base_name(path.string)) || visit(data, path.string, "stats", err);
 }

@@ -1,8 +1,9 @@
 /* capture:samples(), and the Profile of those. */
-#include "base/files.h"
+#include "base/name_filter.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 #include "source/host_runs.h"
+#include "source/pc_samples.h"
 #include "trace/opcodes.h"
 
 typedef struct {
@@ -15,9 +16,9 @@ typedef struct {
 
 static const Field FIELDS[] = {
     OF_CODE("text", TEXT, text),
-    FIELD(INTEGER, SampleRow, samples),
-    FIELD(INTEGER, SampleRow, issued),
-    FIELD(INTEGER, SampleRow, stalled),
+    TOTAL(SampleRow, samples),
+    TOTAL(SampleRow, issued),
+    TOTAL(SampleRow, stalled),
     FIELD(TEXT, SampleRow, reason),
     FIELD(TEXT, SampleRow, kind),
     OF_CODE("source", TEXT, source),
@@ -40,13 +41,13 @@ typedef struct {
 
 /* Samples that do not say where they were taken pass no filter on places. */
 static bool add_row(Gathering *gathering, SampleRow row, const SampleSite *site, int64_t count) {
-    const CaptureOptions *options = &gathering->capture->options;
+    const Filter *filter = &gathering->capture->filter;
     bool is_stochastic = site->kind == SAMPLES_STOCHASTIC;
-    if (count <= 0 || (options->kernel && !text_contains(row.code.function_name, options->kernel)) ||
-        !conditions_allow(&options->places, "se", integer_cell(site->se)) ||
-        !conditions_allow(&options->places, "cu", integer_cell(site->cu)) ||
-        !conditions_allow(&options->places, "simd", integer_cell(site->simd)) ||
-        conditions_mention(&options->places, "slot"))
+    if (count <= 0 || !name_filter_passes(filter->kernel, row.code.function_name, NULL) ||
+        !conditions_allow(filter->places, "se", integer_cell(site->se)) ||
+        !conditions_allow(filter->places, "cu", integer_cell(site->cu)) ||
+        !conditions_allow(filter->places, "simd", integer_cell(site->simd)) ||
+        conditions_mention(filter->places, "slot"))
         return true;
     row.kind = intern_string(gathering->capture->context, SAMPLE_KIND_NAMES[site->kind]);
     row.reason = site->reason;
@@ -56,10 +57,10 @@ static bool add_row(Gathering *gathering, SampleRow row, const SampleSite *site,
     return row.kind && vec_push(&gathering->rows, row);
 }
 
-/* The manifest's flag can say host-trap of samples that have reasons, which only stochastic ones do. */
+/* A trace can say host-trap of samples that have reasons, which only stochastic ones do. */
 static bool add_folder(Gathering *gathering, const Trace *trace) {
     const Code *code = &trace->code;
-    SampleSite site = SAMPLE_SITE(trace->manifest.is_stochastic ? SAMPLES_STOCHASTIC : SAMPLES_HOST_TRAP);
+    SampleSite site = SAMPLE_SITE(trace->index.has.stochastic_samples ? SAMPLES_STOCHASTIC : SAMPLES_HOST_TRAP);
     for (size_t i = 0; i < code->samples.count; i++)
         for (int reason = 0; reason < STALL_REASON_COUNT; reason++)
             site.kind = code->samples.items[i].reasons[reason] ? SAMPLES_STOCHASTIC : site.kind;
@@ -91,9 +92,9 @@ static bool name_dispatches(Capture *capture, const SideFile *file, IntMap *kern
     const Text *stem = stem_of(capture->context, file);
     bool ok = capture_list_runs(capture, err);
     for (size_t i = 0; ok && stem && i < capture->runs.count; i++) {
-        if (stem_of(capture->context, capture->runs.items[i].files.items[0]) != stem)
+        if (stem_of(capture->context, capture->runs.items[i]->files.items[0]) != stem)
             continue;
-        LoadedRun *run = run_load(capture, &capture->runs.items[i], err);
+        LoadedRun *run = capture_load_run(capture, capture->runs.items[i], err);
         ok = run != NULL;
         for (size_t k = 0; ok && k < run->trace.commands.count; k++) {
             const Command *command = &run->trace.commands.items[k];
@@ -111,9 +112,10 @@ static bool add_file(Gathering *gathering, const SideFile *file, IntMap *taken, 
     PcSamples samples = {0};
     IntMap kernels = {0};
     const Text *stem = stem_of(capture->context, file), *path = intern_string(capture->context, file->path);
-    bool ok = pc_samples_read(&samples, file, &(Reading){capture->context, &capture->window, &gathering->tally, err});
+    Reading reading = reading_with(&capture->inputs->decoding, &gathering->tally, err);
+    bool ok = pc_samples_read(&samples, file, &reading);
     if (!ok)
-        ok = gathering->is_partial = capture_tolerates(capture, &gathering->tally, err);
+        ok = gathering->is_partial = reading_tolerates(&reading);
     ok = ok && (!samples.counts.count || name_dispatches(capture, file, &kernels, err));
     for (size_t i = 0; ok && i < samples.counts.count; i++) {
         const SampleSite *site = &samples.counts.items[i].site;
@@ -138,10 +140,9 @@ static bool add_file(Gathering *gathering, const SideFile *file, IntMap *taken, 
 }
 
 static bool gather(Gathering *gathering, sqtt_error *err) {
-    static const Selection everything;
     static const FileKind order[] = {FILE_RESULTS, FILE_PC_SAMPLES};
     Capture *capture = gathering->capture;
-    Cursor cursor = {.capture = capture, .selection = &everything};
+    Cursor cursor = {.capture = capture, .filter = &capture->filter};
     Step step = capture->domains.count ? STEP_MORE : STEP_END;
     while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
         if (!add_folder(gathering, cursor.trace))
@@ -149,15 +150,15 @@ static bool gather(Gathering *gathering, sqtt_error *err) {
     cursor_close(&cursor);
     IntMap taken = {0};
     bool ok = step == STEP_END,
-         takes_files = !capture->options.shard.count && (!capture->options.domain || !capture->domains.count);
+         takes_files = !capture->is_sharded && (!capture->is_by_domain || !capture->domains.count);
     for (size_t pass = 0; takes_files && pass < COUNT_OF(order); pass++)
-        for (size_t i = 0; ok && i < capture->found.files.count; i++)
-            ok = capture->found.files.items[i].kind != order[pass] ||
-                 add_file(gathering, &capture->found.files.items[i], &taken, err);
+        for (size_t i = 0; ok && i < capture->found->files.count; i++)
+            ok = capture->found->files.items[i].kind != order[pass] ||
+                 add_file(gathering, &capture->found->files.items[i], &taken, err);
     intmap_free(&taken);
-    if (ok && !capture->has_reported_samples)
-        tally_move(&capture->tally, &gathering->tally);
-    capture->has_reported_samples |= ok;
+    if (ok && !capture->inputs->has_reported_samples)
+        tally_move(&capture->inputs->tally, &gathering->tally);
+    capture->inputs->has_reported_samples |= ok && takes_files;
     tally_clear(&gathering->tally);
     return ok;
 }
@@ -169,7 +170,7 @@ Table *query_samples(Capture *capture, const QueryOptions *options, sqtt_error *
                                                                 gathering.rows.items, gathering.rows.count, err)
                                            : NULL;
     if (table && gathering.is_partial)
-        mark_sums_partial(table);
+        table_note_gaps(table, LACKS_ROWS | LACKS_TERMS);
     vec_free(&gathering.rows);
     return table;
 }
@@ -197,10 +198,12 @@ static bool add_stacks(Profile *profile, SourceFrames *frames, const Gathering *
                                                : NULL;
     for (size_t i = 0; i < gathering->rows.count; i++) {
         const SampleRow *row = &gathering->rows.items[i];
-        if (row->kind != kind && !options->sample_kind)
+        if (row->kind != kind && !options->sample_kind) {
+            give_reason(options, "mixed-samples");
             return fail(
                 err, SQTT_ERROR_ARGUMENT,
                 "there are both host-trap and stochastic samples, which cannot be added up; choose a sample kind");
+        }
         if (row->kind == kind && !add_stack(profile, frames, row, options->isa))
             return fail_memory(err);
     }

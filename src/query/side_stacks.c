@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "query/host_queries.h"
 #include "query/stacks.h"
-#include "source/folded/folded.h"
 
 /* Stacks repeat, so whole ones are remembered until their text takes this much; and then looked up if that paid. */
 enum { MAX_REMEMBERED_BYTES = 32 << 20 };
@@ -40,8 +39,7 @@ static Chars without_offset(Folding *folding, Chars frame) {
 static uint32_t split_stack(Folding *folding, Chars stack) {
     Profile *profile = folding->profile;
     size_t shared = 0, most = min_size(folding->last.length, chars_length(stack));
-    while (folding->last.bytes && shared + 8 <= most &&
-           load_word(stack.start + shared) == load_word(folding->last.bytes + shared))
+    while (folding->last.bytes && shared + 8 <= most && !memcmp(stack.start + shared, folding->last.bytes + shared, 8))
         shared += 8;
     while (folding->path.count && vec_last(&folding->path)->end > shared)
         folding->path.count--;
@@ -89,33 +87,36 @@ static bool is_too_deep(Chars stack) {
     return frames > MAX_FRAMES;
 }
 
-static bool add_lines(Folding *folding, const SideFile *file, FoldedForm form, const Reading *reading) {
-    FoldedFile folded;
-    folded_open(&folded, file, form, reading);
-    for (FoldedLine line; folded_next(&folded, &line);) {
-        uint32_t node;
-        if (is_too_deep(line.stack)) {
-            text_file_fail(&folded.text, "a stack has more than %d frames", MAX_FRAMES);
-        } else if ((node = node_of_stack(folding, line.stack)) == NO_NODE) {
-            text_file_fail_memory(&folded.text);
-        } else if ((folding->whole += line.whole) > MAX_CYCLE) {
-            text_file_fail(&folded.text, "the counts add up to more than 2^62");
-        } else {
-            node_add(&folding->profile->nodes.items[node], line.whole, MISSING, line.executions);
-            node_add_fraction(&folding->profile->nodes.items[node], line.billionths);
-            folding->billionths += line.billionths;
-        }
+static bool add_line(void *data, const FoldedLine *line, const char **fault) {
+    _Static_assert(MAX_FRAMES == 65536, "as the message says");
+    Folding *folding = data;
+    if (is_too_deep(line->stack)) {
+        *fault = "a stack has more than 65536 frames";
+        return false;
     }
-    return folded_close(&folded);
+    uint32_t node = node_of_stack(folding, line->stack);
+    if (node == NO_NODE)
+        return false;
+    if (line->whole > MAX_CYCLE - folding->whole) {
+        *fault = "the counts add up to more than 2^62";
+        return false;
+    }
+    node_add(&folding->profile->nodes.items[node], line->whole, MISSING, line->executions);
+    node_add_fraction(&folding->profile->nodes.items[node], line->billionths);
+    folding->whole += line->whole;
+    folding->billionths += line->billionths;
+    return true;
 }
 
 static bool add_file(Folding *folding, Capture *capture, const SideFile *file, bool *are_all_cycles, Tally *tally,
                      sqtt_error *err) {
     Profile *profile = folding->profile;
-    Reading reading = {capture->context, &capture->window, tally, err};
-    FoldedForm form = capture->options.folded_form;
-    if (!folded_choose_form(file, &form, &reading) || !add_lines(folding, file, form, &reading))
-        return (profile->partial = capture_tolerates(capture, tally, err));
+    Reading reading = reading_with(&capture->inputs->decoding, tally, err);
+    FoldedForm form = (FoldedForm)capture->options.folded_form;
+    if (!folded_read(file, &form, add_line, folding, &reading)) {
+        profile->partial = true;
+        return reading_tolerates(&reading);
+    }
     *are_all_cycles &= form == FOLDED_COUNTS;
     return form != FOLDED_AFTER || capture->options.folded_form == FOLDED_AFTER ||
            profile_add_note(profile,
@@ -151,14 +152,14 @@ Profile *folded_stacks(Capture *capture, sqtt_error *err) {
     Folding folding = {.profile = profile_new(capture->context, err), .keeps_offsets = capture->options.keep_offsets};
     Tally tally = {0};
     bool ok = folding.profile != NULL, are_all_cycles = true;
-    for (size_t i = 0; ok && i < capture->found.files.count; i++)
-        ok = capture->found.files.items[i].kind != FILE_FOLDED ||
-             add_file(&folding, capture, &capture->found.files.items[i], &are_all_cycles, &tally, err);
+    for (size_t i = 0; ok && i < capture->found->files.count; i++)
+        ok = capture->found->files.items[i].kind != FILE_FOLDED ||
+             add_file(&folding, capture, &capture->found->files.items[i], &are_all_cycles, &tally, err);
     ok = ok && add_notes(&folding, err) &&
          (are_all_cycles || (folding.profile->unit = intern_string(capture->context, "counts")) || fail_memory(err));
-    if (ok && !capture->has_reported_folded)
-        tally_move(&capture->tally, &tally);
-    capture->has_reported_folded |= ok;
+    if (ok && !capture->inputs->has_reported_folded)
+        tally_move(&capture->inputs->tally, &tally);
+    capture->inputs->has_reported_folded |= ok;
     tally_clear(&tally);
     intmap_free(&folding.known);
     arena_free(&folding.texts);
@@ -188,9 +189,9 @@ Profile *command_stacks(Capture *capture, sqtt_error *err) {
     bool ok = profile && capture_list_runs(capture, err) &&
               ((profile->unit = intern_string(capture->context, "ns")) || fail_memory(err));
     for (size_t i = 0; ok && i < capture->runs.count; i++) {
-        LoadedRun *run = run_load(capture, &capture->runs.items[i], err);
+        LoadedRun *run = capture_load_run(capture, capture->runs.items[i], err);
         ok = run && (add_commands(profile, &run->trace) || fail_memory(err));
-        profile->partial |= capture->runs.items[i].is_partial;
+        profile->partial |= capture->runs.items[i]->is_partial;
         run_release(run);
     }
     return profile_if(

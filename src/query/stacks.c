@@ -1,7 +1,5 @@
 #include "query/stacks.h"
 
-#include "query/shards.h"
-
 const char *const STACKS_BY_NAMES[] = {"",         "markers", "source", "loops", "regions", "code-object",
                                        "commands", "samples", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
@@ -9,6 +7,21 @@ const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits"
 bool profile_has_weight(const Profile *profile) {
     for (size_t i = 0; i < profile->nodes.count; i++)
         if (profile->nodes.items[i].self)
+            return true;
+    return false;
+}
+
+uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) {
+    uint32_t node = ROOT_NODE;
+    if (code_object != MISSING)
+        node =
+            profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
+    return kernel ? profile_child(profile, node, kernel) : node;
+}
+
+bool other_shards_have_records(const Capture *capture) {
+    for (size_t i = 0; i < capture->other_domains.count; i++)
+        if (folder_of(capture->inputs, capture->other_domains.items[i])->has_records)
             return true;
     return false;
 }
@@ -28,8 +41,8 @@ static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, s
 
 /* Without source lines, loops tell more about where a wave waits than single instructions do. */
 static bool choose_fallback(Capture *capture, const StackOptions *options, StacksBy *by, sqtt_error *err) {
-    Selection selection = selection_of(&options->query);
-    Cursor cursor = {.capture = capture, .selection = &selection};
+    Filter filter = capture_filter(capture, options->query.where);
+    Cursor cursor = {.capture = capture, .filter = &filter};
     Step step = STEP_MORE;
     *by = options->states ? BY_LOOPS : BY_SOURCE;
     while (*by != BY_SOURCE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE)
@@ -58,11 +71,11 @@ static bool is_by(const Profile *profile, StacksBy by) {
 static Profile *stacks_of_shard(Capture *capture, const StackOptions *options, sqtt_error *err) {
     Profile *own = stacks_of_traces(capture, options, err);
     if (!own || !profile_has_weight(own) || is_by(own, BY_MARKERS) || !capture->other_domains.count ||
-        (is_by(own, BY_SOURCE) && !shard_others_have_records(capture)))
+        (is_by(own, BY_SOURCE) && !other_shards_have_records(capture)))
         return own;
-    ShardVisit visit = shard_enter_others(capture);
-    Profile *others = stacks_of_traces(capture, options, err);
-    shard_leave_others(capture, &visit);
+    Capture *rest = capture_other_shards(capture, err);
+    Profile *others = rest ? stacks_of_traces(rest, options, err) : NULL;
+    capture_release(rest);
     if (!others)
         return profile_if(own, false);
     StacksBy by = is_by(others, BY_MARKERS) ? BY_MARKERS : is_by(others, BY_SOURCE) ? BY_SOURCE : BY_DEFAULT;
@@ -75,12 +88,12 @@ static Profile *stacks_of_shard(Capture *capture, const StackOptions *options, s
 
 /* The first that has any weight, of the thread traces, the PC samples and the commands. */
 static Profile *default_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    if (capture->options.shard.count)
+    if (capture->is_sharded)
         return stacks_of_shard(capture, options, err);
     bool is_plain = !options->states && options->metric == METRIC_CYCLES && !options->query.where;
     if (is_plain && !options->isa && capture_has_file(capture, FILE_FOLDED))
         return folded_stacks(capture, err);
-    bool has_traces = capture->domains.count || capture->found.raw_trace_count || !capture->found.files.count ||
+    bool has_traces = capture->domains.count || capture->found->raw_trace_count || !capture->found->files.count ||
                       capture_has_file(capture, FILE_FOLDED);
     Profile *traced = has_traces || !is_plain ? stacks_of_traces(capture, options, err) : NULL;
     if (!is_plain || (has_traces && (!traced || profile_has_weight(traced))))
@@ -94,24 +107,37 @@ static Profile *default_stacks(Capture *capture, const StackOptions *options, sq
     return traced ? traced : stacks_by(capture, *options, BY_COMMANDS, err);
 }
 
+static const char *fault_in(const Capture *capture, const StackOptions *options, StacksBy by) {
+    if (options->states && options->metric != METRIC_CYCLES)
+        return "states split cycles, and no other metric";
+    if (by == BY_REGIONS && !regions_of(capture, &options->query)->count) {
+        give_reason(options, "no-regions");
+        return "stacks by regions need some regions";
+    }
+    if (by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES))
+        return "only a thread trace has metrics and states";
+    if (by >= BY_COMMANDS && capture->is_sharded)
+        return "only the stacks of thread traces can be sharded";
+    if (capture_has_file(capture, FILE_FOLDED) && capture->domains.count)
+        return "folded files and thread traces cannot be added up; give one kind of input";
+    return NULL;
+}
+
+static StacksBy implied_by(const Capture *capture, const StackOptions *options) {
+    if (regions_of(capture, &options->query)->count)
+        return BY_REGIONS;
+    return options->sample_kind ? BY_SAMPLES : BY_DEFAULT;
+}
+
 Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    bool has_regions = regions_of(capture, &options->query)->count;
-    StacksBy by = options->by ? options->by : has_regions ? BY_REGIONS : options->sample_kind ? BY_SAMPLES : BY_DEFAULT;
-    const char *fault = options->states && options->metric != METRIC_CYCLES ? "states split cycles, and no other metric"
-                        : by == BY_REGIONS && !has_regions                  ? "stacks by regions need some regions"
-                        : by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES)
-                            ? "only a thread trace has metrics and states"
-                        : by >= BY_COMMANDS && capture->options.shard.count
-                            ? "only the stacks of thread traces can be sharded"
-                        : capture_has_file(capture, FILE_FOLDED) && capture->domains.count
-                            ? "folded files and thread traces cannot be added up; give one kind of input"
-                            : NULL;
+    StacksBy by = options->by ? options->by : implied_by(capture, options);
+    const char *fault = fault_in(capture, options, by);
     if (fault) {
         error_set(err, SQTT_ERROR_ARGUMENT, "%s", fault);
         return NULL;
     }
     Profile *profile = by == BY_DEFAULT ? default_stacks(capture, options, err) : stacks_by(capture, *options, by, err);
     if (profile)
-        profile->partial |= capture->lacks_inputs;
+        profile->partial |= capture->search->lacks_inputs;
     return profile;
 }

@@ -70,19 +70,20 @@ static bool add_instruction_tracks(Planner *planner, Wave *wave, int count) {
 
 static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt_error *err) {
     TimelinePlan *plan = planner->plan;
+    WaveList listed = {0};
     WaveStream files = {0};
-    bool ok = !plan->options.instructions || waves_open(&files, plan->trace, selection, WITH_INSTRUCTIONS, err);
+    bool ok = !plan->options.instructions || (selection_list_traced(selection, plan->trace, &listed, err) &&
+                                              waves_open(&files, plan->trace, &listed, WAVES_READ_AGAIN, err));
+    vec_free(&listed);
     for (size_t i = 0; ok && i < plan->waves.count; i++) {
         Wave *wave = plan->waves.items[i];
         TracedWave traced = {0};
         Packing packing = {0};
-        if (files.trace && wave_is_traced(wave))
+        if (files.trace && wave->is_traced)
             ok = waves_next(&files, &traced, err) == STEP_MORE;
-        for (size_t at = 0; ok && at < traced.instruction_count; at++) {
-            int64_t start = traced.instructions[at].time;
-            pack_slice(&packing, &start, start + traced.instructions[at].duration);
-        }
-        bool has_scopes = regions_of(plan->capture, &plan->options.query)->count ? wave_is_traced(wave) : wave->records;
+        for (Instruction at; ok && next_instruction(&traced.instructions, &at);)
+            pack_slice(&packing, &at.time, at.time + at.duration);
+        bool has_scopes = regions_of(plan->capture, &plan->options.query)->count ? wave->is_traced : wave->records;
         if (ok && (has_scopes || packing.count))
             ok = (wave_label(plan->trace, wave) &&
                   (!has_scopes ||
@@ -90,6 +91,7 @@ static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt
                   add_instruction_tracks(planner, wave, packing.count)) ||
                  fail_memory(err);
     }
+    plan->lacks_slices |= files.lacks_some;
     waves_close(&files);
     return ok;
 }
@@ -117,11 +119,12 @@ static bool add_slot_tracks(Planner *planner) {
 /* Lists the engine's waves, and lowers *earliest to its first time. */
 static bool survey(TimelinePlan *plan, size_t index, const Selection *selection, int64_t *earliest, sqtt_error *err) {
     Engine *engine = &plan->trace->engines.items[index];
-    if (!selection_takes_engine(selection, plan->trace, engine))
+    if (!selection->takes_engine(selection, engine->se))
         return true;
     if (!engine_survey(plan->trace, engine, err) ||
         !selection_list_waves(selection, plan->trace, engine, &plan->waves, err))
         return false;
+    plan->lacks_slices |= engine->lacks_records;
     int64_t first = engine->is_surveyed ? engine->first_record_time : MAX_CYCLE, last = engine->last_record_time;
     for (size_t i = 0; i < engine->slots.count; i++) {
         const Slot *slot = &engine->slots.items[i];
@@ -135,10 +138,11 @@ static bool survey(TimelinePlan *plan, size_t index, const Selection *selection,
     return true;
 }
 
-static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, Table **counters, sqtt_error *err) {
+static Table *plan_tracks(TimelinePlan *plan, const Filter *filter, Table **counters, sqtt_error *err) {
     static const Field fields[] = {FIELD(INTEGER, TrackRow, track), FIELD(TEXT, TrackRow, name),
                                    FIELD(INTEGER, TrackRow, group), FIELD(TEXT, TrackRow, group_name),
                                    FIELD(TEXT, TrackRow, kind),     FIELD(TEXT, TrackRow, wave)};
+    const Selection *selection = &filter->base;
     Trace *trace = plan->trace;
     Planner planner = {.plan = plan, .context = trace_context(trace)};
     int64_t earliest = INT64_MAX;
@@ -150,8 +154,8 @@ static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, Table 
     ok = ok && ((plan->tracks = new_array(WaveTracks, plan->track_count)) || fail_memory(err)) &&
          add_kernel_tracks(&planner, selection, err) && (add_slot_tracks(&planner) || fail_memory(err)) &&
          (!plan->options.counters ||
-          (*counters = timeline_counters(plan, selection, &planner.rows, planner.last_id, err))) &&
-         conditions_check(&selection->conditions, err);
+          (*counters = timeline_counters(plan, filter, &planner.rows, planner.last_id, err))) &&
+         conditions_check(&filter->where, err);
     Table *table = ok ? table_from_structs(planner.context, &(Layout)LAYOUT(TrackRow, fields), planner.rows.items,
                                            planner.rows.count, err)
                       : NULL;
@@ -163,25 +167,25 @@ static Table *plan_tracks(TimelinePlan *plan, const Selection *selection, Table 
 bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *options, Timeline *timeline,
                     sqtt_error *err) {
     static const char *const clocks[] = {
-        [CLOCK_CYCLES] = "cycles", [CLOCK_GIVEN_RATE] = "rate", [CLOCK_REALTIME_FILE] = "realtime"};
+        [CLOCK_CYCLES] = "cycles", [CLOCK_GIVEN_RATE] = "rate", [CLOCK_FROM_PAIRS] = "realtime"};
     TimelinePlan *plan = new_zeroed(TimelinePlan);
     if (!plan)
         return fail_memory(err);
     *plan = (TimelinePlan){.references = 1, .capture = capture_retain(capture), .options = *options};
     plan->options.query.where = NULL;
-    bool ok = (plan->trace = capture_load(capture, domain, err)) != NULL;
+    bool ok = (plan->trace = inputs_load(capture->inputs, domain, err)) != NULL;
     if (ok) {
-        Selection selection = selection_of(&options->query);
+        Filter filter = capture_filter(capture, options->query.where);
         plan->clock = clock_of(plan->trace, options->clock_rate_ghz, options->in_cycles);
         timeline->name = domain->name;
         timeline->unit = intern_string(capture->context, plan->clock.kind == CLOCK_CYCLES ? "cycles" : "ns");
         timeline->clock = intern_string(capture->context, clocks[plan->clock.kind]);
-        ok = ((timeline->unit && timeline->clock) || fail_memory(err)) &&
-             (timeline->parts[TIMELINE_TRACKS] =
-                  plan_tracks(plan, &selection, &timeline->parts[TIMELINE_COUNTERS], err)) &&
-             (timeline->parts[TIMELINE_SLICES] = timeline_slices(plan, err)) &&
-             (timeline->parts[TIMELINE_INSTANTS] = timeline_instants(plan, err)) &&
-             timeline_complete(timeline, capture->context, err);
+        ok =
+            ((timeline->unit && timeline->clock) || fail_memory(err)) &&
+            (timeline->parts[TIMELINE_TRACKS] = plan_tracks(plan, &filter, &timeline->parts[TIMELINE_COUNTERS], err)) &&
+            (timeline->parts[TIMELINE_SLICES] = timeline_slices(plan, err)) &&
+            (timeline->parts[TIMELINE_INSTANTS] = timeline_instants(plan, err)) &&
+            timeline_complete(timeline, capture->context, err);
         timeline->origin = plan->origin;
     }
     timeline_plan_release(plan);

@@ -1,5 +1,5 @@
 /* The counter tracks of a domain's Timeline: resident waves by engine, and each streamed counter by engine and CU. */
-#include "analysis/counters.h"
+#include "query/counters.h"
 #include "query/timeline_plan.h"
 
 typedef struct {
@@ -74,7 +74,7 @@ static bool add_counters(Levels *levels, const Counters *counters) {
     return ok;
 }
 
-Table *timeline_counters(const TimelinePlan *plan, const Selection *selection, TrackRows *tracks, int32_t last_id,
+Table *timeline_counters(const TimelinePlan *plan, const Filter *filter, TrackRows *tracks, int32_t last_id,
                          sqtt_error *err) {
     static const Field fields[] = {FIELD(INTEGER, LevelRow, track), FIELD(INTEGER, LevelRow, group),
                                    FIELD(TEXT, LevelRow, name), FIELD(INTEGER, LevelRow, time),
@@ -82,12 +82,14 @@ Table *timeline_counters(const TimelinePlan *plan, const Selection *selection, T
     Levels levels = {.plan = plan, .tracks = tracks, .last_id = last_id};
     ResidencySteps steps = {0};
     Counters counters = {0};
-    bool ok = residency_compute(plan->trace, selection, PER_SE, &steps, err) &&
-              counters_load(plan->trace, selection, &counters, err) &&
+    bool ok = residency_compute(plan->trace, &filter->base, PER_SE, &steps, err) &&
+              load_counters(plan->trace, filter, &counters, err) &&
               ((add_occupancy(&levels, &steps) && add_counters(&levels, &counters)) || fail_memory(err));
     Table *table = ok ? table_from_structs(trace_context(plan->trace), &(Layout)LAYOUT(LevelRow, fields),
                                            levels.rows.items, levels.rows.count, err)
                       : NULL;
+    if (table && counters.is_partial)
+        table_note_gaps(table, LACKS_ROWS);
     vec_free(&levels.rows);
     vec_free(&steps);
     counters_free(&counters);

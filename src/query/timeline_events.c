@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     StructScan base;
     TimelinePlan *plan;
-    Selection everything;
     const Text *categories[EVENT_CATEGORY_COUNT], *unknown_kernel, *unknown_line;
     EngineClock clock;
     int clock_se;
@@ -41,6 +40,8 @@ static bool open_events(Scan *scan, sqtt_error *err) {
     EventScan *self = (EventScan *)scan;
     Context *context = scan->table->context;
     self->plan = scan->table->state;
+    if (self->plan->lacks_slices)
+        scan->gaps |= LACKS_ROWS;
     self->clock_se = ABSENT;
     self->has_kept_points = self->plan->points.is_whole;
     self->is_keeping_points = !self->has_kept_points;
@@ -101,10 +102,11 @@ static Step next_markers(EventScan *self, unsigned wanted, sqtt_error *err) {
     marker_source_close(&self->source);
     while (self->next_engine < trace->engines.count) {
         Engine *engine = &trace->engines.items[self->next_engine++];
-        Cursor place = {.selection = &self->everything, .trace = trace, .engine = engine};
-        const Regions *regions = regions_of(self->plan->capture, &self->plan->options.query);
+        const Capture *capture = self->plan->capture;
+        MarkerPlan plan = {&capture->filter.base, regions_of(capture, &self->plan->options.query),
+                           wanted | clock_flag(capture)};
         if (has_marker_tracks(self->plan, engine))
-            return marker_source_open(&self->source, &place, regions, wanted, err) ? STEP_MORE : STEP_FAILED;
+            return marker_source_open(&self->source, trace, engine, plan, err) ? STEP_MORE : STEP_FAILED;
     }
     return STEP_END;
 }
@@ -152,10 +154,11 @@ static bool add_instructions(EventScan *self, const TracedWave *traced) {
     const Trace *trace = self->plan->trace;
     int32_t first_track = self->plan->tracks[traced->wave->number].first_instructions;
     Packing packing = {0};
-    if (!vec_reserve(&self->events, traced->instruction_count))
+    InstructionWalk walk = traced->instructions;
+    if (!vec_reserve(&self->events, (size_t)(walk.end - walk.next)))
         return false;
-    for (size_t i = 0; i < traced->instruction_count; i++) {
-        const Instruction *instruction = &traced->instructions[i];
+    for (Instruction at; next_instruction(&walk, &at);) {
+        const Instruction *instruction = &at;
         const CodeRow *row = instruction->row >= 0 ? &trace->code.rows.items[instruction->row] : NULL;
         int64_t start = instruction->time, stop = start + instruction->duration;
         int32_t track = first_track + pack_slice(&packing, &start, stop);
@@ -167,7 +170,7 @@ static bool add_instructions(EventScan *self, const TracedWave *traced) {
         event->source = row ? row->source : NULL;
         event->cycles = instruction->duration;
         event->line = instruction->row == UNMATCHED_ROW ? MISSING : instruction->line;
-        event->stall = trace_is_v2(trace) ? MISSING : instruction->stall;
+        event->stall = trace->index.has.stalls ? instruction->stall : MISSING;
     }
     return true;
 }
@@ -183,7 +186,9 @@ static Step produce_instruction_slices(EventScan *self, sqtt_error *err) {
                 return step_out_of_memory(err);
             }
         }
-        if (!waves_open_list(&self->files, plan->trace, drawn, WITH_INSTRUCTIONS, err))
+        bool ok = waves_open(&self->files, plan->trace, &drawn, 0, err);
+        vec_free(&drawn);
+        if (!ok)
             return STEP_FAILED;
     }
     TracedWave traced;
@@ -287,12 +292,12 @@ Table *timeline_slices(TimelinePlan *plan, sqtt_error *err) {
         FIELD(TEXT, Event, source),
     };
     static const StructSource source = EVENT_SOURCE(fields, produce_slices);
-    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->closed, err);
+    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->state, err);
 }
 
 Table *timeline_instants(TimelinePlan *plan, sqtt_error *err) {
     static const Field fields[] = {EVENT_FIELDS, FIELD_AS("time", INTEGER, Event, start), FIELD(WORDS, Event, payload),
                                    FIELD(TEXT, Event, source)};
     static const StructSource source = EVENT_SOURCE(fields, produce_instants);
-    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->closed, err);
+    return table_from_source(plan->capture->context, &source, timeline_plan_retain(plan), &plan->capture->state, err);
 }

@@ -39,6 +39,7 @@ typedef struct {
     WaveTracks *tracks; /* by wave number; zeroed for a wave that is not selected */
     uint32_t track_count;
     int32_t lifetime_group;
+    bool lacks_slices;
     int64_t *engine_ends; /* the last cycle known of each engine */
     KeptPoints points;    /* empty unless whole */
 } TimelinePlan;
@@ -55,7 +56,7 @@ typedef struct {
 typedef VEC(TrackRow) TrackRows;
 
 /* Also appends their tracks, numbered from after `last_id`. */
-Table *timeline_counters(const TimelinePlan *plan, const Selection *selection, TrackRows *tracks, int32_t last_id,
+Table *timeline_counters(const TimelinePlan *plan, const Filter *filter, TrackRows *tracks, int32_t last_id,
                          sqtt_error *err);
 Table *timeline_slices(TimelinePlan *plan, sqtt_error *err);
 Table *timeline_instants(TimelinePlan *plan, sqtt_error *err);

@@ -116,7 +116,7 @@ static Position *running_position(const Transitions *transitions, uint32_t slot)
     return slot < positions->count && positions->items[slot].is_running ? &positions->items[slot] : NULL;
 }
 
-/* Brings the decoder and the position up to where the place's state is, and stops the place's state. */
+/* Brings the decoder and the position up to where the place's state is, and stops following the place. */
 static bool hand_back(Transitions *transitions, Place place, sqtt_error *err) {
     MarkerReader *reader = transitions->reader;
     PlaceState *own = &transitions->places.items[place];
@@ -141,7 +141,8 @@ static bool hand_back(Transitions *transitions, Place place, sqtt_error *err) {
     return true;
 }
 
-/* Waves that are unwanted, that are not yet running and that are running have different known. 0 if there is no tag. */
+/* Waves that are unwanted, that are not yet running and that are running have different transitions. 0 if there is no
+ * tag. */
 static uint32_t tag_of(Transitions *transitions, const WaveState *decoded, bool is_running) {
     uint64_t key = (uintptr_t)decoded->wave->kernel + (decoded->wanted_actions != 0) + is_running;
     uint64_t tag = intmap_get(&transitions->tags, key);
@@ -151,7 +152,7 @@ static uint32_t tag_of(Transitions *transitions, const WaveState *decoded, bool 
     return (uint32_t)tag;
 }
 
-/* Starts the place's state of a place whose record the decoder has just taken, if it can. */
+/* Starts to follow a place whose record the decoder has just taken, if it can. */
 static void take_over(Transitions *transitions, Place place) {
     const Occupant *occupant = &transitions->reader->occupants.items[place];
     const WaveState *decoded = &transitions->reader->states.items[occupant->slot];

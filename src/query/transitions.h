@@ -40,5 +40,5 @@ typedef struct {
 
 /* Folds all that the reader has. */
 bool transitions_fold(Transitions *transitions, MarkerReader *reader, sqtt_error *err);
-/* Adds what the known hold to the profile, and forgets them. It is needed after a failure too. */
+/* Adds what the transitions hold to the profile, and forgets them. It is needed after a failure too. */
 void transitions_finish(Transitions *transitions);

@@ -23,16 +23,19 @@ typedef struct {
 static bool begin_domain(WaveScan *self, sqtt_error *err) {
     const Scan *scan = (Scan *)self;
     Trace *trace = self->base.cursor.trace;
-    const Selection *selection = &self->base.selection;
+    const Selection *selection = &self->base.filter.base;
     for (size_t i = 0; i < trace->engines.count; i++) {
         Engine *engine = &trace->engines.items[i];
-        if (selection_takes_engine(selection, trace, engine) &&
-            !(engine_survey(trace, engine, err) && selection_list_waves(selection, trace, engine, &self->waves, err)))
+        if (!selection->takes_engine(selection, engine->se))
+            continue;
+        if (!engine_survey(trace, engine, err) || !selection_list_waves(selection, trace, engine, &self->waves, err))
             return false;
+        if (engine->lacks_records)
+            self->base.base.scan.gaps |= LACKS_TERMS;
     }
     bool wants_costs = struct_scan_wants(scan, "instructions") || struct_scan_wants(scan, "latency") ||
                        struct_scan_wants(scan, "stall") || struct_scan_wants(scan, "idle");
-    return !wants_costs || waves_open(&self->files, trace, selection, TOTALS_ONLY, err);
+    return !wants_costs || waves_open_selected(&self->files, trace, selection, err);
 }
 
 static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {
@@ -44,7 +47,7 @@ static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error 
                      .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records
                                                                                                       : MISSING,
                      .cost = MISSING_COST,
-                     .traced = wave_is_traced(wave)};
+                     .traced = wave->is_traced};
     if (!row->traced || !self->files.trace)
         return true;
     TracedWave file;
@@ -52,7 +55,7 @@ static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error 
         return false;
     if (file.is_read)
         row->cost = file.facts.total;
-    if (trace_is_v2(trace))
+    if (!trace->index.has.stalls)
         row->cost.stall = MISSING;
     return true;
 }
@@ -91,7 +94,7 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD_AS("stall", INTEGER, WaveRow, cost.stall),
         FIELD_AS("idle", INTEGER, WaveRow, cost.idle),
         FIELD(INTEGER, WaveRow, duration),
-        FIELD(INTEGER, WaveRow, records),
+        TOTAL(WaveRow, records),
         FIELD(BOOLEAN, WaveRow, traced),
         FIELD_VIA(INTEGER, WaveRow, kernel, code_object),
         WAVE_LABEL_FIELD(WaveRow),

@@ -122,9 +122,10 @@ static int64_t count_functions(Elf_Data *symbols) {
     return count;
 }
 
-bool object_facts_read(ObjectFacts *facts, const char *path, Context *context, sqtt_error *err) {
+bool object_facts_read(ObjectFacts *facts, const FoundObject *object, Context *context, sqtt_error *err) {
+    const char *path = object->path;
     ElfFile file;
-    bool ok = elf_file_open(&file, path, err);
+    bool ok = elf_file_open(&file, object->mount, path, err);
     for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file.elf, section));) {
         GElf_Shdr header;
         const char *name =

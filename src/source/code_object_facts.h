@@ -1,7 +1,7 @@
 /* What a code object says of itself: its sections, and the metadata in its notes. */
 #pragma once
 
-#include "base/reading.h"
+#include "source/discovery.h"
 #include "trace/resources.h"
 
 typedef struct {
@@ -23,5 +23,5 @@ typedef struct {
     bool has_metadata;
 } ObjectFacts;
 
-bool object_facts_read(ObjectFacts *facts, const char *path, Context *context, sqtt_error *err);
+bool object_facts_read(ObjectFacts *facts, const FoundObject *object, Context *context, sqtt_error *err);
 void object_facts_free(ObjectFacts *facts);

@@ -5,7 +5,8 @@
 
 #include "base/chars.h"
 #include "base/files.h"
-#include "source/code_object.h"
+#include "format/archives.h"
+#include "format/elf_file.h"
 #include "source/folder/manifest.h"
 
 enum { MAX_FOLDER_DEPTH = 100 };
@@ -15,10 +16,20 @@ typedef struct {
     VEC(FoundObject) unclaimed;
     Tally *tally;
     sqtt_error *err;
+    const Mount *mount; /* once it is inside an archive */
 } Walk;
 
 static const char *keep(Discovery *found, const char *string) {
     return arena_copy_string(&found->strings, string, strlen(string));
+}
+
+/* Whether the name is *code_object_id_<id>.out. */
+static bool is_code_object_name(const char *name, int64_t *id) {
+    static const char stem[] = "code_object_id_";
+    for (const char *at = name; (at = strstr(at, stem));)
+        if (read_prefix(&at, stem) && read_decimal(&at, id) && !strcmp(at, ".out"))
+            return true;
+    return false;
 }
 
 static bool marks_trace_folder(const char *name) {
@@ -34,18 +45,21 @@ static bool is_of_interest(const char *name) {
 }
 
 static bool add_object(Walk *walk, const char *path) {
-    FoundObject object = {.path = keep(walk->found, path)};
+    FoundObject object = {.path = keep(walk->found, path), .mount = walk->mount};
     if (!is_code_object_name(path_base_name(path), &object.id))
         object.id = MISSING;
     return (object.path && vec_push(&walk->unclaimed, object) && vec_push(&walk->found->paths, object.path)) ||
            fail_memory(walk->err);
 }
 
-static bool add_folder(Walk *walk, const char *path) {
+static bool add_folder(Walk *walk, const char *path, const Listing *listing) {
     Path real;
-    if (!path_resolve(&real, path))
+    if (!path_resolve(&real, walk->mount, path))
         return fail_errno(walk->err, path, "resolve");
-    FoundFolder folder = {keep(walk->found, path), keep(walk->found, real.string), NO_OBJECTS};
+    FoundFolder folder = {keep(walk->found, path), keep(walk->found, real.string), walk->mount, NO_OBJECTS, false};
+    int64_t se;
+    for (size_t i = 0; i < listing->entries.count; i++)
+        folder.has_records |= is_shaderdata_name(listing->entries.items[i].name, &se);
     return (folder.path && folder.real_path && vec_push(&walk->found->folders, folder)) || fail_memory(walk->err);
 }
 
@@ -68,11 +82,19 @@ static bool claim(Walk *walk, size_t first_object, size_t first_folder) {
 /* Links can lead to one folder twice, or in a circle. */
 static bool visit_once(Walk *walk, const char *path, bool *is_new) {
     struct stat status;
-    if (!path_status(path, &status))
+    if (!path_status(walk->mount, path, &status))
         return fail_errno(walk->err, path, "open");
     uint64_t identity = hash_integer(status.st_dev + 1) + status.st_ino;
     *is_new = !intmap_get(&walk->found->visited, identity);
     return intmap_put(&walk->found->visited, identity, 1) || fail_memory(walk->err);
+}
+
+static bool note_marker_file(Discovery *found, const SideFile *file) {
+    Path path;
+    if (!marker_file_of(file->source, &path))
+        return true;
+    const char *kept = keep(found, path.string);
+    return kept && vec_push(&found->paths, kept);
 }
 
 static bool add_side_file(Walk *walk, SideFile file) {
@@ -84,19 +106,19 @@ static bool add_side_file(Walk *walk, SideFile file) {
     if (!is_new)
         return true;
     bool is_spooled = file.source != file.path;
-    file.real_path = keep(found, !is_spooled && path_resolve(&real, file.path) ? real.string : file.path);
+    file.real_path = keep(found, !is_spooled && path_resolve(&real, walk->mount, file.path) ? real.string : file.path);
     file.path = keep(found, file.path);
     file.source = is_spooled ? keep(found, file.source) : file.path;
     found->raw_trace_count += file.kind == FILE_RAW_TRACE;
     return (file.path && file.source && file.real_path && vec_push(&found->files, file) &&
-            vec_push(&found->paths, file.path)) ||
+            vec_push(&found->paths, file.path) && note_marker_file(found, &file)) ||
            fail_memory(walk->err);
 }
 
 /* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Folded
  * files count only when they are named: in a folder they are usually results. */
 static bool come_across(Walk *walk, const char *path) {
-    SideFile file = {FILE_RAW_TRACE, path, path, NULL};
+    SideFile file = {FILE_RAW_TRACE, path, path, NULL, walk->mount};
     size_t ignored;
     if (!ends_with(path, ".att") &&
         (!side_file_recognise(&file, walk->found->context, walk->err) || file.kind == FILE_FOLDED)) {
@@ -104,7 +126,7 @@ static bool come_across(Walk *walk, const char *path) {
             return false;
         file.kind = kind_by_name(path, &ignored);
     }
-    return !file.kind || file_size(path) == MISSING || add_side_file(walk, file);
+    return !file.kind || file_size(walk->mount, path) == MISSING || add_side_file(walk, file);
 }
 
 static bool walk_folder(Walk *walk, const char *path, int depth);
@@ -113,7 +135,7 @@ static bool walk_entries(Walk *walk, const char *path, const Listing *listing, i
     bool is_trace_folder = false, ok = true;
     for (size_t i = 0; i < listing->entries.count && !is_trace_folder; i++)
         is_trace_folder = !listing->entries.items[i].is_folder && marks_trace_folder(listing->entries.items[i].name);
-    if (is_trace_folder && !add_folder(walk, path))
+    if (is_trace_folder && !add_folder(walk, path, listing))
         return false;
     for (size_t i = 0; ok && i < listing->entries.count; i++) {
         FolderEntry entry = listing->entries.items[i];
@@ -135,7 +157,8 @@ static bool walk_folder(Walk *walk, const char *path, int depth) {
     size_t first_object = walk->unclaimed.count, first_folder = walk->found->folders.count;
     Listing listing = {0};
     bool is_new = false;
-    bool ok = visit_once(walk, path, &is_new) && (!is_new || listing_read(&listing, path, is_of_interest, walk->err));
+    bool ok = visit_once(walk, path, &is_new) &&
+              (!is_new || listing_read(&listing, walk->mount, path, is_of_interest, walk->err));
     if (ok) {
         ok = walk_entries(walk, path, &listing, depth);
     } else if (walk->tally && depth && walk->err->status == SQTT_ERROR_IO) {
@@ -148,7 +171,7 @@ static bool walk_folder(Walk *walk, const char *path, int depth) {
 
 /* Adds the code objects that lie directly in a folder. One that cannot be listed has none. */
 static bool add_objects_in(Walk *walk, const char *folder, Listing *listing) {
-    if (!listing_read(listing, folder, is_of_interest, walk->err))
+    if (!listing_read(listing, walk->mount, folder, is_of_interest, walk->err))
         return walk->err->status != SQTT_ERROR_MEMORY;
     for (size_t i = 0; i < listing->entries.count; i++) {
         Path path;
@@ -160,14 +183,14 @@ static bool add_objects_in(Walk *walk, const char *folder, Listing *listing) {
     return true;
 }
 
-static bool holds_a_capture(const char *folder, const Listing *listing) {
+static bool holds_a_capture(const Walk *walk, const char *folder, const Listing *listing) {
     for (size_t i = 0; i < listing->entries.count; i++) {
         FolderEntry entry = listing->entries.items[i];
         Path path;
         sqtt_error ignored;
-        if (!entry.is_folder
-                ? marks_trace_folder(entry.name)
-                : path_join(&path, folder, entry.name, &ignored) && path_exists(path.string, "filenames.json"))
+        if (!entry.is_folder ? marks_trace_folder(entry.name)
+                             : path_join(&path, folder, entry.name, &ignored) &&
+                                   path_exists(walk->mount, path.string, "filenames.json"))
             return true;
     }
     return false;
@@ -186,7 +209,7 @@ static bool look_beside(Walk *walk, const char *trace_folder) {
         size_t before = walk->unclaimed.count;
         ok = path_join(&sibling, parent.string, listing.entries.items[i].name, walk->err) &&
              add_objects_in(walk, sibling.string, &inner);
-        if (ok && walk->unclaimed.count > before && holds_a_capture(sibling.string, &inner))
+        if (ok && walk->unclaimed.count > before && holds_a_capture(walk, sibling.string, &inner))
             walk->unclaimed.count = before;
         listing_free(&inner);
     }
@@ -223,7 +246,7 @@ static bool walk_input_folder(Walk *walk, const char *input) {
 }
 
 static bool add_named_file(Walk *walk, const char *path, const char *source) {
-    SideFile file = {FILE_FOLDED, path, source, NULL};
+    SideFile file = {FILE_FOLDED, path, source, NULL, walk->mount};
     size_t ignored;
     if (!walk->found->assumes_folded && !side_file_recognise(&file, walk->found->context, walk->err) &&
         (walk->err->status != SQTT_ERROR_FORMAT || !(file.kind = kind_by_name(path, &ignored))))
@@ -248,6 +271,7 @@ static bool walk_input_archive(Walk *walk, const char *input) {
                        : NULL;
     if (!mount || !vec_push(&found->mounts, mount))
         return false;
+    walk->mount = mount;
     if (*unpacking.only_file.string)
         return walk_input_file(walk, unpacking.only_file.string, false);
     return path_join(&top, input, "", walk->err) && walk_folder(walk, top.string, 0) && claim(walk, 0, first);
@@ -255,7 +279,7 @@ static bool walk_input_archive(Walk *walk, const char *input) {
 
 /* The readers of text take gzip as it comes, so only what they cannot read is unpacked. */
 static bool needs_unpacking(const Walk *walk, const char *input) {
-    SideFile file = {FILE_UNKNOWN, input, input, NULL};
+    SideFile file = {FILE_UNKNOWN, input, input, NULL, walk->mount};
     Compression compression = compression_of(input);
     if (compression != COMPRESSION_GZIP)
         return compression == COMPRESSION_OTHER;
@@ -267,14 +291,14 @@ static bool needs_unpacking(const Walk *walk, const char *input) {
 static bool walk_input_file(Walk *walk, const char *input, bool may_unpack) {
     if (may_unpack && needs_unpacking(walk, input))
         return walk_input_archive(walk, input);
-    if (is_elf_file(input))
+    if (is_elf_file(walk->mount, input))
         return add_object(walk, input) && claim(walk, 0, 0);
     Path folder;
     path_parent(&folder, input);
     if (!strcmp(path_base_name(input), "filenames.json"))
         return walk_input_folder(walk, folder.string);
     if (marks_trace_folder(path_base_name(input)) ||
-        (ends_with(input, ".json") && path_exists(folder.string, "filenames.json")))
+        (ends_with(input, ".json") && path_exists(walk->mount, folder.string, "filenames.json")))
         return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
                     folder.string);
     if (ends_with(input, ".att"))
@@ -314,14 +338,14 @@ bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err
     return ok;
 }
 
-bool discover_use_objects(Discovery *found, const char *const *paths, size_t count, sqtt_error *err) {
+bool discover_use_objects(Discovery *found, const Text *const *paths, size_t count, sqtt_error *err) {
     found->objects.count = found->groups.count = 0;
     for (size_t i = 0; i < found->folders.count; i++)
         found->folders.items[i].group = NO_OBJECTS;
     Walk walk = {.found = found, .err = err};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_object(&walk, paths[i]);
+        ok = add_object(&walk, paths[i]->bytes);
     ok = ok && claim(&walk, 0, 0);
     vec_free(&walk.unclaimed);
     return ok;

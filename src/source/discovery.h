@@ -1,7 +1,6 @@
 /* Finds the trace folders, code objects and side files under the inputs, without parsing any of them. */
 #pragma once
 
-#include "format/archives.h"
 #include "source/side_file.h"
 
 enum { NO_OBJECTS = -1 };
@@ -9,6 +8,7 @@ enum { NO_OBJECTS = -1 };
 typedef struct {
     const char *path;
     int64_t id; /* from the file name; or MISSING */
+    const Mount *mount;
 } FoundObject;
 
 /* The code objects that belong to the same trace folders: a range of Discovery.objects. */
@@ -19,7 +19,9 @@ typedef struct {
 typedef struct {
     const char *path;
     const char *real_path;
+    const Mount *mount;
     int group; /* or NO_OBJECTS */
+    bool has_records;
 } FoundFolder;
 
 typedef struct {
@@ -42,5 +44,11 @@ typedef struct {
  * With `tally`, a folder that cannot be listed is counted there instead of failing. */
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err);
 /* Makes these files the code objects of every trace folder. */
-bool discover_use_objects(Discovery *found, const char *const *paths, size_t count, sqtt_error *err);
+bool discover_use_objects(Discovery *found, const Text *const *paths, size_t count, sqtt_error *err);
 void discovery_free(Discovery *found);
+
+/* Visits the files of a trace folder, and its stats CSV. */
+typedef bool FileVisitor(void *data, const char *path, const char *kind, sqtt_error *err);
+bool folder_visit_files(const FoundFolder *folder, FileVisitor *visit, void *data, sqtt_error *err);
+/* Sets *is_member if `path` leads to a file that the profiler wrote for this folder, or that the folder lists. */
+bool folder_has_member(Context *context, const char *folder, const char *path, bool *is_member, sqtt_error *err);

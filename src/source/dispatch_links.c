@@ -16,10 +16,10 @@ static bool is_near(const char *folder, const char *home) {
 }
 
 /* The raw traces of this dispatch are named <prefix>_<agent>_shader_engine_<SE>_<dispatch>.att. */
-static void look_at_raw_traces(const Capture *capture, const HostRun *run, const DispatchLink *link, const char *home,
+static void look_at_raw_traces(const Discovery *found, const HostRun *run, const DispatchLink *link, const char *home,
                                bool *has_some, bool *has_own) {
-    for (size_t i = 0; i < capture->found.files.count; i++) {
-        const SideFile *file = &capture->found.files.items[i];
+    for (size_t i = 0; i < found->files.count; i++) {
+        const SideFile *file = &found->files.items[i];
         const char *name = path_base_name(file->real_path), *rest = strstr(name, "_shader_engine_");
         Chars agent = chars_final_digits((Chars){name, rest ? rest : name});
         int64_t number, dispatch;
@@ -36,13 +36,13 @@ static void look_at_raw_traces(const Capture *capture, const HostRun *run, const
 }
 
 /* Code objects are named <prefix>_<gfx>_code_object_id_<id>.out. */
-static bool owns_code_objects(const Trace *trace, const HostRun *run) {
-    for (size_t i = 0; run->prefix && i < trace->objects->count; i++) {
-        const char *name = path_base_name(trace->objects->files[i].path);
+static bool owns_code_objects(const ObjectFiles *objects, const HostRun *run) {
+    for (size_t i = 0; run->prefix && i < objects->contents.count; i++) {
+        const char *name = path_base_name(objects->files[i].path);
         if (read_prefix(&name, run->prefix->bytes) && starts_with(name, "_gfx"))
             return true;
     }
-    return !trace->objects->count;
+    return !objects->contents.count;
 }
 
 static bool is_named(const Text *name, const Text *dispatched) {
@@ -64,55 +64,79 @@ static bool ran_kernel(const Trace *trace, const Text *dispatched) {
     return false;
 }
 
-/* Gives true if the command is the folder's, and sets the evidence either way. */
-static bool weigh(const Trace *trace, const HostRun *run, const Command *command, const char *home, size_t runs_near,
-                  DispatchLink *link) {
-    bool has_raw = false, has_own_raw = false, has_handle = command->queue->agent_handle != MISSING;
-    look_at_raw_traces(trace->capture, run, link, home, &has_raw, &has_own_raw);
-    const char *against = has_raw && !has_own_raw ? "the raw trace has another run's prefix"
-                          : has_handle && command->queue->agent_handle != link->agent ? "the agent's handle differs"
-                          : has_own_raw                                               ? NULL
-                          : !owns_code_objects(trace, run)    ? "the code objects have another run's prefix"
-                          : !ran_kernel(trace, command->name) ? "that dispatch id ran another kernel"
-                          : !has_handle && runs_near > 1      ? "several runs are beside it"
-                                                              : NULL;
-    link->evidence = against       ? against
-                     : has_own_raw ? "dispatch id and the raw trace's prefix"
-                     : has_handle  ? "dispatch id, agent handle and kernel"
-                                   : "dispatch id and kernel, in the only run beside it";
-    return !against;
+/* One trace folder, and what stands beside it. */
+typedef struct {
+    Inputs *inputs;
+    const Trace *trace;
+    Path home;
+    size_t runs_near;
+    DispatchLink *link;
+} Linking;
+
+static bool conclude(DispatchLink *link, bool is_linked, const char *evidence) {
+    link->evidence = evidence;
+    return is_linked;
 }
 
-bool link_dispatch(Trace *trace, DispatchLink *link, sqtt_error *err) {
-    Capture *capture = trace->capture;
-    Path home;
-    path_parent(&home, trace->domain->real_path);
+/* Gives true if the command is the folder's, and sets the evidence either way. */
+static bool weigh(const Linking *linking, const HostRun *run, const Command *command) {
+    DispatchLink *link = linking->link;
+    bool has_raw = false, has_own_raw = false, has_handle = command->queue->agent_handle != MISSING;
+    look_at_raw_traces(linking->inputs->found, run, link, linking->home.string, &has_raw, &has_own_raw);
+    if (has_raw && !has_own_raw)
+        return conclude(link, false, "the raw trace has another run's prefix");
+    if (has_handle && command->queue->agent_handle != link->agent)
+        return conclude(link, false, "the agent's handle differs");
+    if (has_own_raw)
+        return conclude(link, true, "dispatch id and the raw trace's prefix");
+    if (!owns_code_objects(objects_of(linking->inputs, linking->trace->domain), run))
+        return conclude(link, false, "the code objects have another run's prefix");
+    if (!ran_kernel(linking->trace, command->name))
+        return conclude(link, false, "that dispatch id ran another kernel");
+    if (has_handle)
+        return conclude(link, true, "dispatch id, agent handle and kernel");
+    if (linking->runs_near > 1)
+        return conclude(link, false, "several runs are beside it");
+    return conclude(link, true, "dispatch id and kernel, in the only run beside it");
+}
+
+static void search_run(const Linking *linking, const HostRun *run, const HostTrace *trace) {
+    DispatchLink *link = linking->link;
+    for (size_t i = 0; !link->run && i < trace->commands.count; i++) {
+        const Command *command = &trace->commands.items[i];
+        if (command->dispatch == link->dispatch && weigh(linking, run, command)) {
+            link->run = run;
+            link->kernel = command->name;
+            link->shape = *command->shape;
+        }
+    }
+}
+
+bool link_dispatch(Inputs *inputs, const Trace *trace, const Text *kernel_filter, DispatchLink *link, sqtt_error *err) {
+    HostRuns *runs = &inputs->runs;
+    const char *real_path = folder_of(inputs, trace->domain)->real_path;
+    Linking linking = {.inputs = inputs, .trace = trace, .link = link};
+    path_parent(&linking.home, real_path);
     *link = (DispatchLink){0};
-    read_folder_name(path_base_name(trace->domain->real_path), link);
-    if (!capture_list_runs(capture, err))
+    read_folder_name(path_base_name(real_path), link);
+    if (!host_runs_list(runs, err))
         return false;
-    size_t runs_near = 0;
-    for (size_t i = 0; i < capture->runs.count; i++)
-        runs_near += is_near(capture->runs.items[i].folder->bytes, home.string);
-    link->evidence = !capture->runs.count        ? NULL
-                     : link->dispatch == MISSING ? "its name has no dispatch id"
-                     : !runs_near                ? "no run is beside it"
-                                                 : "no run beside it has that dispatch id";
-    for (size_t i = 0; link->dispatch != MISSING && !link->run && i < capture->runs.count; i++) {
-        HostRun *run = &capture->runs.items[i];
-        if (!is_near(run->folder->bytes, home.string))
+    if (!runs->count)
+        return true;
+    if (link->dispatch == MISSING) {
+        link->evidence = "its name has no dispatch id";
+        return true;
+    }
+    for (size_t i = 0; i < runs->count; i++)
+        linking.runs_near += is_near(runs->items[i].folder->bytes, linking.home.string);
+    link->evidence = linking.runs_near ? "no run beside it has that dispatch id" : "no run is beside it";
+    for (size_t i = 0; !link->run && i < runs->count; i++) {
+        if (!is_near(runs->items[i].folder->bytes, linking.home.string))
             continue;
-        LoadedRun *loaded = run_load(capture, run, err);
+        LoadedRun *loaded = run_load(runs, &runs->items[i], kernel_filter, err);
         if (!loaded)
             return false;
-        for (size_t k = 0; !link->run && k < loaded->trace.commands.count; k++) {
-            const Command *command = &loaded->trace.commands.items[k];
-            if (command->dispatch == link->dispatch && weigh(trace, run, command, home.string, runs_near, link)) {
-                link->run = run;
-                link->kernel = command->name;
-                link->shape = *command->shape;
-            }
-        }
+        search_run(&linking, &runs->items[i], &loaded->trace);
         run_release(loaded);
     }
     return true;

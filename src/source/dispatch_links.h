@@ -2,7 +2,7 @@
  * alone proves nothing. */
 #pragma once
 
-#include "source/host_runs.h"
+#include "source/inputs.h"
 #include "trace/trace.h"
 
 typedef struct {
@@ -13,6 +13,6 @@ typedef struct {
     const Text *kernel;
 } DispatchLink;
 
-bool link_dispatch(Trace *trace, DispatchLink *link, sqtt_error *err);
+bool link_dispatch(Inputs *inputs, const Trace *trace, const Text *kernel_filter, DispatchLink *link, sqtt_error *err);
 /* Whether a host-side trace could have this name for the kernel. */
 bool kernel_is_named(const Trace *trace, const Kernel *kernel, const Text *dispatched);

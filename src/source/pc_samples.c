@@ -1,12 +1,9 @@
 #include "source/pc_samples.h"
 
+#include "format/json.h"
+
 #include "base/hash.h"
 #include "format/csv.h"
-
-const char *const SAMPLE_KIND_NAMES[] = {"", "host-trap", "stochastic", NULL};
-const char *const STALL_REASON_NAMES[STALL_REASON_COUNT] = {
-    "NONE",         "NO_INSTRUCTION_AVAILABLE", "ALU_DEPENDENCY",       "WAITCNT",    "INTERNAL_INSTRUCTION",
-    "BARRIER_WAIT", "ARBITER_NOT_WIN",          "ARBITER_WIN_EX_STALL", "OTHER_WAIT", "SLEEP_WAIT"};
 
 static bool add_sample(PcSamples *samples, const SampleSite *site) {
     uint64_t key = hash_bytes((const char *)site, sizeof *site);
@@ -171,7 +168,8 @@ static bool read_results(PcSamples *samples, const SideFile *file, const Reading
     return json_close(json);
 }
 
-bool pc_samples_read(PcSamples *samples, const SideFile *file, const Reading *reading) {
+bool pc_samples_read(PcSamples *samples, const SideFile *file, const Reading *outside) {
+    const Reading inside = reading_in(outside, file->mount), *reading = &inside;
     return (file->kind == FILE_RESULTS ? read_results : read_csv)(samples, file, reading);
 }
 

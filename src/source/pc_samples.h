@@ -2,15 +2,7 @@
 #pragma once
 
 #include "source/side_file.h"
-
-typedef enum { SAMPLES_UNCHOSEN, SAMPLES_HOST_TRAP, SAMPLES_STOCHASTIC, SAMPLE_KIND_COUNT } SampleKind;
-
-enum { STALL_REASON_COUNT = 10 };
-
-/* In the order of the constants, ended by NULL. */
-extern const char *const SAMPLE_KIND_NAMES[];
-/* In the order of code.json's Stall_Reasons. */
-extern const char *const STALL_REASON_NAMES[STALL_REASON_COUNT];
+#include "trace/samples.h"
 
 /* What samples must share to be added up. It has no padding, since it is compared by its bytes. Texts may be NULL and
  * integers MISSING. */
@@ -35,5 +27,5 @@ typedef struct {
     IntMap by_site;
 } PcSamples;
 
-bool pc_samples_read(PcSamples *samples, const SideFile *file, const Reading *reading);
+bool pc_samples_read(PcSamples *samples, const SideFile *file, const Reading *outside);
 void pc_samples_free(PcSamples *samples);

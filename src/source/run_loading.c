@@ -1,5 +1,6 @@
 /* Reads the files of one run, and puts what they say together. */
 #include "base/demangler.h"
+#include "base/name_filter.h"
 #include "base/sort.h"
 #include "source/host/rocpd.h"
 #include "source/host_runs.h"
@@ -14,20 +15,25 @@ static bool has_commands(const HostTrace *trace, CommandKind kind) {
     return false;
 }
 
+static bool read_file(const HostRun *run, const SideFile *file, HostTrace *trace, const Reading *reading) {
+    if (file->kind == FILE_DATABASE)
+        return rocpd_read(trace, file, run->guid, reading);
+    return (file->kind == FILE_ATP ? atp_read : trace_csv_read)(trace, file, reading);
+}
+
 /* rocprofv3 can write a run twice, as a database and as CSV. The database says more, so it is read first. */
-static bool read_files(Capture *capture, HostRun *run, HostTrace *trace, const Reading *reading) {
+static bool read_files(HostRun *run, HostTrace *trace, const Reading *outside) {
     bool is_known[FILE_KIND_COUNT] = {0};
     for (int pass = 0; pass < 2; pass++) {
         for (size_t i = 0; i < run->files.count; i++) {
             const SideFile *file = run->files.items[i];
             if ((file->kind == FILE_DATABASE) != !pass || is_known[file->kind])
                 continue;
-            bool ok = file->kind == FILE_DATABASE ? rocpd_read(trace, file, run->guid, reading)
-                      : file->kind == FILE_ATP    ? atp_read(trace, file, reading)
-                                                  : trace_csv_read(trace, file, reading);
-            if (!ok && !capture_tolerates(capture, reading->tally, reading->err))
+            Reading reading = reading_in(outside, file->mount);
+            bool ok = read_file(run, file, trace, &reading);
+            if (!ok && !reading_tolerates(&reading))
                 return false;
-            run->is_partial |= !ok;
+            run->lacks_rows |= !ok;
         }
         is_known[FILE_KERNEL_TRACE] = has_commands(trace, COMMAND_KERNEL);
         is_known[FILE_COPY_TRACE] = has_commands(trace, COMMAND_COPY);
@@ -60,18 +66,18 @@ static bool link_calls(HostTrace *trace) {
     return ok;
 }
 
-static const Text *kernel_name(const Capture *capture, const Text *written) {
+static const Text *kernel_name(const Decoding *decoding, const Text *written) {
     Chars symbol = chars_of_text(written);
     symbol.end -= chars_end_with(symbol, ".kd") ? 3 : 0;
-    const Text *plain = intern_chars(capture->context, symbol), *name = NULL;
-    if (!plain || (!capture->options.no_demangle && !demangle(capture->context, plain, &name)))
+    const Text *plain = intern_chars(decoding->context, symbol), *name = NULL;
+    if (!plain || (!decoding->no_demangle && !demangle(decoding->context, plain, &name)))
         return NULL;
     return name ? name : plain;
 }
 
 /* Names the kernels, and drops all other commands if some kernels were chosen. */
-static bool choose_commands(const Capture *capture, HostTrace *trace) {
-    const Text *wanted = capture->options.kernel, *written = NULL, *name = NULL;
+static bool choose_commands(const Decoding *decoding, const Text *wanted, HostTrace *trace) {
+    const Text *written = NULL, *name = NULL;
     IntMap names = {0};
     size_t kept = 0;
     bool ok = true, is_wanted = false;
@@ -80,8 +86,8 @@ static bool choose_commands(const Capture *capture, HostTrace *trace) {
         if (command->kind == COMMAND_KERNEL && command->name != written) {
             written = command->name;
             if (!(name = intmap_get_pointer(&names, written->id)))
-                ok = (name = kernel_name(capture, written)) && intmap_put_pointer(&names, written->id, name);
-            is_wanted = wanted && (text_contains(name, wanted) || text_contains(written, wanted));
+                ok = (name = kernel_name(decoding, written)) && intmap_put_pointer(&names, written->id, name);
+            is_wanted = name_filter_passes(wanted, name, written);
         }
         if (command->kind == COMMAND_KERNEL)
             command->name = name;
@@ -189,43 +195,60 @@ static int64_t find_origin(const HostTrace *trace) {
     return origin;
 }
 
-static LoadedRun *read_run(Capture *capture, HostRun *run, sqtt_error *err) {
-    LoadedRun *loaded = new_zeroed(LoadedRun);
-    if (!loaded) {
-        fail_memory(err);
-        return NULL;
-    }
-    *loaded = (LoadedRun){.references = 1, .name = run->name};
+static bool fill_run(const Decoding *decoding, HostRun *run, LoadedRun *loaded, Tally *tally, sqtt_error *err) {
     HostTrace *trace = &loaded->trace;
-    Tally tally = {0};
-    bool ok = read_files(capture, run, trace, &(Reading){capture->context, &capture->window, &tally, err});
+    Reading reading = reading_with(decoding, tally, err);
+    if (!read_files(run, trace, &reading))
+        return false;
     loaded->origin = find_origin(trace);
-    run->is_partial |= trace->lacks_lines || tally.counts[DIAGNOSTIC_INVALID_DEVICE_TIME];
-    ok = ok && (((trace->has_function_ids || link_calls(trace)) && choose_commands(capture, trace) &&
-                 number_queues(capture->context, trace) && sort_commands(trace)) ||
-                fail_memory(err));
-    if (ok && !run->has_reported)
-        tally_move(&capture->tally, &tally);
-    run->has_reported |= ok;
-    tally_clear(&tally);
-    if (!ok)
-        run_release(loaded);
-    return ok ? loaded : NULL;
+    run->lacks_rows |= trace->lacks_lines;
+    run->is_partial = run->lacks_rows || tally->counts[DIAGNOSTIC_INVALID_DEVICE_TIME];
+    if ((!trace->has_function_ids && !link_calls(trace)) || !choose_commands(decoding, loaded->kernel_filter, trace) ||
+        !number_queues(decoding->context, trace) || !sort_commands(trace))
+        return fail_memory(err);
+    return true;
 }
 
-LoadedRun *run_load(Capture *capture, HostRun *run, sqtt_error *err) {
-    if (!capture_proceed(capture, err))
+static bool read_run(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqtt_error *err) {
+    LoadedRun *loaded = new_zeroed(LoadedRun);
+    if (!loaded)
+        return fail_memory(err);
+    *loaded = (LoadedRun){.references = 1, .name = run->name, .kernel_filter = kernel_filter};
+    Tally tally = {0};
+    bool ok = fill_run(runs->decoding, run, loaded, &tally, err);
+    if (ok && !run->has_reported)
+        tally_move(runs->tally, &tally);
+    tally_clear(&tally);
+    if (!ok) {
+        run_release(loaded);
+        return false;
+    }
+    run->has_reported = true;
+    run_release(run->loaded);
+    run->loaded = loaded;
+    runs->cached_bytes += loaded->trace.commands.count * sizeof(Command) + loaded->trace.calls.count * sizeof(HostCall);
+    return true;
+}
+
+LoadedRun *run_load(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqtt_error *err) {
+    if (!context_proceed(runs->decoding->context, err))
         return NULL;
-    if (!run->loaded) {
-        if (capture->cached_run_bytes > CACHE_BYTES)
-            capture_drop_loaded_runs(capture);
-        if (!(run->loaded = read_run(capture, run, err)))
+    if (!run->loaded || run->loaded->kernel_filter != kernel_filter) {
+        if (runs->cached_bytes > CACHE_BYTES)
+            host_runs_unload(runs);
+        if (!read_run(runs, run, kernel_filter, err))
             return NULL;
-        const HostTrace *trace = &run->loaded->trace;
-        capture->cached_run_bytes += trace->commands.count * sizeof(Command) + trace->calls.count * sizeof(HostCall);
     }
     run->loaded->references++;
     return run->loaded;
+}
+
+void host_runs_unload(HostRuns *runs) {
+    for (size_t i = 0; i < runs->count; i++) {
+        run_release(runs->items[i].loaded);
+        runs->items[i].loaded = NULL;
+    }
+    runs->cached_bytes = 0;
 }
 
 void run_release(LoadedRun *run) {

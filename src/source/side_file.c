@@ -1,5 +1,7 @@
 #include "source/side_file.h"
 
+#include <stdio.h>
+
 #include "format/csv.h"
 #include "source/folded/folded.h"
 
@@ -47,6 +49,12 @@ FileKind kind_by_name(const char *path, size_t *prefix_length) {
     return FILE_UNKNOWN;
 }
 
+bool marker_file_of(const char *path, Path *markers) {
+    size_t length;
+    return kind_by_name(path, &length) == FILE_ATP &&
+           snprintf(markers->string, PATH_MAX, "%.*s.amdtperfmarker", (int)length, path) < PATH_MAX;
+}
+
 static FileKind kind_of_header(Chars line) {
     static const struct {
         FileKind kind;
@@ -77,7 +85,7 @@ static FileKind kind_of_line(TextFile *text, Chars line) {
 }
 
 bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err) {
-    Reading reading = {.context = context, .err = err};
+    Reading reading = {.context = context, .err = err, .mount = file->mount};
     TextFile text;
     FoldedSigns signs = {0};
     bool is_binary = false;

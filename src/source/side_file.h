@@ -28,6 +28,7 @@ typedef struct {
     const char *path;      /* as the user knows it */
     const char *source;    /* what to open */
     const char *real_path; /* with no links in it */
+    const Mount *mount;
 } SideFile;
 
 static inline bool is_host_trace(FileKind kind) {
@@ -38,5 +39,7 @@ static inline bool is_host_trace(FileKind kind) {
 bool may_be_side_file(const char *name);
 /* The kind that rocprofv3 gives this name, or FILE_UNKNOWN. Sets *prefix_length to what comes before its ending. */
 FileKind kind_by_name(const char *path, size_t *prefix_length);
+/* The file beside BASE.atp that may have its markers: BASE.amdtperfmarker. False for any other name. */
+bool marker_file_of(const char *path, Path *markers);
 /* Sets `kind` from the file's first lines. Fails, saying why, for a file of no known kind. */
 bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/reading.h"
+#include "base/vec.h"
 
 typedef enum {
     MARKER_UNKNOWN,

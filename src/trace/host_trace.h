@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/chars.h"
-#include "source/side_file.h"
+#include "base/reading.h"
 
 #define NO_CALL UINT32_MAX
 
@@ -96,7 +96,3 @@ void host_trace_free(HostTrace *trace);
 static inline int64_t copying_agent(const Text *direction, int64_t source, int64_t destination) {
     return starts_with(direction->bytes, "HOST_TO") || source == MISSING ? destination : source;
 }
-
-bool atp_read(HostTrace *trace, const SideFile *file, const Reading *reading);
-/* A kernel, memory-copy or API trace, or the list of agents. */
-bool trace_csv_read(HostTrace *trace, const SideFile *file, const Reading *reading);

@@ -1,7 +1,6 @@
 #include "trace/kernels.h"
 
 #include "base/demangler.h"
-#include "source/code_object.h"
 
 /* Waves often enter this far past the symbol, skipping the prologue that preloads arguments. */
 enum { PRELOAD_PROLOGUE_BYTES = 256 };
@@ -9,13 +8,13 @@ enum { PRELOAD_PROLOGUE_BYTES = 256 };
 typedef VEC(const Funcmap *) Funcmaps;
 
 static const Text *name_from_label(const Trace *trace, const Text *symbol) {
-    const CodeFunction *label = trace->capture->options.no_demangle ? NULL : code_function_named(&trace->code, symbol);
+    const CodeFunction *label = trace->domain->decoding->no_demangle ? NULL : code_function_named(&trace->code, symbol);
     return label && label->demangled ? label->demangled : symbol;
 }
 
 const Text *function_name(const Trace *trace, const Text *symbol) {
     const Text *name = NULL;
-    if (!trace->capture->options.no_demangle && !demangle(trace_context(trace), symbol, &name))
+    if (!trace->domain->decoding->no_demangle && !demangle(trace_context(trace), symbol, &name))
         return NULL;
     return name ? name : name_from_label(trace, symbol);
 }
@@ -27,8 +26,8 @@ const Text *marker_name(const Trace *trace, const FuncmapEntry *entry) {
 }
 
 bool funcmap_is_shadowed(const Trace *trace, const Funcmap *from_code) {
-    for (size_t i = 0; i < trace->objects->count; i++) {
-        const Funcmap *map = &trace->objects->maps[i];
+    for (size_t i = 0; i < trace->index.objects->count; i++) {
+        const Funcmap *map = &trace->index.objects->maps[i];
         if (map->code_object == from_code->code_object && !funcmap_is_empty(map))
             return true;
     }
@@ -36,8 +35,8 @@ bool funcmap_is_shadowed(const Trace *trace, const Funcmap *from_code) {
 }
 
 static bool list_funcmaps(const Trace *trace, Funcmaps *maps) {
-    for (size_t i = 0; i < trace->objects->count; i++)
-        if (!funcmap_is_empty(&trace->objects->maps[i]) && !vec_push(maps, &trace->objects->maps[i]))
+    for (size_t i = 0; i < trace->index.objects->count; i++)
+        if (!funcmap_is_empty(&trace->index.objects->maps[i]) && !vec_push(maps, &trace->index.objects->maps[i]))
             return false;
     for (size_t i = 0; i < trace->code.funcmaps.count; i++) {
         const Funcmap *map = &trace->code.funcmaps.items[i];
@@ -60,7 +59,7 @@ static bool narrow(Funcmaps *maps, int64_t code_object, const Text *symbol) {
     return kept;
 }
 
-/* code.json lists only functions that were traced, so the nearest label may be another kernel's. */
+/* The code has only functions that were traced, so the nearest label may be another kernel's. */
 static bool covers(const CodeFunction *function, int64_t address) {
     return function->last_address >= address || address - function->address <= PRELOAD_PROLOGUE_BYTES;
 }
@@ -69,14 +68,8 @@ static bool find_symbol(Trace *trace, const KernelEntry *entry, const Text **sym
     const CodeFunction *function = code_function_at(&trace->code, entry->code_object, entry->address);
     if (function && covers(function, entry->address))
         *symbol = function->symbol;
-    for (size_t i = 0; !*symbol && i < trace->objects->count; i++) {
-        const FoundObject *file = &trace->objects->files[i];
-        /* A file that cannot be read was reported when its funcmap was sought. */
-        if (file->id == entry->code_object && !code_object_find_symbol(file->path, entry->address, symbol, reading) &&
-            reading->err->status == SQTT_ERROR_MEMORY)
-            return false;
-    }
-    return true;
+    return *symbol ||
+           trace->source->functions->find_symbol(trace->source, entry->code_object, entry->address, symbol, reading);
 }
 
 static void choose_funcmaps(const Trace *trace, Kernel *kernel, Funcmaps *maps) {
@@ -159,7 +152,8 @@ Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *re
     else if (entry)
         kernel->name = entry->address_label;
     ok = ok && (!kernel->name || intmap_put(&trace->kernel_names, kernel->name->id, 1));
-    const Text *wanted = trace->capture->options.kernel;
-    kernel->is_selected = !wanted || text_contains(kernel->name, wanted) || text_contains(kernel->symbol, wanted);
-    return ok || fail_memory(reading->err) ? kernel : NULL;
+    if (ok)
+        return kernel;
+    fail_memory(reading->err);
+    return NULL;
 }

@@ -6,10 +6,10 @@
 /* Adds a kernel to the trace. `entry` is NULL for the kernel of waves about which nothing is known. */
 Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *reading);
 
-/* The name to show: from libiberty, else from code.json's label, else the symbol. NULL if memory ran out. */
+/* The name to show: from libiberty, else from the code's label, else the symbol. NULL if memory ran out. */
 const Text *function_name(const Trace *trace, const Text *symbol);
 /* The same for a funcmap entry. */
 const Text *marker_name(const Trace *trace, const FuncmapEntry *entry);
 
-/* Whether a funcmap of code.json is hidden by an ELF file's. */
+/* Whether a funcmap that came with the code is hidden by an ELF file's. */
 bool funcmap_is_shadowed(const Trace *trace, const Funcmap *from_code);

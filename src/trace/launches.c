@@ -2,24 +2,11 @@
 
 #include "base/sort.h"
 #include "trace/kernels.h"
+#include "trace/slots.h"
 #include "trace/wave_matching.h"
 
 static uint64_t place_key(int se, Place place) {
     return (uint64_t)se << PLACE_BITS | place;
-}
-
-static Place place_of_wave(const Wave *wave) {
-    return place_of((uint64_t)(wave->cu == UNKNOWN_CU ? MAX_CU : wave->cu), (uint64_t)wave->simd, (uint64_t)wave->slot);
-}
-
-static Wave wave_at(int se, Place place, const Kernel *kernel) {
-    return (Wave){.kernel = kernel,
-                  .start = MISSING,
-                  .stop = MISSING,
-                  .se = se,
-                  .cu = place_cu(place),
-                  .simd = place_simd(place),
-                  .slot = place_slot(place)};
 }
 
 typedef struct {
@@ -43,9 +30,9 @@ static const Kernel *kernel_with_id(Pairing *pairing, uint32_t id) {
 }
 
 static void note_fault(const Pairing *pairing, Diagnostic kind, int se, Place place, int64_t time) {
-    tally_add(pairing->reading->tally, kind, "%s/occupancy.json: SE%d/CU%d/SIMD%d/W%d at cycle %lld",
-              pairing->trace->domain->path->bytes, se, place_cu(place), place_simd(place), place_slot(place),
-              (long long)time);
+    tally_add(pairing->reading->tally, kind, "%s: SE%d/CU%d/SIMD%d/W%d at cycle %lld",
+              trace_describe(pairing->trace, PART_LAUNCHES, 0).text, se, place_cu(place), place_simd(place),
+              place_slot(place), (long long)time);
 }
 
 static void abandon_open_wave(Pairing *pairing) {
@@ -94,7 +81,7 @@ static bool pair_rows(Pairing *pairing) {
     Keyed *order = new_array(Keyed, count);
     for (size_t i = 0; order && i < count; i++)
         order[i] = (Keyed){(uint64_t)rows[i].time, i};
-    /* Engines follow each other in the file, each in time order, so sorting by time is seldom needed. */
+    /* Engines follow each other in the list, each in time order, so sorting by time is seldom needed. */
     bool in_order = true;
     for (size_t i = 1; i < count; i++)
         in_order &= rows[i].se != rows[i - 1].se || rows[i].time >= rows[i - 1].time;
@@ -115,46 +102,6 @@ static bool pair_rows(Pairing *pairing) {
     return ok;
 }
 
-static bool add_slot(Engine *engine, Place place, Wave *waves) {
-    return vec_push(&engine->slots, (Slot){.place = place, .waves = waves}) &&
-           intmap_put(&engine->slot_by_place, place, engine->slots.count);
-}
-
-static void enrol(Trace *trace, Slot *slot, Wave *wave) {
-    const Conditions *places = &trace->capture->options.places;
-    wave->domain = trace->domain->name;
-    wave->kernel_name = wave->kernel->name;
-    wave->instance = (int32_t)slot->count++;
-    wave->number = trace->wave_count++;
-    wave->is_selected =
-        wave->kernel->is_selected &&
-        (!places->count ||
-         (conditions_allow(places, "se", integer_cell(wave->se)) &&
-          conditions_allow(places, "cu", wave->cu == UNKNOWN_CU ? MISSING_CELL : integer_cell(wave->cu)) &&
-          conditions_allow(places, "simd", integer_cell(wave->simd)) &&
-          conditions_allow(places, "slot", integer_cell(wave->slot))));
-}
-
-/* The waves must be in order of engine, place and start. */
-static bool index_waves(Trace *trace) {
-    for (size_t i = 0; i < trace->engines.count; i++) {
-        trace->engines.items[i].slots.count = 0;
-        intmap_free(&trace->engines.items[i].slot_by_place);
-    }
-    trace->wave_count = 0;
-    Engine *engine = NULL;
-    for (size_t i = 0; i < trace->waves.count; i++) {
-        Wave *wave = &trace->waves.items[i];
-        Place place = place_of_wave(wave);
-        if ((!engine || engine->se != wave->se) && !(engine = trace_add_engine(trace, wave->se)))
-            return false;
-        if ((!engine->slots.count || vec_last(&engine->slots)->place != place) && !add_slot(engine, place, wave))
-            return false;
-        enrol(trace, vec_last(&engine->slots), wave);
-    }
-    return trace->waves.count < INT32_MAX;
-}
-
 static int by_place_and_start(const void *left, const void *right) {
     const Wave *a = left, *b = right;
     int order = compare_i64((int64_t)place_key(a->se, place_of_wave(a)), (int64_t)place_key(b->se, place_of_wave(b)));
@@ -170,63 +117,40 @@ static bool add_unlaunched(Trace *trace, const LooseWaves *loose) {
             return false;
     }
     vec_sort(&trace->waves, by_place_and_start);
-    return index_waves(trace);
+    return slots_build(trace);
+}
+
+static bool build(Pairing *pairing, LooseWaves *loose) {
+    Trace *trace = pairing->trace;
+    const Occupancy *occupancy = pairing->occupancy;
+    const Reading *reading = pairing->reading;
+    if (!(trace->unknown_kernel = kernel_resolve(trace, NULL, reading)))
+        return false;
+    for (size_t i = 0; i < occupancy->kernels.count; i++)
+        if (!intmap_put_pointer(&pairing->entries, occupancy->kernels.items[i].id, &occupancy->kernels.items[i]))
+            return fail_memory(reading->err);
+    if (!pair_rows(pairing))
+        return false;
+    if (!slots_build(trace))
+        return fail_memory(reading->err);
+    if (!match_traced_waves(trace, occupancy, loose, reading))
+        return false;
+    if (loose->count && !add_unlaunched(trace, loose))
+        return fail_memory(reading->err);
+    for (size_t i = occupancy->dispatches.count; i--;) {
+        Kernel *kernel = intmap_get_pointer(&pairing->kernels, (uint64_t)occupancy->dispatches.items[i].kernel_id);
+        if (kernel)
+            kernel->dispatched = occupancy->dispatches.items[i].resources;
+    }
+    return true;
 }
 
 bool launches_build(Trace *trace, const Occupancy *occupancy, const Reading *reading) {
     Pairing pairing = {.trace = trace, .occupancy = occupancy, .reading = reading};
     LooseWaves loose = {0};
-    bool ok = (trace->unknown_kernel = kernel_resolve(trace, NULL, reading)) != NULL;
-    for (size_t i = 0; ok && i < occupancy->kernels.count; i++)
-        ok = intmap_put_pointer(&pairing.entries, occupancy->kernels.items[i].id, &occupancy->kernels.items[i]) ||
-             fail_memory(reading->err);
-    ok = ok && pair_rows(&pairing) && (index_waves(trace) || fail_memory(reading->err)) &&
-         link_wave_files(trace, occupancy, &loose, reading) &&
-         (!loose.count || add_unlaunched(trace, &loose) || fail_memory(reading->err));
-    for (size_t i = occupancy->dispatches.count; ok && i--;) {
-        Kernel *kernel = intmap_get_pointer(&pairing.kernels, (uint64_t)occupancy->dispatches.items[i].kernel_id);
-        if (kernel)
-            kernel->dispatched = occupancy->dispatches.items[i].resources;
-    }
+    bool ok = build(&pairing, &loose);
     intmap_free(&pairing.entries);
     intmap_free(&pairing.kernels);
     vec_free(&loose);
-    return ok;
-}
-
-int64_t engine_slot_at(Trace *trace, Engine *engine, Place place) {
-    uint64_t known = intmap_get(&engine->slot_by_place, place);
-    if (known)
-        return (int64_t)known - 1;
-    Wave *wave = arena_alloc(&trace->arena, sizeof *wave);
-    if (!wave || !add_slot(engine, place, wave))
-        return -1;
-    *wave = wave_at(engine->se, place, trace->unknown_kernel);
-    enrol(trace, vec_last(&engine->slots), wave);
-    return (int64_t)engine->slots.count - 1;
-}
-
-uint32_t slot_instance_at(const Slot *slot, int64_t time) {
-    uint32_t low = 0;
-    for (uint32_t span = slot->count; span > 1; span -= span / 2)
-        low += slot->waves[low + span / 2].start <= time ? span / 2 : 0;
-    return low;
-}
-
-bool engine_list_waves(const Engine *engine, WaveList *list) {
-    size_t count = engine->slots.count;
-    Keyed *order = new_array(Keyed, count);
-    for (size_t i = 0; order && i < count; i++)
-        order[i] = (Keyed){engine->slots.items[i].place, i};
-    bool ok = order && sort_keyed(order, count);
-    for (size_t i = 0; ok && i < count; i++) {
-        const Slot *slot = &engine->slots.items[order[i].index];
-        for (uint32_t instance = 0; ok && instance < slot->count; instance++) {
-            Wave *wave = &slot->waves[instance];
-            /* A place where only the trap handler wrote has no wave. */
-            ok = !(wave->is_launched || wave->file || wave->records) || vec_push(list, wave);
-        }
-    }
-    free(order);
     return ok;
 }

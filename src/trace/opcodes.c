@@ -62,15 +62,8 @@ bool classify_instruction(Context *context, CodeRow *row) {
     return row->opcode && row->class_name;
 }
 
-const char *category_name(uint32_t category, bool is_v2) {
-    enum { FIRST_DIFFERENT = 10 };
-    static const char *const names[CATEGORY_COUNT] = {"none", "smem", "salu",  "vmem",    "flat",    "lds", "valu",
-                                                      "jump", "next", "immed", "context", "message", "bvh"};
-    static const char *const v2_names[] = {"branch", "getpc", "setpc", "swappc", "lane-io", "pc-info", "wave-end"};
-    if (category >= CATEGORY_COUNT)
-        return NULL;
-    return is_v2 && category >= FIRST_DIFFERENT ? v2_names[category - FIRST_DIFFERENT] : names[category];
-}
+const char *const CATEGORY_NAMES[CATEGORY_COUNT] = {"none", "smem", "salu",  "vmem",    "flat",    "lds", "valu",
+                                                    "jump", "next", "immed", "context", "message", "bvh"};
 
 InstructionClass class_of_category(uint32_t category) {
     static const InstructionClass classes[] = {CLASS_OTHER, CLASS_SMEM, CLASS_SALU,   CLASS_VMEM,  CLASS_FLAT,

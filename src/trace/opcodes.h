@@ -1,7 +1,7 @@
 /* What an instruction's text says about it. */
 #pragma once
 
-#include "source/folder/code_file.h"
+#include "trace/code.h"
 
 extern const char *const CLASS_NAMES[CLASS_COUNT];
 
@@ -10,7 +10,7 @@ bool classify_instruction(Context *context, CodeRow *row);
 
 enum { CATEGORY_COUNT = 17 };
 
-/* The trace decoder's own category of an executed instruction, or NULL for a number that has no name. */
-const char *category_name(uint32_t category, bool is_v2);
+/* The trace decoder's own categories of executed instructions. Some numbers have no name. */
+extern const char *const CATEGORY_NAMES[CATEGORY_COUNT];
 /* For an instruction whose text is not known. */
 InstructionClass class_of_category(uint32_t category);

@@ -1,13 +1,10 @@
-/* A Trace is a domain in memory: its small files, its kernels and its wave instances. The large files are not
- * part of it. Whoever holds a Trace must also hold its Capture. */
+/* A Trace is a domain in memory: its code, its kernels and its wave instances. Instructions and records are not part of
+ * it, but come from its source. Whoever holds a Trace must also keep its Domain alive. */
 #pragma once
 
-#include "query/capture.h"
-#include "source/folder/code_file.h"
-#include "source/folder/manifest.h"
-#include "source/folder/occupancy_file.h"
-#include "source/folder/realtime_file.h"
-#include "trace/wave_cache.h"
+#include "trace/domain.h"
+#include "trace/result.h"
+#include "trace/source.h"
 
 enum { UNKNOWN_CU = -1, MARKER_ID_SHIFT = 2 };
 
@@ -30,21 +27,22 @@ typedef struct {
     Resources dispatched; /* by the first dispatch event */
     bool borrows_funcmap;
     bool is_ambiguous; /* several code objects have it */
-    bool is_selected;
 } Kernel;
 
 typedef struct {
     const Text *domain, *kernel_name;
     const Text *label; /* "SE0/CU1/SIMD2/W3#0"; made on demand */
     const Kernel *kernel;
-    const ListedFile *file; /* its wave file, which may be absent; or NULL */
-    int64_t start, stop;    /* each may be MISSING */
-    int64_t records;        /* known once its engine is surveyed */
+    int64_t start, stop; /* each may be MISSING */
+    int64_t records;     /* known once its engine is surveyed */
     int32_t se, cu, simd, slot, instance;
     uint32_t number;  /* from 0, unique in this Trace */
-    bool is_launched; /* occupancy.json has it */
-    bool is_selected; /* it passes the capture's filters */
+    WaveId id;        /* NO_WAVE_ID unless its instructions were traced */
+    bool is_launched; /* the trace has its start */
+    bool is_traced;   /* it has an id, and its instructions are not absent */
 } Wave;
+
+typedef VEC(Wave *) WaveList;
 
 /* The waves that ran in one place, in order. */
 typedef struct {
@@ -64,8 +62,8 @@ typedef struct {
     int se;
     VEC(Slot) slots;
     IntMap slot_by_place;
-    VEC(const ListedFile *) record_files; /* the present ones */
-    bool lacks_records;                   /* a listed file is absent or unreadable */
+    bool has_records;
+    bool lacks_records; /* some are absent or unreadable */
 
     bool is_surveyed, is_disordered;
     int64_t records, first_record_time, last_record_time;
@@ -75,20 +73,16 @@ typedef struct {
     IntMap clock_by_key;
 } Engine;
 
-typedef struct Flow Flow;
-
-struct Trace {
+typedef struct {
     size_t references;
-    Capture *capture;
     Domain *domain;
-    Manifest manifest;
+    TraceSource *source;
+    TraceIndex index;
     Code code;
-    Realtime realtime;
-    bool has_occupancy, has_packed_occupancy;
-    const CodeObjects *objects;
+    bool has_launches;
     const Text *architecture; /* "gfx942"; or only the generation, "gfx9"; or NULL */
-    WaveCache wave_cache;
-    Flow *flow; /* made on demand */
+    Results results;
+    uint64_t digest; /* see Domain.stored_for */
 
     VEC(Kernel *) kernels;
     IntMap kernel_names, funcmap_owners; /* a set of text ids; and the first kernel to use each Funcmap */
@@ -100,9 +94,7 @@ struct Trace {
     VEC(Wave) waves;     /* all but those known only from their records */
     uint32_t wave_count; /* with those */
     Arena arena;
-};
-
-Trace *trace_load(Capture *capture, Domain *domain, sqtt_error *err);
+} Trace;
 Trace *trace_retain(Trace *trace);
 void trace_release(Trace *trace);
 size_t trace_size(const Trace *trace);
@@ -111,19 +103,26 @@ size_t trace_size(const Trace *trace);
 Engine *trace_add_engine(Trace *trace, int se);
 Engine *trace_find_engine(const Trace *trace, int se);
 
+/* NULL if memory ran out. */
+const Text *wave_label(Trace *trace, Wave *wave);
+
 static inline Context *trace_context(const Trace *trace) {
-    return trace->capture->context;
+    return trace->domain->decoding->context;
+}
+
+static inline Reading trace_reading(const Trace *trace, Tally *tally, sqtt_error *err) {
+    return reading_with(trace->domain->decoding, tally, err);
+}
+
+static inline Description trace_describe(const Trace *trace, TracePart part, size_t number) {
+    return trace->source->functions->describe(trace->source, part, number);
 }
 
 static inline bool share_a_simd(const Wave *a, const Wave *b) {
     return a->se == b->se && a->cu == b->cu && a->simd == b->simd;
 }
 
-static inline bool wave_is_traced(const Wave *wave) {
-    return wave->file && wave->file->size != MISSING;
-}
-
-/* Layout V2 records no stall. */
-static inline bool trace_is_v2(const Trace *trace) {
-    return trace->manifest.is_v2 || trace->code.is_v2;
+/* For a wave that has an id, even though its instructions are gone. */
+static inline bool wave_is_absent(const Wave *wave) {
+    return wave->id != NO_WAVE_ID && !wave->is_traced;
 }

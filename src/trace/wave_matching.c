@@ -1,43 +1,41 @@
 #include "trace/wave_matching.h"
 
-#include "base/files.h"
-#include "source/folder/wave_file.h"
-#include "trace/launches.h"
+#include "trace/slots.h"
 
-/* Packed occupancy rows drop three bits of the time, and newer decoders end a wave file 4 cycles late. */
+/* Coarse launches drop three bits of the time, and newer decoders end a traced wave 4 cycles late. */
 enum { TOLERANCE = 8 };
 
 typedef struct {
     Trace *trace;
-    bool is_packed;
+    bool is_coarse;
     int highest_cu;
     IntMap usual_cu; /* by engine, from 1: only one compute unit of each is traced */
-} Linker;
+} Matching;
 
-static Wave *launch_at(const Linker *linker, const ListedFile *file, int cu, WaveFacts facts) {
-    const Engine *engine = trace_find_engine(linker->trace, file->se);
-    Place place = place_of((uint64_t)cu, (uint64_t)file->simd, (uint64_t)file->slot);
+static Wave *launch_at(const Matching *matching, const ListedWave *listed, int cu, WaveFacts facts) {
+    const Engine *engine = trace_find_engine(matching->trace, listed->se);
+    Place place = place_of((uint64_t)cu, (uint64_t)listed->simd, (uint64_t)listed->slot);
     uint64_t found = engine ? intmap_get(&engine->slot_by_place, place) : 0;
     if (!found || facts.begin == MISSING)
         return NULL;
     const Slot *slot = &engine->slots.items[found - 1];
-    int64_t slack = linker->is_packed ? TOLERANCE : 0;
+    int64_t slack = matching->is_coarse ? TOLERANCE : 0;
     Wave *best = NULL;
     for (int64_t i = slot_instance_at(slot, facts.begin + slack); i >= 0; i--) {
         Wave *wave = &slot->waves[i];
         if (llabs(wave->start - facts.begin) > slack)
             break;
-        best = wave->file ? best : wave;
+        best = wave->id == NO_WAVE_ID ? wave : best;
     }
     return best;
 }
 
 /* NULL unless exactly one launch fits. */
-static Wave *only_launch(const Linker *linker, const ListedFile *file, WaveFacts facts) {
+static Wave *only_launch(const Matching *matching, const ListedWave *listed, WaveFacts facts) {
     Wave *any = NULL, *same_end = NULL;
     int any_count = 0, same_end_count = 0;
-    for (int cu = 0; cu <= linker->highest_cu; cu++) {
-        Wave *wave = launch_at(linker, file, cu, facts);
+    for (int cu = 0; cu <= matching->highest_cu; cu++) {
+        Wave *wave = launch_at(matching, listed, cu, facts);
         if (!wave)
             continue;
         any = wave;
@@ -50,61 +48,68 @@ static Wave *only_launch(const Linker *linker, const ListedFile *file, WaveFacts
     return any_count == 1 ? any : same_end_count == 1 ? same_end : NULL;
 }
 
-static bool attach(Linker *linker, Wave *wave, const ListedFile *file, WaveFacts facts) {
-    wave->file = file;
-    if (linker->is_packed)
+static void give_id(const Matching *matching, Wave *wave, const ListedWave *listed) {
+    wave->id = (WaveId)(listed - matching->trace->index.waves.items);
+    wave->is_traced = !listed->is_absent;
+}
+
+static bool attach(Matching *matching, Wave *wave, const ListedWave *listed, WaveFacts facts) {
+    give_id(matching, wave, listed);
+    if (matching->is_coarse)
         wave->start = facts.begin;
-    if ((linker->is_packed || wave->stop == MISSING) && facts.end >= wave->start)
+    if ((matching->is_coarse || wave->stop == MISSING) && facts.end >= wave->start)
         wave->stop = facts.end;
-    return intmap_put(&linker->usual_cu, (uint64_t)file->se, (uint64_t)wave->cu + 1);
+    return intmap_put(&matching->usual_cu, (uint64_t)listed->se, (uint64_t)wave->cu + 1);
 }
 
-static WaveFacts listed_facts(const ListedFile *file) {
-    return (WaveFacts){.begin = file->begin, .end = file->end, .cu = MISSING};
+static WaveFacts listed_facts(const ListedWave *listed) {
+    return (WaveFacts){.begin = listed->begin, .end = listed->end, .cu = MISSING};
 }
 
-static bool link_by_opening(Linker *linker, const ListedFile *file, LooseWaves *loose, const Reading *reading) {
-    const char *folder = linker->trace->domain->path->bytes;
+static bool match_by_peeking(Matching *matching, const ListedWave *listed, LooseWaves *loose, const Reading *reading) {
+    const Trace *trace = matching->trace;
+    WaveId id = (WaveId)(listed - trace->index.waves.items);
     WaveFacts facts;
-    KnownFile known;
-    /* A damaged file is reported by whoever needs its instructions. */
-    sqtt_error ignored;
-    if (file->size == MISSING || !known_file(&known, folder, -1, file->name, file->size, &ignored) ||
-        !wave_file_peek(&known, &facts, reading->window, &ignored))
-        facts = listed_facts(file);
-    int cu = facts.cu != MISSING ? (int)facts.cu : (int)intmap_get(&linker->usual_cu, (uint64_t)file->se) - 1;
-    Wave *wave = cu == UNKNOWN_CU ? NULL : launch_at(linker, file, cu, facts);
+    if (listed->is_absent || !trace->source->functions->peek_wave(trace->source, id, &facts, reading)) {
+        /* Damage is reported by whoever needs the instructions. */
+        if (!listed->is_absent && !is_damage(reading->err))
+            return false;
+        facts = listed_facts(listed);
+    }
+    int cu = facts.cu != MISSING ? (int)facts.cu : (int)intmap_get(&matching->usual_cu, (uint64_t)listed->se) - 1;
+    Wave *wave = cu == UNKNOWN_CU ? NULL : launch_at(matching, listed, cu, facts);
     if (!wave && facts.cu == MISSING)
-        wave = only_launch(linker, file, facts);
-    for (int guess = 0; !wave && facts.cu == MISSING && guess <= linker->highest_cu; guess++)
-        wave = launch_at(linker, file, guess, facts);
+        wave = only_launch(matching, listed, facts);
+    for (int guess = 0; !wave && facts.cu == MISSING && guess <= matching->highest_cu; guess++)
+        wave = launch_at(matching, listed, guess, facts);
     if (wave)
-        return attach(linker, wave, file, facts);
-    if (linker->trace->waves.count)
-        tally_add(reading->tally, DIAGNOSTIC_WAVE_WITHOUT_LAUNCH, "%s/%s", folder, file->name);
-    return vec_push(loose, (Wave){.file = file,
-                                  .start = facts.begin,
-                                  .stop = facts.end >= facts.begin ? facts.end : MISSING,
-                                  .se = file->se,
-                                  .cu = cu,
-                                  .simd = file->simd,
-                                  .slot = file->slot});
+        return attach(matching, wave, listed, facts);
+    if (matching->trace->waves.count)
+        tally_add(reading->tally, DIAGNOSTIC_WAVE_WITHOUT_LAUNCH, "%s", trace_describe(trace, PART_WAVE, id).text);
+    Wave alone = {.start = facts.begin,
+                  .stop = facts.end >= facts.begin ? facts.end : MISSING,
+                  .se = listed->se,
+                  .cu = cu,
+                  .simd = listed->simd,
+                  .slot = listed->slot};
+    give_id(matching, &alone, listed);
+    return vec_push(loose, alone);
 }
 
-bool link_wave_files(Trace *trace, const Occupancy *occupancy, LooseWaves *loose, const Reading *reading) {
-    Linker linker = {.trace = trace, .is_packed = occupancy->is_packed};
+bool match_traced_waves(Trace *trace, const Occupancy *occupancy, LooseWaves *loose, const Reading *reading) {
+    Matching matching = {.trace = trace, .is_coarse = occupancy->is_coarse};
     for (size_t i = 0; i < trace->waves.count; i++)
-        linker.highest_cu = (int)max_i64(linker.highest_cu, trace->waves.items[i].cu);
-    VEC(const ListedFile *) unsure = {0};
+        matching.highest_cu = (int)max_i64(matching.highest_cu, trace->waves.items[i].cu);
+    VEC(const ListedWave *) unsure = {0};
     bool ok = true;
-    for (size_t i = 0; ok && i < trace->manifest.waves.count; i++) {
-        const ListedFile *file = &trace->manifest.waves.items[i];
-        Wave *wave = only_launch(&linker, file, listed_facts(file));
-        ok = wave ? attach(&linker, wave, file, listed_facts(file)) : vec_push(&unsure, file);
+    for (size_t i = 0; ok && i < trace->index.waves.count; i++) {
+        const ListedWave *listed = &trace->index.waves.items[i];
+        Wave *wave = only_launch(&matching, listed, listed_facts(listed));
+        ok = wave ? attach(&matching, wave, listed, listed_facts(listed)) : vec_push(&unsure, listed);
     }
     for (size_t i = 0; ok && i < unsure.count; i++)
-        ok = link_by_opening(&linker, unsure.items[i], loose, reading);
+        ok = match_by_peeking(&matching, unsure.items[i], loose, reading);
     vec_free(&unsure);
-    intmap_free(&linker.usual_cu);
+    intmap_free(&matching.usual_cu);
     return ok || fail_memory(reading->err);
 }

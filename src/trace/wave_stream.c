@@ -1,167 +1,273 @@
 #include "trace/wave_stream.h"
 
-#include <unistd.h>
-
-#include "base/files.h"
-
-/* Small files share a job, since handing one over costs as much as reading a few kilobytes. */
-enum { JOB_BYTES = 512 << 10, FILE_OVERHEAD_BYTES = 8 << 10 };
-
-typedef struct {
-    WaveFacts facts;
-    size_t first, count; /* of its instructions, or of its links */
-    sqtt_error *error;   /* or NULL */
-} WaveOutcome;
-
-typedef struct WaveJob {
-    VEC(WaveOutcome) outcomes; /* fewer than the job's waves if memory ran out */
-    Instructions instructions;
-    WaitLinks links;
-    size_t wave_count;
-} WaveJob;
-
-static void forget_outcomes(WaveJob *job) {
-    while (job->outcomes.count)
-        free(job->outcomes.items[--job->outcomes.count].error);
-}
+/* Later jobs reuse the arrays. */
+typedef struct JobResult {
+    VEC(DecodedWave) waves; /* at least as many as the job has, unless memory ran out */
+    size_t count;
+    IntMap link_numbers;
+} JobResult;
 
 static void free_job(void *result) {
-    WaveJob *job = result;
-    forget_outcomes(job);
-    vec_free(&job->outcomes);
-    vec_free(&job->instructions);
-    vec_free(&job->links);
-}
-
-static void run_job(const void *shared, size_t number, void *result, void *window) {
-    const WaveStream *stream = shared;
-    WaveJob *job = result;
-    size_t first = stream->job_starts.items[number];
-    forget_outcomes(job);
-    job->instructions.count = job->links.count = 0;
-    job->wave_count = stream->job_starts.items[number + 1] - first;
-    for (size_t i = 0; i < job->wave_count && vec_reserve(&job->outcomes, i + 1); i++) {
-        const Wave *wave = stream->waves.items[first + i];
-        WaveRequest request = {&stream->trace->code, wave->start,
-                               stream->detail == WITH_INSTRUCTIONS ? &job->instructions : NULL,
-                               stream->detail == WITH_LINKS ? &job->links : NULL};
-        WaveOutcome outcome = {.first = job->instructions.count + job->links.count};
-        KnownFile file;
-        sqtt_error error;
-        if (known_file(&file, stream->trace->domain->path->bytes, stream->folder, wave->file->name, wave->file->size,
-                       &error) &&
-            wave_file_read(&file, &request, &outcome.facts, window, &error))
-            outcome.count = job->instructions.count + job->links.count - outcome.first;
-        else if ((outcome.error = malloc(sizeof error)))
-            *outcome.error = error;
-        else
-            return;
-        job->outcomes.items[job->outcomes.count++] = outcome;
+    JobResult *job = result;
+    for (size_t i = 0; i < job->waves.count; i++) {
+        vec_free(&job->waves.items[i].instructions);
+        vec_free(&job->waves.items[i].links);
     }
+    vec_free(&job->waves);
+    intmap_free(&job->link_numbers);
 }
 
-static const KeptWave *kept_wave(const Trace *trace, const Wave *wave) {
-    return wave_cache_find(&trace->wave_cache, &trace->manifest.waves, wave->file);
+static InstructionWalk walk_of(const Code *code, WaveContents contents, const WaveFacts *facts) {
+    if (!contents.packed_count)
+        return (InstructionWalk){0};
+    return (InstructionWalk){contents.packed, contents.packed + contents.packed_count, code->rows.items, 0,
+                             facts->begin};
 }
 
-static bool plan_jobs(WaveStream *stream) {
-    Trace *trace = stream->trace;
-    size_t kept = 0;
-    while (stream->detail != WITH_LINKS && kept < stream->waves.count && kept_wave(trace, stream->waves.items[kept]))
-        kept++;
-    if (kept == stream->waves.count)
-        return true;
-    if (stream->detail == WITH_INSTRUCTIONS)
-        wave_cache_consider(&trace->wave_cache, &trace->manifest.waves, stream->waves.count);
-    stream->folder = open_folder(trace->domain->path->bytes, &(sqtt_error){0});
-    int64_t bytes = JOB_BYTES;
-    for (size_t i = 0; i < stream->waves.count; i++) {
-        if (bytes >= JOB_BYTES && !vec_push(&stream->job_starts, i))
+static WaveContents contents_of(const DecodedWave *wave) {
+    return (WaveContents){wave->instructions.items, wave->links.items, wave->instructions.count, wave->links.count};
+}
+
+static void note_fault(Faults *faults, int64_t time) {
+    if (!faults->count++)
+        faults->first_time = time;
+}
+
+static void add_up(DecodedWave *wave, const Code *code) {
+    WaveFacts *facts = &wave->facts;
+    Cost total = {0};
+    InstructionWalk walk = walk_of(code, contents_of(wave), facts);
+    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+        if (UNLIKELY(instruction.row == UNMATCHED_ROW)) {
+            note_fault(&facts->unmatched, instruction.time);
+            continue;
+        }
+        if (UNLIKELY(instruction.row == NO_ROW) && code->present)
+            note_fault(&facts->unknown_line, instruction.time);
+        if (UNLIKELY(instruction.stall > instruction.duration))
+            note_fault(&facts->stall_above_duration, instruction.time);
+        cost_add(&total, &instruction);
+    }
+    facts->total = total;
+}
+
+/* Leaves each pair once. A loop repeats its links in the same order, so the one after the last is tried first. */
+static bool merge_links(WaitLinks *links, IntMap *numbers) {
+    size_t kept = 0, number = 0;
+    intmap_clear(numbers);
+    for (size_t i = 0; i < links->count; i++) {
+        WaitLink link = links->items[i];
+        uint64_t key = (uint64_t)link.wait << 32 | link.load;
+        bool follows =
+            number < kept && links->items[number].wait == link.wait && links->items[number].load == link.load;
+        number = follows ? number + 1 : intmap_get(numbers, key);
+        if (number) {
+            links->items[number - 1].count += link.count;
+            continue;
+        }
+        links->items[kept++] = link;
+        if (!intmap_put(numbers, key, kept))
             return false;
-        bytes = (bytes >= JOB_BYTES ? 0 : bytes) + stream->waves.items[i]->file->size + FILE_OVERHEAD_BYTES;
     }
-    PrefetchPlan plan = {stream->job_starts.count, sizeof(WaveJob), stream, run_job, free_job, WINDOW_SCRATCH};
-    return vec_push(&stream->job_starts, stream->waves.count) &&
-           (stream->prefetch = prefetch_start(&plan, stream->trace->capture->options.jobs));
+    links->count = kept;
+    return true;
 }
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail, sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .detail = detail, .folder = -1};
-    return selection_list_traced(selection, trace, &stream->waves, &stream->lacks_some, err) &&
-           (plan_jobs(stream) || fail_memory(err));
+static void run_job(const void *shared, size_t number, void *result, void *scratch) {
+    const WaveStream *stream = shared;
+    const Trace *trace = stream->trace;
+    JobResult *job = result;
+    size_t first = stream->job_starts.items[number];
+    job->count = stream->job_starts.items[number + 1] - first;
+    while (job->waves.count < job->count)
+        if (!vec_push(&job->waves, (DecodedWave){0}))
+            return;
+    for (DecodedWave *wave = job->waves.items; wave < job->waves.items + job->count; wave++) {
+        wave->facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
+        wave->instructions.count = wave->links.count = 0;
+        wave->has_links = wave->has_failed = false;
+    }
+    WaveJob request = {&trace->code, stream->links, stream->undecoded.items + first, job->waves.items, job->count};
+    trace->source->functions->decode_waves(trace->source, &request, scratch);
+    for (DecodedWave *wave = job->waves.items; wave < job->waves.items + job->count; wave++) {
+        if (wave->has_failed)
+            continue;
+        add_up(wave, &trace->code);
+        if (wave->links.count && !merge_links(&wave->links, &job->link_numbers))
+            wave->has_failed = !fail_memory(&wave->error);
+    }
 }
 
-bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, WaveDetail detail, sqtt_error *err) {
-    *stream = (WaveStream){.trace = trace, .waves = waves, .detail = detail, .folder = -1};
-    return plan_jobs(stream) || fail_memory(err);
+static bool is_in_store(const WaveStream *stream, WaveId id) {
+    const StoredWave *stored = stream->trace->domain->stored;
+    return stored &&
+           (stored[id].is_damaged || (stored[id].is_stored && (stored[id].has_links || stream->links != LINKS_NEEDED)));
 }
 
-static void note_faults(Tally *tally, Diagnostic kind, Faults faults, const Trace *trace, const Wave *wave) {
-    if (faults.count)
-        tally_add_many(tally, kind, faults.count, "%s/%s: at cycle %lld", trace->domain->path->bytes, wave->file->name,
-                       (long long)faults.first_time);
+static bool list_waves(WaveStream *stream, const WaveList *waves) {
+    for (size_t i = 0; i < waves->count; i++) {
+        Wave *wave = waves->items[i];
+        stream->lacks_some |= !wave->is_traced;
+        if (wave->is_traced && (!vec_push(&stream->waves, wave) ||
+                                (!is_in_store(stream, wave->id) && !vec_push(&stream->undecoded, wave->id))))
+            return false;
+    }
+    return true;
 }
 
-static bool accept(WaveStream *stream, const Wave *wave, const WaveOutcome *outcome, sqtt_error *err) {
-    Trace *trace = stream->trace;
-    Tally tally = {0};
-    if (!outcome->error) {
-        note_faults(&tally, DIAGNOSTIC_UNMATCHED_INSTRUCTION, outcome->facts.unmatched, trace, wave);
-        note_faults(&tally, DIAGNOSTIC_UNKNOWN_LINE, outcome->facts.unknown_line, trace, wave);
-        note_faults(&tally, DIAGNOSTIC_STALL_ABOVE_DURATION, outcome->facts.stall_above_duration, trace, wave);
-    } else if (capture_tolerates(trace->capture, &tally, outcome->error)) {
-        stream->lacks_some = true;
-    } else {
-        *err = *outcome->error;
+static bool start_jobs(WaveStream *stream) {
+    const TraceSource *source = stream->trace->source;
+    const SourceFunctions *functions = source->functions;
+    size_t count = stream->undecoded.count;
+    for (size_t first = 0; first < count;
+         first += functions->job_size(source, stream->undecoded.items + first, count - first))
+        if (!vec_push(&stream->job_starts, first))
+            return false;
+    PrefetchPlan plan = {stream->job_starts.count, sizeof(JobResult),      stream, run_job, free_job,
+                         functions->scratch_size,  functions->free_scratch};
+    if (!vec_push(&stream->job_starts, count))
         return false;
+    stream->prefetch = prefetch_start(&plan, stream->trace->domain->decoding->jobs);
+    return stream->prefetch != NULL;
+}
+
+static bool may_proceed(const Trace *trace, sqtt_error *err) {
+    if (trace->digest != trace->domain->stored_for)
+        return fail(err, SQTT_ERROR_FORMAT, "%s: the trace changed while it was read", trace->domain->path->bytes);
+    return context_proceed(trace_context(trace), err);
+}
+
+bool waves_open(WaveStream *stream, Trace *trace, const WaveList *waves, unsigned how, sqtt_error *err) {
+    Decoding *decoding = trace->domain->decoding;
+    *stream = (WaveStream){.trace = trace, .stores = !decoding->one_pass || how & WAVES_READ_AGAIN};
+    if (how & WAVES_WITH_LINKS)
+        stream->links = LINKS_NEEDED;
+    else if (!decoding->one_pass)
+        stream->links = LINKS_IF_INTACT;
+    decoding->store.readers++;
+    if (!may_proceed(trace, err))
+        return false;
+    if (!list_waves(stream, waves) || (stream->undecoded.count && !start_jobs(stream)))
+        return fail_memory(err);
+    return true;
+}
+
+static void report_faults(const Trace *trace, WaveId id, const WaveFacts *facts) {
+    const struct {
+        Diagnostic kind;
+        Faults faults;
+    } all[] = {{DIAGNOSTIC_UNMATCHED_INSTRUCTION, facts->unmatched},
+               {DIAGNOSTIC_UNKNOWN_LINE, facts->unknown_line},
+               {DIAGNOSTIC_STALL_ABOVE_DURATION, facts->stall_above_duration}};
+    if (!facts->unmatched.count && !facts->unknown_line.count && !facts->stall_above_duration.count)
+        return;
+    Tally tally = {0};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        if (all[i].faults.count)
+            tally_add_many(&tally, all[i].kind, all[i].faults.count, "%s: at cycle %lld",
+                           trace_describe(trace, PART_WAVE, id).text, (long long)all[i].faults.first_time);
+    domain_report(trace->domain, PASS_WAVE, id, &tally);
+}
+
+static bool tolerate_damage(const Trace *trace, WaveId id, const DecodedWave *decoded, sqtt_error *err) {
+    Tally tally = {0};
+    Reading reading = trace_reading(trace, &tally, err);
+    *err = decoded->error;
+    if (!reading_tolerates(&reading))
+        return false;
+    domain_report(trace->domain, PASS_WAVE, id, &tally);
+    return true;
+}
+
+/* A wave that cannot be kept is decoded again when it is next needed. */
+static void keep(const WaveStream *stream, WaveId id, const DecodedWave *decoded) {
+    Domain *domain = stream->trace->domain;
+    if (!domain->stored && !(domain->stored = new_array(StoredWave, stream->trace->index.waves.count)))
+        return;
+    StoredWave *stored = &domain->stored[id];
+    /* Damage that is confined to the links must not cost other questions the instructions. */
+    if (stored->is_stored || (decoded->has_failed && stream->links == LINKS_NEEDED))
+        return;
+    *stored = (StoredWave){.facts = decoded->facts, .has_links = decoded->has_links, .is_damaged = decoded->has_failed};
+    if (!decoded->has_failed)
+        store_put(&domain->decoding->store, contents_of(decoded), stored);
+}
+
+static void offer(const WaveStream *stream, const WaveFacts *facts, WaveContents contents, TracedWave *traced) {
+    traced->is_read = true;
+    traced->facts = *facts;
+    traced->instructions = walk_of(&stream->trace->code, contents, facts);
+    traced->links = contents.links;
+    traced->link_count = contents.link_count;
+}
+
+static bool take_decoded(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
+    if (!stream->job || stream->next_in_job == stream->job->count) {
+        stream->job = prefetch_next(stream->prefetch);
+        stream->next_in_job = 0;
     }
-    const WaveFacts *facts = &outcome->facts;
-    if (outcome->error || facts->unmatched.count || facts->unknown_line.count || facts->stall_above_duration.count)
-        capture_report(trace->capture, trace->domain, PASS_WAVE_FILE,
-                       (size_t)(wave->file - trace->manifest.waves.items), &tally);
-    capture_progress(trace->capture, trace->domain, wave->file->size);
+    if (stream->job->waves.count < stream->job->count)
+        return fail_memory(err);
+    const DecodedWave *decoded = &stream->job->waves.items[stream->next_in_job++];
+    WaveId id = stream->undecoded.items[stream->next_undecoded++];
+    if (decoded->has_failed && !tolerate_damage(stream->trace, id, decoded, err))
+        return false;
+    if (!decoded->has_failed) {
+        report_faults(stream->trace, id, &decoded->facts);
+        offer(stream, &decoded->facts, contents_of(decoded), traced);
+    }
+    if (stream->stores)
+        keep(stream, id, decoded);
+    domain_progress(stream->trace->domain, decoded->bytes);
+    return true;
+}
+
+static bool take_stored(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
+    const Domain *domain = stream->trace->domain;
+    const StoredWave *stored = &domain->stored[traced->wave->id];
+    WaveContents contents;
+    if (stored->is_damaged)
+        return true;
+    if (!store_get(&domain->decoding->store, stored, &stream->scratch, &contents, err))
+        return false;
+    offer(stream, &stored->facts, contents, traced);
+    domain_progress(domain, 0);
     return true;
 }
 
 Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
-    if (!capture_proceed(stream->trace->capture, err))
+    if (!may_proceed(stream->trace, err))
         return STEP_FAILED;
     if (stream->next_wave == stream->waves.count)
         return STEP_END;
-    if (!stream->prefetch) {
-        Wave *wave = stream->waves.items[stream->next_wave++];
-        const KeptWave *kept = kept_wave(stream->trace, wave);
-        *traced = (TracedWave){wave, true, kept->facts, kept->instructions, .instruction_count = kept->count};
-        return STEP_MORE;
-    }
-    if (!stream->job || stream->next_in_job == stream->job->wave_count) {
-        stream->job = prefetch_next(stream->prefetch);
-        stream->next_in_job = 0;
-    }
-    if (stream->next_in_job == stream->job->outcomes.count)
-        return step_out_of_memory(err);
-    const WaveOutcome *outcome = &stream->job->outcomes.items[stream->next_in_job++];
-    *traced = (TracedWave){
-        .wave = stream->waves.items[stream->next_wave++], .is_read = !outcome->error, .facts = outcome->facts};
-    if (outcome->count && stream->detail == WITH_LINKS) {
-        traced->links = stream->job->links.items + outcome->first;
-        traced->link_count = outcome->count;
-    } else if (outcome->count) {
-        traced->instructions = stream->job->instructions.items + outcome->first;
-        traced->instruction_count = outcome->count;
-    }
-    Trace *trace = stream->trace;
-    trace->capture->cached_bytes +=
-        wave_cache_offer(&trace->wave_cache, &trace->manifest.waves, traced->wave->file,
-                         (KeptWave){traced->facts, traced->instructions, traced->instruction_count});
-    return accept(stream, traced->wave, outcome, err) ? STEP_MORE : STEP_FAILED;
+    *traced = (TracedWave){.wave = stream->waves.items[stream->next_wave++]};
+    bool is_undecoded = stream->next_undecoded < stream->undecoded.count &&
+                        stream->undecoded.items[stream->next_undecoded] == traced->wave->id;
+    if (!(is_undecoded ? take_decoded(stream, traced, err) : take_stored(stream, traced, err)))
+        return STEP_FAILED;
+    stream->lacks_some |= !traced->is_read;
+    return STEP_MORE;
 }
 
 void waves_close(WaveStream *stream) {
     prefetch_stop(stream->prefetch);
-    if (stream->trace && stream->folder >= 0)
-        close(stream->folder);
+    if (stream->trace)
+        stream->trace->domain->decoding->store.readers--;
     vec_free(&stream->waves);
+    vec_free(&stream->undecoded);
     vec_free(&stream->job_starts);
+    buffer_free(&stream->scratch);
     *stream = (WaveStream){0};
+}
+
+bool waves_visit(Trace *trace, const WaveList *waves, unsigned how, WaveTaker *take, void *data, bool *lacks_some,
+                 sqtt_error *err) {
+    WaveStream stream;
+    Step step = waves_open(&stream, trace, waves, how, err) ? STEP_MORE : STEP_FAILED;
+    for (TracedWave traced; step == STEP_MORE && (step = waves_next(&stream, &traced, err)) == STEP_MORE;)
+        if (!take(data, &traced))
+            step = step_out_of_memory(err);
+    *lacks_some |= stream.lacks_some;
+    waves_close(&stream);
+    return step == STEP_END;
 }

@@ -1,38 +1,48 @@
-/* Reads the wave files of some waves on all cores, and gives them one by one, in order. */
+/* Gives the instructions of some waves, one wave at a time and in order. Those that are not in the store are decoded on
+ * all cores, and put there if a later question may need them. */
 #pragma once
 
 #include "base/prefetch.h"
-#include "query/filter.h"
-#include "source/folder/wave_file.h"
+#include "trace/trace.h"
 
-/* What to read of each file besides its totals. */
-typedef enum { TOTALS_ONLY, WITH_INSTRUCTIONS, WITH_LINKS } WaveDetail;
+enum {
+    WAVES_WITH_LINKS = 1, /* the recorded wait links are needed */
+    WAVES_READ_AGAIN = 2  /* another pass will follow, even if the capture was opened for one */
+};
 
 /* Valid until the next call. */
 typedef struct {
     Wave *wave;
-    bool is_read; /* false for a damaged file under --keep-going */
+    bool is_read; /* false for a damaged one under --keep-going */
     WaveFacts facts;
-    const Instruction *instructions;
-    const WaitLink *links;
-    size_t instruction_count, link_count;
+    InstructionWalk instructions;
+    const WaitLink *links; /* each pair once */
+    size_t link_count;
 } TracedWave;
 
 /* A zeroed stream is closed. It must not move while open. */
 typedef struct {
     Trace *trace;
-    WaveList waves;
-    bool lacks_some; /* a selected wave's file is absent or, so far, unreadable */
-    WaveDetail detail;
+    WaveList waves;  /* without the absent ones */
+    bool lacks_some; /* a wave is absent or, so far, damaged */
+    bool stores;
+    LinkNeed links;
+    VEC(WaveId) undecoded; /* of `waves`, in their order */
     VEC(size_t) job_starts;
-    int folder;         /* a descriptor; or -1 */
-    Prefetch *prefetch; /* NULL if every wave is in the cache */
-    const struct WaveJob *job;
-    size_t next_wave, next_in_job;
+    Prefetch *prefetch;
+    const struct JobResult *job;
+    size_t next_wave, next_undecoded, next_in_job;
+    Buffer scratch;
 } WaveStream;
 
-bool waves_open(WaveStream *stream, Trace *trace, const Selection *selection, WaveDetail detail, sqtt_error *err);
-/* Takes the list, whose waves must all be traced. */
-bool waves_open_list(WaveStream *stream, Trace *trace, WaveList waves, WaveDetail detail, sqtt_error *err);
+/* Every wave must have an id. waves_close is needed even after a failure. */
+bool waves_open(WaveStream *stream, Trace *trace, const WaveList *waves, unsigned how, sqtt_error *err);
 Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err);
 void waves_close(WaveStream *stream);
+
+/* False if memory ran out. */
+typedef bool WaveTaker(void *data, const TracedWave *traced);
+
+/* A whole stream. Sets *lacks_some if it did. */
+bool waves_visit(Trace *trace, const WaveList *waves, unsigned how, WaveTaker *take, void *data, bool *lacks_some,
+                 sqtt_error *err);

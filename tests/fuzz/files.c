@@ -115,9 +115,9 @@ static void read_timelines(Capture *capture, sqtt_error *err) {
     const TimelineOptions options = {.instructions = true, .counters = true};
     Timeline timeline = {0};
     if (capture->domains.count)
-        read_timeline(&timeline, query_timeline(capture, capture->domains.items, &options, &timeline, err), err);
+        read_timeline(&timeline, query_timeline(capture, capture->domains.items[0], &options, &timeline, err), err);
     for (size_t i = 0; capture_list_runs(capture, err) && i < capture->runs.count; i++)
-        read_timeline(&timeline, query_host_timeline(capture, &capture->runs.items[i], &timeline, err), err);
+        read_timeline(&timeline, query_host_timeline(capture, capture->runs.items[i], &timeline, err), err);
 }
 
 static void ask(sqtt_capture *capture, char *question) {

@@ -6,7 +6,7 @@
 #include "../support/scanning.h"
 #include "base/demangler.h"
 #include "base/escape.h"
-#include "query/shards.h"
+#include "query/options.h"
 #include "sqtt/lua.h"
 
 void fuzz_json(Chars input) {
@@ -34,10 +34,13 @@ void fuzz_words(Chars input) {
     Context *context = context_new();
     const Text *text = intern_chars(context, input), *name;
     sqtt_error err;
-    Shard shard;
+    CaptureOptions options = {0};
     insist(text && demangle(context, text, &name));
     insist(regions_add(&(Regions){0}, context, text->bytes, &err) || err.status == SQTT_ERROR_ARGUMENT);
-    insist(!shard_parse(&shard, text->bytes, &err) || (shard.number >= 1 && shard.number <= shard.count));
+    for (const OpenOption *option = OPEN_OPTIONS; option->name; option++)
+        if (options_set(&options, context, option, text->bytes, &err) && option->kind == OPTION_SHARD)
+            insist(options.shard.number >= 1 && options.shard.number <= options.shard.count);
+    options_free(&options);
     context_release(context);
     call_lua("local rows, out = sqtt.table { { a = 1, b = 'x', c = 0.5 }, {} }, { write = function() end }\n"
              "return function(text)\n"

@@ -118,7 +118,8 @@ class Matrix(AnalysisTest):
         self.assertEqual(cycles(), [32, 32, 16, None, None])
         self.assertEqual(cycles("architecture = 'gfx1100'"), [None, None, None, None, 32])
         self.assertEqual(cycles("architecture = 'gfx1151'"), [None] * 5)
-        (trace.parent / "1_gfx90a_code_object_id_1.out").write_bytes(elf_with_funcmap(""))
+        # The file's name says gfx942, and its header gfx90a.
+        (trace.parent / "1_gfx942_code_object_id_1.out").write_bytes(elf_with_funcmap("", processor=0x3F))
         self.assertEqual(cycles(), [None, None, None, 64, None])
 
     def test_an_unknown_opcode_is_reported_and_never_guessed(self):

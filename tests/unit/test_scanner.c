@@ -94,13 +94,14 @@ TEST(a_file_reads_the_same_however_it_is_split_between_threads) {
         fprintf(out, i % 7 ? "%s[%d,%d,0,0,0,0]" : "%s[%d,%d,0,0,0,0,[[9,9,0,0,0,0],[]],\"[9\"]", i ? "," : "", i,
                 3 * i);
     fputs("],\"after\":\"[9,9,0,0,0,0],[9,9,0,0,0,0],[9,9,0,0,0,0]\"}", out);
-    const ListedFile file = {.name = path + strlen("/tmp/"), .size = ftell(out)}, *files[] = {&file};
+    ListedFile file = {.name = path + strlen("/tmp/"), .size = ftell(out)};
+    const ListedFiles files = {.items = &file, .count = 1};
     fclose(out);
 
     for (int64_t piece_size = 5; piece_size < 2 * file.size; piece_size += 1 + piece_size / 8) {
         sqtt_error err;
         Tally tally = {0};
-        RecordReader *reader = record_reader_open(&(RecordPlan){"/tmp", files, 1, 3, false, piece_size}, &err);
+        RecordReader *reader = record_reader_open(&(RecordPlan){NULL, "/tmp", &files, 0, 3, false, piece_size}, &err);
         int64_t seen = 0;
         Step step;
         for (RecordRun run; (step = record_reader_next(reader, &run, &tally, &err)) == STEP_MORE;)

@@ -11,7 +11,7 @@ local LARGEST_PLACE = 65535
 ---@param ... any
 ---@return any # nothing: it raises
 function arguments.refuse(message, ...)
-  return runtime.fail(message:format(...), WRONG_USAGE)
+  return core.fail(message:format(...), WRONG_USAGE)
 end
 
 ---@param name string

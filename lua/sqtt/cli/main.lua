@@ -82,7 +82,7 @@ local function dispatch(session, words)
       local hint = arguments.suggest(subject, search.names())
       -- With inputs after it, or a report's name near it, the word was meant as a report.
       local is_report = hint ~= "" or (words[position + 1] or "-"):find "^[^-]"
-      runtime.fail(
+      core.fail(
         subject .. ": there is no such report or folder" .. (hint ~= "" and hint or "; --list shows the reports"),
         is_report and 2 or 1
       )
@@ -110,10 +110,10 @@ return function(words)
   inputs.watch_standard_library()
 
   local session = Session.new()
-  local outcome, result = host.protect(dispatch, session, words)
+  local outcome, result, failure_status = host.protect(dispatch, session, words)
   local status = outcome ~= "failed" and result or 0
   if outcome ~= "failed" then
-    outcome, result = host.protect(session.commit, session)
+    outcome, result, failure_status = host.protect(session.commit, session)
   end
   session:warn()
   session:close()
@@ -121,8 +121,7 @@ return function(words)
     return status
   end
   local message, traceback = tostring(result):match "^(.-)(\nstack traceback:.*)$"
-  local failure = runtime.run.failure
   runtime.say(nil, message or tostring(result))
   io.stderr:write(traceback and traceback:sub(2) .. "\n" or "")
-  return failure and failure.message == (message or result) and failure.status or 1
+  return failure_status
 end

@@ -1,11 +1,22 @@
 -- --per-input: runs a report on one input at a time, and puts the results side by side.
 local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
+local core = require "sqtt.core"
 local report = require "sqtt.report"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"
 
 local per_input = {}
+
+local INPUT_FAULTS = { io = true, format = true, ["no-data"] = true, failed = true }
+
+---A report that gives up with `sqtt.fail` does so because of its input, unless it asks for another exit status.
+---@param raised any
+---@return boolean
+local function is_fault_of_input(raised)
+  local kind, status = sqtt.error_kind(raised)
+  return INPUT_FAULTS[kind] and status == 1
+end
 
 ---Calls `use` with each input's capture, and closes it. A shard is then a share of the inputs.
 ---@param session sqtt.internal.Session
@@ -14,13 +25,13 @@ local per_input = {}
 ---@param use fun(capture: sqtt.Capture, input: string)
 local function for_each(session, list, parsed, use)
   local values = runtime.merged(parsed.values)
-  local number, count = Session.shard_of(values)
+  local number, count = (Session.open_options(list, values).shard or "1/1"):match "(%d+)/(%d+)"
   values.shard = nil
   if not parsed.inputs[1] then
     Session.open(parsed.inputs, list, values)
   end
   local used, fault = 0, nil
-  for i = number, #parsed.inputs, count do
+  for i = math.tointeger(number), #parsed.inputs, math.tointeger(count) do
     local input = parsed.inputs[i]
     local ok, message = pcall(function()
       use(Session.open(input, list, values), input)
@@ -28,7 +39,7 @@ local function for_each(session, list, parsed, use)
     session:close_captures()
     if ok then
       used = used + 1
-    elseif values.keep_going then
+    elseif values.keep_going and is_fault_of_input(message) then
       fault = message
       session:leave_out(("%s: %s"):format(input, message))
     else
@@ -53,9 +64,7 @@ function per_input.profile(session, list, parsed, values)
     if profile:total() == 0 then
       return runtime.note(input .. " has no stacks")
     elseif sums[1] and sums[1].by ~= profile.by then
-      runtime.fail(
-        ("%s has stacks by %s, and the others by %s; choose with --by"):format(input, profile.by, sums[1].by)
-      )
+      core.fail(("%s has stacks by %s, and the others by %s; choose with --by"):format(input, profile.by, sums[1].by))
     end
     profile, count = profile:under(input), count + 1
     local carries = count
@@ -103,7 +112,7 @@ function per_input.result(session, list, parsed, run)
     for name, rows in pairs(runtime.merged(result.tables, { rows = result.rows })) do
       own[name] = with_input_first(rows:derive("input", function()
         return input
-      end))
+      end)):collect()
     end
     for name, rows in pairs(own) do
       parts[name] = parts[name] or {}

@@ -56,6 +56,9 @@ local function run_declared(session, script, declaration, words, globals)
   local list = report.options_of(script, declaration)
   local parsed = arguments.parse(words, list)
   local common = session:configure(list, parsed)
+  if declaration.one_pass and not (declaration.options or {}).one_pass then
+    parsed.values.one_pass = true
+  end
   runtime.run.writes_files = declaration.writes_files
   session:direct_output(not declaration.writes_files and common.output or nil)
   local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")
@@ -98,6 +101,21 @@ local function split_inputs(parsed)
   return inputs, stray
 end
 
+---Asks the compiler: code that uses `...` cannot be the body of a function without it, and a body that uses `arg` has
+---that as an upvalue. Nothing of the code runs, since it is known to compile by itself.
+---@param code string
+---@return boolean
+local function reads_arguments(code)
+  local enclosed = load("local arg return function() " .. code .. "\nend", "=script", "t")
+  local body = enclosed and enclosed()
+  for i = 1, body and debug.getinfo(body, "u").nups or 0 do
+    if debug.getupvalue(body, i) == "arg" then
+      return true
+    end
+  end
+  return not body
+end
+
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
 ---@param words string[]
@@ -113,15 +131,16 @@ local function run_chunk(session, script, words, compile)
     session:direct_output(session:configure(list, parsed).output)
   end)
   local inputs, stray = split_inputs(parsed)
-  local reads_arguments = script.text:find "%f[%w_]arg%f[^%w_]" or script.text:find "%.%.%."
   local function insist_on_usage()
     if not is_prepared then
-      core.fail(tostring(fault))
-    elseif parsed.unknown and not reads_arguments then
+      error(fault, 0)
+    elseif not (parsed.unknown or parsed.values.per_input or stray) or reads_arguments(search.code_of(script)) then
+      return
+    elseif parsed.unknown then
       arguments.refuse_unknown(parsed.unknown, list)
-    elseif parsed.values.per_input and not reads_arguments then
+    elseif parsed.values.per_input then
       arguments.refuse "--per-input needs a declared report; in a script, open each of the inputs with sqtt.open"
-    elseif stray and not reads_arguments then
+    else
       core.open(stray)
     end
   end
@@ -164,12 +183,10 @@ end
 ---@param words string[]
 ---@return integer
 function run.one_liner(session, code, words)
-  return run_chunk(session, { name = "-e", text = code }, words, function(globals)
-    local chunk, message = load("return " .. code, "=-e", "t", globals)
-    if not chunk then
-      chunk, message = load(code, "=-e", "t", globals)
-    end
-    return chunk or core.fail(tostring(message))
+  local text = load("return " .. code) and "return " .. code or code
+  return run_chunk(session, { name = "-e", text = text }, words, function(globals)
+    local chunk, message = load(text, "=-e", "t", globals)
+    return chunk or core.fail(tostring(message), 1, "script")
   end)
 end
 

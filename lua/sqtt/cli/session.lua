@@ -51,11 +51,17 @@ function Session:configure(list, parsed)
   return values
 end
 
+---Tells wrong usage from a bad input, before any is opened.
+---@param list sqtt.internal.Option[]
 ---@param values table
----@return integer number, integer count
-function Session.shard_of(values)
-  local number, count = core.parse_shard(values.shard or "1/1")
-  return number or arguments.refuse("--" .. count), count --[[@as integer]]
+---@return sqtt.OpenOptions
+function Session.open_options(list, values)
+  local chosen = options.shared_values(list, values, "filter", "decoding")
+  local is_valid, fault = pcall(core.check_open_options, chosen)
+  if not is_valid and sqtt.error_kind(fault) == "argument" then
+    arguments.refuse("--%s", core.error_facts(fault).cause)
+  end
+  return is_valid and chosen or error(fault, 0)
 end
 
 ---@param paths string|string[]
@@ -66,13 +72,7 @@ function Session.open(paths, list, values)
   if #paths == 0 then
     arguments.refuse "no input was given: name a capture folder"
   end
-  local chosen = options.shared_values(list, values, "filter", "decoding")
-  local is_valid, fault = core.check_regions(chosen.regions)
-  if not is_valid then
-    arguments.refuse("--" .. fault)
-  end
-  Session.shard_of(chosen)
-  return sqtt.open(paths, chosen)
+  return sqtt.open(paths, Session.open_options(list, values))
 end
 
 ---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not
@@ -167,7 +167,7 @@ end
 function Session:insist_on_no_warnings()
   local warnings = self.strict and self:diagnostics():where({ severity = "warning" }):values "name" or {}
   if warnings[1] then
-    runtime.fail("--strict: there are warnings: " .. table.concat(warnings, ", "))
+    core.fail("--strict: there are warnings: " .. table.concat(warnings, ", "))
   end
 end
 

@@ -9,7 +9,10 @@
 ---
 ---The inputs can also be host-side traces and folded files. The host-side files of a process are a *run*, which like a
 ---domain has its own clock. Without a trace folder, a question about waves is an error that says what there is instead.
+---
+---A capture never changes. Instructions are decoded once, and kept for later questions.
 ---@class sqtt.Capture
+---@field options sqtt.OpenOptions A copy of those that it was opened with. A view's own replace its capture's.
 local Capture = {}
 
 ---The command line's filters and reading options.
@@ -20,13 +23,15 @@ local Capture = {}
 ---@field slot? sqtt.Condition Only these wave slots.
 ---@field wave? sqtt.Condition Another name for `slot`, as on the command line.
 ---@field kernel? string Only kernels with this in their name or symbol.
----@field domain? string Only domains with this in their name.
+---@field domain? string|string[] Only domains with this in their name; or, as a list, those with these whole names.
 ---@field shard? string "I/N": only every Nth domain in the order of their names, from the Ith.
 ---@field code_objects? string|string[] ELF files to take funcmaps from, in place of those found.
 ---@field regions? sqtt.Regions Scopes that stand in for the markers.
 ---@field no_demangle? boolean Leave symbols as they are written.
 ---@field raw_clock? boolean Do not correct marker times by their packed clock.
 ---@field keep_going? boolean Count a damaged file as a diagnostic, and use the rest.
+---@field store_mb? integer Memory for decoded instructions; 96 by default. The rest go to a file in `$TMPDIR`.
+---@field one_pass? boolean Keep no decoded instructions for a later question. This is quicker for a single one.
 ---@field jobs? integer Threads that read files; one per core by default.
 ---@field folded_form? "auto"|"plain"|"before"|"after"|"counts" How the lines of a folded file end: in one number, in
 ---two of which the first or the second counts, or in AMD's three. Any but "auto" also takes each named file as folded.
@@ -300,13 +305,6 @@ function Capture:host_timeline(run) end
 ---@param options? { se?: integer, domain?: string, clock_rate_ghz?: number }
 ---@return number?
 function Capture:nanoseconds(cycles, options) end
-
----Calls a function, during which the capture has only one of its domains, and gives what it gives. A lazy Table reads
----the domains of the moment when it is used, so `collect` one to take it out.
----@param domain string Its whole name.
----@param action fun(): any
----@return any
-function Capture:with_domain(domain, action) end
 
 ---Frees the capture now. From then on it, its waves and its lazy Tables raise an error; stored Tables and Profiles
 ---stay usable. `local capture <close> = sqtt.open(path)` does the same. It is never required.

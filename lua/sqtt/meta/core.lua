@@ -4,6 +4,13 @@
 ---@class sqtt.internal.Output
 ---@field commit fun(self: sqtt.internal.Output)
 
+---@class sqtt.internal.ErrorFacts
+---@field kind sqtt.ErrorKind
+---@field status integer
+---@field reason? string A code for what would mend it.
+---@field message string
+---@field cause string The message without the script's position.
+
 ---Undoes something when it is closed.
 ---@class sqtt.internal.Guard
 
@@ -28,8 +35,10 @@
 ---@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string): integer
 ---@field decode_protobuf fun(bytes: string): table[]?
 ---@field unpack_varints fun(bytes: string): integer[]?
----@field check_regions fun(regions?: string|string[]): true?, string?
----@field parse_shard fun(text: string): integer?, integer|string
+---@field open_options fun(): table[] Their declarations for the command line.
+---@field check_open_options fun(options: table)
+---@field view fun(capture: sqtt.Capture, options?: table): sqtt.Capture, boolean If it reads alone.
+---@field stand_for fun(capture: sqtt.Capture, view: sqtt.Capture, action: function): any
 ---@field plain_locale fun(): sqtt.internal.Guard
 ---@field base64 fun(bytes: string): string
 ---@field gzip fun(bytes: string, level?: integer): string
@@ -48,8 +57,10 @@
 ---@field open fun(path: string|string[], options?: table): sqtt.Capture
 ---@field profile fun(options?: table): sqtt.Profile
 ---@field table_from_rows fun(rows: table, count: integer, names: string[], rows_are_cells?: boolean): sqtt.Table
----@field with_column fun(rows: sqtt.Table, column: sqtt.Table): sqtt.Table
----@field count_bins fun(rows: sqtt.Table, column: string, edges: number[]): integer[]
+---@field with_column fun(rows: sqtt.Table, column: sqtt.Table, origins: table<string, true>): sqtt.Table
+---@field has_partial_cells fun(rows: sqtt.Table, column: string): boolean
+---@field collect_if_small fun(rows: sqtt.Table): sqtt.Table
+---@field count_bins fun(rows: sqtt.Table, column: string, edges: number[]): integer[], boolean If rows are lost.
 ---@field rename_frames fun(profile: sqtt.Profile, names: table<string, string|true>, options?: table): sqtt.Profile
 ---@field frame_names fun(profile: sqtt.Profile): string[]
 ---@field prune_frames fun(profile: sqtt.Profile, names: table<string, true>): sqtt.Profile
@@ -57,7 +68,8 @@
 ---@field timeline_from_tables fun(name: string, unit: string, parts: table<string, sqtt.Table>): sqtt.Timeline
 ---@field demangle fun(symbol: string): string
 ---@field decode_json fun(text: string, name?: string): any
----@field fail fun(message: string): any Raises the message as it is.
+---@field fail fun(message: string, status?: integer, kind?: sqtt.ErrorKind): any Raises it as it is.
+---@field error_facts fun(raised: any): sqtt.internal.ErrorFacts? Nothing for an error that is not ours.
 ---@field misuse fun(message: string): any Raises it with the script's file and line.
 ---@field unknown fun(what: string, name: string, names: string[], list_all?: boolean): any Also suggests a name.
 ---@field nearest fun(name: string, names: string[]): string?

@@ -10,6 +10,7 @@
 ---@field inputs? "merged"|"separate"|"none"|(fun(words: string[], options: table): string) One Capture (the default),
 ---a list with one for each input, or the bare words; or a function that chooses among those.
 ---@field uses? ("table"|"profile")[] Which of those groups of shared options it takes; both by default.
+---@field one_pass? boolean It goes through the instructions once at most, so its capture is opened with `one_pass`.
 ---@field writes_files? boolean It reads `options.output` and writes its own files; `out` is then always stdout.
 
 ---One option of a report.

@@ -3,7 +3,7 @@
 ---Named, typed columns held in C. A cell that was not collected is `nil`. A Table never changes: methods give new ones.
 ---
 ---`#t` is the number of rows, `t[i]` is a row, and `print(t)` shows the first rows, aligned. The large Tables of a
----capture are *lazy*: each use streams the files again, in constant memory. `where` with conditions, `select`,
+---capture are *lazy*: each use makes their rows again, a few at a time. `where` with conditions, `select`,
 ---`rename`, `head`, `join` and `concat` keep a Table lazy; `collect` stores it.
 ---@class sqtt.Table
 ---@field [integer] sqtt.Row
@@ -73,6 +73,7 @@ function Table:where(which) end
 function Table:group(spec) end
 
 ---Sorts by some columns; `"-name"` is falling. Equal rows keep their order, and missing cells come last.
+---A large Table is sorted only when it is used, and `head` of it holds no more than the top rows.
 ---@param ... string|string[]
 ---@return sqtt.Table
 function Table:sort(...) end
@@ -109,7 +110,14 @@ function Table:concat(other) end
 ---@return sqtt.Table
 function Table:collect() end
 
----Marks columns as holding partial sums. `group` does so itself when it adds up a column with missing cells.
+---Whether the sum of a column lacks some terms, as when a file is absent or damaged. A lazy Table is read to its end
+---to tell, unless it has been.
+---@param column string
+---@return boolean
+function Table:is_partial(column) end
+
+---Marks columns as holding partial sums. `group` does so itself for a sum over missing cells, and for any sum or count
+---over a Table that lacks rows.
 ---@param ... string|string[]
 ---@return sqtt.Table
 function Table:as_partial(...) end

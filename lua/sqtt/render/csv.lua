@@ -11,12 +11,15 @@ function csv.write(out, result)
   local header, template = {}, {}
   for i, column in ipairs(rows:schema()) do
     header[i], template[i] = core.escape.csv(column.name), "${#" .. i .. ":csv}"
+  end
+  out:write(table.concat(header, ","), "\n")
+  rows:write(out, table.concat(template, ",") .. "\n")
+  -- Only now, since reading the rows is what finds the damage.
+  for _, column in ipairs(rows:schema()) do
     if column.partial then
       runtime.note(("column '%s' holds partial sums"):format(column.name))
     end
   end
-  out:write(table.concat(header, ","), "\n")
-  rows:write(out, table.concat(template, ",") .. "\n")
   runtime.note_all(result.notes)
 end
 

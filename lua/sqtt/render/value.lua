@@ -94,8 +94,10 @@ end
 function value.write(out, values)
   local shown = {}
   for i = 1, values.n do
-    shown[i] = value.to_string(values[i])
+    local is_partial = values[i] ~= nil and values[i] == runtime.run.partial_sum
+    shown[i] = (is_partial and "≥" or "") .. value.to_string(values[i])
   end
+  runtime.run.partial_sum = nil
   local joined = table.concat(shown, "\t")
   out:write(joined:find "\n" and table.concat(shown, "\n") or joined, values.n > 0 and "\n" or "")
 end

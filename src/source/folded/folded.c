@@ -75,7 +75,7 @@ bool folded_is_likely(const FoldedSigns *signs) {
     return !folded_is_unfolded(signs) && (signs->deep_stacks || signs->stacks > signs->others + signs->lone_numbers);
 }
 
-bool folded_choose_form(const SideFile *file, FoldedForm *form, const Reading *reading) {
+static bool folded_choose_form(const SideFile *file, FoldedForm *form, const Reading *reading) {
     if (*form != FOLDED_AUTO)
         return true;
     TextFile text;
@@ -94,12 +94,18 @@ bool folded_choose_form(const SideFile *file, FoldedForm *form, const Reading *r
     return text_file_close(&text);
 }
 
-void folded_open(FoldedFile *folded, const SideFile *file, FoldedForm form, const Reading *reading) {
+typedef struct {
+    TextFile text;
+    FoldedForm form;
+    FoldedSigns signs;
+} FoldedFile;
+
+static void folded_open(FoldedFile *folded, const SideFile *file, FoldedForm form, const Reading *reading) {
     *folded = (FoldedFile){.form = form};
     text_file_open(&folded->text, file->source, file->path, reading);
 }
 
-bool folded_next(FoldedFile *folded, FoldedLine *line) {
+static bool folded_next(FoldedFile *folded, FoldedLine *line) {
     for (Chars text; text_file_next(&folded->text, &text);) {
         LineKind kind = parse_plain(text, line);
         if (kind == LINE_STACK && folded->form != FOLDED_PLAIN && !take_form(line, folded->form))
@@ -113,9 +119,27 @@ bool folded_next(FoldedFile *folded, FoldedLine *line) {
     return false;
 }
 
-bool folded_close(FoldedFile *folded) {
+static bool folded_close(FoldedFile *folded) {
     folded->text.line_number = 0;
     if (folded_is_unfolded(&folded->signs))
         text_file_fail(&folded->text, UNFOLDED_STACKS);
     return text_file_close(&folded->text);
+}
+
+bool folded_read(const SideFile *file, FoldedForm *form, FoldedLineTaker *take, void *data, const Reading *reading) {
+    const Reading inside = reading_in(reading, file->mount);
+    if (!folded_choose_form(file, form, &inside))
+        return false;
+    FoldedFile folded;
+    folded_open(&folded, file, *form, &inside);
+    for (FoldedLine line; folded_next(&folded, &line);) {
+        const char *fault = NULL;
+        if (take(data, &line, &fault))
+            continue;
+        if (fault)
+            text_file_fail(&folded.text, "%s", fault);
+        else
+            text_file_fail_memory(&folded.text);
+    }
+    return folded_close(&folded);
 }

@@ -1,5 +1,7 @@
 #include "source/folder/code_file.h"
 
+#include "format/json.h"
+
 #include "source/folder/code_funcmap.h"
 
 /* The columns of a row. Layout V2 has its own meaning for CODE_OBJECT and ADDRESS, and V2 and V3a end at LATENCY. */
@@ -114,16 +116,6 @@ static bool parse(RawCode *raw, const char *path, const Reading *reading) {
     return json_close(json);
 }
 
-static bool map_line(Code *code, int64_t line, int32_t row, size_t small_lines) {
-    if ((uint64_t)line >= small_lines)
-        return intmap_put(&code->row_by_large_line, (uint64_t)line, (uint64_t)((int64_t)row + 3));
-    while (code->row_by_small_line.count <= (size_t)line)
-        if (!vec_push(&code->row_by_small_line, NO_ROW))
-            return false;
-    code->row_by_small_line.items[line] = row;
-    return true;
-}
-
 /* The Python writer puts '_' before a label that lacks one; its "kernels" has the true names. */
 static bool index_true_names(IntMap *names, const cJSON *kernels, Context *context) {
     const cJSON *kernel;
@@ -138,11 +130,11 @@ static bool index_true_names(IntMap *names, const cJSON *kernels, Context *conte
     return true;
 }
 
-static bool add_function(Code *code, const CodeRow *label, const IntMap *true_names, Context *context) {
+static bool add_function(Code *code, const CodeRow *label, bool is_v2, const IntMap *true_names, Context *context) {
     const char *name = label->text->bytes + 1;
     name += strspn(name, " ");
     /* V2 has comments too, and the Python writer has rows for the targets of branches. */
-    if (!*name || (code->is_v2 && strchr(name, ' ')) || starts_with(name, "label") || starts_with(name, "_label") ||
+    if (!*name || (is_v2 && strchr(name, ' ')) || starts_with(name, "label") || starts_with(name, "_label") ||
         starts_with(name, "_.L") || starts_with(name, ".L"))
         return true;
     CodeFunction function = {intern_string(context, name), label->source, label->code_object, label->address, MISSING};
@@ -169,7 +161,7 @@ static CodeRow interpret(const RawRow *raw, size_t position, bool is_v2) {
 
 static bool add_instruction(Code *code, CodeRow row, size_t small_lines, const char *path, Tally *tally) {
     if (!row.text->length && row.code_object == MISSING && !row.address)
-        return row.line == MISSING || map_line(code, row.line, UNMATCHED_ROW, small_lines);
+        return row.line == MISSING || code_map_line(code, row.line, UNMATCHED_ROW, small_lines);
     if (code->functions.count && vec_last(&code->functions)->code_object == row.code_object &&
         vec_last(&code->functions)->address <= row.address) {
         row.function = (int32_t)code->functions.count - 1;
@@ -181,7 +173,7 @@ static bool add_instruction(Code *code, CodeRow row, size_t small_lines, const c
     if (row.line != MISSING) {
         if (code_row_of_line(code, (uint64_t)row.line) >= 0)
             tally_add(tally, DIAGNOSTIC_DUPLICATE_LINE, "%s: line %lld", path, (long long)row.line);
-        else if (!map_line(code, row.line, (int32_t)code->rows.count, small_lines))
+        else if (!code_map_line(code, row.line, (int32_t)code->rows.count, small_lines))
             return false;
     }
     return vec_push(&code->rows, row);
@@ -200,79 +192,34 @@ static bool add_samples(Code *code, const RawCode *raw, size_t row, bool is_inst
     return !is_instruction || !(samples.issued || samples.stalled) || vec_push(&code->samples, samples);
 }
 
-/* Among functions at one address the first comes last, where a search finds it. */
-static bool index_functions(Code *code) {
-    const CodeFunction *functions = code->functions.items;
-    size_t count = code->functions.count;
-    Keyed *order = code->function_order = new_array(Keyed, count);
-    bool ok = order != NULL;
-    for (size_t i = count; ok && i--;) {
-        order[count - 1 - i] = (Keyed){signed_key(functions[i].address), i};
-        ok = intmap_put(&code->function_by_symbol, functions[i].symbol->id, i + 1);
-    }
-    ok = ok && sort_keyed(order, count);
-    for (size_t i = 0; ok && i < count; i++)
-        order[i].key = signed_key(functions[order[i].index].code_object);
-    return ok && sort_keyed(order, count);
-}
-
-static bool build(Code *code, const RawCode *raw, const char *path, const Reading *reading) {
+static bool build(Code *code, const RawCode *raw, bool is_v2, const char *path, const Reading *reading) {
     IntMap true_names = {0};
     bool ok = index_true_names(&true_names, raw->kernels, reading->context);
     code->has_all_totals = true;
     for (size_t i = 0, next_extra = 0; ok && i < raw->rows.count; i++) {
         size_t before = code->rows.count;
-        CodeRow row = interpret(&raw->rows.items[i], i, code->is_v2);
+        CodeRow row = interpret(&raw->rows.items[i], i, is_v2);
         if (row.text->bytes[0] == ';')
-            ok = add_function(code, &row, &true_names, reading->context);
+            ok = add_function(code, &row, is_v2, &true_names, reading->context);
         else if (!starts_with(row.text->bytes, "label"))
             ok = add_instruction(code, row, 4 * raw->rows.count + LINE_SLACK, path, reading->tally);
         ok = ok && (!raw->extras.count || add_samples(code, raw, i, code->rows.count > before, &next_extra));
     }
     code->has_all_totals &= code->rows.count > 0;
     intmap_free(&true_names);
-    return (ok && index_functions(code) && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) ||
+    return (ok && code_index_functions(code) && code_funcmaps_build(code, raw->funcmap_tables, path, reading)) ||
            fail_memory(reading->err);
 }
 
-bool code_read(Code *code, const char *path, bool is_v2, const Reading *reading) {
+bool code_read(Code *code, const char *path, bool *is_v2, const Reading *reading) {
     RawCode raw = {0};
     bool ok = parse(&raw, path, reading);
     code->present = true;
-    code->is_v2 = !raw.has_header && (is_v2 || raw.has_top_n);
-    ok = ok && build(code, &raw, path, reading);
+    *is_v2 = !raw.has_header && (*is_v2 || raw.has_top_n);
+    ok = ok && build(code, &raw, *is_v2, path, reading);
     vec_free(&raw.rows);
     vec_free(&raw.extras);
     cJSON_Delete(raw.funcmap_tables);
     cJSON_Delete(raw.kernels);
     return ok;
-}
-
-void code_clear(Code *code) {
-    for (size_t i = 0; i < code->funcmaps.count; i++)
-        funcmap_free(&code->funcmaps.items[i]);
-    vec_free(&code->funcmaps);
-    vec_free(&code->rows);
-    vec_free(&code->samples);
-    vec_free(&code->functions);
-    intmap_free(&code->function_by_symbol);
-    free(code->function_order);
-    vec_free(&code->row_by_small_line);
-    intmap_free(&code->row_by_large_line);
-    *code = (Code){0};
-}
-
-const CodeFunction *code_function_at(const Code *code, int64_t code_object, int64_t address) {
-    const CodeFunction *best = NULL;
-    for (size_t low = 0, high = code->functions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        const CodeFunction *function = &code->functions.items[code->function_order[middle].index];
-        if (function->code_object != code_object ? function->code_object < code_object : function->address <= address) {
-            best = function;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return best && best->code_object == code_object ? best : NULL;
 }

@@ -1,5 +1,7 @@
 #include "source/folder/manifest.h"
 
+#include "format/json.h"
+
 #include <unistd.h>
 
 #include "base/files.h"
@@ -107,9 +109,9 @@ static bool parse(Manifest *manifest, const char *path, const Reading *reading) 
     return json_close(json);
 }
 
-static bool list_shaderdata(Manifest *manifest, const char *folder, sqtt_error *err) {
+static bool list_shaderdata(Manifest *manifest, const Mount *mount, const char *folder, sqtt_error *err) {
     Listing listing = {0};
-    bool ok = listing_read(&listing, folder, NULL, err);
+    bool ok = listing_read(&listing, mount, folder, NULL, err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const char *name = listing.entries.items[i].name;
         int64_t se;
@@ -174,7 +176,7 @@ static bool find_listed(const Lookup *lookup, int threads, const Reading *readin
 }
 
 static bool find_files(Manifest *manifest, const char *folder, int threads, const Reading *reading) {
-    int descriptor = open_folder(folder, reading->err);
+    int descriptor = open_folder(reading->mount, folder, reading->err);
     if (descriptor < 0)
         return false;
     const ListedFiles *lists[] = {&manifest->waves, &manifest->shaderdata, &manifest->other_simd};
@@ -189,8 +191,9 @@ bool manifest_read(Manifest *manifest, const char *folder, int threads, const Re
     Path path;
     if (!path_join(&path, folder, "filenames.json", reading->err))
         return false;
-    bool ok = path_exists(folder, "filenames.json") ? parse(manifest, path.string, reading)
-                                                    : list_shaderdata(manifest, folder, reading->err);
+    bool ok = path_exists(reading->mount, folder, "filenames.json")
+                  ? parse(manifest, path.string, reading)
+                  : list_shaderdata(manifest, reading->mount, folder, reading->err);
     return ok &&
            ((sort_by_engine(&manifest->shaderdata) && sort_by_engine(&manifest->other_simd)) ||
             fail_memory(reading->err)) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/reading.h"
+#include "trace/place.h"
 
 typedef struct {
     const char *name;

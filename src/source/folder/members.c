@@ -4,19 +4,45 @@
 #include <sys/stat.h>
 
 #include "base/chars.h"
+#include "format/json.h"
 #include "source/folder/hardware_series.h"
 #include "source/folder/manifest.h"
 #include "source/folder/snapshots.h"
 
-bool folder_find_stats(const char *folder, const char *real_path, Path *stats) {
+bool folder_find_stats(const FoundFolder *folder, Path *stats) {
     sqtt_error ignored;
     Path parent, name;
-    const char *own = path_base_name(real_path);
-    path_parent(&parent, strcmp(own, path_base_name(folder)) != 0 ? real_path : folder);
+    const char *own = path_base_name(folder->real_path);
+    path_parent(&parent, strcmp(own, path_base_name(folder->path)) != 0 ? folder->real_path : folder->path);
     snprintf(name.string, sizeof name.string, "stats_%s.csv", own);
-    if (path_exists(parent.string, name.string))
+    if (path_exists(folder->mount, parent.string, name.string))
         return path_join(stats, parent.string, name.string, &ignored);
-    return path_exists(folder, "att_output.csv") && path_join(stats, folder, "att_output.csv", &ignored);
+    return path_exists(folder->mount, folder->path, "att_output.csv") &&
+           path_join(stats, folder->path, "att_output.csv", &ignored);
+}
+
+static const char *kind_of_member(const char *name) {
+    if (starts_with(name, "source_"))
+        return "source";
+    return ends_with(name, ".json") ? "trace-file" : NULL;
+}
+
+/* What is no regular file, or leads out of the folder, is no part of the capture. */
+bool folder_visit_files(const FoundFolder *folder, FileVisitor *visit, void *data, sqtt_error *err) {
+    Listing listing = {0};
+    Path path, parent;
+    bool ok = listing_read(&listing, folder->mount, folder->path, NULL, err);
+    for (size_t i = 0; ok && i < listing.entries.count; i++) {
+        const char *name = listing.entries.items[i].name, *kind = kind_of_member(name);
+        if (kind && is_own_file(folder->mount, folder->path, name))
+            ok = path_join(&path, folder->path, name, err) && visit(data, path.string, kind, err);
+    }
+    listing_free(&listing);
+    if (!ok || !folder_find_stats(folder, &path))
+        return ok;
+    path_parent(&parent, path.string);
+    return !is_own_file(folder->mount, parent.string, path_base_name(path.string)) ||
+           visit(data, path.string, "stats", err);
 }
 
 /* These are found by their names, and may be links to anywhere. */
@@ -65,21 +91,31 @@ static bool find_listed(const char *folder, const struct stat *file, bool *is_li
     return ok;
 }
 
-bool folder_has_member(const char *folder, const char *path, bool *is_member, const Reading *reading) {
+static bool find_member(const char *folder, const char *path, bool *is_member, const Reading *reading) {
     struct stat file;
     Path real_folder, real_path, stats;
     *is_member = false;
     if (stat(path, &file) || !realpath(folder, real_folder.string) || !realpath(path, real_path.string))
         return true;
-    *is_member = folder_find_stats(folder, real_folder.string, &stats) && leads_to("", stats.string, &file);
+    *is_member = folder_find_stats(&(FoundFolder){.path = folder, .real_path = real_folder.string}, &stats) &&
+                 leads_to("", stats.string, &file);
 
     /* A listed file cannot be a link out of its folder, so thousands of them need no look for a path elsewhere. */
     bool may_be_listed = file.st_nlink > 1 || starts_with(real_path.string, real_folder.string);
     Listing listing = {0};
-    bool ok = listing_read(&listing, folder, may_be_listed ? is_profilers_name : is_fixed_name, reading->err) ||
+    bool ok = listing_read(&listing, NULL, folder, may_be_listed ? is_profilers_name : is_fixed_name, reading->err) ||
               reading->err->status != SQTT_ERROR_MEMORY;
     for (size_t i = 0; i < listing.entries.count; i++)
         *is_member |= leads_to(folder, listing.entries.items[i].name, &file);
     listing_free(&listing);
     return ok && (*is_member || !may_be_listed || find_listed(folder, &file, is_member, reading));
+}
+
+bool folder_has_member(Context *context, const char *folder, const char *path, bool *is_member, sqtt_error *err) {
+    Window window = {0};
+    Tally ignored = {0};
+    bool ok = find_member(folder, path, is_member, &(Reading){context, &window, &ignored, .err = err});
+    window_free(&window);
+    tally_clear(&ignored);
+    return ok;
 }

@@ -1,10 +1,7 @@
-/* Which files belong to a trace folder. */
+/* Which files belong to a trace folder. source/discovery.h declares the rest. */
 #pragma once
 
-#include "base/reading.h"
+#include "source/discovery.h"
 
 /* Finds the CSV of the profiler's totals. False if the folder has none. */
-bool folder_find_stats(const char *folder, const char *real_path, Path *stats);
-
-/* Sets *is_member if `path` leads to a file that the profiler wrote for this folder, or that the folder lists. */
-bool folder_has_member(const char *folder, const char *path, bool *is_member, const Reading *reading);
+bool folder_find_stats(const FoundFolder *folder, Path *stats);

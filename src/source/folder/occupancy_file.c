@@ -21,7 +21,7 @@ static void read_engine(Json *json, Occupancy *occupancy) {
     TupleScan scan = tuples_open(json, &ROW_SHAPE);
     while (!scan.ended && is_digit(json_peek(json))) {
         uint64_t bits = json_unsigned(json, UINT64_MAX);
-        occupancy->is_packed = true;
+        occupancy->is_coarse = true;
         add_row(
             json, occupancy, se,
             (Tuple){bits >> 23 << 3, bits >> 19 & 15, bits >> 12 & 3, bits >> 14 & 15, bits >> 18 & 1, bits & 4095});
@@ -138,11 +138,4 @@ bool occupancy_read(Occupancy *occupancy, const char *path, const Reading *readi
     cJSON_Delete(names);
     occupancy->present = true;
     return json_close(json);
-}
-
-void occupancy_clear(Occupancy *occupancy) {
-    vec_free(&occupancy->rows);
-    vec_free(&occupancy->kernels);
-    vec_free(&occupancy->dispatches);
-    *occupancy = (Occupancy){0};
 }

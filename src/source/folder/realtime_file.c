@@ -60,8 +60,3 @@ bool realtime_read(Realtime *realtime, const char *path, const Reading *reading)
     }
     return json_close(json);
 }
-
-void realtime_clear(Realtime *realtime) {
-    vec_free(&realtime->pairs);
-    realtime->frequency = 0;
-}

@@ -26,8 +26,7 @@ typedef struct {
 } PieceResult;
 
 struct RecordReader {
-    const char *folder;
-    bool keep_going;
+    RecordPlan plan;
     VEC(Piece) pieces;
     size_t next_piece;
     Prefetch *prefetch;
@@ -90,12 +89,13 @@ static void seek_row(Json *json, int64_t before) {
         json->at++;
 }
 
-static void read_piece(const char *folder, Piece piece, bool guess_start, PieceResult *result, Window *window) {
+static void read_piece(const RecordPlan *plan, Piece piece, bool guess_start, PieceResult *result, Window *window) {
     result->records.count = 0;
     result->first_offset = result->resume_offset = result->stated_count = MISSING;
     result->saw_records = false;
     KnownFile file;
-    if ((result->failed = !known_file(&file, folder, -1, piece.file->name, piece.file->size, &result->error)))
+    if ((result->failed =
+             !known_file(&file, plan->mount, plan->folder, -1, piece.file->name, piece.file->size, &result->error)))
         return;
     Json storage, *json = &storage;
     json_open_part(json, &file, piece.from, piece.to, window, &result->error);
@@ -114,7 +114,7 @@ static void read_piece(const char *folder, Piece piece, bool guess_start, PieceR
 
 static void run_job(const void *shared, size_t job, void *result, void *window) {
     const RecordReader *reader = shared;
-    read_piece(reader->folder, reader->pieces.items[job], true, result, window);
+    read_piece(&reader->plan, reader->pieces.items[job], true, result, window);
 }
 
 static void free_result(void *result) {
@@ -132,11 +132,13 @@ static bool cut_into_pieces(RecordReader *reader, const ListedFile *file, int64_
 RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err) {
     RecordReader *reader = new_zeroed(RecordReader);
     bool ok = reader != NULL;
-    for (size_t i = 0; ok && i < plan->file_count; i++)
-        ok = cut_into_pieces(reader, plan->files[i], plan->piece_size ? plan->piece_size : DEFAULT_PIECE_SIZE);
+    for (size_t i = 0; ok && i < plan->files->count; i++) {
+        const ListedFile *file = &plan->files->items[i];
+        if (file->se == plan->se && file->size != MISSING)
+            ok = cut_into_pieces(reader, file, plan->piece_size ? plan->piece_size : DEFAULT_PIECE_SIZE);
+    }
     if (ok) {
-        reader->folder = plan->folder;
-        reader->keep_going = plan->keep_going;
+        reader->plan = *plan;
         PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader, run_job, free_result, WINDOW_SCRATCH};
         ok = (reader->prefetch = prefetch_start(&jobs, plan->threads)) != NULL;
     }
@@ -153,7 +155,7 @@ static Step accept_piece(RecordReader *reader, const ListedFile *file, const Pie
     reader->seen_count += (int64_t)result->records.count;
     if (result->stated_count != MISSING)
         reader->stated_count = result->stated_count;
-    if (result->failed && (!reader->keep_going || result->error.status == SQTT_ERROR_MEMORY)) {
+    if (result->failed && (!reader->plan.keep_going || result->error.status == SQTT_ERROR_MEMORY)) {
         *err = result->error;
         return STEP_FAILED;
     }
@@ -161,8 +163,8 @@ static Step accept_piece(RecordReader *reader, const ListedFile *file, const Pie
         tally_add(tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", result->error.message);
     else if (reader->resume_offset == MISSING && reader->stated_count != MISSING &&
              reader->stated_count != reader->seen_count)
-        tally_add(tally, DIAGNOSTIC_RECORD_COUNT_MISMATCH, "%s/%s: %lld instead of %lld", reader->folder, file->name,
-                  (long long)reader->seen_count, (long long)reader->stated_count);
+        tally_add(tally, DIAGNOSTIC_RECORD_COUNT_MISMATCH, "%s/%s: %lld instead of %lld", reader->plan.folder,
+                  file->name, (long long)reader->seen_count, (long long)reader->stated_count);
     return STEP_MORE;
 }
 
@@ -176,9 +178,11 @@ Step record_reader_next(RecordReader *reader, RecordRun *run, Tally *tally, sqtt
             continue;
         } else if (result->first_offset != reader->resume_offset) {
             piece.from = reader->resume_offset;
-            read_piece(reader->folder, piece, false, result, &reader->window);
+            read_piece(&reader->plan, piece, false, result, &reader->window);
         }
-        *run = (RecordRun){piece.file, result->records.items, result->records.count};
+        *run =
+            (RecordRun){result->records.items, result->records.count, (size_t)(piece.file - reader->plan.files->items),
+                        min_i64(piece.to, piece.file->size) - piece.from};
         return accept_piece(reader, piece.file, result, tally, err);
     }
     return STEP_END;

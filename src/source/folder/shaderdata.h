@@ -2,33 +2,18 @@
 #pragma once
 
 #include "source/folder/manifest.h"
+#include "trace/source.h"
 
-enum { RECORD_FROM_TRAP = 2 };
-
+/* What it points to must outlive the reader. */
 typedef struct {
-    int64_t time;
-    uint64_t value;
-    Place place;
-    uint32_t flags;
-} Record;
-
-/* A run of records in file order. Valid until the next call. */
-typedef struct {
-    const ListedFile *file;
-    const Record *records;
-    size_t count;
-} RecordRun;
-
-typedef struct {
+    const Mount *mount;
     const char *folder;
-    const ListedFile *const *files; /* present ones, in the order to read; the array is copied */
-    size_t file_count;
+    const ListedFiles *files; /* a run's `part` is a position among them */
+    int se;
     int threads;
     bool keep_going;
     int64_t piece_size; /* a larger file is split between threads; 0 for the default */
 } RecordPlan;
-
-typedef struct RecordReader RecordReader;
 
 RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err);
 /* Every file gives at least one run, which may be empty. Faults of that file go to `tally`. */

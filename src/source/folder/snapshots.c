@@ -1,5 +1,7 @@
 #include "source/folder/snapshots.h"
 
+#include "format/json.h"
+
 #include "base/files.h"
 
 /* The keys are the components of a path, with "/" for the root. They are joined as they are, ".." included. */

@@ -1,7 +1,7 @@
 /* stats_*.csv, and layout V3a's att_output.csv: the profiler's totals for each instruction, once more. */
 #pragma once
 
-#include "source/folder/code_file.h"
+#include "trace/code.h"
 
 typedef VEC(CodeRow) StatsRows;
 

@@ -259,13 +259,10 @@ static void read_lines(Reader *reader) {
 
 /* BASE.amdtperfmarker has the markers of BASE.atp, unless they were merged into it. */
 static bool read_marker_file(Reader *reader, const SideFile *file, const Reading *reading) {
-    size_t base_length;
-    if (reader->has_markers || kind_by_name(file->source, &base_length) != FILE_ATP)
+    Path path;
+    if (reader->has_markers || !marker_file_of(file->source, &path) || file_size(file->mount, path.string) == MISSING)
         return true;
-    const Text *path = intern_format(reading->context, "%.*s.amdtperfmarker", (int)base_length, file->source);
-    if (!path || file_size(path->bytes) == MISSING)
-        return path || fail_memory(reading->err);
-    text_file_open(&reader->atp.text, path->bytes, path->bytes, reading);
+    text_file_open(&reader->atp.text, path.string, path.string, reading);
     begin_section(reader, chars_of_string("Perfmarker Output"));
     read_lines(reader);
     return text_file_close(&reader->atp.text);

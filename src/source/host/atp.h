@@ -6,7 +6,7 @@
 #endif
 
 #include "format/text_file.h"
-#include "trace/host_trace.h"
+#include "source/host/readers.h"
 
 /* A copy whose size may have run into the device's name. */
 typedef struct {

@@ -52,14 +52,14 @@ static void make_uri(Buffer *uri, const char *path) {
 static bool open_database(Database *database, const SideFile *file, const Reading *reading) {
     struct stat status;
     *database = (Database){.file = file, .reading = reading};
-    int descriptor = open_regular(file->source, reading->err);
+    int descriptor = open_regular(file->mount, file->source, reading->err);
     if (descriptor < 0)
         return false;
     database->rows_left = fstat(descriptor, &status) ? 0 : status.st_size;
     database->checks_left = FREE_CHECKS + database->rows_left / BYTES_PER_CHECK;
     close(descriptor);
     Buffer uri = {0};
-    make_uri(&uri, mounted_path(file->source, &(Path){{0}}));
+    make_uri(&uri, mounted_path(file->mount, file->source, &(Path){{0}}));
     const char *name = buffer_string(&uri);
     database->lacks_memory = uri.failed;
     bool ok =

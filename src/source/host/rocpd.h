@@ -1,7 +1,7 @@
 /* rocpd, the SQLite database of rocprofv3. It is opened read-only, and its schema is not trusted. */
 #pragma once
 
-#include "trace/host_trace.h"
+#include "source/host/readers.h"
 
 typedef struct {
     const Text *guid;

@@ -1,6 +1,6 @@
 /* rocprofv3's kernel, memory-copy and API traces in CSV. */
 #include "format/csv.h"
-#include "trace/host_trace.h"
+#include "source/host/readers.h"
 
 /* Every list of columns begins with these. */
 enum { START, STOP, NAME, REQUIRED_COLUMNS, THREAD = REQUIRED_COLUMNS, CORRELATION, SHARED_COLUMNS };

@@ -1,0 +1,48 @@
+#include "analysis/analysis.h"
+
+static void put_question(const Analysis *analysis, const WaveList *waves, const void *request, Buffer *question) {
+    uintptr_t kind = (uintptr_t)analysis;
+    buffer_add(question, &kind, sizeof kind);
+    buffer_add(question, &waves->count, sizeof waves->count);
+    for (size_t i = 0; i < waves->count; i++)
+        buffer_add(question, &waves->items[i]->id, sizeof(WaveId));
+    if (analysis->describe)
+        analysis->describe(request, question);
+}
+
+const void *analyse(const Analysis *analysis, Trace *trace, const WaveList *waves, const void *request,
+                    sqtt_error *err) {
+    Buffer question = {0};
+    put_question(analysis, waves, request, &question);
+    Result *result = question.failed ? NULL : results_find(&trace->results, &question);
+    if (result) {
+        buffer_free(&question);
+        return result;
+    }
+    if (question.failed || !(result = calloc(1, analysis->size))) {
+        buffer_free(&question);
+        fail_memory(err);
+        return NULL;
+    }
+    *result = (Result){.references = 1, .free_members = analysis->free_members, .question = question};
+    if (!analysis->compute(trace, waves, request, result, err)) {
+        result_release(result);
+        return NULL;
+    }
+    result->bytes += question.capacity;
+    trace->domain->decoding->cached_bytes += result->bytes;
+    results_add(&trace->results, result);
+    return result;
+}
+
+void describe_result(const Result *result, Buffer *question) {
+    buffer_add(question, &result->question.length, sizeof result->question.length);
+    buffer_add(question, result->question.bytes, result->question.length);
+}
+
+size_t count_on_simd(const WaveList *waves, size_t first) {
+    size_t end = first + 1;
+    while (end < waves->count && share_a_simd(waves->items[first], waves->items[end]))
+        end++;
+    return end - first;
+}

@@ -1,0 +1,138 @@
+#include "query/options.h"
+
+#include <stddef.h>
+
+#define STORED_IN(member) offsetof(CaptureOptions, member), sizeof(__typeof__(((CaptureOptions *)0)->member))
+#define OPTION(name, kind, effect) #name, OPTION_##kind, VIEW_##effect, STORED_IN(name)
+#define PLACE(name) #name, OPTION_PLACES, VIEW_NARROWS, STORED_IN(places)
+
+const OpenOption OPEN_OPTIONS[] = {
+    {PLACE(se), .help = "only these shader engines, as in 0 or 0,2-3"},
+    {PLACE(cu), .help = "only these compute units"},
+    {PLACE(simd), .help = "only these SIMDs"},
+    {PLACE(slot), .help = "only these wave slots", .alias = "wave"},
+    {OPTION(kernel, TEXT, NARROWS), .help = "only kernels with this in their name or symbol", .value = "TEXT"},
+    {OPTION(domain, TEXT, NARROWS), .help = "only trace folders, or else runs, with this in their name",
+     .value = "TEXT"},
+    {OPTION(shard, SHARD, NARROWS), .help = "only the Ith of N shares of the trace folders, from 1; see merge",
+     .value = "I/N"},
+    {OPTION(code_objects, FILES, REFUSES), .help = "take funcmaps from this file, not from those found",
+     .value = "FILE"},
+    {OPTION(regions, REGIONS, REPLACES),
+     .help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers", .flag = "region",
+     .value = "SPEC"},
+    {OPTION(no_demangle, FLAG, REREADS), .help = "show symbols as they are written"},
+    {OPTION(raw_clock, FLAG, REPLACES), .help = "do not correct marker times by their packed clock"},
+    {OPTION(folded_form, CHOICE, REPLACES),
+     .help = "how folded lines end: in one number, two (a difference) or AMD's three", .choices = FOLDED_FORM_NAMES},
+    {OPTION(keep_offsets, FLAG, REPLACES), .help = "leave offsets such as +0x1c on folded frames"},
+    {OPTION(keep_going, FLAG, REREADS), .help = "warn of a damaged file and use the rest"},
+    {OPTION(max_unpacked_mb, COUNT, REFUSES), .help = "how large an archive may be once unpacked"},
+    {OPTION(store_mb, COUNT, REREADS), .help = "memory for decoded instructions; the rest go to $TMPDIR (default: 96)"},
+    {OPTION(one_pass, FLAG, REREADS), .help = "keep no decoded instructions for a later question"},
+    {OPTION(jobs, COUNT, REREADS), .help = "threads that read files (default: one per core)", .letter = "j"},
+    {0},
+};
+
+static bool is_spelled(const char *spelling, const char *name, size_t length) {
+    return spelling && chars_are((Chars){name, name + length}, spelling);
+}
+
+const OpenOption *open_option_named(const char *name, size_t length) {
+    for (const OpenOption *option = OPEN_OPTIONS; option->name; option++)
+        if (is_spelled(option->name, name, length) || is_spelled(option->alias, name, length))
+            return option;
+    return NULL;
+}
+
+static bool refuse(const OpenOption *option, const char *text, sqtt_error *err) {
+    return fail(err, SQTT_ERROR_ARGUMENT, "\"%s%s%s\" is not a valid option here", option->name, text ? "=" : "",
+                text ? text : "");
+}
+
+static bool read_shard(Shard *shard, const char *text, sqtt_error *err) {
+    const char *at = text;
+    if (read_decimal(&at, &shard->number) && read_prefix(&at, "/") && parse_decimal(at, &shard->count) &&
+        shard->number >= 1 && shard->number <= shard->count)
+        return true;
+    return fail(err, SQTT_ERROR_ARGUMENT, "shard \"%s\": expected I/N, with I from 1 to N", text);
+}
+
+static bool allow_place(Conditions *places, const Text *column, int64_t value) {
+    Condition *condition = NULL;
+    for (size_t i = 0; i < places->count; i++)
+        condition = places->items[i]->column == column ? places->items[i] : condition;
+    if (!condition && !(condition = conditions_add(places, column, TYPE_INTEGER)))
+        return false;
+    condition->has_allowed = true;
+    return intmap_put(&condition->allowed, (uint64_t)value, 1);
+}
+
+static bool read_choice(int *choice, const OpenOption *option, const char *text, sqtt_error *err) {
+    for (*choice = 0; option->choices[*choice]; ++*choice)
+        if (!strcmp(text, option->choices[*choice]))
+            return true;
+    return refuse(option, text, err);
+}
+
+bool options_set(CaptureOptions *options, Context *context, const OpenOption *option, const char *text,
+                 sqtt_error *err) {
+    void *member = (char *)options + option->offset;
+    int64_t number = 0;
+    bool is_numeric = option->kind == OPTION_COUNT || option->kind == OPTION_PLACES;
+    options->given |= option_bit(option);
+    if (!text) {
+        if (option->kind != OPTION_FLAG)
+            return refuse(option, text, err);
+        *(bool *)member = true;
+        return true;
+    }
+    if (is_numeric && !parse_decimal(text, &number))
+        return refuse(option, text, err);
+    const Text *interned = intern_string(context, text);
+    if (!interned)
+        return fail_memory(err);
+    switch (option->kind) {
+    case OPTION_COUNT:
+        *(int *)member = (int)min_i64(number, INT32_MAX);
+        return true;
+    case OPTION_CHOICE:
+        return read_choice(member, option, text, err);
+    case OPTION_TEXT:
+        *(const Text **)member = interned;
+        return true;
+    case OPTION_SHARD:
+        return read_shard(member, text, err);
+    case OPTION_PLACES:
+        return allow_place(member, intern_string(context, option->name), number) || fail_memory(err);
+    case OPTION_FILES:
+        return vec_push((Texts *)member, interned) || fail_memory(err);
+    case OPTION_REGIONS:
+        return regions_add(member, context, text, err);
+    default:
+        return refuse(option, text, err);
+    }
+}
+
+bool options_inherit(CaptureOptions *view, const CaptureOptions *capture, bool *must_reread, sqtt_error *err) {
+    *must_reread = false;
+    for (const OpenOption *option = OPEN_OPTIONS; option->name; option++) {
+        char *own = (char *)view + option->offset;
+        const char *inherited = (const char *)capture + option->offset;
+        bool is_given = view->given & option_bit(option);
+        if (is_given && option->effect == VIEW_REFUSES)
+            return fail(err, SQTT_ERROR_ARGUMENT, "'%s' decides which files are found, so a view cannot have its own",
+                        option->name);
+        if (is_given && option->effect == VIEW_REREADS)
+            *must_reread |= memcmp(own, inherited, option->size) != 0;
+        if (!is_given && (option->effect == VIEW_REPLACES || option->effect == VIEW_REREADS))
+            memcpy(own, inherited, option->size);
+    }
+    return true;
+}
+
+void options_free(CaptureOptions *options) {
+    conditions_free(&options->places);
+    vec_free(&options->domain_names);
+    vec_free(&options->code_objects);
+}

@@ -1,0 +1,114 @@
+#include "source/code_objects.h"
+
+#include "base/files.h"
+#include "format/elf_file.h"
+
+/* The low byte of e_flags names the processor. A generic target, or one that is not listed here, gives NULL. */
+static const char *architecture_of(Elf *elf) {
+    static const char *const names[UINT8_MAX + 1] = {
+        [0x2c] = "gfx900",  [0x2d] = "gfx902",  [0x2e] = "gfx904",  [0x2f] = "gfx906",  [0x30] = "gfx908",
+        [0x31] = "gfx909",  [0x32] = "gfx90c",  [0x33] = "gfx1010", [0x34] = "gfx1011", [0x35] = "gfx1012",
+        [0x36] = "gfx1030", [0x37] = "gfx1031", [0x38] = "gfx1032", [0x39] = "gfx1033", [0x3d] = "gfx1035",
+        [0x3e] = "gfx1034", [0x3f] = "gfx90a",  [0x40] = "gfx940",  [0x41] = "gfx1100", [0x42] = "gfx1013",
+        [0x43] = "gfx1150", [0x44] = "gfx1103", [0x45] = "gfx1036", [0x46] = "gfx1101", [0x47] = "gfx1102",
+        [0x48] = "gfx1200", [0x49] = "gfx1250", [0x4a] = "gfx1151", [0x4b] = "gfx941",  [0x4c] = "gfx942",
+        [0x4e] = "gfx1201", [0x4f] = "gfx950",  [0x55] = "gfx1152", [0x58] = "gfx1153", [0x5a] = "gfx1251"};
+    GElf_Ehdr header;
+    return gelf_getehdr(elf, &header) && header.e_machine == EM_AMDGPU ? names[header.e_flags & UINT8_MAX] : NULL;
+}
+
+/* Adds the rows of the .sqtt_funcmap section, if there is one, to an unfinished map. */
+static bool read_object(const char *path, Funcmap *map, const char **architecture, const Reading *reading) {
+    ElfFile file;
+    bool ok = elf_file_open(&file, reading->mount, path, reading->err);
+    *architecture = ok ? architecture_of(file.elf) : NULL;
+    for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file.elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(file.elf, file.section_names, header.sh_name) : NULL;
+        if (name && (strcmp(name, ".sqtt_funcmap") != 0 || !header.sh_size))
+            continue;
+        Elf_Data *data = name ? elf_rawdata(section, NULL) : NULL;
+        if (!data || !data->d_buf)
+            ok = fail_damaged(reading->err, path);
+        else
+            ok = funcmap_parse(map, data->d_buf, data->d_size, path, reading) || fail_memory(reading->err);
+    }
+    return elf_file_close(&file, ok, reading->err);
+}
+
+static bool find_symbol(const char *path, int64_t address, const Text **symbol, const Reading *reading) {
+    ElfFile file;
+    bool ok = elf_file_open(&file, reading->mount, path, reading->err);
+    const char *best = NULL;
+    uint64_t best_start = 0, wanted = (uint64_t)address;
+    for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file.elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym entry;
+        for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+            if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF || entry.st_value > wanted ||
+                (entry.st_size && wanted - entry.st_value >= entry.st_size) || (best && entry.st_value <= best_start))
+                continue;
+            best = elf_strptr(file.elf, header.sh_link, entry.st_name);
+            best_start = entry.st_value;
+        }
+    }
+    *symbol = best ? intern_string(reading->context, best) : NULL;
+    return elf_file_close(&file, ok, reading->err) && (!best || *symbol || fail_memory(reading->err));
+}
+
+static bool load_object(ObjectFiles *objects, size_t index, const Reading *outside) {
+    const FoundObject *file = &objects->files[index];
+    const Reading reading = reading_in(outside, file->mount);
+    Funcmap *map = &objects->contents.maps[index];
+    const char *architecture = NULL;
+    map->code_object = file->id;
+    if (!read_object(file->path, map, &architecture, &reading) && !reading_tolerates(&reading))
+        return false;
+    if (architecture && !objects->contents.architecture &&
+        !(objects->contents.architecture = intern_string(reading.context, architecture)))
+        return fail_memory(reading.err);
+    return funcmap_finish(map, reading.context, !objects->decoding->no_demangle) || fail_memory(reading.err);
+}
+
+bool object_files_load(ObjectFiles *objects, sqtt_error *err) {
+    if (objects->contents.maps || !objects->contents.count)
+        return true;
+    if (!(objects->contents.maps = new_array(Funcmap, objects->contents.count)))
+        return fail_memory(err);
+    Tally tally = {0};
+    Reading reading = reading_with(objects->decoding, &tally, err);
+    for (size_t i = 0; i < objects->contents.count; i++) {
+        if (!load_object(objects, i, &reading)) {
+            tally_clear(&tally);
+            object_files_unload(objects);
+            return false;
+        }
+    }
+    tally_move(objects->tally, &tally);
+    return true;
+}
+
+/* A file that cannot be read was reported when it was loaded. */
+bool object_files_find_symbol(const ObjectFiles *objects, int64_t code_object, int64_t address, const Text **symbol,
+                              sqtt_error *err) {
+    const Reading outside = reading_with(objects->decoding, NULL, err);
+    *symbol = NULL;
+    for (size_t i = 0; !*symbol && i < objects->contents.count; i++) {
+        const FoundObject *file = &objects->files[i];
+        const Reading reading = reading_in(&outside, file->mount);
+        if (file->id == code_object && !find_symbol(file->path, address, symbol, &reading) && !is_damage(err))
+            return false;
+    }
+    return true;
+}
+
+void object_files_unload(ObjectFiles *objects) {
+    for (size_t i = 0; objects->contents.maps && i < objects->contents.count; i++)
+        funcmap_free(&objects->contents.maps[i]);
+    free(objects->contents.maps);
+    objects->contents = (CodeObjects){.count = objects->contents.count};
+}

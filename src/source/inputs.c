@@ -1,0 +1,135 @@
+#include "source/inputs.h"
+
+#include "base/endings.h"
+#include "format/json.h"
+#include "source/folder/folder.h"
+#include "trace/load.h"
+
+/* Loaded domains are kept for the next question until they take about this much. */
+enum { CACHE_BYTES = 32 << 20 };
+
+static bool name_domains(Inputs *inputs) {
+    size_t count = inputs->found->folders.count;
+    const FoundFolder *folders = inputs->found->folders.items;
+    const char **paths = new_array(const char *, 2 * count);
+    if (!paths)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        paths[i] = folders[i].real_path;
+    const char **names = paths + count;
+    bool ok = shortest_unique_endings(paths, count, names);
+    for (size_t i = 0; ok && i < count; i++) {
+        Domain *domain = &inputs->domains[i];
+        domain->decoding = &inputs->decoding;
+        domain->name = intern_string(inputs->decoding.context, names[i]);
+        domain->path = intern_string(inputs->decoding.context, folders[i].path);
+        ok = domain->name && domain->path;
+    }
+    free((void *)paths);
+    return ok;
+}
+
+static bool set_up(Inputs *inputs) {
+    const Discovery *found = inputs->found;
+    inputs->decoding.window = new_zeroed(Window);
+    inputs->domains = new_array(Domain, found->folders.count);
+    inputs->traces = new_array(Trace *, found->folders.count);
+    inputs->groups = new_array(ObjectFiles, found->groups.count + 1);
+    if (!inputs->decoding.window || !inputs->domains || !inputs->traces || !inputs->groups)
+        return false;
+    for (size_t i = 0; i <= found->groups.count; i++) {
+        ObjectGroup range = i < found->groups.count ? found->groups.items[i] : (ObjectGroup){0};
+        inputs->groups[i] = (ObjectFiles){range.count ? &found->objects.items[range.first] : NULL,
+                                          &inputs->decoding,
+                                          &inputs->tally,
+                                          {.count = range.count}};
+    }
+    inputs->runs = (HostRuns){.found = found, .decoding = &inputs->decoding, .tally = &inputs->tally};
+    return name_domains(inputs);
+}
+
+Inputs *inputs_new(const Discovery *found, const Decoding *decoding, sqtt_error *err) {
+    Inputs *inputs = new_zeroed(Inputs);
+    if (inputs) {
+        inputs->found = found;
+        inputs->decoding = *decoding;
+        if (set_up(inputs))
+            return inputs;
+    }
+    inputs_free(inputs);
+    fail_memory(err);
+    return NULL;
+}
+
+static void drop_traces(Inputs *inputs) {
+    for (size_t i = 0; inputs->traces && i < inputs->found->folders.count; i++) {
+        trace_release(inputs->traces[i]);
+        inputs->traces[i] = NULL;
+    }
+    inputs->decoding.cached_bytes = 0;
+}
+
+void inputs_drop_caches(Inputs *inputs) {
+    drop_traces(inputs);
+    host_runs_unload(&inputs->runs);
+    if (inputs->decoding.window)
+        window_free(inputs->decoding.window);
+    if (inputs->decoding.store.readers)
+        return;
+    for (size_t i = 0; inputs->domains && i < inputs->found->folders.count; i++)
+        domain_forget_waves(&inputs->domains[i]);
+    store_clear(&inputs->decoding.store);
+}
+
+void inputs_free(Inputs *inputs) {
+    if (!inputs)
+        return;
+    inputs_drop_caches(inputs);
+    for (size_t i = 0; inputs->domains && i < inputs->found->folders.count; i++)
+        domain_free(&inputs->domains[i]);
+    for (size_t i = 0; inputs->groups && i < inputs->found->groups.count; i++)
+        object_files_unload(&inputs->groups[i]);
+    host_runs_free(&inputs->runs);
+    tally_clear(&inputs->tally);
+    free(inputs->decoding.window);
+    free(inputs->domains);
+    free((void *)inputs->traces);
+    free(inputs->groups);
+    free(inputs);
+}
+
+static TraceSource *open_source(const Inputs *inputs, const Domain *domain, sqtt_error *err) {
+    TraceSource *source =
+        folder_source_new(folder_of(inputs, domain), objects_of(inputs, domain), inputs->decoding.jobs);
+    if (!source)
+        fail_memory(err);
+    return source;
+}
+
+Trace *inputs_load(Inputs *inputs, Domain *domain, sqtt_error *err) {
+    Trace **cached = &inputs->traces[domain - inputs->domains];
+    if (!context_proceed(inputs->decoding.context, err))
+        return NULL;
+    if (*cached)
+        return trace_retain(*cached);
+    if (inputs->decoding.cached_bytes > CACHE_BYTES)
+        drop_traces(inputs);
+    TraceSource *source = open_source(inputs, domain, err);
+    if (!source || !(*cached = trace_load(domain, source, err)))
+        return NULL;
+    inputs->decoding.cached_bytes += trace_size(*cached);
+    return trace_retain(*cached);
+}
+
+bool inputs_read_code(Inputs *inputs, const Domain *domain, Code *code, sqtt_error *err) {
+    TraceSource *source = open_source(inputs, domain, err);
+    if (!source)
+        return false;
+    Tally ignored = {0};
+    Reading reading = reading_with(&inputs->decoding, &ignored, err);
+    reading.keep_going = true;
+    bool ok = source->functions->read_code(source, code, &reading);
+    source->functions->free(source);
+    tally_clear(&ignored);
+    return ok;
+}

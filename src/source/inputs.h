@@ -1,0 +1,39 @@
+/* What was found under some inputs, as one set of reading options sees it: the domains, and all that is kept of them
+ * from one question to the next. A capture and its views share one. */
+#pragma once
+
+#include "source/code_objects.h"
+#include "source/host_runs.h"
+#include "trace/trace.h"
+
+typedef struct {
+    const Discovery *found;
+    Decoding decoding;
+    Domain *domains;     /* one for each of found->folders */
+    Trace **traces;      /* likewise: those that are cached */
+    ObjectFiles *groups; /* one for each of found->groups, and an empty one */
+    HostRuns runs;
+    Tally tally; /* of all that is no domain */
+    bool has_reported_folded, has_reported_samples;
+} Inputs;
+
+/* `decoding` needs only its settings. `found` must outlive the result. Reads nothing yet. */
+Inputs *inputs_new(const Discovery *found, const Decoding *decoding, sqtt_error *err);
+void inputs_free(Inputs *inputs);
+/* Frees whatever can be read again. */
+void inputs_drop_caches(Inputs *inputs);
+
+/* A new reference to the domain's loaded form. */
+Trace *inputs_load(Inputs *inputs, Domain *domain, sqtt_error *err);
+/* Only a domain's code, which stays empty if it is damaged. The caller clears it, also after a failure. */
+bool inputs_read_code(Inputs *inputs, const Domain *domain, Code *code, sqtt_error *err);
+
+static inline const FoundFolder *folder_of(const Inputs *inputs, const Domain *domain) {
+    return &inputs->found->folders.items[domain - inputs->domains];
+}
+
+/* They may not be loaded yet. */
+static inline ObjectFiles *objects_of(const Inputs *inputs, const Domain *domain) {
+    int group = folder_of(inputs, domain)->group;
+    return &inputs->groups[group == NO_OBJECTS ? inputs->found->groups.count : (size_t)group];
+}

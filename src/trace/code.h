@@ -1,0 +1,98 @@
+/* The code that a trace's waves ran, with the totals that the profiler recorded for each instruction. */
+#pragma once
+
+#include "base/sort.h"
+#include "trace/funcmap.h"
+#include "trace/samples.h"
+
+enum { NO_ROW = -1, UNMATCHED_ROW = -2, NO_FUNCTION = -1 };
+
+/* Each may be MISSING. */
+typedef struct {
+    int64_t hits, latency, stall, idle;
+} Cost;
+
+#define MISSING_COST ((Cost){MISSING, MISSING, MISSING, MISSING})
+
+/* What kind of work an opcode stands for. */
+typedef enum {
+    CLASS_MATRIX,
+    CLASS_VALU,
+    CLASS_SALU,
+    CLASS_SMEM,
+    CLASS_VMEM,
+    CLASS_FLAT,
+    CLASS_LDS,
+    CLASS_BRANCH,
+    CLASS_WAIT,
+    CLASS_BARRIER,
+    CLASS_NOP,
+    CLASS_MESSAGE,
+    CLASS_OTHER,
+    CLASS_COUNT
+} InstructionClass;
+
+typedef struct {
+    const Text *text;
+    const Text *source; /* "inner.h:7 -> outer.hip:12", or NULL */
+    int64_t line;       /* the number by which executed instructions name the row */
+    int64_t code_object, address;
+    Cost cost;
+    int32_t function; /* or NO_FUNCTION */
+
+    /* Filled in when the trace is loaded. */
+    InstructionClass class_id;
+    const Text *opcode, *class_name, *function_name;
+} CodeRow;
+
+/* From a label row. */
+typedef struct {
+    const Text *symbol;
+    const Text *demangled; /* by the profiler; or NULL */
+    int64_t code_object, address;
+    int64_t last_address; /* of its rows; or MISSING */
+} CodeFunction;
+
+/* The PC samples on one row. */
+typedef struct {
+    size_t row;
+    int64_t issued, stalled, reasons[STALL_REASON_COUNT];
+} RowSamples;
+
+typedef struct {
+    bool present;
+    bool has_all_totals;
+    bool has_source;
+    VEC(CodeRow) rows; /* instructions only */
+    VEC(RowSamples) samples;
+    VEC(CodeFunction) functions;
+    IntMap function_by_symbol; /* from 1: the first with that text id */
+    Keyed *function_order;     /* by code object and address */
+    VEC(Funcmap) funcmaps;     /* unfinished */
+    VEC(int32_t) row_by_small_line;
+    IntMap row_by_large_line;
+} Code;
+
+/* For a source that fills one. Lines below `small_lines` are looked up in an array. False if memory ran out. */
+bool code_map_line(Code *code, int64_t line, int32_t row, size_t small_lines);
+bool code_index_functions(Code *code);
+void code_clear(Code *code);
+
+/* An index of `rows`; UNMATCHED_ROW if the line means "matched to no code"; NO_ROW if the code lacks it. */
+static inline int32_t code_row_of_line(const Code *code, uint64_t line) {
+    if (!line)
+        return UNMATCHED_ROW;
+    if (line < code->row_by_small_line.count)
+        return code->row_by_small_line.items[line];
+    uint64_t found = intmap_get(&code->row_by_large_line, line);
+    return found ? (int32_t)((int64_t)found - 3) : NO_ROW;
+}
+
+/* The function of that code object that starts last at or before the address, or NULL. */
+const CodeFunction *code_function_at(const Code *code, int64_t code_object, int64_t address);
+
+/* The first function with that symbol, or NULL. */
+static inline const CodeFunction *code_function_named(const Code *code, const Text *symbol) {
+    uint64_t number = symbol ? intmap_get(&code->function_by_symbol, symbol->id) : 0;
+    return number ? &code->functions.items[number - 1] : NULL;
+}

@@ -1,0 +1,56 @@
+/* A Domain is one trace, with its own clock. This is the part of it that stays while its Trace comes and goes. */
+#pragma once
+
+#include "base/reading.h"
+#include "trace/store.h"
+
+typedef struct Selection Selection;
+
+/* What the domains of a capture and of its views share. */
+typedef struct {
+    Context *context;
+    Window *window;
+    int jobs;
+    bool keep_going, no_demangle;
+    bool one_pass;             /* no wave is stored for a later question */
+    const Selection *examined; /* the waves whose markers' faults are counted */
+    InstructionStore store;
+    size_t cached_bytes; /* of loaded traces and their results */
+} Decoding;
+
+/* Work whose diagnostics must be counted only the first time that it is done. */
+typedef enum {
+    PASS_LOAD,
+    PASS_RECORDS,
+    PASS_ORDER,
+    PASS_MARKERS,
+    PASS_WAVE,
+    PASS_SOURCES,
+    PASS_COUNTERS,
+    PASS_OTHER_SIMD,
+    PASS_STATS,
+    PASS_COUNT
+} Pass;
+
+typedef struct {
+    const Text *name;
+    const Text *path; /* for messages */
+    Decoding *decoding;
+    Tally tally;
+    IntMap reported;     /* by Pass and engine or wave */
+    StoredWave *stored;  /* by wave id; NULL until one is kept */
+    uint64_t stored_for; /* a digest of the index and the code that they were decoded with */
+} Domain;
+
+/* Adds `tally` to the domain's diagnostics if that work is done for the first time, and empties it. */
+void domain_report(Domain *domain, Pass pass, size_t part, Tally *tally);
+void domain_forget_waves(Domain *domain);
+void domain_free(Domain *domain);
+
+static inline Reading reading_with(const Decoding *decoding, Tally *tally, sqtt_error *err) {
+    return (Reading){decoding->context, decoding->window, tally, err, NULL, decoding->keep_going};
+}
+
+static inline void domain_progress(const Domain *domain, int64_t bytes) {
+    context_progress(domain->decoding->context, domain->name->bytes, bytes);
+}

@@ -1,0 +1,109 @@
+/* What a source knows of a trace before any wave or record is decoded. */
+#pragma once
+
+#include "trace/code.h"
+#include "trace/place.h"
+#include "trace/resources.h"
+
+/* A wave starts or ends. */
+typedef struct {
+    int64_t time;
+    Place place;
+    uint32_t kernel_id;
+    uint16_t se;
+    bool is_start;
+} OccupancyRow;
+
+typedef struct {
+    uint32_t id;
+    const Text *symbol;        /* NULL if only an address is known, or nothing */
+    const Text *address_label; /* the spelling of a known address, such as "5 / 0x2100" */
+    int64_t code_object, address;
+} KernelEntry;
+
+typedef struct {
+    int64_t kernel_id;
+    Resources resources;
+} DispatchEvent;
+
+/* The launches. A zeroed one is empty. */
+typedef struct {
+    VEC(OccupancyRow) rows; /* in any order */
+    VEC(KernelEntry) kernels;
+    VEC(DispatchEvent) dispatches;
+    bool present;
+    bool is_coarse; /* times are rounded down to a multiple of 8 */
+} Occupancy;
+
+static inline void occupancy_clear(Occupancy *occupancy) {
+    vec_free(&occupancy->rows);
+    vec_free(&occupancy->kernels);
+    vec_free(&occupancy->dispatches);
+    *occupancy = (Occupancy){0};
+}
+
+/* An instant at which an engine's cycle count and the reference clock were both read. */
+typedef struct {
+    int64_t se, cycle, ticks;
+} ClockPair;
+
+typedef struct {
+    VEC(ClockPair) pairs; /* by engine, then by strictly rising cycle */
+    int64_t frequency;    /* of the reference clock, in Hz */
+} Realtime;
+
+static inline void realtime_clear(Realtime *realtime) {
+    vec_free(&realtime->pairs);
+    realtime->frequency = 0;
+}
+
+/* Names a wave whose instructions were traced: its position in TraceIndex.waves. */
+typedef uint32_t WaveId;
+#define NO_WAVE_ID UINT32_MAX
+
+typedef struct {
+    int se, simd, slot;
+    int64_t begin, end; /* each may be MISSING */
+    bool is_absent;     /* its instructions were lost since */
+} ListedWave;
+
+/* Says that an engine has some part of the records, or that such a part is absent. An engine can have several. */
+typedef struct {
+    int se;
+    bool is_absent;
+} ListedRecords;
+
+/* The funcmaps of the code objects that go with a trace: one for each object, empty if it has none. */
+typedef struct {
+    Funcmap *maps;
+    size_t count;
+    const Text *architecture; /* "gfx942"; or NULL */
+} CodeObjects;
+
+/* What was collected. Analyses ask this, and never which kind of source they have. */
+typedef struct {
+    bool thread_trace;
+    bool stalls; /* an instruction's stall is told apart from its duration */
+    bool pc_samples, stochastic_samples;
+} Capabilities;
+
+typedef struct {
+    Capabilities has;
+    const Text *layout;                /* only to show; or NULL */
+    int64_t generation;                /* of the GPU: 9 for gfx942; or MISSING */
+    const char *const *category_names; /* CATEGORY_COUNT of them */
+    const CodeObjects *objects;        /* borrowed */
+    Realtime realtime;
+    VEC(ListedWave) waves;
+    VEC(ListedRecords) records;
+    VEC(int) other_simd_engines; /* rising */
+    VEC(const Text *) counter_names;
+} TraceIndex;
+
+static inline void trace_index_free(TraceIndex *index) {
+    realtime_clear(&index->realtime);
+    vec_free(&index->waves);
+    vec_free(&index->records);
+    vec_free(&index->other_simd_engines);
+    vec_free(&index->counter_names);
+}

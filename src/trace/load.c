@@ -1,0 +1,89 @@
+#include "trace/load.h"
+
+#include "base/hash.h"
+#include "trace/kernels.h"
+#include "trace/launches.h"
+#include "trace/opcodes.h"
+
+static bool note_records(Trace *trace) {
+    for (size_t i = 0; i < trace->index.records.count; i++) {
+        ListedRecords listed = trace->index.records.items[i];
+        Engine *engine = trace_add_engine(trace, listed.se);
+        if (!engine)
+            return false;
+        engine->lacks_records |= listed.is_absent;
+        engine->has_records |= !listed.is_absent;
+        trace->has_records |= !listed.is_absent;
+    }
+    return true;
+}
+
+static bool finish_code(Trace *trace) {
+    Code *code = &trace->code;
+    for (size_t i = 0; i < code->funcmaps.count; i++)
+        if (!funcmap_finish(&code->funcmaps.items[i], trace_context(trace), !trace->domain->decoding->no_demangle))
+            return false;
+    int32_t function = NO_FUNCTION;
+    const Text *name = NULL;
+    for (size_t i = 0; i < code->rows.count; i++) {
+        CodeRow *row = &code->rows.items[i];
+        if (row->function != function && row->function != NO_FUNCTION) {
+            function = row->function;
+            if (!(name = function_name(trace, code->functions.items[function].symbol)))
+                return false;
+        }
+        row->function_name = row->function == NO_FUNCTION ? NULL : name;
+        if (!classify_instruction(trace_context(trace), row))
+            return false;
+    }
+    return true;
+}
+
+static bool name_architecture(Trace *trace) {
+    trace->architecture = trace->index.objects->architecture;
+    if (trace->architecture || trace->index.generation == MISSING)
+        return true;
+    trace->architecture = intern_format(trace_context(trace), "gfx%lld", (long long)trace->index.generation);
+    return trace->architecture != NULL;
+}
+
+/* Stored instructions name rows of code by position, so they are of no use if the input changed since it was last
+ * loaded. */
+static void forget_stale_waves(Trace *trace) {
+    trace->digest = hash_pair(trace->index.waves.count, trace->code.rows.count);
+    if (trace->domain->stored_for != trace->digest)
+        domain_forget_waves(trace->domain);
+    trace->domain->stored_for = trace->digest;
+}
+
+static bool fill(Trace *trace, Occupancy *launches, const Reading *reading) {
+    if (!trace->source->functions->index(trace->source, &trace->index, &trace->code, launches, reading))
+        return false;
+    if (!note_records(trace) || !finish_code(trace) || !name_architecture(trace))
+        return fail_memory(reading->err);
+    trace->has_launches = launches->present;
+    forget_stale_waves(trace);
+    return launches_build(trace, launches, reading);
+}
+
+Trace *trace_load(Domain *domain, TraceSource *source, sqtt_error *err) {
+    Trace *trace = new_zeroed(Trace);
+    if (!trace) {
+        source->functions->free(source);
+        fail_memory(err);
+        return NULL;
+    }
+    *trace = (Trace){.references = 1, .domain = domain, .source = source};
+    Tally tally = {0};
+    Occupancy launches = {0};
+    Reading reading = trace_reading(trace, &tally, err);
+    bool ok = fill(trace, &launches, &reading);
+    occupancy_clear(&launches);
+    if (ok) {
+        domain_report(domain, PASS_LOAD, 0, &tally);
+        return trace;
+    }
+    tally_clear(&tally);
+    trace_release(trace);
+    return NULL;
+}

@@ -1,0 +1,7 @@
+/* Makes a Trace from what a source indexes. */
+#pragma once
+
+#include "trace/trace.h"
+
+/* Takes the source, even on failure. */
+Trace *trace_load(Domain *domain, TraceSource *source, sqtt_error *err);
