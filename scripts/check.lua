@@ -1,6 +1,5 @@
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
-local open_options = require "common.open_options"
 local sqtt = require "sqtt"
 
 local count, number = sqtt.format.count, sqtt.format.number
@@ -126,19 +125,19 @@ local function examine(capture, options)
     capture:dispatch_links()
   local domains = capture:domains():where({ thread_trace = true }):collect()
   for domain in domains:rows() do
-    capture:with_domain(domain.domain, function()
-      coverage[#coverage + 1] = coverage_of(capture, domain)
-      judge_coverage(domain, coverage[#coverage], adder(domain.domain))
-      for _, row in ipairs(compare_totals(capture, domain, adder(domain.domain))) do
-        totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
-      end
-    end)
+    local view = capture:view { domain = { domain.domain } }
+    coverage[#coverage + 1] = coverage_of(view, domain)
+    judge_coverage(domain, coverage[#coverage], adder(domain.domain))
+    for _, row in ipairs(compare_totals(view, domain, adder(domain.domain))) do
+      totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
+    end
   end
   if #domains == 0 then
     adder()("note", "coverage", "there is no thread trace among the inputs")
   end
   -- A raw trace whose folder was not chosen would look as if it had none.
-  if not (options.domain or options.shard) and (not capture:domains():max "pc_sampling" or #domains > 0) then
+  local is_narrowed = capture.options.domain or capture.options.shard
+  if not is_narrowed and (not capture:domains():max "pc_sampling" or #domains > 0) then
     find_undecoded(files, links, adder())
   end
   local objects = capture:code_objects()
@@ -229,8 +228,8 @@ return {
         2
       )
     end
-    local settings = open_options(options)
-    settings.keep_going = true
+    local settings = sqtt.open_options(options)
+    settings.keep_going, settings.regions = true, nil
     local capture = type(input) == "table" and sqtt.open(input, settings) or input
     if options.extract then
       return require "check.extract"(capture, options, out)

@@ -189,7 +189,11 @@ return {
           all[#all + 1] = row
         end
       end
-      rows = sqtt.table(all, COLUMNS)
+      rows = sqtt.table(all, COLUMNS):as_partial(raw:is_partial "total" and { "total", "samples" } or {})
+    end
+    if #derived > 0 and raw:is_partial "total" then
+      notes[#notes + 1] =
+        "Some samples could not be read. Derived counters are of the rest, and may be too high or low."
     end
     return {
       rows = rows,

@@ -147,7 +147,7 @@ return {
     local notes, summary = {}, { dispatches = runs:sum "calls" or 0 }
     summary.sum_ns, summary.union_ns = runs:sum "sum_ns" or sqtt.json.null, runs:sum "union_ns" or sqtt.json.null
     if #runs == 0 then
-      notes[1] = options.kernel and "No dispatched kernel has that text in its name."
+      notes[1] = capture.options.kernel and "No dispatched kernel has that text in its name."
         or "The inputs hold no dispatch; rocprofv3 --kernel-trace records them."
     elseif runs:sum "launched" == 0 then
       notes[1] = "The launching calls are not known; rocprofv3 --hip-trace records them."

@@ -32,7 +32,7 @@ local NO_HOST_TRACE = "There is no host-side trace; rocprofv3 --kernel-trace --h
 ---@return table[]
 local function views_of_domain(page, capture, budget)
   local store, options = page.store, page.options
-  local summary, flames = views.of_stacks(store, capture, page.sample_graphs, options.regions ~= nil)
+  local summary, flames = views.of_stacks(store, capture, page.sample_graphs, capture.options.regions ~= nil)
   local data, left_out, spent = workspace_of(capture, store, budget, options.source)
   page.budget, page.left_out = page.budget - spent, page.left_out + left_out
   local trace =
@@ -64,7 +64,7 @@ local function views_of_capture(page, capture, has_domains)
   local options = page.options
   local needs_whole =
     { notes = { "The evidence is about whole folders; write the page without filters, or run sqttlua check." } }
-  add("evidence", "Evidence", filters_waves(options) and needs_whole or sqtt.run("check", capture))
+  add("evidence", "Evidence", filters_waves(capture.options) and needs_whole or sqtt.run("check", capture))
   for i, name in ipairs(type(options.section) == "string" and { options.section } or options.section or {}) do
     add("section-" .. i, (name:gsub("^.*/", ""):gsub("%.lua$", "")), sqtt.run(name, capture))
   end
@@ -80,9 +80,8 @@ local function write_data(capture, out, options)
   page.sample_graphs = views.draw_graphs(store, capture, views.SAMPLE_GRAPHS)
   local names, domains = capture:domains():where({ thread_trace = true }):values "domain", {}
   for i, name in ipairs(names) do
-    capture:with_domain(name, function()
-      domains[i] = { name = name, views = views_of_domain(page, capture, page.budget // (#names - i + 1)) }
-    end)
+    local view = capture:view { domain = { name } }
+    domains[i] = { name = name, views = views_of_domain(page, view, page.budget // (#names - i + 1)) }
   end
   local index = { domains = domains, views = views_of_capture(page, capture, names[1] ~= nil), warnings = {} }
   index.sources = options.source and names[1] and capture:sources():group({ by = "path" }):values() or {}

@@ -160,7 +160,7 @@ return {
     if #domains == 0 then
       return without_traces(capture, domains, files)
     end
-    local is_filtered = filters_waves(options)
+    local is_filtered = filters_waves(capture.options)
     local kernels = capture
       :waves()
       :group({ by = { "domain", "kernel" }, waves = "count", traced = { "sum", "traced" } })

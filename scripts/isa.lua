@@ -1,4 +1,3 @@
-local open_options = require "common.open_options"
 local sqtt = require "sqtt"
 
 local ARCHITECTURES = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna1", "rdna2", "rdna3", "rdna3.5", "rdna4" }
@@ -42,8 +41,10 @@ end
 ---@param options table
 ---@return sqtt.Table entries, sqtt.Table used
 local function of_capture(path, query, options)
-  local code =
-    sqtt.open(path, open_options(options)):code():where { line = options.line, opcode = { contains = query or "" } }
+  local code = sqtt
+    .open(path, sqtt.open_options(options))
+    :code()
+    :where { line = options.line, opcode = { contains = query or "" } }
   local used, entries =
     code
       :group({ by = "opcode", lines = "count", hits = { "sum", "hits" }, text = { "first", "text" } })

@@ -67,6 +67,9 @@ return {
     elseif simds:sum "instructions" == 0 then
       notes[#notes + 1] = "No traced wave ran a matrix instruction."
     end
+    notes[#notes + 1] = capture.options.slot
+        and "Only the chosen slots count here; the SIMD's other waves may have kept the unit busier."
+      or nil
     local partial = { simds:sum "busy" and simds:is_partial "busy" and "busy" or nil }
     if options.format == "text" then
       local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }

@@ -24,17 +24,13 @@ return {
       :select("name", "calls", "total", "self", "min", "median", "max", "open")
       :sort("-total", "name")
     local result = { rows = rows, summary = { calls = rows:sum "calls" or 0, cycles = rows:sum "self" or 0 } }
-    if options.regions then
+    result.partial = rows:is_partial "self" and { "calls", "cycles" } or nil
+    if capture.options.regions then
       local domains = capture:domains()
       result.notes = { #rows == 0 and "No executed instruction of a traced wave is in any region." or nil }
-      if domains:sum "absent" > 0 then
-        result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
-      end
       result.summary = domains:sum "traced" > 0 and result.summary
         or { calls = sqtt.json.null, cycles = sqtt.json.null }
-    elseif capture:domains():max "records_partial" then
-      result.rows, result.partial = rows:as_partial("calls", "total", "self"), { "calls", "cycles" }
-    elseif not capture:domains():sum "records" then
+    elseif not result.partial and not capture:domains():sum "records" then
       result.summary = { calls = sqtt.json.null, cycles = sqtt.json.null }
       result.notes = {
         "There are no markers. Compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and "

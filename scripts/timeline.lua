@@ -182,7 +182,7 @@ return {
         #tables.copies > 0 and not tables.copies:max "bytes",
         "The sizes of copies are not recorded; rocprofv3 --output-format rocpd has them.",
       },
-      { options.kernel, "With --kernel, idle is the time when none of the chosen kernels ran." },
+      { capture.options.kernel, "With --kernel, idle is the time when none of the chosen kernels ran." },
       {
         #devices > 1,
         ("The totals add up %s; each is idle until its own last command ends."):format(

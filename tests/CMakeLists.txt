@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The system's Python first, since it is the one that sees the system's packages.
 find_program(SQTTLUA_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-set(units base scanner api)
+set(units base scanner analyses api)
 if(NOT SQTTLUA_SANITIZERS STREQUAL thread)
   list(APPEND units allocation) # slow, and on one thread
 endif()
@@ -12,6 +12,7 @@ foreach(name IN LISTS units)
   add_test(NAME unit/${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
 target_sources(test_scanner PRIVATE support/scanning.c)
+target_sources(test_analyses PRIVATE support/memory_source.c)
 if(TARGET test_allocation)
   target_link_options(test_allocation PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 endif()

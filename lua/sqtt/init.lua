@@ -36,6 +36,17 @@ function sqtt.open(path, options)
   return runtime.watch(core.open(path, options), path)
 end
 
+---Picks those of a report's options that `sqtt.open` takes, for a report that opens a capture by itself.
+---@param options table As given to `run`.
+---@return sqtt.OpenOptions
+function sqtt.open_options(options)
+  local chosen = {}
+  for _, option in ipairs(core.open_options()) do
+    chosen[option[1]] = options[option[1]]
+  end
+  return chosen
+end
+
 ---Makes a Table from Lua rows. Each column takes the type of its values, and `nil` is a missing cell.
 ---@param rows table[] Keyed by column name or, when `columns` is given, by position.
 ---@param columns? string[] The columns and their order; by default every key, sorted.

@@ -1,4 +1,4 @@
----Whether the command line leaves out some waves of a folder, as --domain and --shard do not.
+---Whether a capture's options leave out some waves of a folder, as `domain` and `shard` do not.
 ---@param options table
 ---@return boolean
 return function(options)

@@ -8,13 +8,12 @@ local NO_SOURCE, UNKNOWN_KERNEL = "[no source]", "[unknown kernel]"
 ---Lines and addresses change with every build, so a loop is named by its place among the loops: 2.1 is the first in the
 ---second.
 ---@param side diff.Side
----@param capture sqtt.Capture
----@param where table
+---@param loops sqtt.Row[] Those that the kernel ran, by depth and header.
 ---@param kernel string
----@return table<integer, table> # by line, the innermost loop: { item, header, parent, stack }
-local function loops_by_line(side, capture, where, kernel)
-  local by_header, by_line, top = {}, {}, { path = "", children = 0, stack = "" }
-  for row in capture:loops({ where = where }):where({ entries = { min = 1 } }):sort("depth", "header"):rows() do
+---@return table<integer, table> # by header: { item, header, parent, stack }
+local function name_loops(side, loops, kernel)
+  local by_header, top = {}, { path = "", children = 0, stack = "" }
+  for _, row in ipairs(loops) do
     local parent = by_header[row.parent] or top
     parent.children = parent.children + 1
     local path = parent.path .. parent.children
@@ -31,10 +30,7 @@ local function loops_by_line(side, capture, where, kernel)
       stack = parent.stack .. item.name .. ";",
     }
   end
-  for _, line, header in capture:loop_lines():where({ domain = where.domain }):each("line", "header") do
-    by_line[line] = by_header[header]
-  end
-  return by_line
+  return by_header
 end
 
 ---@param source string
@@ -47,76 +43,198 @@ local function frames_of(source)
   return table.concat(frames, ";")
 end
 
----@class diff.Charge
----@field items diff.Item[]
----@field headers integer[] For each, the line whose executions are its iterations; 0 for the main loop's.
----@field members table[] `{ line, position of an item }`
+---@class diff.Kernel
+---@field name string
+---@field loops table<integer, table> By header.
 ---@field main? table The loop with the most cost of its own.
+---@field groups table<string, integer>
+
+---What the lines of one domain are charged to. Lines of one kernel, class, source line and loop form a group, so that
+---each wave's cost is needed only by group.
+---@class diff.Charges
+---@field kernels table<string, diff.Kernel>
+---@field lines table[] `{ kernel, line, group }`
+---@field members table[] `{ group, share }`
+---@field shares { item: diff.Item, kernel: diff.Kernel, header?: integer }[] Without a header, the main loop's counts.
+---@field share_numbers table<diff.Kernel, table<diff.Item, integer>>
+---@field headers table<integer, integer> By group, for the groups that are one loop's header.
+---@field items table<integer, diff.Item[]> By group.
+
+---@param charges diff.Charges
+---@param kernel diff.Kernel
+---@param item diff.Item
+---@param header? integer
+local function add_to_last_group(charges, kernel, item, header)
+  local numbers, group = charges.share_numbers[kernel], #charges.items
+  if not numbers[item] then
+    table.insert(charges.shares, { item = item, kernel = kernel, header = header })
+    numbers[item] = #charges.shares
+  end
+  table.insert(charges.members, { group, numbers[item] })
+  table.insert(charges.items[group], item)
+end
 
 ---@param side diff.Side
----@param code sqtt.Table
----@param loops table<integer, table>
----@param kernel string
----@param options table
----@return diff.Charge
-local function charge_lines(side, code, loops, kernel, options)
-  local charge, positions, prefix = { items = {}, headers = {}, members = {} }, {}, sqtt.escape.folded(kernel) .. ";"
-  for _, line, class, source, cost, cycles in code:each("line", "class", "source", options.metric, "cycles") do
-    local function add(item, header)
-      positions[item] = positions[item] or #charge.items + 1
-      item.sum, charge.items[positions[item]], charge.headers[positions[item]] = item.sum + cost, item, header or 0
-      charge.members[#charge.members + 1] = { line, positions[item] }
-    end
-    local loop = loops[line]
-    add(side.total)
-    add(side:item("kernels", kernel, kernel))
-    add(side:item("classes", class, kernel))
-    add(side:item("lines", source and source:gsub(" %-> .*", "") or NO_SOURCE, kernel))
-    local stack = options.by == "source" and (source and frames_of(source) or NO_SOURCE)
-      or (options.by ~= "class" and loop and loop.stack or "") .. class
-    side.stacks:add(options.by == "kernel" and kernel:gsub(";", ":") or prefix .. stack, cost)
-    if loop then
-      loop.own = loop.own + (cycles or cost)
-      charge.main = charge.main and charge.main.own >= loop.own and charge.main or loop
-    end
+---@param charges diff.Charges
+---@param kernel diff.Kernel
+---@param row sqtt.Row Of a line.
+---@return integer
+local function group_of(side, charges, kernel, row)
+  local loop, class = kernel.loops[row.header], row.class or "other"
+  local place = row.source and row.source:gsub(" %-> .*", "") or NO_SOURCE
+  local is_header = loop and loop.header == row.line
+  local key = ("%s %s %s %s"):format(class, loop and loop.header, is_header, place)
+  if not kernel.groups[key] then
+    table.insert(charges.items, {})
+    kernel.groups[key], charges.headers[#charges.items] = #charges.items, is_header and row.line or nil
+    add_to_last_group(charges, kernel, side.total)
+    add_to_last_group(charges, kernel, side:item("kernels", kernel.name, kernel.name))
+    add_to_last_group(charges, kernel, side:item("classes", class, kernel.name))
+    add_to_last_group(charges, kernel, side:item("lines", place, kernel.name))
     while loop do
-      add(loop.item, loop.header)
+      add_to_last_group(charges, kernel, loop.item, loop.header)
       loop = loop.parent
     end
   end
-  return charge
+  return kernel.groups[key]
 end
 
----@param executed sqtt.Table
----@param charge diff.Charge
+---@param kernel diff.Kernel
+---@param row sqtt.Row
+---@param by string
+---@return string
+local function stack_of(kernel, row, by)
+  if by == "kernel" then
+    return (kernel.name:gsub(";", ":"))
+  end
+  local loop = by ~= "class" and kernel.loops[row.header]
+  local frames = by == "source" and (row.source and frames_of(row.source) or NO_SOURCE)
+    or (loop and loop.stack or "") .. (row.class or "other")
+  return sqtt.escape.folded(kernel.name) .. ";" .. frames
+end
+
+---@param side diff.Side
+---@param charges diff.Charges
+---@param lines sqtt.Table `kernel line class source header cost cycles`
 ---@param options table
-local function observe_waves(executed, charge, options)
-  local costs = executed:group {
-    by = { "wave", "line" },
-    cost = AGGREGATES[options.metric] or { "sum", options.metric },
-    hits = "count",
-  }
-  local hits, headers = {}, { charge.main and charge.main.header }
-  if options.per == "iteration" and charge.main then
-    for _, wave, line, count in
-      costs:where({ line = table.move(charge.headers, 1, #charge.headers, 2, headers) }):each("wave", "line", "hits")
-    do
-      hits[wave .. " " .. line] = count
+local function charge_lines(side, charges, lines, options)
+  for row in lines:rows() do
+    local kernel = charges.kernels[row.kernel or UNKNOWN_KERNEL]
+    local group, loop = group_of(side, charges, kernel, row), kernel.loops[row.header]
+    for _, item in ipairs(charges.items[group]) do
+      item.sum = item.sum + row.cost
+    end
+    table.insert(charges.lines, { row.kernel, row.line, group })
+    side.stacks:add(stack_of(kernel, row, options.by), row.cost)
+    if loop then
+      loop.own = loop.own + (row.cycles or row.cost)
+      kernel.main = kernel.main and kernel.main.own >= loop.own and kernel.main or loop
     end
   end
-  local members = sqtt.table(charge.members, { "line", "item" })
-  for _, wave, position, cost in
-    costs:join(members, "line"):group({ by = { "wave", "item" }, cost = { "sum", "cost" } }):each(
-      "wave",
-      "item",
-      "cost"
-    )
-  do
-    local header = charge.headers[position] > 0 and charge.headers[position] or headers[1]
-    local divisor = options.per ~= "iteration" and 1 or header and hits[wave .. " " .. header]
-    if divisor and cost then
-      Side.observe(charge.items[position], cost / divisor)
+end
+
+---@param capture sqtt.Capture
+---@param charges diff.Charges
+---@param options table
+local function observe_waves(capture, charges, options)
+  local cost = AGGREGATES[options.metric] or { "sum", options.metric }
+  local costs = capture
+    :instructions()
+    :select("kernel", "wave", "line", cost[2] or "time")
+    :join(sqtt.table(charges.lines, { "kernel", "line", "group" }), { "kernel", "line" })
+    :group { by = { "kernel", "wave", "group" }, cost = cost, hits = "count" }
+  local hits = {}
+  for _, wave, group, count in (options.per == "iteration" and costs or costs:head(0)):each("wave", "group", "hits") do
+    if charges.headers[group] then
+      hits[wave .. " " .. charges.headers[group]] = count
     end
+  end
+  local shares = costs
+    :join(sqtt.table(charges.members, { "group", "share" }), "group")
+    :group { by = { "kernel", "wave", "share" }, cost = { "sum", "cost" } }
+  for _, wave, number, spent in shares:each("wave", "share", "cost") do
+    local share = charges.shares[number]
+    local header = share.header or share.kernel.main and share.kernel.main.header
+    local divisor = options.per ~= "iteration" and 1 or header and hits[wave .. " " .. header]
+    if divisor and spent then
+      Side.observe(share.item, spent / divisor)
+    end
+  end
+end
+
+---The profiler's totals serve for a lone kernel, and include the waves whose files are absent.
+---@param capture sqtt.Capture
+---@param kernels sqtt.Table
+---@param metric string
+---@return sqtt.Table # `kernel line class source cost cycles hits`
+local function costs_by_line(capture, kernels, metric)
+  local code = capture:code()
+  if #kernels == 1 then
+    local costs = code:derive("cost", function(cost)
+      return cost
+    end, metric)
+    return costs:select("line", "class", "source", "cost", "cycles", "hits"):join(kernels:select "kernel", {})
+  end
+  local costs = capture:instructions():group {
+    by = { "kernel", "line" },
+    cost = AGGREGATES[metric] or { "sum", metric },
+    cycles = { "sum", "cycles" },
+    hits = "count",
+  }
+  local known = code:group { by = "line", class = { "first", "class" }, source = { "first", "source" } }
+  return costs:join(known, "line", { keep_unmatched = true })
+end
+
+---@param capture sqtt.Capture
+---@return table<string, sqtt.Row[]> # by kernel
+local function loops_by_kernel(capture)
+  local runs, loops = capture:iterations():group { by = { "kernel", "header" }, iterations = "count" }, {}
+  for row in
+    runs:join(capture:loops():select("header", "depth", "parent", "source"), "header"):sort("depth", "header"):rows()
+  do
+    local kernel = row.kernel or UNKNOWN_KERNEL
+    loops[kernel] = loops[kernel] or {}
+    table.insert(loops[kernel], row)
+  end
+  return loops
+end
+
+---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.
+---@param side diff.Side
+---@param capture sqtt.Capture Of that domain alone.
+---@param domain sqtt.Row
+---@param options table
+local function add_domain(side, capture, domain, options)
+  local absent, kernels = domain.absent, capture:waves():group { by = "kernel", traced = { "sum", "traced" } }
+  kernels = absent > 0 and #kernels == 1 and kernels or kernels:where { traced = { min = 1 } }
+  side.partial = side.partial or absent > 0 and #kernels ~= 1
+  if #kernels == 0 then
+    return
+  end
+  local costs = costs_by_line(capture, kernels, options.metric)
+  if options.metric == "stall" and #costs:where { cost = { missing = true } } > 0 then
+    sqtt.fail(domain.domain .. " records no stall; rocprofv3 --att does")
+  elseif absent > 0 and options.per == "iteration" then
+    sqtt.fail(domain.domain .. " lacks wave files, so its iterations are not known; use --per wave")
+  end
+  local is_partial, loops = costs:is_partial "cost", loops_by_kernel(capture)
+  side.partial, side.has_spread = side.partial or is_partial, side.has_spread and absent == 0
+
+  ---@type diff.Charges
+  local charges = { kernels = {}, lines = {}, members = {}, shares = {}, share_numbers = {}, headers = {}, items = {} }
+  for _, known_name, traced in kernels:each() do
+    local name = known_name or UNKNOWN_KERNEL
+    charges.kernels[name] = { name = name, loops = name_loops(side, loops[name] or {}, name), groups = {} }
+    charges.share_numbers[charges.kernels[name]] = {}
+    Side.count(side.waves, name, traced + (is_partial and 0 or absent))
+  end
+  local ran = costs:where { cost = { min = 0 }, hits = { min = 1 } }
+  charge_lines(side, charges, ran:join(capture:loop_lines(), "line", { keep_unmatched = true }), options)
+  for name, kernel in pairs(charges.kernels) do
+    Side.count(side.iterations, name, kernel.main and kernel.main.iterations or 0)
+  end
+  if side.has_spread and charges.lines[1] then
+    observe_waves(capture, charges, options)
   end
 end
 
@@ -163,32 +281,8 @@ end
 ---@return diff.Side
 return function(capture, options)
   local side = Side.new(sqtt.profile { unit = options.metric == "hits" and "hits" or "cycles" })
-  local domains = capture:domains():where({ thread_trace = true }):select("domain", "absent"):collect()
-  for _, domain, absent in domains:each() do
-    local kernels = capture:waves():where({ domain = domain }):group { by = "kernel", traced = { "sum", "traced" } }
-    kernels = absent > 0 and #kernels == 1 and kernels or kernels:where { traced = { min = 1 } }
-    side.partial = side.partial or absent > 0 and #kernels ~= 1
-    for _, name, traced in kernels:each() do
-      local where, kernel =
-        { domain = domain, kernel = kernels[2] and (name or { missing = true }) }, name or UNKNOWN_KERNEL
-      local code = capture:code { where = where }
-      local is_partial = code:is_partial(options.metric)
-      if #code:where { [options.metric] = { missing = true } } > 0 and options.metric == "stall" then
-        sqtt.fail(domain .. " records no stall; rocprofv3 --att does")
-      end
-      code = code:where { [options.metric] = { min = 0 }, hits = { min = 1 } }
-      local charge = charge_lines(side, code, loops_by_line(side, capture, where, kernel), kernel, options)
-      -- code.json's totals include the waves whose files are absent.
-      Side.count(side.waves, kernel, traced + (is_partial and 0 or absent))
-      Side.count(side.iterations, kernel, charge.main and charge.main.iterations or 0)
-      if absent > 0 and options.per == "iteration" then
-        sqtt.fail(domain .. " lacks wave files, so its iterations are not known; use --per wave")
-      end
-      side.partial, side.has_spread = side.partial or is_partial, side.has_spread and absent == 0
-      if side.has_spread and charge.items[1] then
-        observe_waves(capture:instructions():where(where), charge, options)
-      end
-    end
+  for domain in capture:domains():where({ thread_trace = true }):select("domain", "absent"):collect():rows() do
+    add_domain(side, capture:view { domain = { domain.domain } }, domain, options)
   end
   if not side.has_spread then
     -- Loops come from the wave files, and would be set against totals that include the absent ones.

@@ -13,6 +13,7 @@ local PERS = {
   commands = { "total", "call" },
   frames = { "total" },
 }
+local MOST_MARKERS_AT_ONCE = 1000000
 local MAIN_KIND = { kernel = "kernels", loops = "loops", source = "lines", class = "classes" }
 
 ---@param capture sqtt.Capture
@@ -26,32 +27,56 @@ end
 
 local measurers = { instructions = require "diff.instructions" }
 
+---@param side diff.Side
+---@param scopes sqtt.Table Of whole waves.
+---@param per string
+local function add_scopes(side, scopes, per)
+  local by_wave = scopes:group {
+    by = { "kernel", "wave", "name" },
+    calls = "count",
+    cycles = { "sum", "cycles", where = { recursive = false } },
+    outer_calls = { "count", "name", where = { depth = 0 } },
+    self = { "sum", "self" },
+  }
+  local function charge(item, cycles, calls)
+    item.sum, item.count = item.sum + cycles, item.count + calls
+    Side.observe(item, per == "call" and cycles / math.max(calls, 1) or cycles)
+  end
+  for _, kernel, name, cycles, calls in by_wave:each("kernel", "name", "cycles", "calls") do
+    charge(side:item("scopes", name, kernel or "[unknown kernel]"), cycles or 0, calls)
+  end
+  local whole = by_wave:group { by = { "kernel", "wave" }, calls = { "sum", "outer_calls" }, self = { "sum", "self" } }
+  for _, kernel, cycles, calls in whole:each("kernel", "self", "calls") do
+    kernel = kernel or "[unknown kernel]"
+    charge(side:item("kernels", kernel, kernel), cycles, calls or 0)
+    charge(side.total, cycles, calls or 0)
+  end
+end
+
+---A sum for each scope of each wave takes much memory, so a large domain is taken an engine, or a SIMD, at a time.
+---@param waves sqtt.Table `se simd markers`
+---@return table[] # conditions
+local function parts_of(waves)
+  local by = (waves:sum "markers" or 0) <= MOST_MARKERS_AT_ONCE and {}
+    or waves:group({ by = "se", markers = { "sum", "markers" } }):max "markers" <= MOST_MARKERS_AT_ONCE and { "se" }
+    or { "se", "simd" }
+  local parts = {}
+  for i, part in ipairs(waves:group { by = by, waves = "count" }) do
+    parts[i] = { se = by[1] and part.se, simd = by[2] and part.simd }
+  end
+  return parts
+end
+
 function measurers.scopes(capture, options)
   local side = Side.new(stacks_of(capture, options))
   for _, domain in capture:domains():select("domain"):collect():each() do
-    local waves = capture:markers():where({ domain = domain }):group { by = { "kernel", "wave" } }
+    local view = capture:view { domain = { domain } }
+    local waves = view:markers():group { by = { "kernel", "se", "simd", "wave" }, markers = "count" }
     for _, kernel, count in waves:group({ by = "kernel", count = "count" }):each() do
       Side.count(side.waves, kernel or "[unknown kernel]", count)
     end
-    local scopes = capture:scopes():where({ domain = domain }):group {
-      by = { "kernel", "wave", "name" },
-      calls = "count",
-      cycles = { "sum", "cycles", where = { recursive = false } },
-      outer_calls = { "count", "name", where = { depth = 0 } },
-      self = { "sum", "self" },
-    }
-    local function charge(item, cycles, calls)
-      item.sum, item.count = item.sum + cycles, item.count + calls
-      Side.observe(item, options.per == "call" and cycles / math.max(calls, 1) or cycles)
-    end
-    for _, kernel, name, cycles, calls in scopes:each("kernel", "name", "cycles", "calls") do
-      charge(side:item("scopes", name, kernel or "[unknown kernel]"), cycles or 0, calls)
-    end
-    local whole = scopes:group { by = { "kernel", "wave" }, calls = { "sum", "outer_calls" }, self = { "sum", "self" } }
-    for _, kernel, cycles, calls in whole:each("kernel", "self", "calls") do
-      kernel = kernel or "[unknown kernel]"
-      charge(side:item("kernels", kernel, kernel), cycles, calls or 0)
-      charge(side.total, cycles, calls or 0)
+    for _, part in ipairs(parts_of(waves)) do
+      add_scopes(side, view:scopes():where(part), options.per)
     end
   end
   return side

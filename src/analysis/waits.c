@@ -1,9 +1,18 @@
 #include "analysis/waits.h"
 
-#include "base/intervals.h"
+#include "base/overlay.h"
 
-/* When each kind of unit was issuing; then unions of those. */
-enum { MATRIX, VALU, MEMORY, SCALAR, MATH, MATH_AND_MEMORY, ALL_PIPES, PIPE_SETS, NO_PIPE = PIPE_SETS };
+/* The kinds of unit that can be issuing. */
+enum { MATRIX, VALU, MEMORY, SCALAR, PIPE_COUNT, NO_PIPE = PIPE_COUNT };
+
+/* Sets of those, with a bit for each. */
+enum {
+    ON_MATRIX = 1 << MATRIX,
+    ON_VALU = 1 << VALU,
+    ON_MEMORY = 1 << MEMORY,
+    ON_SCALAR = 1 << SCALAR,
+    ON_MATH = ON_MATRIX | ON_VALU
+};
 
 /* An instruction can hide behind either of two sets, and the one that hides more counts. Its own issue is hidden only
  * by other pipes than its own. */
@@ -15,18 +24,18 @@ typedef struct {
 static Hiding hiding_of(const Code *code, int32_t row) {
     switch (row < 0 ? CLASS_OTHER : code->rows.items[row].class_id) {
     case CLASS_MATRIX:
-        return (Hiding){MATRIX, {VALU, MATRIX}, {false, false}};
+        return (Hiding){MATRIX, {ON_VALU, ON_MATRIX}, {false, false}};
     case CLASS_VALU:
-        return (Hiding){VALU, {VALU, MATRIX}, {false, true}};
+        return (Hiding){VALU, {ON_VALU, ON_MATRIX}, {false, true}};
     case CLASS_VMEM:
     case CLASS_FLAT:
     case CLASS_LDS:
-        return (Hiding){MEMORY, {MATH, MEMORY}, {true, false}};
+        return (Hiding){MEMORY, {ON_MATH, ON_MEMORY}, {true, false}};
     case CLASS_SALU:
     case CLASS_SMEM:
-        return (Hiding){SCALAR, {MATH_AND_MEMORY, SCALAR}, {true, false}};
+        return (Hiding){SCALAR, {ON_MATH | ON_MEMORY, ON_SCALAR}, {true, false}};
     default:
-        return (Hiding){NO_PIPE, {ALL_PIPES, NO_PIPE}, {true, false}};
+        return (Hiding){NO_PIPE, {ON_MATH | ON_MEMORY | ON_SCALAR, 0}, {true, false}};
     }
 }
 
@@ -35,7 +44,8 @@ typedef struct {
     Hiding *hidings;                  /* by row, then one for lines that the code lacks */
     uint32_t (*numbers)[CAUSE_COUNT]; /* likewise: positions in `costs`, from 1 */
     WaitCosts *costs;
-    Intervals pipes[PIPE_SETS];
+    Intervals pipes[PIPE_COUNT];
+    Overlay issuing;
     WaitTracker waits;
     WaveList on_simd;
 } Charging;
@@ -58,22 +68,21 @@ static bool feed_pipes(void *data, const TracedWave *traced) {
     return true;
 }
 
-static bool combine_pipes(Intervals *pipes) {
-    for (int pipe = MATRIX; pipe <= SCALAR; pipe++)
-        if (!intervals_queue(&pipes[pipe]))
+static bool combine_pipes(Charging *charging) {
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        if (!intervals_queue(&charging->pipes[pipe]))
             return false;
-    return intervals_union(&pipes[MATH], &pipes[MATRIX], &pipes[VALU]) &&
-           intervals_union(&pipes[MATH_AND_MEMORY], &pipes[MATH], &pipes[MEMORY]) &&
-           intervals_union(&pipes[ALL_PIPES], &pipes[MATH_AND_MEMORY], &pipes[SCALAR]);
+    return overlay_build(&charging->issuing, charging->pipes, PIPE_COUNT);
 }
 
-static inline int64_t hidden_part(const Instruction *instruction, const Hiding *hiding, Coverage *cursors) {
+static inline int64_t hidden_part(const Instruction *instruction, const Hiding *hiding, const Overlay *issuing,
+                                  size_t *piece) {
     int64_t start = instruction->time - instruction->idle, hidden = 0;
     int64_t issue = instruction->time + min_i64(instruction->stall, instruction->duration);
-    for (int choice = 0; choice < 2 && hiding->sets[choice] != NO_PIPE; choice++) {
+    *piece = overlay_move(issuing, *piece, start);
+    for (int choice = 0; choice < 2 && hiding->sets[choice]; choice++) {
         int64_t stop = hiding->hides_issue[choice] ? instruction->time + instruction->duration : issue;
-        if (stop > start)
-            hidden = max_i64(hidden, coverage_between(&cursors[hiding->sets[choice]], start, stop));
+        hidden = max_i64(hidden, overlay_cover(issuing, *piece, start, stop, hiding->sets[choice]));
     }
     return hidden;
 }
@@ -81,9 +90,8 @@ static inline int64_t hidden_part(const Instruction *instruction, const Hiding *
 static bool charge_wave(void *data, const TracedWave *traced) {
     Charging *charging = data;
     WaitCosts *costs = charging->costs;
-    Coverage cursors[PIPE_SETS];
-    for (int set = 0; set < PIPE_SETS; set++)
-        cursors[set] = coverage_from(&charging->pipes[set], traced->facts.begin);
+    const Overlay issuing = charging->issuing;
+    size_t piece = overlay_find(&issuing, traced->facts.begin);
     wait_tracker_begin_wave(&charging->waits);
     InstructionWalk walk = traced->instructions;
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
@@ -99,7 +107,7 @@ static bool charge_wave(void *data, const TracedWave *traced) {
         }
         WaitCost *row = &costs->rows.items[*number - 1];
         cost_add(&row->cost, &instruction);
-        row->hidden += hidden_part(&instruction, &charging->hidings[index], cursors);
+        row->hidden += hidden_part(&instruction, &charging->hidings[index], &issuing, &piece);
     }
     return !charging->waits.failed;
 }
@@ -117,13 +125,14 @@ static bool list_simd(const Trace *trace, Wave *any, WaveList *list) {
 /* A SIMD's waves are walked twice, so that only its pipes need be at hand, and not its instructions. */
 static bool charge_simd(Charging *charging, Trace *trace, const WaveList *charged, sqtt_error *err) {
     bool *is_partial = &charging->costs->base.is_partial;
-    for (int set = 0; set < PIPE_SETS; set++)
-        charging->pipes[set].count = 0;
+    overlay_free(&charging->issuing);
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        charging->pipes[pipe].count = 0;
     if (!list_simd(trace, charged->items[0], &charging->on_simd))
         return fail_memory(err);
     if (!waves_visit(trace, &charging->on_simd, WAVES_READ_AGAIN, feed_pipes, charging, is_partial, err))
         return false;
-    if (!combine_pipes(charging->pipes))
+    if (!combine_pipes(charging))
         return fail_memory(err);
     return waves_visit(trace, charged, 0, charge_wave, charging, is_partial, err);
 }
@@ -162,8 +171,9 @@ static bool compute(Trace *trace, const WaveList *waves, const void *request, vo
         costs->rows.items[i].cost.stall = costs->rows.items[i].hidden = MISSING;
     costs->base.bytes = costs->rows.capacity * sizeof(WaitCost);
     wait_tracker_free(&charging.waits);
-    for (int set = 0; set < PIPE_SETS; set++)
-        vec_free(&charging.pipes[set]);
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        vec_free(&charging.pipes[pipe]);
+    overlay_free(&charging.issuing);
     vec_free(&charging.on_simd);
     free(charging.hidings);
     free((void *)charging.numbers);

@@ -58,7 +58,7 @@ bool intervals_queue(Intervals *set) {
     return join_runs(set, true);
 }
 
-bool intervals_union(Intervals *result, const Intervals *a, const Intervals *b) {
+static bool intervals_union(Intervals *result, const Intervals *a, const Intervals *b) {
     result->count = 0;
     if (!vec_reserve(result, a->count + b->count))
         return false;

@@ -25,8 +25,6 @@ static inline bool intervals_add(Intervals *set, int64_t start, int64_t stop) {
 bool intervals_unite(Intervals *set);
 /* The same, as a queue would: an interval that starts within a run lengthens it by its whole length. */
 bool intervals_queue(Intervals *set);
-/* Makes `result`, which is neither of them, the union of two united sets. */
-bool intervals_union(Intervals *result, const Intervals *a, const Intervals *b);
 /* Adds a united set to another. */
 bool intervals_absorb(Intervals *set, const Intervals *other);
 

@@ -55,7 +55,7 @@ static void *work(void *argument) {
 
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
-    size_t window = used > 1 ? used + SPARE_RESULTS : 1;
+    size_t window = used > 1 ? used + (plan->has_large_results ? 0 : SPARE_RESULTS) : 1;
     Prefetch *prefetch = new_zeroed(Prefetch);
     char *results = calloc(1, window * plan->result_size + MAX_THREADS * plan->scratch_size);
     if (!prefetch || !results) {

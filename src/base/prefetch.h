@@ -2,6 +2,7 @@
  * readers therefore runs on one thread, and output cannot depend on the number of threads. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     void (*free_result)(void *result); /* may be NULL, as may the next function */
     size_t scratch_size;
     void (*free_scratch)(void *scratch);
+    bool has_large_results; /* so no more are held than there are threads */
 } PrefetchPlan;
 
 typedef struct Prefetch Prefetch;

@@ -24,8 +24,6 @@ struct Window {
 
 /* Takes a Window. */
 void window_free(void *opaque);
-/* The end of a PrefetchPlan whose threads each have one. */
-#define WINDOW_SCRATCH sizeof(Window), window_free
 
 typedef struct {
     const char *at, *end;

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/escape.h"
 #include "base/files.h"
 
 enum { CHUNK = 128 << 10, PADDING = 32, MAX_LINE_MB = 64 };
@@ -76,26 +75,32 @@ static void read_chunk(TextFile *file, Buffer *into) {
     }
 }
 
-static uint32_t code_unit(const TextFile *file, size_t at) {
-    const unsigned char *bytes = (const unsigned char *)file->undecoded.bytes + at;
-    return file->encoding == ENCODING_UTF16_LE ? bytes[0] | (uint32_t)bytes[1] << 8
-                                               : bytes[1] | (uint32_t)bytes[0] << 8;
-}
-
 /* Half a character waits for the next chunk. */
 static void decode_utf16(TextFile *file) {
-    Buffer *raw = &file->undecoded;
-    size_t at = 0;
-    for (; at + 2 <= raw->length; at += 2) {
-        uint32_t unit = code_unit(file, at);
-        bool is_high = (unit & 0xFC00) == 0xD800, has_next = at + 4 <= raw->length;
-        if (is_high && !has_next && !file->exhausted)
-            break;
-        if (is_high && has_next && (code_unit(file, at + 2) & 0xFC00) == 0xDC00)
-            unit = 0x10000 + ((unit & 0x3FF) << 10) + (code_unit(file, at += 2) & 0x3FF);
-        utf8_add(&file->window, (unit & ~0x7FFU) == 0xD800 ? 0xFFFD : unit);
+    Buffer *raw = &file->undecoded, *window = &file->window;
+    size_t room = raw->length / 2 * 3;
+    if (!buffer_reserve(window, room))
+        text_file_fail_memory(file);
+    if (file->failed)
+        return;
+    char *from = raw->bytes, *to = window->bytes + window->length;
+    if (iconv(file->utf16, &from, &raw->length, &to, &room) == (size_t)-1 && (errno != EINVAL || file->exhausted))
+        text_file_fail(file, "the UTF-16 text is damaged or cut short");
+    window->length = (size_t)(to - window->bytes);
+    memmove(raw->bytes, from, raw->length);
+}
+
+static void start_utf16(TextFile *file) {
+    iconv_t utf16 = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)utf16 == -1) {
+        fail_errno(file->reading->err, file->name, "decode");
+        end_lines(file);
+        return;
     }
-    memmove(raw->bytes, raw->bytes + at, raw->length -= at);
+    file->utf16 = utf16;
+    file->undecoded = file->window;
+    file->window = (Buffer){0};
+    decode_utf16(file);
 }
 
 static void show_window(TextFile *file) {
@@ -108,13 +113,8 @@ static void show_window(TextFile *file) {
     file->end = file->at + file->window.length;
 }
 
-static Encoding guess_encoding(const Buffer *start) {
-    const char *bytes = start->bytes;
-    if (start->length >= 2 && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)))
-        return bytes[0] == '\xFF' ? ENCODING_UTF16_LE : ENCODING_UTF16_BE;
-    if (start->length >= 4 && !bytes[0] == !bytes[2] && !bytes[1] == !bytes[3] && !bytes[0] != !bytes[1])
-        return bytes[0] ? ENCODING_UTF16_LE : ENCODING_UTF16_BE;
-    return ENCODING_UTF8;
+static bool has_utf16_mark(const Buffer *start) {
+    return start->length >= 2 && (!memcmp(start->bytes, "\xFF\xFE", 2) || !memcmp(start->bytes, "\xFE\xFF", 2));
 }
 
 void text_file_open(TextFile *file, const char *source, const char *name, const Reading *reading) {
@@ -130,11 +130,8 @@ void text_file_open(TextFile *file, const char *source, const char *name, const 
         return;
     }
     read_chunk(file, &file->window);
-    if (!file->failed && (file->encoding = guess_encoding(&file->window)) != ENCODING_UTF8) {
-        file->undecoded = file->window;
-        file->window = (Buffer){0};
-        decode_utf16(file);
-    }
+    if (!file->failed && has_utf16_mark(&file->window))
+        start_utf16(file);
     show_window(file);
     Chars first = chars_without_prefix((Chars){file->at, file->end}, "\xEF\xBB\xBF");
     file->at = first.start;
@@ -150,8 +147,8 @@ static void refill(TextFile *file) {
     size_t searched;
     do {
         searched = file->window.length;
-        read_chunk(file, file->encoding == ENCODING_UTF8 ? &file->window : &file->undecoded);
-        if (file->encoding != ENCODING_UTF8 && !file->failed)
+        read_chunk(file, file->utf16 ? &file->undecoded : &file->window);
+        if (file->utf16)
             decode_utf16(file);
         if (searched > (size_t)MAX_LINE_MB << 20)
             text_file_fail(file, "the next line is longer than %d MB", MAX_LINE_MB);
@@ -174,6 +171,8 @@ bool text_file_last_or_refill(TextFile *file, Chars *line) {
 bool text_file_close(TextFile *file) {
     if (file->stream)
         gzclose(file->stream);
+    if (file->utf16)
+        iconv_close(file->utf16);
     buffer_free(&file->window);
     buffer_free(&file->undecoded);
     return !file->failed;

@@ -1,20 +1,19 @@
-/* The lines of a text file, however it was saved: with gzip, a byte order mark, UTF-16, CRLF or a bare CR.
+/* The lines of a text file, with or without gzip, CRLF or a bare CR. It is UTF-8 unless a byte order mark says UTF-16.
  * The first fault is sticky: it ends the lines, and text_file_close reports it. */
 #pragma once
 
+#include <iconv.h>
 #include <zlib.h>
 
 #include "base/chars.h"
 #include "base/reading.h"
 #include "format/digits.h"
 
-typedef enum { ENCODING_UTF8, ENCODING_UTF16_LE, ENCODING_UTF16_BE } Encoding;
-
 typedef struct {
     const char *name;
     const Reading *reading;
     gzFile stream;
-    Encoding encoding;
+    iconv_t utf16; /* NULL for UTF-8 */
     Buffer window, undecoded;
     const char *at, *end;
     char newline;

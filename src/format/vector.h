@@ -15,6 +15,7 @@ typedef struct {
  */
 size_t vector_read_tuples(const RowText *source, const char **at, const TupleShape *shape, Tuple *rows, size_t room);
 
-/* Validates compact nested arrays of unsigned integers, starting on an element with *open arrays entered.
- * Stops after the outermost array (*open becomes 0) or on some later element, and gives that place. */
+/* Validates nested arrays of unsigned integers, with at most a blank after each comma, starting on an element with
+ * *open arrays entered. Stops after the outermost array (*open becomes 0) or on some later element, and gives that
+ * place. */
 const char *vector_skip_arrays(const char *at, const char *end, int *open, int deepest);

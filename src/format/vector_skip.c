@@ -37,14 +37,15 @@ typedef struct {
     uint64_t commas, opens, closes, faults;
 } Syntax;
 
-/* With only arrays and digits, the grammar is a rule on neighbours plus a count of brackets. The first byte is taken to
- * follow a comma. */
+/* With only arrays, digits and a blank after a comma, the grammar is a rule on neighbours plus a count of brackets. The
+ * first byte is taken to follow a comma. */
 AVX2 INLINE Syntax syntax_of(const char *at) {
     Block block = load_block(at);
     uint64_t digits = digit_bytes(block), commas = bytes_equal(block, ',');
     uint64_t opens = bytes_equal(block, '['), closes = bytes_equal(block, ']'), after_value = (digits | closes) << 1;
+    uint64_t blanks = bytes_equal(block, ' ') & (commas << 1 | 1);
     return (Syntax){commas, opens, closes,
-                    ~(digits | commas | opens | closes) | (commas & ~after_value) | (opens & after_value) |
+                    ~(digits | commas | opens | closes | blanks) | (commas & ~after_value) | (opens & after_value) |
                         (closes & ~(after_value | opens << 1)) | (digits & closes << 1) |
                         needless_zeros(block, digits)};
 }

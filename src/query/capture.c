@@ -3,7 +3,7 @@
 #include "base/name_filter.h"
 #include "base/threads.h"
 
-enum { DEFAULT_STORE_MB = 96 };
+enum { DEFAULT_STORE_MB = 64 };
 
 static bool make_inputs(Capture *capture, sqtt_error *err) {
     const CaptureOptions *options = &capture->options;

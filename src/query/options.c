@@ -28,7 +28,7 @@ const OpenOption OPEN_OPTIONS[] = {
     {OPTION(keep_offsets, FLAG, REPLACES), .help = "leave offsets such as +0x1c on folded frames"},
     {OPTION(keep_going, FLAG, REREADS), .help = "warn of a damaged file and use the rest"},
     {OPTION(max_unpacked_mb, COUNT, REFUSES), .help = "how large an archive may be once unpacked"},
-    {OPTION(store_mb, COUNT, REREADS), .help = "memory for decoded instructions; the rest go to $TMPDIR (default: 96)"},
+    {OPTION(store_mb, COUNT, REREADS), .help = "memory for decoded instructions; the rest go to $TMPDIR (default: 64)"},
     {OPTION(one_pass, FLAG, REREADS), .help = "keep no decoded instructions for a later question"},
     {OPTION(jobs, COUNT, REREADS), .help = "threads that read files (default: one per core)", .letter = "j"},
     {0},

@@ -64,6 +64,7 @@ typedef uint32_t WaveId;
 typedef struct {
     int se, simd, slot;
     int64_t begin, end; /* each may be MISSING */
+    int64_t bytes;      /* roughly what its instructions will take */
     bool is_absent;     /* its instructions were lost since */
 } ListedWave;
 

@@ -1,5 +1,8 @@
 #include "trace/wave_stream.h"
 
+/* Each thread holds a whole wave, so very long waves get fewer threads. */
+enum { LARGE_WAVE_BYTES = 8 << 20, DECODING_BYTES = 96 << 20 };
+
 /* Later jobs reuse the arrays. */
 typedef struct JobResult {
     VEC(DecodedWave) waves; /* at least as many as the job has, unless memory ran out */
@@ -123,11 +126,16 @@ static bool start_jobs(WaveStream *stream) {
          first += functions->job_size(source, stream->undecoded.items + first, count - first))
         if (!vec_push(&stream->job_starts, first))
             return false;
-    PrefetchPlan plan = {stream->job_starts.count, sizeof(JobResult),      stream, run_job, free_job,
-                         functions->scratch_size,  functions->free_scratch};
+    int64_t largest = 1;
+    for (size_t i = 0; i < count; i++)
+        largest = max_i64(largest, stream->trace->index.waves.items[stream->undecoded.items[i]].bytes);
+    PrefetchPlan plan = {
+        stream->job_starts.count, sizeof(JobResult),         stream, run_job, free_job, functions->scratch_size,
+        functions->free_scratch,  largest > LARGE_WAVE_BYTES};
+    int threads = (int)min_i64(stream->trace->domain->decoding->jobs, max_i64(2, DECODING_BYTES / largest));
     if (!vec_push(&stream->job_starts, count))
         return false;
-    stream->prefetch = prefetch_start(&plan, stream->trace->domain->decoding->jobs);
+    stream->prefetch = prefetch_start(&plan, threads);
     return stream->prefetch != NULL;
 }
 

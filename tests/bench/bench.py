@@ -2,59 +2,64 @@
 """Time sqttlua beside two baselines on the same files, in one run.
 
 The baselines are `cat` of every JSON file, and Python's `json.load` of each and nothing more; for a text file,
-`cat` and `awk` adding up one column. Commands take turns,
-so that a busy machine slows all alike, and the file cache is warm. Times are medians and include process start-up.
+`cat` and `awk` adding up one column. With --release, each command also runs with the last release, built from git.
+The file cache is warm. Times are medians and include process start-up.
 """
 
 from __future__ import annotations
 
 import argparse
 import os
-import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests"))
 
+import repeated  # noqa: E402
 import shapes  # noqa: E402
 import text_files  # noqa: E402
+from support import release  # type: ignore[import-not-found]  # noqa: E402
+from timing import LAST_HEADINGS, Contender, Words, take_turns  # noqa: E402
 
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
 EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
+ON_LARGE = [
+    *[
+        "activity",
+        "annotate",
+        "check",
+        "counters",
+        "fabric",
+        "flamegraph",
+        "folded",
+        "hotspots",
+        "html",
+        "info",
+        "loops",
+        "matrix",
+        "occupancy",
+    ],
+    *["perfetto", "pprof", "speedscope", "summary", "svg", "waits", "wallclock", "waves"],
+    "scopes --region barriers",
+]
+DERIVE = (
+    'capture:instructions():derive("end", function(t, d) return t + d end, "time", "duration"):sort("-end"):head(5)'
+)
 GROUP = 'capture:records():group { sum = { "sum", "time" } }'
 
 
-@dataclass
-class Contender:
-    label: str
-    command: list[str | Path]
-    seconds: list[float] = field(default_factory=list)
-    peak_kilobytes: int = 0
-
-    def run(self, scratch: Path) -> None:
-        for leftover in scratch.glob("out.*"):
-            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
-        start = time.perf_counter()
-        subprocess.run(self.command, stdout=subprocess.DEVNULL, check=True)
-        self.seconds.append(time.perf_counter() - start)
-
-    def warm_up(self, scratch: Path) -> None:
-        # A child of this script would start out with Python's memory counted as its own.
-        report = scratch / "peak"
-        subprocess.run(["time", "-f", "%M", "-o", report, *self.command], stdout=subprocess.DEVNULL, check=True)
-        self.peak_kilobytes = int(report.read_text())
+def ours(label: str, words: Words, options: argparse.Namespace, with_release: bool = True) -> Contender:
+    released = Contender(label, [options.release, *words, "-q"]) if options.release and with_release else None
+    return Contender(label, [options.sqttlua, *words, "-q"], released)
 
 
-def compare(title: str, capture: Path, ours: dict[str, list[str | Path]], options: argparse.Namespace) -> None:
+def compare(title: str, capture: Path, reports: dict[str, Words], options: argparse.Namespace) -> None:
     files = sorted(capture.rglob("*.json"))
-    race(title, capture, files, Contender("json.load", [sys.executable, "-c", JSON_LOAD, *files]), ours, options)
+    race(title, capture, files, Contender("json.load", [sys.executable, "-c", JSON_LOAD, *files]), reports, options)
 
 
 def race(
@@ -62,25 +67,31 @@ def race(
     capture: Path,
     files: list[Path],
     baseline: Contender,
-    ours: dict[str, list[str | Path]],
+    reports: dict[str, Words],
     options: argparse.Namespace,
 ) -> None:
     contenders = [baseline, Contender("cat", ["cat", *files])]
-    contenders += [Contender(label, [options.sqttlua, *words, capture, "-q"]) for label, words in ours.items()]
-    for contender in contenders:
-        contender.warm_up(options.work)
-    for _ in range(options.rounds):
-        for contender in contenders:
-            contender.run(options.work)
-    loading, copying = (statistics.median(contender.seconds) for contender in contenders[:2])
+    contenders += [ours(label, [*words, capture], options) for label, words in reports.items()]
+    take_turns(contenders, options.rounds, options.work)
+    loading, copying = (contender.seconds for contender in contenders[:2])
     print(f"\n{title}: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB in {len(files)} files")
-    print(f"  {'':<16} {'seconds':>8} {'faster than ' + baseline.label:>22} {'time / cat':>11} {'peak MB':>8}")
+    print(f"  {'':<18} {'seconds':>8} {'faster than ' + baseline.label:>22} {'time / cat':>11}{LAST_HEADINGS}")
     for contender in contenders:
-        median = statistics.median(contender.seconds)
-        print(
-            f"  {contender.label:<16} {median:8.3f} {loading / median:21.1f}x {median / copying:10.1f}x"
-            f" {contender.peak_kilobytes / 1024:8.1f}"
-        )
+        seconds = contender.seconds
+        figures = f"{seconds:8.3f} {loading / seconds:21.1f}x {seconds / copying:10.1f}x"
+        print(f"  {contender.label:<18} {figures}{contender.beside_release()}", flush=True)
+
+
+def against(title: str, heading: str, pairs: list[tuple[Contender, Contender]], options: argparse.Namespace) -> None:
+    """Each row is the first of a pair, with its CPU time over that of the second."""
+    print(f"\n{title}\n  {'':<18} {'seconds':>8} {'CPU / ' + heading:>22}{LAST_HEADINGS}")
+    for own, other in pairs:
+        take_turns([own, other], options.rounds, options.work)
+        print(f"  {own.label:<18} {own.seconds:8.3f} {own.cpu_over(other):21.2f}x{own.beside_release()}", flush=True)
+
+
+def at_most(rounds: int, options: argparse.Namespace) -> argparse.Namespace:
+    return argparse.Namespace(**{**vars(options), "rounds": min(options.rounds, rounds)})
 
 
 def synthetic(work: Path, records: int, is_indented: bool = False) -> Path:
@@ -117,14 +128,19 @@ def run_text_files(options: argparse.Namespace) -> None:
         if not path.exists():
             with path.open("w") as file:
                 file.writelines(lines(1_000_000))
-        ours: dict[str, list[str | Path]] = {report: [*report.split()] for report in reports}
+        commands: dict[str, Words] = {report: [*report.split()] for report in reports}
         race(
-            f"Synthetic {name}, a million lines", path, [path], Contender("awk", ["awk", *program, path]), ours, options
+            f"Synthetic {name}, a million lines",
+            path,
+            [path],
+            Contender("awk", ["awk", *program, path]),
+            commands,
+            options,
         )
 
 
 def run_traces(options: argparse.Namespace) -> None:
-    on_markers: dict[str, list[str | Path]] = {
+    on_markers: dict[str, Words] = {
         "folded": ["folded"],
         "folded -j 1": ["folded", "-j", "1"],
         "scopes": ["scopes"],
@@ -138,7 +154,8 @@ def run_traces(options: argparse.Namespace) -> None:
     compare("The same, as one indented file for each engine", indented, {"folded": ["folded"]}, options)
     if starved := published(options.work, "gemm-starved"):
         reports = ["info", "waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary", "html"]
-        on_instructions: dict[str, list[str | Path]] = {report: [report] for report in reports}
+        on_instructions: dict[str, Words] = {report: [report] for report in reports}
+        on_instructions["derive"] = ["-e", DERIVE]
         on_instructions["scopes --region"] = ["scopes", "--region", "barriers"]
         compare("gemm-starved", starved, on_instructions, options)
     else:
@@ -147,44 +164,92 @@ def run_traces(options: argparse.Namespace) -> None:
         compare("many-waves", many, {"waves": ["waves"], "html": ["html"]}, options)
     if options.large:
         chosen = {label: on_markers[label] for label in ("folded", ":each", ":group")} | {"waves": ["waves"]}
-        fewer = argparse.Namespace(**{**vars(options), "rounds": min(options.rounds, 3)})
-        compare(
-            "Synthetic, 20 million records, three rounds at most", synthetic(options.work, 20_000_000), chosen, fewer
+        largest = synthetic(options.work, 20_000_000)
+        compare("Synthetic, 20 million records, three rounds at most", largest, chosen, at_most(3, options))
+
+
+def run_sizes(options: argparse.Namespace) -> None:
+    """Blanks in the JSON, a capture as large as the largest published one, and `diff` of large inputs."""
+
+    def repeat(original: Path, times: int, comma: str) -> Path:
+        folder = options.work / f"repeated-{times}-{len(comma)}"
+        if not folder.exists():
+            repeated.write(original, folder, times, (comma, comma.replace(",", ":")))
+        return folder
+
+    def diff(label: str, folder: Path, with_release: bool) -> Contender:
+        return ours(label, ["diff", folder, folder], options, with_release)
+
+    if starved := published(options.work, "gemm-starved"):
+        compact, spaced = (repeat(starved, 1, comma) for comma in (",", ", "))
+        pairs = [
+            (ours(name, [name, spaced], options), ours(name, [name, compact], options, False))
+            for name in ("waves", "summary")
+        ]
+        against("gemm-starved with a blank after each comma", "compact", pairs, options)
+    if starved and options.large:
+        large = repeat(starved, 10, ", ")
+        commands: dict[str, Words] = {name: [*name.split(), large, "-o", options.work / "out.txt"] for name in ON_LARGE}
+        commands["diff"] = ["diff", large, large]
+        pairs = [
+            (ours(name, words, options), ours("waves", ["waves", large], options, False))
+            for name, words in commands.items()
+        ]
+        against("Synthetic: the same, ten times over, three rounds at most", "waves", pairs, at_most(3, options))
+
+    pairs = []
+    for name, write, each in (("in one domain", shapes.code_rows, 100), ("as domains", shapes.domains, 1)):
+        fewest = diff("", shaped(write, 50 * each, options), False)
+        # The release would need many minutes for the most.
+        for count in (400, 2000):
+            pairs.append(
+                (
+                    diff(f"{count} {name}", shaped(write, count * each, options), count < 2000),
+                    Contender("", fewest.command),
+                )
+            )
+    against("Synthetic kernels: diff, three rounds at most", "50 kernels", pairs, at_most(3, options))
+    if options.large:
+        pair = (
+            diff("diff", synthetic(options.work, 20_000_000), True),
+            diff("", synthetic(options.work, 2_000_000), False),
         )
+        against("Synthetic, 20 million records, one round", "a tenth", [pair], at_most(1, options))
+
+
+def shaped(write: Callable[[Path, int], None], count: int, options: argparse.Namespace) -> Path:
+    folder: Path = options.work / f"{write.__name__}-{count}"
+    if not folder.exists():
+        write(folder, count)
+    return folder
 
 
 def run_shapes(options: argparse.Namespace) -> None:
     """Times each report on a tenth of the size too, so that anything worse than linear shows."""
     for name, (write, size, reports) in shapes.SHAPES.items():
-        folders = [options.work / f"{write.__name__}-{count}" for count in (size // 10, size)]
-        for folder, count in zip(folders, (size // 10, size), strict=True):
-            if not folder.exists():
-                write(folder, count)
-        print(f"\nSynthetic, {size:,} {name}\n  {'':<16} {'seconds':>8} {'time / a tenth':>15} {'peak MB':>8}")
+        small, large = (shaped(write, count, options) for count in (size // 10, size))
+        pairs = []
         for report in reports.split():
-            output = options.work / ("out.d" if report == "perfetto" else "out.txt")
-            pair = [Contender(report, [options.sqttlua, report, folder, "-q", "-o", output]) for folder in folders]
-            for contender in pair:
-                contender.warm_up(options.work)
-            for contender in pair * min(options.rounds, 3):
-                contender.run(options.work)
-            small, large = (statistics.median(contender.seconds) for contender in pair)
-            print(
-                f"  {report:<16} {large:8.3f} {large / small:14.1f}x {pair[1].peak_kilobytes / 1024:8.1f}", flush=True
-            )
+            words: Words = [report, "-o", options.work / ("out.d" if report == "perfetto" else "out.txt")]
+            pairs.append((ours(report, [*words, large], options), ours(report, [*words, small], options, False)))
+        against(f"Synthetic, {size:,} {name}", "a tenth", pairs, at_most(3, options))
 
 
-PARTS = {"text": run_text_files, "traces": run_traces, "shapes": run_shapes}
+PARTS = {"text": run_text_files, "traces": run_traces, "sizes": run_sizes, "shapes": run_shapes}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sqttlua", type=Path, default=ROOT / "build/sqttlua")
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--large", action="store_true", help="add 20 million records; making them takes minutes")
+    parser.add_argument(
+        "--large", action="store_true", help="add 20 million records and 800 MB of waves; this takes minutes"
+    )
+    parser.add_argument("--release", action="store_true", help="time the last release too")
     parser.add_argument("--work", type=Path, help="keep the generated captures here, for the next run")
     parser.add_argument("--only", choices=PARTS, action="append", help="run only this part")
     options = parser.parse_args()
+    options.release = options.release and release.build() / "build/sqttlua"
     with tempfile.TemporaryDirectory() as temporary:
         options.work = options.work or Path(temporary)
         options.work.mkdir(parents=True, exist_ok=True)

@@ -248,7 +248,7 @@ class Atp(CommandTest):
         for data in (
             text.replace("\n", "\r\n").encode("utf-8-sig"),
             text.encode("utf-16"),
-            text.encode("utf-16-be"),
+            ("\ufeff" + text).encode("utf-16-be"),
             text.replace("\n", "\r").encode(),
             gzip.compress(text.encode()),
             ("Saved by me\n\n" + text).encode().rstrip(),
@@ -258,6 +258,16 @@ class Atp(CommandTest):
             self.assertEqual((done.stdout, done.stderr.count("warning")), (expected, 0))
         (self.folder / "t.atp").write_bytes(gzip.compress(text.encode())[:-20])
         self.assertRegex(self.refusal("timeline", "t.atp"), "t.atp.*gzip data is damaged or cut short")
+
+    def test_utf16_is_neither_guessed_nor_mended(self):
+        text = atp(section(TIMES, {100: [*PLAIN, enqueue("kernel", 14000, 15000, "größe𝑥")] * 700}))
+        for data, cause in (
+            (text.encode("utf-16-le"), "found no OpenCL or HSA section"),
+            (text.encode("utf-16")[:-1], "UTF-16 text is damaged or cut short"),
+            ((text + "\ud800x\n").encode("utf-16", "surrogatepass"), "UTF-16 text is damaged or cut short"),
+        ):
+            (self.folder / "t.atp").write_bytes(data)
+            self.assertRegex(self.refusal("timeline", "t.atp"), "t.atp.*" + cause)
 
 
 class Rocprof(CommandTest):

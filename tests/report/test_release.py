@@ -6,6 +6,7 @@ import gzip
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -16,7 +17,12 @@ from support import release
 from support.harness import SQTTLUA, CommandTest
 
 # A pattern for "INPUT: WORDS", and why the release was wrong there.
-CORRECTED = {}
+CORRECTED = {
+    "*: waits --slot 0": "only the selected waves could hide a wait; the other slots of the SIMD do so too",
+    "*: html --region barriers": "the page said that there are no markers, and left out the regions",
+    "five-dispatches: matrix*": "wave files are absent, and the sum of busy lacked its ≥",
+    "five-dispatches: scopes --region barriers": "wave files are absent, and three sums lacked their ≥",
+}
 
 TABLES = [
     "activity",
@@ -85,6 +91,9 @@ class Release(CommandTest):
         for archive in Path(os.environ.get("SQTTLUA_TEST_DATA") or "/nonexistent").glob("real/*.tar.xz"):
             subprocess.run(["tar", "-xf", archive, "-C", unpacked], check=True)
         cls.inputs |= {path.name: path for path in sorted(unpacked.iterdir())}
+        cls.ejected = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        for script in (cls.sources / "scripts").glob("*.lua"):
+            shutil.copy(script, cls.ejected)
 
     def outcome(self, *words):
         """The exit status, the messages, the output and any files, of a run in an empty folder."""
@@ -119,6 +128,13 @@ class Release(CommandTest):
         self.assertEqual(sorted(different.difference(*corrected.values())), [])
         stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
         self.assertEqual(stale, [], "these give the released bytes")
+
+    def test_ejected_reports_run_on_the_helpers_of_today(self):
+        capture = self.inputs["capture"]
+        for words in (*([name, capture] for name in (*TABLES, *EMITTERS, "isa")), ["diff", capture, capture]):
+            with self.subTest(words[0]):
+                released = self.outcome(self.program, *words)
+                self.assertEqual(self.outcome(SQTTLUA, *words, "--script-dir", self.ejected), released)
 
     def test_the_released_columns_of_every_table(self):
         names = re.findall(

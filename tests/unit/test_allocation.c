@@ -1,7 +1,9 @@
 /* Fails each allocation in turn. The result must be the right one or an error; the sanitizers watch for the rest. */
 #include "testing.h"
 
+#include <limits.h>
 #include <lua.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,22 +30,29 @@ void *__wrap_calloc(size_t count, size_t size) {
     return should_fail() ? NULL : __real_calloc(count, size);
 }
 
-/* Lua allocates only through realloc, thousands of times, and retries after a failure; its blocks are small. */
-static size_t least_failing_realloc;
+/* Lua allocates only through realloc. After a failure it collects its garbage and asks again, which must fail too. */
+static size_t least_failing_realloc, refused_size;
 
 void *__wrap_realloc(void *block, size_t size) {
-    return size >= least_failing_realloc && should_fail() ? NULL : __real_realloc(block, size);
+    bool is_retry = refused_size && size == refused_size;
+    bool fails = is_retry || (size >= least_failing_realloc && should_fail());
+    refused_size = fails && !is_retry ? size : 0;
+    return fails ? NULL : __real_realloc(block, size);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* Gives a digest of what it read, or 0 after an error that is about memory. */
 typedef uint64_t Job(const char *argument);
 
-static void sweep(Job *job, const char *argument) {
+/* Fails at most that many allocations, evenly spread; or all of them, if SQTTLUA_SWEEP_ALL is set. */
+static void sweep_some(Job *job, const char *argument, long most) {
+    refused_size = 0;
+    countdown = LONG_MAX;
     uint64_t expected = job(argument);
     assert_int_not_equal(expected, 0);
-    long failures = 0;
-    for (long step = 1; !countdown; step++) {
+    long failures = 0, count = LONG_MAX - countdown, stride = getenv("SQTTLUA_SWEEP_ALL") ? 1 : count / most + 1;
+    for (long step = 1; step <= count; step += stride) {
+        refused_size = 0;
         countdown = step;
         uint64_t outcome = job(argument);
         assert_true(outcome == expected || outcome == 0);
@@ -51,6 +60,10 @@ static void sweep(Job *job, const char *argument) {
     }
     countdown = 0;
     assert_true(failures > 10);
+}
+
+static void sweep(Job *job, const char *argument) {
+    sweep_some(job, argument, LONG_MAX);
 }
 
 static const char *input = EXAMPLE;
@@ -109,19 +122,46 @@ static bool add_to_digest(void *digest, const char *bytes, size_t length) {
     return true;
 }
 
+static char messages[4096];
+
+static bool add_to_messages(void *data, const char *bytes, size_t length) {
+    (void)data;
+    size_t used = strlen(messages);
+    snprintf(messages + used, sizeof messages - used, "%.*s", (int)length, bytes);
+    return true;
+}
+
 static uint64_t run_code(const char *code) {
     uint64_t digest = 1;
     sqtt_host *host = sqtt_host_new();
     if (!host)
         return 0;
+    *messages = '\0';
     sqtt_host_set_sink(host, SQTT_RESULTS, add_to_digest, &digest);
+    sqtt_host_set_sink(host, SQTT_MESSAGES, add_to_messages, NULL);
     int status = sqtt_host_run(host, 6, (const char *[]){"-e", code, EXAMPLE, "-j1", "--se=0", "--simd=0"});
     sqtt_host_free(host);
+    if (status != SQTT_EXIT_DONE && (status != SQTT_EXIT_ERROR || !strstr(messages, "not enough memory")))
+        assert_string_equal(messages, "sqttlua: not enough memory\n");
     return status == SQTT_EXIT_DONE ? digest : 0;
+}
+
+static const char VIEWS_AND_TABLES[] =
+    "local view = capture:view { slot = 0, store_mb = 1 } "
+    "local t = view:instructions():head(300):derive('twice', function(n) return 2 * n end, 'duration') "
+    "sqtt.emit('csv', t:sort '-twice':head(5)) "
+    "sqtt.emit('csv', view:waits():group { by = 'cause', n = { 'sum', 'hidden' } }) "
+    "capture:with_domain(capture:domains()[1].domain, function() io.write(#capture:waves(), #capture.options.se) end) "
+    "sqtt.emit('csv', sqtt.run('waves', capture, { top = 2 }).rows)";
+
+TEST(the_scripts_survive_a_failure_of_the_smallest_allocation) {
+    least_failing_realloc = 0;
+    sweep_some(run_code, VIEWS_AND_TABLES, 1000);
 }
 
 TEST(the_bindings_survive_every_failure) {
     least_failing_realloc = 16 << 10;
+    sweep(run_code, VIEWS_AND_TABLES);
     sweep(run_code,
           "local t = capture:scopes():where { name = { match = 'o' }, cu = { 0, 1 } } "
           "sqtt.emit('csv', t:group { by = 'name', m = { 'median', 'cycles' } }:join(t, 'name'):sort '-start') "
@@ -155,6 +195,7 @@ TEST(a_failed_pattern_is_an_error_even_with_no_memory_to_say_why) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_engine_survives_every_failure),
+        cmocka_unit_test(the_scripts_survive_a_failure_of_the_smallest_allocation),
         cmocka_unit_test(the_bindings_survive_every_failure),
         cmocka_unit_test(a_failed_pattern_is_an_error_even_with_no_memory_to_say_why),
     };

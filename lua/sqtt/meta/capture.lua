@@ -30,7 +30,7 @@ local Capture = {}
 ---@field no_demangle? boolean Leave symbols as they are written.
 ---@field raw_clock? boolean Do not correct marker times by their packed clock.
 ---@field keep_going? boolean Count a damaged file as a diagnostic, and use the rest.
----@field store_mb? integer Memory for decoded instructions; 96 by default. The rest go to a file in `$TMPDIR`.
+---@field store_mb? integer Memory for decoded instructions; 64 by default. The rest go to a file in `$TMPDIR`.
 ---@field one_pass? boolean Keep no decoded instructions for a later question. This is quicker for a single one.
 ---@field jobs? integer Threads that read files; one per core by default.
 ---@field folded_form? "auto"|"plain"|"before"|"after"|"counts" How the lines of a folded file end: in one number, in

@@ -139,7 +139,8 @@ RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err) {
     }
     if (ok) {
         reader->plan = *plan;
-        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader, run_job, free_result, WINDOW_SCRATCH};
+        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader,      run_job,
+                             free_result,          sizeof(Window),      window_free, false};
         ok = (reader->prefetch = prefetch_start(&jobs, plan->threads)) != NULL;
     }
     if (ok)

@@ -1,0 +1,68 @@
+"""Runs commands in turns, so that a busy machine slows all alike, and keeps their times and peak memory."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Words = list[str | Path]
+
+
+@dataclass
+class Contender:
+    label: str
+    command: Words
+    release: Contender | None = None  # the same command, with the program of the last release
+    wall_times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
+    peak_megabytes: float = 0
+
+    def run(self, scratch: Path) -> None:
+        for leftover in scratch.glob("out.*"):
+            shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+        start = time.perf_counter()
+        child = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, self.command)
+        self.wall_times.append(time.perf_counter() - start)
+        self.cpu_times.append(usage.ru_utime + usage.ru_stime)
+
+    def warm_up(self, scratch: Path) -> None:
+        # A child of this script would start out with Python's memory counted as its own.
+        report = scratch / "peak"
+        subprocess.run(["time", "-f", "%M", "-o", report, *self.command], stdout=subprocess.DEVNULL, check=True)
+        self.peak_megabytes = int(report.read_text()) / 1024
+
+    @property
+    def seconds(self) -> float:
+        return statistics.median(self.wall_times)
+
+    def cpu_over(self, other: Contender) -> float:
+        """The median of the ratios within each round, which a change in the machine's load moves least."""
+        return statistics.median(own / theirs for own, theirs in zip(self.cpu_times, other.cpu_times, strict=True))
+
+    def beside_release(self) -> str:
+        """The last columns of its row."""
+        own = f" {self.peak_megabytes:8.1f}"
+        return (
+            f"{own} {self.cpu_over(self.release):13.2f}x {self.release.peak_megabytes:11.1f}" if self.release else own
+        )
+
+
+LAST_HEADINGS = f" {'peak MB':>8} {'CPU / release':>14} {'its peak MB':>11}"
+
+
+def take_turns(contenders: list[Contender], rounds: int, scratch: Path) -> None:
+    everyone = [own for contender in contenders for own in (contender, contender.release) if own]
+    for contender in everyone:
+        contender.warm_up(scratch)
+    for _ in range(rounds):
+        for contender in everyone:
+            contender.run(scratch)
