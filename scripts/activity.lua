@@ -1,3 +1,4 @@
+local check_architecture = require "common.architecture"
 local figure_by_domain = require "common.figure"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
@@ -171,6 +172,7 @@ return {
       stall_share = ratio(stall, cycles) or null,
       idle_share = ratio(idle, cycles) or null,
     }
+    check_architecture(options.architecture)
     local rows = with_utilisation(capture:activity { architecture = options.architecture }):select(
       "domain",
       "se",

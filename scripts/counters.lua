@@ -189,7 +189,8 @@ return {
           all[#all + 1] = row
         end
       end
-      rows = sqtt.table(all, COLUMNS):as_partial(raw:is_partial "total" and { "total", "samples" } or {})
+      rows = sqtt.table(all, COLUMNS)
+      rows = raw:is_partial "total" and rows:as_partial("total", "samples") or rows
     end
     if #derived > 0 and raw:is_partial "total" then
       notes[#notes + 1] =

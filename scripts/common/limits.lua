@@ -1,4 +1,5 @@
 -- How many waves of a kernel fit on a SIMD, given what it needs and what the GPU has.
+local check_architecture = require "common.architecture"
 local sqtt = require "sqtt"
 
 local limits = {}
@@ -120,6 +121,7 @@ end
 ---@param architecture string?
 ---@return sqtt.Table rows, string[] notes
 function limits.of_kernels(capture, architecture)
+  check_architecture(architecture)
   local rows, agents, named = {}, limits.agents(capture), named_registers(capture:recorded_totals())
   local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
   for kernel in capture:kernels():join(peaks, "domain"):rows() do

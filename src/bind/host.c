@@ -118,12 +118,22 @@ static int create_coroutine(lua_State *L) {
     return 1;
 }
 
-/* Lua's own `error` and `coroutine.wrap` put a position before a message, which would part it from its kind. These do
- * the same, and keep the two together. */
+/* Lua's own `error`, `assert` and `coroutine.wrap` put a position before a message, which would part it from its kind.
+ * These do the same, and keep the two together. */
 static int raise_from_script(lua_State *L) {
     int level = (int)luaL_optinteger(L, 2, 1);
     lua_settop(L, 1);
     raise_again(L, level);
+}
+
+static int assert_from_script(lua_State *L) {
+    if (lua_toboolean(L, 1))
+        return lua_gettop(L);
+    luaL_checkany(L, 1);
+    lua_remove(L, 1);
+    lua_pushliteral(L, "assertion failed!");
+    lua_settop(L, 1);
+    raise_again(L, 1);
 }
 
 static int resume_wrapped(lua_State *L) {
@@ -154,6 +164,7 @@ static int wrap_coroutine(lua_State *L) {
 static void set_up(lua_State *L) {
     luaL_openlibs(L);
     lua_register(L, "error", raise_from_script);
+    lua_register(L, "assert", assert_from_script);
     lua_getglobal(L, LUA_COLIBNAME);
     int library = lua_gettop(L);
     for (const char *const *name = (const char *const[]){"create", "resume", "close", NULL}; *name; name++)

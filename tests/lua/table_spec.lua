@@ -297,3 +297,80 @@ describe("write", function()
     assert.equal(('"%s"'):format(long):rep(2), written(sqtt.table({ { long }, { long } }, { "s" }), "${s:json}"))
   end)
 end)
+
+describe("a Table at the edges", function()
+  it("refuses a bound that is not a number", function()
+    for _, condition in ipairs { { min = 0 / 0 }, { max = 0 / 0 } } do
+      for _, value in ipairs { 1, 1.5 } do
+        assert.error_matches(function()
+          return #sqtt.table({ { x = value } }):where { x = condition }
+        end, "NaN")
+      end
+    end
+  end)
+
+  it("does not wrap a union around", function()
+    local widest = sqtt.table { { from = math.mininteger + 1, to = math.maxinteger } }
+    assert.error_matches(function()
+      return widest:group({ n = { "union", "from", "to" } })[1]
+    end, "64 bits")
+  end)
+
+  it("puts a value on the edge of a bin into that bin", function()
+    local rows = {}
+    for tenths = 0, 99 do
+      rows[#rows + 1] = { x = tonumber(("%d.%d"):format(tenths // 10, tenths % 10)) }
+    end
+    local bins = sqtt.table(rows):histogram("x", { width = 0.1 })
+    assert.same({ 100, 1, 1 }, { #bins, bins:min "count", bins:max "count" })
+    assert.equal(0.3, bins[4].from)
+  end)
+
+  it("stops at a sink that gives nil and a message", function()
+    local sink = {
+      write = function()
+        return nil, "disk full"
+      end,
+    }
+    assert.error_matches(function()
+      sqtt.table({ { x = 1 } }):write(sink, "${x}")
+    end, "disk full")
+  end)
+end)
+
+describe("a derived column", function()
+  it("is computed once for each row, in order, however often it is read", function()
+    local instructions, calls = sqtt.open("examples/capture"):instructions(), 0
+    local numbered = instructions:derive("n", function()
+      calls = calls + 1
+      return calls
+    end)
+    local count = #instructions
+    assert.equal(count * (count + 1) // 2, numbered:sum "n")
+    assert.same(instructions:values "time", numbered:sort("n"):values "time")
+    assert.same({ count, count - 1 }, numbered:sort("-n"):head(2):values "n")
+    assert.equal(count, calls)
+  end)
+end)
+
+describe("sort and then head", function()
+  it("gives the first rows of the whole order, ties included", function()
+    local instructions = sqtt.open("examples/capture"):instructions()
+    for _, key in ipairs { "-duration", "opcode", "idle" } do
+      local whole = instructions:collect():sort(key):collect()
+      for _, count in ipairs { 0, 1, 1500, #whole + 1 } do
+        assert.equal(sqtt.json.encode(whole:head(count)), sqtt.json.encode(instructions:sort(key):head(count)))
+      end
+    end
+  end)
+end)
+
+describe("sqtt.run", function()
+  it("applies sort and top", function()
+    local capture = sqtt.open "examples/capture"
+    local durations = sqtt.run("waves", capture).rows:values "duration"
+    table.sort(durations)
+    local rows = sqtt.run("waves", capture, { sort = "duration", top = 3 }).rows
+    assert.same({ table.unpack(durations, 1, 3) }, rows:values "duration")
+  end)
+end)

@@ -120,6 +120,8 @@ class Counters(CommandTest):
         (self.trace / "se2_perfcounter.json").write_text('{"data":[[1,2,3]]}')
         self.assertIn("se2_perfcounter.json", self.refusal("counters", "t"))
         self.assertEqual(self.json("counters", "t", "--keep-going")["rows"][0]["total"], 350)
+        for words in ([], ["--define=x=sum(A)"]):
+            self.assertRegex(self.sqttlua("counters", "t", "--keep-going", *words).stdout, r"SQ_BUSY_CU_CYCLES +≥350")
         report = self.json("counters", write_trace(self.folder / "bare", [Wave(0, 9)]))
         self.assertEqual(report["rows"], [])
         self.assertIn("--att-perfcounters", report["notes"][0])
