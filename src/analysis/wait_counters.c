@@ -107,12 +107,23 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
     return rule;
 }
 
+static Awaited awaited_of(InstructionClass class_id) {
+    if (class_id == CLASS_VMEM || class_id == CLASS_FLAT)
+        return AWAITED_VECTOR;
+    return class_id == CLASS_LDS ? AWAITED_LDS : class_id == CLASS_SMEM ? AWAITED_SCALAR : AWAITED_NOTHING;
+}
+
 bool wait_tracker_start(WaitTracker *tracker, const Trace *trace) {
     const Code *code = &trace->code;
     int generation = trace->index.generation == MISSING ? 9 : (int)trace->index.generation;
-    *tracker = (WaitTracker){.code = code, .rules = new_array(CounterRule, code->rows.count)};
-    for (size_t i = 0; tracker->rules && i < code->rows.count; i++)
-        tracker->rules[i] = rule_of(&code->rows.items[i], generation);
+    *tracker = (WaitTracker){.rules = new_array(CounterRule, code->rows.count)};
+    for (size_t i = 0; tracker->rules && i < code->rows.count; i++) {
+        CounterRule rule = rule_of(&code->rows.items[i], generation);
+        rule.awaited = (uint8_t)awaited_of(code->rows.items[i].class_id);
+        rule.has_effect = rule.queues | rule.unorders | rule.waits_on;
+        rule.is_simple = rule.queues && rule.repeats == 1 && !(rule.unorders | rule.waits_on) && !rule.is_flat;
+        tracker->rules[i] = rule;
+    }
     return tracker->rules != NULL;
 }
 
@@ -132,15 +143,24 @@ void wait_tracker_free(WaitTracker *tracker) {
     *tracker = (WaitTracker){0};
 }
 
-static void retire(WaitTracker *tracker, Rows *queue, size_t kept) {
-    size_t count = queue->count - min_size(kept, queue->count);
+static inline void retire(WaitTracker *tracker, Rows *queue, size_t kept) {
+    Rows *retired = &tracker->retired;
+    if (queue->count <= kept)
+        return;
+    size_t count = queue->count - kept;
+    if (UNLIKELY(!vec_reserve(retired, retired->count + count))) {
+        tracker->failed = true;
+        return;
+    }
     for (size_t i = 0; i < count; i++)
-        tracker->failed |= !vec_push(&tracker->retired, queue->items[i]);
-    if (count)
-        memmove(queue->items, queue->items + count, (queue->count -= count) * sizeof *queue->items);
+        retired->items[retired->count + i] = queue->items[i];
+    retired->count += count;
+    queue->count = kept;
+    if (kept)
+        memmove(queue->items, queue->items + count, kept * sizeof *queue->items);
 }
 
-static void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
+static inline void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
     uint16_t bit = (uint16_t)(1U << counter);
     if (!limit)
         tracker->unordered &= (uint16_t)~bit;
@@ -154,17 +174,12 @@ static void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
         retire(tracker, &tracker->flat[1], 0);
 }
 
-/* Vector memory is the slowest of what one wait can retire, and scalar memory the least likely to hold it up. */
 static Cause cause_of_wait(const WaitTracker *tracker, Cause otherwise) {
-    bool has_lds = false, has_scalar = false;
-    for (size_t i = 0; i < tracker->retired.count; i++) {
-        InstructionClass class_id = tracker->code->rows.items[tracker->retired.items[i]].class_id;
-        if (class_id == CLASS_VMEM || class_id == CLASS_FLAT)
-            return CAUSE_MEMORY_WAIT;
-        has_lds |= class_id == CLASS_LDS;
-        has_scalar |= class_id == CLASS_SMEM;
-    }
-    return has_lds ? CAUSE_LDS_WAIT : has_scalar ? CAUSE_MEMORY_WAIT : otherwise;
+    const Cause causes[] = {otherwise, CAUSE_MEMORY_WAIT, CAUSE_LDS_WAIT, CAUSE_MEMORY_WAIT};
+    int64_t slowest = AWAITED_NOTHING;
+    for (size_t i = 0; i < tracker->retired.count; i++)
+        slowest = max_i64(slowest, tracker->rules[tracker->retired.items[i]].awaited);
+    return causes[slowest];
 }
 
 Cause wait_tracker_apply(WaitTracker *tracker, int32_t row) {

@@ -32,20 +32,24 @@ typedef enum {
     COUNTER_COUNT
 } Counter;
 
+/* What a wait can retire, from the least likely to hold it up to the slowest. */
+typedef enum { AWAITED_NOTHING, AWAITED_SCALAR, AWAITED_LDS, AWAITED_VECTOR } Awaited;
+
 /* What one row of code does to the counters. The masks have a bit for each. */
 typedef struct {
     uint16_t queues, unorders, waits_on;
     uint8_t repeats;
     bool is_flat, is_store;
     uint8_t limits[COUNTER_COUNT];
-    Cause cause; /* for a wait, when it retires nothing */
+    uint8_t awaited;            /* an Awaited */
+    bool has_effect, is_simple; /* the second: it joins one queue once, and does no more */
+    Cause cause;                /* for a wait, when it retires nothing */
 } CounterRule;
 
 typedef VEC(int32_t) Rows;
 
 /* A zeroed tracker can be freed. */
 typedef struct {
-    const Code *code;
     CounterRule *rules; /* by row */
     Rows queues[COUNTER_COUNT], flat[2];
     uint16_t unordered;
@@ -65,5 +69,12 @@ static inline Cause wait_tracker_step(WaitTracker *tracker, const Instruction *i
     if (UNLIKELY(instruction->row < 0))
         return CAUSE_OTHER;
     const CounterRule *rule = &tracker->rules[instruction->row];
-    return rule->queues | rule->unorders | rule->waits_on ? wait_tracker_apply(tracker, instruction->row) : rule->cause;
+    if (!rule->has_effect)
+        return rule->cause;
+    if (!rule->is_simple)
+        return wait_tracker_apply(tracker, instruction->row);
+    Rows *queue = &tracker->queues[__builtin_ctz(rule->queues)];
+    if (UNLIKELY(!vec_push(queue, instruction->row)))
+        tracker->failed = true;
+    return rule->cause;
 }

@@ -80,9 +80,9 @@ void code_clear(Code *code);
 
 /* An index of `rows`; UNMATCHED_ROW if the line means "matched to no code"; NO_ROW if the code lacks it. */
 static inline int32_t code_row_of_line(const Code *code, uint64_t line) {
-    if (!line)
+    if (UNLIKELY(!line))
         return UNMATCHED_ROW;
-    if (line < code->row_by_small_line.count)
+    if (LIKELY(line < code->row_by_small_line.count))
         return code->row_by_small_line.items[line];
     uint64_t found = intmap_get(&code->row_by_large_line, line);
     return found ? (int32_t)((int64_t)found - 3) : NO_ROW;

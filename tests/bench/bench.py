@@ -27,25 +27,10 @@ from timing import LAST_HEADINGS, Contender, Words, take_turns  # noqa: E402
 
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
 EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
-ON_LARGE = [
-    *[
-        "activity",
-        "annotate",
-        "check",
-        "counters",
-        "fabric",
-        "flamegraph",
-        "folded",
-        "hotspots",
-        "html",
-        "info",
-        "loops",
-        "matrix",
-        "occupancy",
-    ],
-    *["perfetto", "pprof", "speedscope", "summary", "svg", "waits", "wallclock", "waves"],
-    "scopes --region barriers",
-]
+ON_LARGE = (
+    "activity,annotate,check,counters,fabric,flamegraph,folded,hotspots,html,info,loops,matrix,occupancy,perfetto,"
+    "pprof,scopes --region barriers,speedscope,summary,svg,waits,wallclock,waves"
+)
 DERIVE = (
     'capture:instructions():derive("end", function(t, d) return t + d end, "time", "duration"):sort("-end"):head(5)'
 )
@@ -189,13 +174,15 @@ def run_sizes(options: argparse.Namespace) -> None:
         against("gemm-starved with a blank after each comma", "compact", pairs, options)
     if starved and options.large:
         large = repeat(starved, 10, ", ")
-        commands: dict[str, Words] = {name: [*name.split(), large, "-o", options.work / "out.txt"] for name in ON_LARGE}
+        commands: dict[str, Words] = {
+            name: [*name.split(), large, "-o", options.work / "out.txt"] for name in ON_LARGE.split(",")
+        }
         commands["diff"] = ["diff", large, large]
         pairs = [
-            (ours(name, words, options), ours("waves", ["waves", large], options, False))
+            (ours(name, words, options, False), ours("waves", ["waves", large], options, False))
             for name, words in commands.items()
         ]
-        against("Synthetic: the same, ten times over, three rounds at most", "waves", pairs, at_most(3, options))
+        against("Synthetic: the same, ten times over, five rounds at most", "waves", pairs, at_most(5, options))
 
     pairs = []
     for name, write, each in (("in one domain", shapes.code_rows, 100), ("as domains", shapes.domains, 1)):
