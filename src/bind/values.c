@@ -106,10 +106,12 @@ size_t check_list(lua_State *L, int index) {
         count += position > 0;
         last = max_i64(last, position);
     }
-    for (lua_Integer position = 1; count < last; position++, lua_pop(L, 1))
-        if (lua_rawgeti(L, index, position) == LUA_TNIL)
-            raise_usage(L, "item %lld of the list is nil", (long long)position);
-    return (size_t)count;
+    if (count == last)
+        return (size_t)count;
+    lua_Integer hole = 1;
+    for (; lua_rawgeti(L, index, hole) != LUA_TNIL; hole++)
+        lua_pop(L, 1);
+    raise_usage(L, "item %lld of the list is nil", (long long)hole);
 }
 
 const Text *const *push_texts(lua_State *L, int index, size_t *count) {

@@ -157,7 +157,7 @@ def run_sizes(options: argparse.Namespace) -> None:
     """Blanks in the JSON, a capture as large as the largest published one, and `diff` of large inputs."""
 
     def repeat(original: Path, times: int, comma: str) -> Path:
-        folder = options.work / f"repeated-{times}-{len(comma)}"
+        folder: Path = options.work / f"repeated-{times}-{len(comma)}"
         if not folder.exists():
             repeated.write(original, folder, times, (comma, comma.replace(",", ":")))
         return folder

@@ -108,12 +108,15 @@ end
 local function reads_arguments(code)
   local enclosed = load("local arg return function() " .. code .. "\nend", "=script", "t")
   local body = enclosed and enclosed()
-  for i = 1, body and debug.getinfo(body, "u").nups or 0 do
+  if not body then
+    return true
+  end
+  for i = 1, debug.getinfo(body, "u").nups do
     if debug.getupvalue(body, i) == "arg" then
       return true
     end
   end
-  return not body
+  return false
 end
 
 ---@param session sqtt.internal.Session
@@ -140,7 +143,7 @@ local function run_chunk(session, script, words, compile)
       arguments.refuse_unknown(parsed.unknown, list)
     elseif parsed.values.per_input then
       arguments.refuse "--per-input needs a declared report; in a script, open each of the inputs with sqtt.open"
-    else
+    elseif stray then
       core.open(stray)
     end
   end
