@@ -1,4 +1,4 @@
-# Writes the C array that src/bind/builtin.h declares.
+# Writes the C array that src/base/builtin.h declares.
 #   cmake -DROOT=<source folder> -DFILES=<paths under it, separated by |> -DOUTPUT=<file> -P embed.cmake
 # Bytecode is under the current folder instead.
 string(REPLACE "|" ";" files "${FILES}")
@@ -16,4 +16,4 @@ foreach(path IN LISTS files)
   string(APPEND entries "    {\"${path}\", ${name}, sizeof ${name} - 1},\n")
 endforeach()
 file(WRITE "${OUTPUT}"
-  "#include \"bind/builtin.h\"\n\n${arrays}\nconst BuiltinFile BUILTIN_FILES[] = {\n${entries}    {NULL, NULL, 0},\n};\n")
+  "#include \"base/builtin.h\"\n\n${arrays}\nconst BuiltinFile BUILTIN_FILES[] = {\n${entries}    {NULL, NULL, 0},\n};\n")

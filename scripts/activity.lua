@@ -1,4 +1,5 @@
 local check_architecture = require "common.architecture"
+local cu_names = require "common.cu_names"
 local figure_by_domain = require "common.figure"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
@@ -62,18 +63,20 @@ local function from_counters(samples)
 end
 
 ---@param row sqtt.Row
+---@param cu string
 ---@return string
-local function simd_name(row)
-  return ("SE%d/CU%s/%s"):format(row.se, row.cu or "?", row.simd and "SIMD" .. row.simd or "other SIMD")
+local function simd_name(row, cu)
+  return ("SE%d/%s/%s"):format(row.se, cu, row.simd and "SIMD" .. row.simd or "other SIMD")
 end
 
 ---A row for each SIMD and a column for each class, for people.
 ---@param rows sqtt.Table
+---@param cu_name fun(domain: string, cu: integer?): string
 ---@return sqtt.Table
-local function side_by_side(rows)
+local function side_by_side(rows, cu_name)
   local lines, by_name, has_many = {}, {}, #rows:group { by = "domain" } > 1
   for row in rows:rows() do
-    local name = (has_many and row.domain .. " " or "") .. simd_name(row)
+    local name = (has_many and row.domain .. " " or "") .. simd_name(row, cu_name(row.domain, row.cu))
     if not by_name[name] then
       by_name[name] = { simd = name, span = row.span }
       lines[#lines + 1] = by_name[name]
@@ -89,6 +92,7 @@ end
 ---@param architecture string?
 ---@return sqtt.Figure
 local function draw(capture, rows, units, architecture)
+  local cu_name = cu_names(capture)
   return figure_by_domain(
     "Activity",
     rows:select("domain"):concat(units:select "domain"),
@@ -117,7 +121,9 @@ local function draw(capture, rows, units, architecture)
           simd = simd.simd or { missing = true },
           class = used[1] and used or "any",
         }
-        local title = prefix .. simd_name(simd) .. ": share of the time that each class is busy"
+        local title = prefix
+          .. simd_name(simd, cu_name(domain, simd.cu))
+          .. ": share of the time that each class is busy"
         table.insert(
           figure,
           sqtt.plot.series {
@@ -147,6 +153,21 @@ local function draw(capture, rows, units, architecture)
   )
 end
 
+---Without all wave files, the profiler's totals serve, in which a barrier and s_endpgm can pass for issuing.
+---@param capture sqtt.Capture
+---@return { cycles: integer?, issue: integer?, idle: integer?, is_partial: boolean }
+local function states_of(capture)
+  local code = capture:code()
+  local totals = { cycles = code:sum "cycles", idle = code:sum "idle", is_partial = code:is_partial "cycles" }
+  totals.issue = code:sum "stall" and code:sum "latency" - code:sum "stall"
+  if totals.issue and capture:domains():select("absent"):sum "absent" == 0 then
+    local states = capture:stacks({ by = "code-object", states = true }):frames()
+    totals.issue = states:where({ name = "running_[c]" }):sum "self" or 0
+    totals.idle = states:where({ name = "idle_[o]" }):sum "self" or 0
+  end
+  return totals
+end
+
 ---@type sqtt.Report
 return {
   summary = "Issue, stall and idle shares, and how busy each SIMD and each unit was",
@@ -160,19 +181,16 @@ return {
       help = "such as gfx950 or cdna4, for the cycles of matrix instructions",
     },
   },
-  one_pass = true,
   run = function(capture, options)
-    local cost =
-      capture:code():group { latency = { "sum", "latency" }, stall = { "sum", "stall" }, idle = { "sum", "idle" } }
-    local latency, stall, idle = cost[1].latency, cost[1].stall, cost[1].idle
-    local cycles, null = latency and latency + idle, sqtt.json.null
+    check_architecture(options.architecture)
+    local states, null = states_of(capture), sqtt.json.null
+    local cycles = states.cycles
     local summary = {
       cycles = cycles or null,
-      issue_share = ratio(stall and latency - stall, cycles) or null,
-      stall_share = ratio(stall, cycles) or null,
-      idle_share = ratio(idle, cycles) or null,
+      issue_share = ratio(states.issue, cycles) or null,
+      stall_share = ratio(states.issue and cycles - states.issue - states.idle, cycles) or null,
+      idle_share = ratio(states.idle, cycles) or null,
     }
-    check_architecture(options.architecture)
     local rows = with_utilisation(capture:activity { architecture = options.architecture }):select(
       "domain",
       "se",
@@ -189,20 +207,22 @@ return {
     notes[#notes + 1] = #units == 0
         and "There are no activity counters; on gfx9, rocprofv3 --att --att-activity 8 collects them."
       or nil
-    local tables, partial = { units = units, cus = cus }, { cycles and cost:is_partial "latency" and "cycles" or nil }
+    local tables, partial = { units = units, cus = cus }, { cycles and states.is_partial and "cycles" or nil }
     return {
       rows = rows,
       tables = tables,
       summary = summary,
       partial = partial,
       notes = notes,
-      text = not options.sort
-          and function(out)
-            local result =
-              { rows = side_by_side(rows), tables = #units > 0 and tables or nil, summary = summary, partial = partial }
-            sqtt.emit("text", result, out, { top = options.top })
-          end
-        or nil,
+      text = not options.sort and function(out)
+        local result = {
+          rows = side_by_side(rows, cu_names(capture)),
+          tables = #units > 0 and tables or nil,
+          summary = summary,
+          partial = partial,
+        }
+        sqtt.emit("text", result, out, { top = options.top })
+      end or nil,
       plot = function()
         return draw(capture, rows, units, options.architecture)
       end,

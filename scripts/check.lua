@@ -1,5 +1,6 @@
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
+local cu_names = require "common.cu_names"
 local sqtt = require "sqtt"
 
 local count, number = sqtt.format.count, sqtt.format.number
@@ -37,8 +38,9 @@ local CAUSES = {
 ---@return table
 local function coverage_of(capture, domain)
   local own, names = capture:waves():group { by = { "se", "cu" }, traced = { "sum", "traced" } }, {}
+  local cu_name = cu_names(capture)
   for i, se, cu in own:where({ traced = { min = 1 } }):each("se", "cu") do
-    names[i] = ("SE%d/CU%s"):format(se, cu or "?")
+    names[i] = ("SE%d/%s"):format(se, cu_name(domain.domain, cu))
   end
   return {
     domain = domain.domain,
@@ -72,6 +74,16 @@ local function judge_coverage(domain, coverage, add)
       "decoded-to-nothing",
       "the folder has no wave, launch or marker: no wave ran on the traced engines, or the decoder failed; try a \z
         wider --att-shader-engine-mask, a larger launch, or a newer decoder"
+    )
+  elseif domain.absent == 0 and (domain.launched or 0) > 0 and (domain.generation or 0) >= 10 then
+    add(
+      "note",
+      "target-cu-not-reached",
+      ("%s ran on %s, but none has instructions. On RDNA only one SIMD of one WGP is traced; give --att-simd-select and \z
+        --att-target-cu one that `sqttlua fabric` shows"):format(
+        count(domain.launched, "wave"),
+        count(coverage.observed_cus, "WGP")
+      )
     )
   elseif domain.absent == 0 and (domain.launched or 0) > 0 then
     add(

@@ -1,18 +1,25 @@
 local compare = require "diff.compare"
+local elapsed = require "common.elapsed"
 local gates = require "diff.gates"
+local main_loops = require "diff.main_loops"
 local measure = require "diff.measure"
 local sqtt = require "sqtt"
+local verdict = require "diff.verdict"
 local writing = require "diff.writing"
 
-local KINDS = { "kernels", "scopes", "loops", "classes", "lines", "commands", "frames", "leaves" }
+local KINDS = { "causes", "kernels", "scopes", "loops", "classes", "lines", "commands", "frames", "leaves" }
 local FORMAT_OF_ENDING = { folded = "folded", svg = "svg" }
+local null = sqtt.json.null
 
+---@param captures sqtt.Capture[]
 ---@param before diff.Side
 ---@param after diff.Side
 ---@param plan diff.Plan
 ---@return table<string, sqtt.Table> tables, string[] kinds The main one first.
-local function tables_of(before, after, plan)
-  local tables, kinds = { [plan.main] = compare.kind(before, after, plan.main, plan.per) }, { plan.main }
+local function tables_of(captures, before, after, plan)
+  local main = plan.main == "instructions" and main_loops.aligned(captures, before, after, plan)
+    or compare.kind(before, after, plan.main, plan.per)
+  local tables, kinds = { [plan.main] = main }, { plan.main }
   for _, kind in ipairs(KINDS) do
     -- Where loops are unknown on one side, they are not new on the other.
     local is_known = kind ~= "loops" or before.has_spread and after.has_spread
@@ -20,11 +27,86 @@ local function tables_of(before, after, plan)
       sqtt.fail "wave files are absent, so the loops are not known"
     end
     local rows = is_known and not tables[kind] and compare.kind(before, after, kind, plan.per)
-    if rows and #rows:where { name = { except = "[no source]" } } > 0 then
+    if rows and #rows:where { name = { except = { "[no source]", "[no loop]", "[not traced]" } } } > 0 then
       tables[kind], kinds[#kinds + 1] = rows, kind
     end
   end
   return tables, kinds
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@param plan diff.Plan
+---@return string[]
+local function notes_on(before, after, plan)
+  local notes = {}
+  local function add(applies, note)
+    notes[#notes + 1] = applies and note or nil
+  end
+  for i, side in ipairs { before, after } do
+    for _, note in ipairs(elapsed.time_notes(side.kernels or {})) do
+      add(true, (i == 1 and "Before, " or "After, ") .. note)
+    end
+  end
+  add(
+    plan.lacks_time,
+    "An input has no launches, so its elapsed time is not known. These are cycles summed over waves, \z
+    which can fall when a kernel gets slower."
+  )
+  add(
+    before.lacks_charges or after.lacks_charges,
+    "The instructions of some waves are absent, unmatched or without \z
+    stalls, so the items are less sure than the total."
+  )
+  add(plan.per == "elapsed", "An item is its share of the traced SIMDs' time, times its kernel's elapsed cycles.")
+  add(
+    not (before.has_spread and after.has_spread),
+    "Wave files are absent, so there are no loops, and no spread on that side."
+  )
+  add(plan.family == "commands", "spread is the standard deviation between a command's calls.")
+  add(
+    plan.per == "total" and before.waves[""] ~= after.waves[""],
+    "The totals are of different numbers of waves; --per wave takes that out."
+  )
+  return notes
+end
+
+---@param captures sqtt.Capture[]
+---@param before diff.Side
+---@param after diff.Side
+---@param plan diff.Plan
+---@param total table
+---@return table summary, string[] partial
+local function summary_of(captures, before, after, plan, total)
+  local summary, partial = { per = plan.per, by = plan.by, unit = before.unit, metric = plan.metric }, {}
+  for _, name in ipairs { "before", "after", "change", "delta", "spread", "verdict" } do
+    summary[name] = total[name] or null
+  end
+  summary.before_waves, summary.after_waves = before.waves[""] or null, after.waves[""] or null
+  partial[#partial + 1] = before.partial and "before" or nil
+  partial[#partial + 1] = after.partial and "after" or nil
+  if plan.per == "elapsed" or plan.family == "scopes" then
+    local old, new = before.kernels or elapsed.kernels(captures[1]), after.kernels or elapsed.kernels(captures[2])
+    verdict.add_times(summary, partial, old, new)
+  end
+  return summary, partial
+end
+
+---@param before diff.Side
+---@param after diff.Side
+---@param plan diff.Plan
+---@param change number?
+---@param format string
+---@param out file*
+local function write_stacks(before, after, plan, change, format, out)
+  local old = before.stacks:scale(1, before.unit, before:divisor(before.total, plan.per))
+  local new = after.stacks:scale(1, after.unit, after:divisor(after.total, plan.per))
+  if format == "folded" then
+    return writing.folded(old, new, out)
+  end
+  local basis = plan.per == "total" and "in all" or plan.per == "elapsed" and "in elapsed time" or "per " .. plan.per
+  local title = ("Before and after: %s %s"):format(sqtt.format.change(change), basis)
+  sqtt.emit("svg", { before = old, after = new }, out, { title = title })
 end
 
 ---@type sqtt.Report
@@ -32,25 +114,37 @@ return {
   summary = "Did my change help? Two captures, traces or folded files, item by item",
   description = "sqttlua diff BEFORE AFTER. Items are matched by kernel, scope, loop, source line and class, never \z
     by address.\n"
-    .. "change and spread are fractions of the value before; spread is the standard deviation between waves.\n"
+    .. "Thread traces without markers are compared by elapsed time, and its spread is the range of repeated dispatches.\n"
+    .. "change and spread are fractions of the value before; by any other --per, spread is the standard deviation between waves.\n"
     .. "-o X.svg draws a differential flame graph, and -o X.folded writes `stack before after` lines.",
   uses = { "table" },
   inputs = "separate",
   options = {
     by = {
-      choices = { "kernel", "markers", "regions", "loops", "source", "class", "samples", "commands" },
-      help = "the items of the main table (default: markers, else source, else class)",
+      choices = {
+        "kernel",
+        "markers",
+        "regions",
+        "loops",
+        "source",
+        "class",
+        "cause",
+        "instruction",
+        "samples",
+        "commands",
+      },
+      help = "the items of the main table (default: markers, else source, else class); instruction aligns the main loops",
     },
     fail_above = {
       repeatable = true,
       value = "[NAME=]N%",
-      help = "exit with status 3 if the total, or the item of that name, grew by more",
+      help = "exit with status 3 if the total, or the item of that name, such as 'main loop', grew by more",
     },
     format = { shared = true, choices = { "text", "csv", "json", "markdown", "svg", "folded" } },
     metric = { shared = true },
     per = {
-      choices = { "total", "wave", "iteration", "call" },
-      help = "what costs are divided by (default: wave for thread traces, else total)",
+      choices = { "elapsed", "total", "wave", "iteration", "call" },
+      help = "what is compared (default: elapsed for thread traces, wave with markers, else total)",
     },
     sample_kind = { shared = true },
   },
@@ -58,7 +152,8 @@ return {
     if type(captures) ~= "table" or #captures ~= 2 then
       sqtt.fail("diff needs two inputs: the one before, and the one after", 2)
     end
-    local limits, plan, null = gates.read(options.fail_above), measure.plan(captures, options), sqtt.json.null
+    local limits, plan = gates.read(options.fail_above), measure.plan(captures, options)
+    measure.prefer_elapsed(plan, captures, options)
     local before, after =
       measure.side(captures[1], plan, "the first input"), measure.side(captures[2], plan, "the second input")
     if before.unit ~= after.unit then
@@ -66,47 +161,46 @@ return {
     end
     local notes = compare.align(before, after)
     local total, tables, kinds =
-      compare.item(before, after, before.total, after.total, plan.per), tables_of(before, after, plan)
-    local searched = {}
-    for i, kind in ipairs(kinds) do
-      searched[i] = tables[kind]
+      compare.item(before, after, before.total, after.total, plan.per), tables_of(captures, before, after, plan)
+    local searched, main_loop = {}, compare.kind(before, after, "main", plan.per)
+    for _, kind in ipairs(kinds) do
+      searched[#searched + 1] = kind ~= "instructions" and tables[kind] or nil
     end
+    searched[#searched + 1] = main_loop
     local failed = gates.judge(limits, total, searched)
+    if limits[1] and (plan.lacks_time or plan.per == "elapsed" and (before.partial or after.partial)) then
+      failed = (failed and failed .. "; " or "") .. "the elapsed time is partial or not known, so no gate can pass"
+    end
+    local warnings = verdict.warnings(before, after)
 
     local format = options.format or FORMAT_OF_ENDING[(options.output or ""):lower():match "%.(%a+)$"]
-    if FORMAT_OF_ENDING[format] then
-      local old = before.stacks:scale(1, before.unit, before:divisor(before.total, plan.per))
-      local new = after.stacks:scale(1, after.unit, after:divisor(after.total, plan.per))
-      if format == "folded" then
-        writing.folded(old, new, out)
-      else
-        local title = ("%s %s"):format(
-          sqtt.format.change(total.change),
-          plan.per == "total" and "in all" or "per " .. plan.per
-        )
-        sqtt.emit("svg", { before = old, after = new }, out, { title = "Before and after: " .. title })
+    if FORMAT_OF_ENDING[format] or format == "csv" then
+      for _, text in warnings:group({ by = "text" }):each() do
+        sqtt.note(text)
       end
+    end
+    if FORMAT_OF_ENDING[format] then
+      write_stacks(before, after, plan, total.change, format, out)
       return { written = true, failed = failed, notes = notes }
     end
 
-    local summary = { per = plan.per, by = plan.by, unit = before.unit, metric = plan.metric }
-    for _, name in ipairs { "before", "after", "change", "delta", "spread", "verdict" } do
-      summary[name] = total[name] or null
+    local summary, partial = summary_of(captures, before, after, plan, total)
+    local rows, more_notes = tables[plan.main], notes_on(before, after, plan)
+    table.move(more_notes, 1, #more_notes, #notes + 1, notes)
+    if plan.main == "instructions" then
+      for _, side in ipairs { "before", "after" } do
+        summary[side .. "_iteration"], summary[side .. "_instructions"] =
+          rows:sum(side), #rows:where { [side] = { missing = false } }
+      end
     end
-    summary.before_waves, summary.after_waves = before.waves[""] or null, after.waves[""] or null
-    local partial, rows = {}, tables[plan.main]
-    partial[#partial + 1] = before.partial and "before" or nil
-    partial[#partial + 1] = after.partial and "after" or nil
-    notes[#notes + 1] = not (before.has_spread and after.has_spread)
-        and "Wave files are absent, so there are no loops, and no spread on that side."
-      or nil
-    notes[#notes + 1] = plan.family == "commands" and "spread is the standard deviation between a command's calls."
-      or nil
-    notes[#notes + 1] = plan.per == "total"
-        and before.waves[""] ~= after.waves[""]
-        and "The totals are of different numbers of waves; --per wave takes that out."
-      or nil
     tables[plan.main] = nil
+    if plan.per == "elapsed" then
+      tables.warnings, tables.main_loop = warnings, #main_loop > 0 and main_loop or nil
+      -- The causes say most, so people see them first.
+      if kinds[2] == "causes" and not options.by then
+        kinds[1], kinds[2] = kinds[2], kinds[1]
+      end
+    end
     local result =
       { rows = rows, tables = tables, summary = summary, partial = partial, notes = notes, failed = failed }
     result.text, result.markdown =

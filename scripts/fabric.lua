@@ -1,3 +1,4 @@
+local cu_names = require "common.cu_names"
 local figure_by_domain = require "common.figure"
 local limits = require "common.limits"
 local sqtt = require "sqtt"
@@ -82,8 +83,9 @@ end
 
 ---@param out file*
 ---@param map fabric.Map
-local function write_map(out, map)
-  local cells, width = {}, 5
+---@param cu_name fun(domain: string, cu: integer?): string
+local function write_map(out, map, cu_name)
+  local cells, width = {}, math.max(5, #cu_name(map.domain, map.cus[#map.cus]) + 1)
   for _, se, cu, waves in map.cells:each("se", "cu", "waves") do
     local key = se .. " " .. cu
     cells[key] = (cells[key] and cells[key] .. "/" or "") .. waves
@@ -97,7 +99,7 @@ local function write_map(out, map)
     out:write "\n"
   end
   write_row("", function(cu)
-    return "CU" .. cu
+    return cu_name(map.domain, cu)
   end)
   for _, se in ipairs(map.engines) do
     write_row("SE" .. se, function(cu)
@@ -128,6 +130,10 @@ return {
           sqtt.format.count(map_count - #maps, "more kernel")
         )
       or nil
+    local cu_name = cu_names(capture)
+    local function column_name(domain, cu, simd)
+      return cu_name(domain, cu):gsub("^CU", "") .. "." .. simd
+    end
     local places = rows:group { by = { "domain", "se", "cu" } }
     return {
       rows = rows,
@@ -144,7 +150,7 @@ return {
                   needs_of(map, kernels)
                 )
               )
-              write_map(out, map)
+              write_map(out, map, cu_name)
               out:write "\n"
             end
             out:write(
@@ -160,11 +166,11 @@ return {
               local columns, simds = {}, map.cells:group({ by = "simd" }):values()
               for _, cu in ipairs(map.cus) do
                 for _, simd in ipairs(simds) do
-                  columns[#columns + 1] = cu .. "." .. simd
+                  columns[#columns + 1] = column_name(domain, cu, simd)
                 end
               end
               local cells = map.cells:derive("cu.simd", function(row)
-                return row.cu .. "." .. row.simd
+                return column_name(domain, row.cu, row.simd)
               end)
               local title = ("%s%s: %s"):format(
                 prefix,

@@ -155,6 +155,10 @@ return {
     notes[#notes + 1] =
       "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an \z
         instruction."
+    notes[#notes + 1] = cycles
+        and cycles < code:sum "latency" + code:sum "idle"
+        and "On RDNA the latencies are nominal and overlap. A cycle that two instructions of a wave share counts for the first."
+      or nil
     notes[#notes + 1] = options.line
         and ("The histogram counts the executions of line %d by their cycles."):format(options.line)
       or "The histogram is the cost along the disassembly."

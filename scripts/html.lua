@@ -7,6 +7,7 @@ local workspace_of = require "html.workspace"
 
 local SCRIPTS = { "elements", "data", "grid", "reports", "timeline", "projections", "workspace", "main" }
 local REPORTS = {
+  { "elapsed", "Elapsed" },
   { "hotspots", "Hotspots" },
   { "loops", "Loops" },
   { "matrix", "Matrix unit" },

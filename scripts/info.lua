@@ -42,8 +42,10 @@ local function gaps_of(domain, is_filtered)
   )
   add(
     has_no_waves and not is_filtered and domain.launched ~= 0,
-    "no instructions: no wave landed on the target compute unit; "
-      .. "try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch"
+    (domain.generation or 0) >= 10
+        and "no instructions: on RDNA only one SIMD is traced; try another --att-simd-select or --att-target-cu, or a larger launch"
+      or "no instructions: no wave landed on the target compute unit; "
+        .. "try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch"
   )
   add(
     domain.absent > 0,
@@ -68,7 +70,10 @@ end
 ---@param domain sqtt.Row
 ---@return [string, string|false|nil][]
 local function facts_of(domain)
-  local about = { domain.architecture }
+  local about, possible = { domain.architecture }, domain.architectures
+  if possible and possible ~= table.concat(sqtt.architectures(domain.architecture or "gfx9"), " ") then
+    about[#about + 1] = possible:gsub(" ", " or ") .. " by its opcodes"
+  end
   about[#about + 1] = domain.layout and "layout " .. domain.layout
   about[#about + 1] = domain.thread_trace and count(domain.engines, "shader engine") or nil
   about[#about + 1] = domain.clock_ghz and ("%.3f GHz"):format(domain.clock_ghz)

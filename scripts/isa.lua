@@ -1,30 +1,7 @@
+local architectures_named = require "common.architecture"
 local sqtt = require "sqtt"
 
-local ARCHITECTURES = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna1", "rdna2", "rdna3", "rdna3.5", "rdna4" }
-local OF_TARGET = {
-  gfx908 = "cdna1",
-  gfx90a = "cdna2",
-  gfx94 = "cdna3",
-  gfx95 = "cdna4",
-  gfx101 = "rdna1",
-  gfx103 = "rdna2",
-  gfx110 = "rdna3",
-  gfx115 = "rdna3.5",
-  gfx120 = "rdna4",
-}
-
----@param name string?
----@return string?
-local function architecture_of(name)
-  local own = name and (OF_TARGET[name] or OF_TARGET[name:sub(1, -2)] or name:lower())
-  if own and not (" " .. table.concat(ARCHITECTURES, " ") .. " "):find(" " .. own .. " ", 1, true) then
-    sqtt.fail(
-      ("--architecture must be a target such as gfx942, or one of %s"):format(table.concat(ARCHITECTURES, ", ")),
-      2
-    )
-  end
-  return own
-end
+local ARCHITECTURES = sqtt.architectures()
 
 ---An instruction if there is one of that name; otherwise all whose names hold the text, in which * is any text.
 ---@param query string
@@ -132,7 +109,8 @@ return {
     if path then
       entries, used = of_capture(path, query, options)
     end
-    entries = (entries or search(query)):where({ architecture = architecture_of(options.architecture) }):collect()
+    local architectures = architectures_named(options.architecture and options.architecture:lower())
+    entries = (entries or search(query)):where({ architecture = architectures }):collect()
     if #entries == 0 and not used then
       sqtt.fail(
         ("no instruction%s has '%s' in its name"):format(

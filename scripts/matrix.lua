@@ -1,10 +1,13 @@
+local check_architecture = require "common.architecture"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "other" }
 
+local SHOWN_LATE = 5
+
 local DEFINITIONS = {
-  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue. span \z
+  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue; on RDNA they queue. span \z
     runs from the first of those to the end of the last, and utilisation is busy / span. The loop figures count \z
     only the time in which some wave was inside the main loop: the innermost with most of the matrix work.",
   "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait \z
@@ -25,19 +28,34 @@ local function read_cycles(settings)
   return cycles
 end
 
+---@param late sqtt.Table Of `late_waves`.
+---@param span integer
+---@return sqtt.Table
+local function late_instructions(late, span)
+  return late
+    :group({ by = { "domain", "line", "text", "cause" }, cycles = { "sum", "cycles" } })
+    :derive("share", function(row)
+      return row.cycles / span
+    end)
+    :select("line", "cause", "cycles", "share", "text", "domain")
+    :sort "-cycles"
+end
+
 ---@type sqtt.Report
 return {
   summary = "How busy each SIMD's matrix unit was, and what starved it",
   uses = { "table" },
   options = {
     architecture = {
-      choices = { "cdna1", "cdna2", "cdna3", "cdna4", "rdna3", "rdna4", "gfx908", "gfx90a", "gfx942", "gfx950" },
-      help = "whose nominal cycles to use (default: from the code objects, else cdna3 and then cdna4)",
+      type = "string",
+      value = "NAME",
+      help = "whose nominal cycles to use, such as gfx950 or cdna4 (default: from the code objects or the opcodes)",
     },
     cycles = { default = {}, value = "OPCODE=N", help = "the nominal cycles of an opcode; repeatable" },
   },
   one_pass = true,
   run = function(capture, options)
+    check_architecture(options.architecture)
     local timing = { architecture = options.architecture, cycles = read_cycles(options.cycles) }
     local simds = capture:matrix(timing):derive {
       utilisation = function(row)
@@ -58,6 +76,18 @@ return {
     end
 
     local tables = { starved = sqtt.table(starved, { "cause", "cycles", "share" }) }
+    local late = (simds:sum "barrier" or 0) > 0 and capture:late_waves(timing)
+    summary.late_cause = sqtt.json.null
+    if late then
+      tables.late_waves = late_instructions(late, simds:sum "span")
+      local worst = late:group({ by = "cause", cycles = { "sum", "cycles" } }):sort("-cycles")[1]
+      summary.late_cause = worst.cause
+      notes[#notes + 1] = ("A barrier only passes on a delay: for %s of its cycles, the last wave to arrive was in %s. \z
+        late_waves names the instructions."):format(
+        sqtt.format.percent(worst.cycles, late:sum "cycles"),
+        worst.cause
+      )
+    end
     if (simds:sum "unknown" or 0) > 0 then
       local unknown =
         capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
@@ -75,6 +105,8 @@ return {
       local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
       columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
       simds, tables.starved = simds:select(columns), starved[1] and tables.starved
+      local shown = { "line", "cause", "cycles", "share", "text", #capture:domains() > 1 and "domain" or nil }
+      tables.late_waves = late and tables.late_waves:select(shown):head(SHOWN_LATE) or nil
     end
     table.move(DEFINITIONS, 1, #DEFINITIONS, #notes + 1, notes)
     return { rows = simds, summary = summary, partial = partial, tables = tables, notes = notes }

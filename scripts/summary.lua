@@ -1,9 +1,12 @@
+local elapsed = require "common.elapsed"
+local filters_waves = require "common.filters_waves"
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
-local format, safe = sqtt.format, sqtt.escape.terminal
+local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 local percent = format.percent
 
-local MOST_DOMAINS, LINE_WIDTH = 3, 120
+local MOST_DOMAINS, MOST_CAUSES, MOST_INSTRUCTIONS, LINE_WIDTH = 3, 4, 3, 120
 local STARVERS = {
   memory_wait = "memory wait",
   lds_wait = "LDS wait",
@@ -12,183 +15,306 @@ local STARVERS = {
   valu = "VALU",
   other = "other",
 }
+local NEXT = {
+  matrix = "`sqttlua matrix`: the matrix unit has the largest share, so what starves it is what is left to gain",
+  scratch = "`sqttlua elapsed`: scratch accesses are register spills, or arrays that registers cannot hold",
+  wait = "`sqttlua elapsed` names the loads that were waited for, and `sqttlua waits` the waits",
+  ending = "`sqttlua occupancy`: waves spend their time ending, as they do when each has little work",
+  other = "`sqttlua elapsed` lists the instructions, and `sqttlua annotate` shows them in the order of the code",
+}
 
----Takes a topic, a sentence, the share that the sentence is about, and the report that says more.
----@alias Finder fun(topic: string, finding: string, share?: number, report?: string)
+---One sentence.
+---@class summary.Finding
+---@field [1] string Its topic.
+---@field [2] string
+---@field share? number The one that it is about.
+---@field report? string The one that says more.
+---@field figures? table<string, number?> Every number in it, by name.
 
----@param capture sqtt.Capture
----@param where sqtt.Conditions
----@param add Finder
----@return string? # the cause of most waiting, if waiting is most of the time
-local function find_states(capture, where, add)
-  local profile = capture:stacks { by = "code-object", states = true, where = where }
+---One domain, and what has been found in it.
+---@class summary.Subject
+---@field capture sqtt.Capture
+---@field domain sqtt.Row
+---@field kernels elapsed.Kernel[]
+---@field charges sqtt.Table
+---@field add fun(finding: summary.Finding)
+
+---@param row sqtt.Row With `line`, `text` and `source`.
+---@return string
+local function instruction_of(row)
+  local place = row.source and " at " .. format.source((row.source:gsub(" %-> .*", ""))) or ""
+  return ("instruction %s: %s%s"):format(row.line or "?", row.text or "[unknown line]", place)
+end
+
+---@param subject summary.Subject
+local function find_time(subject)
+  local kernel = subject.kernels[1]
+  for _, other in ipairs(subject.kernels) do
+    kernel = other.repeats[1].traced > kernel.repeats[1].traced and other or kernel
+  end
+  subject.add { "kernel", kernel and kernel.repeats[1].kernel or "(unknown)" }
+  if not kernel then
+    return
+  end
+  local coverage = not filters_waves(subject.capture.options) and elapsed.coverage(subject.kernels, subject.charges)
+  local sample = elapsed.coverage_note(coverage or nil)
+    and ("; the traced SIMDs held a wave for only %s of that"):format(percent(coverage --[[@as number]], 1))
+  subject.add {
+    "elapsed",
+    elapsed.describe(kernel) .. (sample or ""),
+    report = "elapsed",
+    figures = { elapsed_cycles = kernel.cycles, elapsed_ns = kernel.ns, coverage = coverage or nil },
+  }
+end
+
+---@param subject summary.Subject
+---@return string? # the largest
+local function find_causes(subject)
+  local causes, parts, figures = elapsed.add_up(subject.charges, "cause"), {}, {}
+  for i, cause, share in causes:head(MOST_CAUSES):each("cause", "share") do
+    parts[i], figures[cause .. "_share"] = cause .. " " .. percent(share, 1), share
+  end
+  if not parts[1] then
+    return nil
+  end
+  subject.add { "causes", table.concat(parts, ", "), share = causes[1].share, report = "elapsed", figures = figures }
+  for row in elapsed.add_up(subject.charges, { "line", "text", "source", "cause" }):head(MOST_INSTRUCTIONS):rows() do
+    subject.add {
+      "charged to",
+      ("%s  %s, %s"):format(percent(row.share, 1), row.cause, instruction_of(row)),
+      share = row.share,
+      report = "elapsed",
+      figures = { share = row.share, line = row.line },
+    }
+  end
+  return causes[1].cause
+end
+
+---@param subject summary.Subject
+---@param simds sqtt.Table
+---@return string words, number share
+local function worst_starver(subject, simds)
+  local causes = {}
+  for column, name in pairs(STARVERS) do
+    causes[#causes + 1] = { name = name, cycles = simds:sum(column) }
+  end
+  local worst = sqtt.table(causes):sort("-cycles", "name")[1]
+  local late = worst.name == "barrier"
+    and subject.capture:late_waves():group({ by = "cause", cycles = { "sum", "cycles" } }):sort("-cycles")[1]
+  local is_passed_on = late and late.cause ~= "barrier"
+  return is_passed_on and "a late wave's " .. late.cause .. " at barriers" or worst.name,
+    (is_passed_on and late or worst).cycles / simds:sum "span"
+end
+
+---@param subject summary.Subject
+local function find_matrix(subject)
+  local simds = subject.capture:matrix()
+  local busy, span = simds:sum "busy", simds:sum "span"
+  if (simds:sum "unknown" or 0) > 0 then
+    subject.add { "matrix", "some matrix opcodes are not known, so there is no utilisation", report = "matrix" }
+  elseif span and span > 0 then
+    local figures = {
+      time_share = ratio(subject.charges:where({ cause = "matrix" }):sum "cycles", subject.charges:sum "cycles"),
+      utilisation = busy / span,
+      loop_utilisation = ratio(simds:sum "loop_busy", simds:sum "loop_span"),
+    }
+    local finding = ("the unit is busy for %s of the time, and %s of its own span"):format(
+      percent(figures.time_share, 1),
+      percent(busy, span)
+    )
+    finding = finding
+      .. (figures.loop_utilisation and "; " .. percent(figures.loop_utilisation, 1) .. " in its main loop" or "")
+    subject.add { "matrix", finding, share = busy / span, report = "matrix", figures = figures }
+    if busy < span then
+      local starver, share = worst_starver(subject, simds)
+      finding = ("most by %s, for %s of its span"):format(starver, percent(share, 1))
+      subject.add { "starved", finding, share = share, report = "matrix", figures = { share = share } }
+    end
+  end
+end
+
+---@param subject summary.Subject
+local function find_waves(subject)
+  local domain = subject.domain
+  local finding = ("%s launched, %s traced; their costs add up to %s%s cycles"):format(
+    format.number(domain.launched),
+    format.number(domain.traced),
+    domain.absent > 0 and domain.traced > 0 and "≥" or "",
+    format.number(domain.cycles)
+  )
+  local figures = { launched = domain.launched, traced = domain.traced, cycles = domain.cycles }
+  subject.add { "waves", finding, report = "waves", figures = figures }
+end
+
+---@param subject summary.Subject
+local function find_states(subject)
+  local profile = subject.capture:stacks { by = "code-object", states = true }
   local states, whole = profile:frames():sort("-self", "name"), profile:total()
   local waiting = states:where { name = { match = "_%[o%]$" } }
   if whole == 0 or #states:where { name = "[running or stalled]" } > 0 then
-    return nil
+    return
   end
   local waited = waiting:sum "self" or 0
-  add(
+  subject.add {
     "time",
     ("waves run for %s of their cycles and wait for %s"):format(percent(whole - waited, whole), percent(waited, whole)),
-    waited / whole,
-    "wallclock"
-  )
-  local parts = {}
-  for i, name, cycles in waiting:head(4):each("name", "self") do
+    share = waited / whole,
+    report = "wallclock",
+    figures = { running_share = (whole - waited) / whole, waiting_share = waited / whole },
+  }
+  local parts, figures = {}, {}
+  for i, name, cycles in waiting:head(MOST_CAUSES):each("name", "self") do
     parts[i] = name:sub(1, -5) .. " " .. percent(cycles, whole)
+    figures[name:sub(1, -5):lower():gsub(" ", "_") .. "_share"] = cycles / whole
   end
   if parts[1] then
-    add("waiting", table.concat(parts, ", "), waiting[1].self / whole, "waits")
-  end
-  return 2 * waited > whole and waiting[1].name:sub(1, -5) or nil
-end
-
----@param code sqtt.Table
----@param add Finder
-local function find_hotspots(code, add)
-  local whole = code:sum "cycles"
-  for row in code:where({ cycles = { min = 1 } }):sort("-cycles"):head(3):rows() do
-    local place = row.source and " at " .. format.source((row.source:gsub(" %-> .*", ""))) or ""
-    add(
-      "costliest",
-      ("%s  line %s: %s%s"):format(percent(row.cycles, whole), row.line or "?", row.text or "[unknown line]", place),
-      row.cycles / whole,
-      "hotspots"
-    )
+    subject.add {
+      "waiting",
+      table.concat(parts, ", "),
+      share = waiting[1].self / whole,
+      report = "waits",
+      figures = figures,
+    }
   end
 end
 
----@param capture sqtt.Capture
----@param where sqtt.Conditions
----@param add Finder
-local function find_loop(capture, where, add)
-  local loop = capture:loops({ where = where }):sort("-inside")[1]
+---@param subject summary.Subject
+local function find_loop(subject)
+  local loop = subject.capture:loops():sort("-inside")[1]
   local whole = loop and loop.before + loop.inside + loop.after + loop.elsewhere
   if loop and whole > 0 then
-    local finding = ("%s is in the loop at line %d: %s, %s for each entry"):format(
+    local figures = { share = loop.inside / whole, header = loop.header, size = loop.size }
+    figures.iterations_per_entry = loop.iterations / loop.entries
+    local finding = ("%s of the waves' cycles is in the loop at instruction %d: %s, %s iterations for each entry"):format(
       percent(loop.inside, whole),
       loop.header,
       format.count(loop.size, "instruction"),
-      format.number(loop.iterations / loop.entries) .. " iterations"
+      format.number(figures.iterations_per_entry)
     )
-    add("main loop", finding, loop.inside / whole, "loops")
+    subject.add { "main loop", finding, share = figures.share, report = "loops", figures = figures }
   end
 end
 
----@param capture sqtt.Capture
----@param where sqtt.Conditions
----@param add Finder
----@return number? utilisation
-local function find_matrix(capture, where, add)
-  local simds = capture:matrix { where = where }
-  local busy, span = simds:sum "busy", simds:sum "span"
-  if (simds:sum "unknown" or 0) > 0 then
-    add("matrix", "some matrix opcodes are not known, so there is no utilisation", nil, "matrix")
-  elseif span and span > 0 then
-    local causes = {}
-    for column, name in pairs(STARVERS) do
-      causes[#causes + 1] = { name = name, cycles = simds:sum(column) }
-    end
-    local worst = sqtt.table(causes):sort("-cycles", "name")[1]
-    local in_loop = simds:sum "loop_span"
-        and (", %s in its main loop"):format(percent(simds:sum "loop_busy", simds:sum "loop_span"))
-      or ""
-    local starved = busy < span and ("; most starved by %s, for %s"):format(worst.name, percent(worst.cycles, span))
-      or ""
-    add("matrix", ("the unit is %s busy%s%s"):format(percent(busy, span), in_loop, starved), busy / span, "matrix")
-    return busy / span
-  end
-end
-
----@param cause string?
----@param utilisation number?
----@return string
-local function advice(cause, utilisation)
-  if utilisation and utilisation >= 0.5 then
-    return "`sqttlua matrix`: the matrix unit is busy for most of its span, so what starves it is what is left to gain"
-  elseif cause == "memory wait" or cause == "LDS wait" then
-    return "`sqttlua waits`: most cycles are spent waiting, and it names the loads behind each wait"
-  elseif cause == "barrier" then
-    return "`sqttlua wallclock --region barriers`: barriers are the largest wait, and it shows what comes before each"
-  end
-  return "`sqttlua annotate`: the costs in the order of the code"
-end
-
----@param capture sqtt.Capture
----@param domain sqtt.Row
----@param add Finder
-local function examine(capture, domain, add)
-  local where = { domain = domain.domain }
-  local kernels = capture:waves():where(where):group { by = "kernel", waves = "count", traced = { "sum", "traced" } }
-  add("kernel", (kernels:sort("-traced", "-waves")[1] or {}).kernel or "(unknown)")
-  add(
-    "waves",
-    ("%s launched, %s traced; %s%s cycles of latency + idle"):format(
-      format.number(domain.launched),
-      format.number(domain.traced),
-      domain.absent > 0 and domain.traced > 0 and "≥" or "",
-      format.number(domain.cycles)
-    ),
-    nil,
-    "waves"
-  )
-  local cause = find_states(capture, where, add)
-  find_loop(capture, where, add)
-  local utilisation = find_matrix(capture, where, add)
-  local scopes = capture:scopes():where(where):group { by = "name", self = { "sum", "self" } }
+---@param subject summary.Subject
+local function find_scope(subject)
+  local scopes = subject.capture:scopes():group { by = "name", self = { "sum", "self" } }
   if (scopes:sum "self" or 0) > 0 then
     local top = scopes:sort("-self")[1]
-    add(
-      "scope",
-      ("%s of the time in scopes is in %s itself"):format(percent(top.self, scopes:sum "self"), top.name),
-      top.self / scopes:sum "self",
-      "scopes"
-    )
+    local share = top.self / scopes:sum "self"
+    local finding = ("%s of the time in scopes is in %s itself"):format(percent(share, 1), top.name)
+    subject.add { "scope", finding, share = share, report = "scopes", figures = { share = share } }
   end
-  find_hotspots(capture:code { where = where }, add)
-  if domain.cycles then
-    add("next", advice(cause, utilisation))
+end
+
+---@param subject summary.Subject
+local function find_hotspots(subject)
+  local code = subject.capture:code()
+  local whole = code:sum "cycles"
+  for row in code:where({ cycles = { min = 1 } }):sort("-cycles"):head(MOST_INSTRUCTIONS):rows() do
+    subject.add {
+      "costliest",
+      ("%s  %s"):format(percent(row.cycles, whole), instruction_of(row)),
+      share = row.cycles / whole,
+      report = "hotspots",
+      figures = { share = row.cycles / whole, line = row.line },
+    }
+  end
+end
+
+---@param subject summary.Subject
+local function examine(subject)
+  find_time(subject)
+  local cause = find_causes(subject)
+  find_matrix(subject)
+  find_waves(subject)
+  find_states(subject)
+  find_loop(subject)
+  find_scope(subject)
+  find_hotspots(subject)
+  if cause then
+    subject.add { "next", NEXT[cause:match "^%a+"] or NEXT[cause:match "%a+$"] or NEXT.other }
+  elseif subject.domain.cycles then
+    subject.add { "next", "`sqttlua annotate`: the costs in the order of the code" }
+  end
+end
+
+---@param findings table[] Each a `summary.Finding` with its `domain`.
+---@return sqtt.Table rows, sqtt.Table figures
+local function tables_of(findings)
+  local rows, figures = {}, {}
+  for i, finding in ipairs(findings) do
+    rows[i] = { finding.domain, finding[1], finding[2], finding.share, finding.report }
+    for name, value in pairs(finding.figures or {}) do
+      figures[#figures + 1] = { finding.domain, finding[1], i, name, value + 0.0 }
+    end
+  end
+  return sqtt.table(rows, { "domain", "topic", "finding", "share", "report" }),
+    sqtt.table(figures, { "domain", "topic", "row", "name", "value" }):sort("row", "name")
+end
+
+---@param out file*
+---@param rows sqtt.Table
+local function write_text(out, rows)
+  local last = {}
+  for row in rows:rows() do
+    out:write(row.domain ~= last.domain and (last.domain and "\n" or "") .. safe(row.domain) .. "\n" or "")
+    local line = ("  %-10s %s"):format(row.topic ~= last.topic and row.topic or "", safe(row.finding))
+    out:write(format.shorten(line, LINE_WIDTH), "\n")
+    last = row
   end
 end
 
 ---@type sqtt.Report
 return {
-  summary = "One screen: where the time went, and what to look at next",
+  summary = "One screen: how long the kernel took, where the time went, and what to look at next",
   uses = { "table" },
   run = function(capture, options)
     local costs = capture:code():group { by = "domain", cycles = { "sum", "cycles" } }
+    local times = capture:kernel_times():group { by = "domain", elapsed = { "max", "elapsed_cycles" } }
     local domains = capture
       :domains()
       :select("domain", "launched", "traced", "absent")
       :join(costs, "domain", { keep_unmatched = true })
-      :sort "-cycles"
+      :join(times, "domain", { keep_unmatched = true })
+      :sort("-elapsed", "-cycles")
     local shown, findings = options.format == "text" and domains:head(MOST_DOMAINS) or domains, {}
+    local kernels, lacks_charges = elapsed.kernels(capture), false
     for domain in shown:rows() do
-      examine(capture, domain, function(topic, finding, share, report)
-        findings[#findings + 1] = { domain.domain, topic, finding, share, report }
-      end)
+      local view = capture:view { domain = { domain.domain } }
+      local subject = { capture = view, domain = domain, kernels = elapsed.kernels(view), charges = view:elapsed() }
+      function subject.add(finding)
+        findings[#findings + 1], finding.domain = finding, domain.domain
+      end
+      examine(subject)
+      lacks_charges = lacks_charges or #subject.charges > 0 and subject.charges:is_partial "cycles"
     end
-    local notes = capture:instruction_gaps()
+
+    local notes, gaps = elapsed.time_notes(kernels), capture:instruction_gaps()
+    table.move(gaps, 1, #gaps, #notes + 1, notes)
+    notes[#notes + 1] = lacks_charges and not gaps[1] and elapsed.LACKS_CHARGES or nil
     notes[#notes + 1] = #shown < #domains
-        and format.count(#domains - #shown, "cheaper folder") .. " left out; --domain chooses one."
+        and format.count(#domains - #shown, "shorter folder") .. " left out; --domain chooses one."
       or nil
-    notes[#notes + 1] = "Shares are of the traced waves' cycles, and the matrix unit's of its span. Waves wait \z
-      while others on their SIMD work, so waiting alone does not show an idle GPU."
+    notes[#notes + 1] =
+      "Down to `matrix`, shares are of the traced SIMDs' time, in which each cycle counts once. From \z
+      `waves` on, they are of cycles summed over waves, which wait while others on their SIMD work."
+    local total, partial = elapsed.total(kernels), {}
+    partial[1] = domains:sum "cycles" and #domains:where { cycles = { missing = true } } > 0 and "cycles" or nil
+    partial[#partial + 1] = total.cycles and total.is_partial and "elapsed_cycles" or nil
+    partial[#partial + 1] = total.ns and total.is_partial and "elapsed_ns" or nil
+    local rows, figures = tables_of(findings)
     return {
-      rows = sqtt.table(findings, { "domain", "topic", "finding", "share", "report" }),
-      summary = { domains = #domains, cycles = domains:sum "cycles" or sqtt.json.null },
-      partial = { domains:sum "cycles" and #domains:where { cycles = { missing = true } } > 0 and "cycles" or nil },
+      rows = rows,
+      tables = { figures = options.format ~= "markdown" and figures or nil },
+      summary = {
+        domains = #domains,
+        cycles = domains:sum "cycles" or null,
+        elapsed_cycles = total.cycles or null,
+        elapsed_ns = total.ns or null,
+      },
+      partial = partial,
       notes = notes,
-      text = function(out, rows)
-        local last = {}
-        for row in rows:rows() do
-          out:write(row.domain ~= last.domain and (last.domain and "\n" or "") .. safe(row.domain) .. "\n" or "")
-          local line = ("  %-10s %s"):format(row.topic ~= last.topic and row.topic or "", safe(row.finding))
-          out:write(format.shorten(line, LINE_WIDTH), "\n")
-          last = row
-        end
-      end,
+      text = write_text,
     }
   end,
 }

@@ -43,8 +43,30 @@ local STATE_COLOURS = {
   ["matrix_[o]"] = "#3fb59a",
   ["other_[o]"] = "#8fb0c4",
   ["idle_[o]"] = "#cfe3e8",
+  ["ending_[o]"] = "#c5b8e8",
   ["on-CPU_[c]"] = cpu_states.ON,
   ["off-CPU_[o]"] = cpu_states.OFF,
+}
+---The causes of elapsed time. Each unit has a hue, which is deeper for a wait than for a stall.
+local CAUSE_COLOURS = {
+  ["matrix_[c]"] = "#f2694b",
+  ["vector_issue_[c]"] = "#f59547",
+  ["memory_issue_[c]"] = "#f7c04a",
+  ["scratch_issue_[c]"] = "#e8a798",
+  ["lds_issue_[c]"] = "#f5d98a",
+  ["scalar_memory_issue_[c]"] = "#e0b070",
+  ["other_issue_[c]"] = "#f8c9a0",
+  ["memory_wait_[o]"] = "#5b9bf0",
+  ["memory_stall_[o]"] = "#a9cff7",
+  ["scratch_wait_[o]"] = "#a583f0",
+  ["scratch_stall_[o]"] = "#d9c9fa",
+  ["lds_wait_[o]"] = "#36bfc9",
+  ["lds_stall_[o]"] = "#9fe6ea",
+  ["scalar_memory_wait_[o]"] = "#3fb59a",
+  ["scalar_memory_stall_[o]"] = "#a8dccd",
+  ["vector_stall_[o]"] = "#7fd6a4",
+  ["other_wait_[o]"] = "#8fb0c4",
+  ["other_stall_[o]"] = "#b4c8d6",
 }
 local STATE_NAMES = {}
 for name in pairs(STATE_COLOURS) do
@@ -61,8 +83,9 @@ local function colour(name, has_states)
     hash = (hash ~ name:byte(i)) * 16777619 & 0xFFFFFFFF
   end
   hash = (hash ~ hash >> 15) * 2246822519 >> 8
-  if STATE_COLOURS[name] or name:find "^%[.*%]$" or name:find "^%-%-?$" then
-    return STATE_COLOURS[name] or "#d6d3d1"
+  local fixed = STATE_COLOURS[name] or CAUSE_COLOURS[name]
+  if fixed or name:find "^%[.*%]$" or name:find "^%-%-?$" then
+    return fixed or "#d6d3d1"
   elseif name:find "_%[o%]$" then
     return ("#%02x%02x%02x"):format(90 + hash % 70, 160 + (hash >> 8) % 50, 225 + (hash >> 16) % 31)
   elseif has_states and not name:find "_%[c%]$" then
@@ -183,8 +206,11 @@ local function draw_frames(nodes, profile, width, floor, has_states)
   for i, node in ipairs(nodes) do
     local x, y = MARGIN + node.start / whole * width, floor - (node.depth + 1) * ROW
     local name, pixels = sqtt.escape.terminal(node.name), node.total / whole * width
+    -- An instruction takes the colour of its cause.
+    local cause = profile.by == "elapsed" and node.depth > 1 and name:find "^%d+: " and node.parent.name
     local class, fill =
-      pixels < 3 and ' class="thin"' or "", node.fill or node.depth == 0 and "#e7e5e4" or colour(name, has_states)
+      pixels < 3 and ' class="thin"' or "",
+      node.fill or node.depth == 0 and "#e7e5e4" or colour(cause or name, has_states)
     local group = ('<g%s data-at="%d %d %d">'):format(class, node.start, node.total, node.depth)
     local title = ("<title>%s\n%s</title>"):format(xml(name), xml(node.figures or figures(node, profile, whole)))
     local box = ('<rect x="%.2f" y="%d" width="%.2f" height="%d" fill="%s"/>'):format(x, y, pixels, ROW, fill)

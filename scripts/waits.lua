@@ -1,6 +1,24 @@
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local MOST_LOADS_SHOWN = 3
+local COLUMNS = {
+  "line",
+  "text",
+  "source",
+  "class",
+  "cause",
+  "hits",
+  "latency",
+  "stall",
+  "idle",
+  "cycles",
+  "hidden",
+  "exposed",
+  "domain",
+  "waits_for",
+  "blocked",
+}
 
 ---@param links sqtt.Table
 ---@return sqtt.Table # `waits_for`, in words, by domain and line
@@ -40,32 +58,45 @@ return {
   },
   run = function(capture, options)
     local costs, links = capture:waits(), capture:wait_links { reconstruct = options.reconstruct }
-    local stall = costs:sum "stall"
+    local stall, blocked = costs:sum "stall", costs:sum "blocked"
     local causes = costs
-      :group({ by = "cause", stall = { "sum", "stall" }, exposed = { "sum", "exposed" } })
-      :derive("share", function(row)
-        return row.stall and stall > 0 and row.stall / stall or nil
-      end)
-      :select("cause", "stall", "share", "exposed")
-      :sort "-stall"
+      :group({
+        by = "cause",
+        stall = { "sum", "stall" },
+        exposed = { "sum", "exposed" },
+        blocked = { "sum", "blocked" },
+      })
+      :derive({
+        share = function(row)
+          return ratio(row.stall, stall)
+        end,
+        blocked_share = function(row)
+          return ratio(row.blocked, blocked)
+        end,
+      })
+      :select("cause", "stall", "share", "exposed", "blocked", "blocked_share")
+      :sort "-blocked"
     local rows = costs
       :join(describe_links(links), { "domain", "line" }, { keep_unmatched = true })
-      :sort("-stall", "-cycles")
+      :select(COLUMNS)
+      :sort("-blocked", "-cycles")
     local summary, partial, tables = {}, {}, { causes = causes, links = links }
-    for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed"):schema()) do
+    for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed", "blocked"):schema()) do
       summary[column.name] = costs:sum(column.name) or sqtt.json.null
       partial[#partial + 1] = column.partial and costs:sum(column.name) and column.name or nil
     end
     if options.format == "text" then
-      local columns = { "line", "cause", "hits", "stall", "hidden", "exposed", "text", "waits_for" }
+      local columns = { "line", "cause", "hits", "blocked", "hidden", "exposed", "text", "waits_for" }
+      tables.causes = causes:select("cause", "blocked", "blocked_share", "stall", "exposed")
       columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
       rows, tables.links = rows:select(columns), nil
     end
 
     local notes = capture:instruction_gaps()
     notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another \z
-      instruction's is the unit that it stalled on. hidden + exposed = latency + idle: hidden is an estimate of \z
-      the cycles in which the SIMD issued other work."
+      instruction's is the unit that it stalled on. blocked is the stall, but all of a barrier and of s_endpgm. \z
+      hidden + exposed = cycles: hidden is an estimate of those in which the SIMD issued other work. These are sums over waves; \z
+      `sqttlua elapsed` counts each cycle once."
     notes[#notes + 1] = #links:where { recorded = false } > 0
         and "Links that are not recorded were reconstructed from the wait counters."
       or nil

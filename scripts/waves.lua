@@ -16,25 +16,31 @@ return {
   },
   one_pass = true,
   run = function(capture, options)
+    local domains = capture:domains():select("absent", "generation"):collect()
+    local has_wgps, shown = (domains:min "generation" or 0) >= 10, { table.unpack(FOR_TEXT) }
+    if has_wgps then
+      shown[3] = "wgp"
+      table.insert(shown, 3, "shader_array")
+    end
     local waves = capture:waves():where { traced = options.traced or nil }
-    waves = (options.format == "text" and waves:select("traced", table.unpack(FOR_TEXT)) or waves):collect()
+    waves = (options.format == "text" and waves:select("traced", table.unpack(shown)) or waves):collect()
     local traced = waves:sum "traced" or 0
     local summary = { waves = #waves, traced = traced } ---@type table<string, any>
     local partial, notes = {}, {}
-    local absent = capture:domains():sum "absent" or 0
+    local absent = domains:sum "absent" or 0
     for _, cost in ipairs(COSTS) do
       summary[cost] = waves:sum(cost) or sqtt.json.null
       local known = waves:group({ known = { "count", cost } })[1].known
       partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
     end
     if traced == 0 and absent == 0 and #waves > 0 then
-      notes[1] =
-        "No wave was traced instruction by instruction: see --att-target-cu and --att-shader-engine-mask of rocprofv3."
+      notes[1] = ("No wave was traced instruction by instruction: see %s--att-target-cu and --att-shader-engine-mask of \z
+        rocprofv3."):format(has_wgps and "--att-simd-select, " or "")
     elseif traced < #waves then
       notes[1] = "The costs are those of the traced waves."
     end
     if options.format == "text" then
-      waves = waves:sort("-traced"):select(FOR_TEXT)
+      waves = waves:sort("-traced"):select(shown)
     end
     return { rows = waves, summary = summary, partial = partial, notes = notes }
   end,

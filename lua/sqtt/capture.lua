@@ -92,6 +92,9 @@ local function instruction_gap(domain)
     return "it holds PC samples and no thread trace; rocprofv3 --att collects one"
   elseif domain.absent > 0 then
     return "wave files are absent, so figures that need them are partial or missing"
+  elseif domain.traced == 0 and (domain.generation or 0) >= 10 then
+    return "no selected wave was traced instruction by instruction; on RDNA only one SIMD is, so try another \z
+      --att-simd-select or --att-target-cu, or a larger launch"
   elseif domain.traced == 0 then
     return "no selected wave was traced instruction by instruction; try another --att-target-cu, \z
       a wider --att-shader-engine-mask or a larger launch"
@@ -105,7 +108,9 @@ end
 ---@return string[]
 function Capture:instruction_gaps()
   local texts, domains_with = {}, {}
-  for domain in self:domains():select("domain", "thread_trace", "traced", "absent", "code_rows", "layout"):rows() do
+  for domain in
+    self:domains():select("domain", "thread_trace", "traced", "absent", "code_rows", "layout", "generation"):rows()
+  do
     local text = instruction_gap(domain)
     if text then
       texts[#texts + 1] = not domains_with[text] and text or nil

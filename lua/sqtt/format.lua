@@ -4,6 +4,7 @@ local format = {}
 
 local MISSING = "—"
 local LONGEST_NAME = 2000
+local TIME_UNITS = { { 1e9, "s" }, { 1e6, "ms" }, { 1e3, "µs" }, { 1, "ns" } }
 
 ---Groups the digits of a number in threes. A real number keeps up to three decimals.
 ---@param number number?
@@ -25,6 +26,18 @@ function format.number(number)
   end
   local sign, digits, rest = text:match "^(%-?)(%d*)(.*)$"
   return sign .. digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "") .. rest
+end
+
+---Nanoseconds in the unit that suits them, as in "5.65 µs".
+---@param ns number?
+---@return string
+function format.time(ns)
+  for _, unit in ipairs(ns and TIME_UNITS or {}) do
+    if math.abs(ns) >= unit[1] or unit[1] == 1 then
+      return format.number(ns / unit[1]) .. " " .. unit[2]
+    end
+  end
+  return MISSING
 end
 
 ---A share as a percentage with one decimal. One that is not 0 or 1 is never rounded to them.

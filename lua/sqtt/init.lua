@@ -24,6 +24,7 @@ local OUT_OF_MEMORY = "not enough memory"
 
 ---What the command line says of a failure that the engine gives a reason for.
 local ADVICE = {
+  ["elapsed-metric"] = "--by elapsed counts cycles, and takes no other --metric",
   ["no-regions"] = "--by regions needs at least one --region",
   ["mixed-samples"] = "there are host-trap and stochastic samples, which cannot be added up; choose with --sample-kind",
 }
@@ -89,6 +90,13 @@ end
 ---@return sqtt.Table
 function sqtt.isa(instruction)
   return require "sqtt.isa"(instruction)
+end
+
+---The architectures that a name can stand for, as `sqtt.isa` spells them; none for a GPU that is not known.
+---@param name? string Such as "cdna3", a target such as "gfx942", or a generation such as "gfx9"; by default all.
+---@return string[]
+function sqtt.architectures(name)
+  return core.architectures(name)
 end
 
 ---Hands a value to an emitter, a report or a table format, found on the search path like any report.

@@ -1,14 +1,11 @@
 -- How many waves of a kernel fit on a SIMD, given what it needs and what the GPU has.
 local check_architecture = require "common.architecture"
+local filters_waves = require "common.filters_waves"
+local hardware_of = require "common.hardware"
 local sqtt = require "sqtt"
 
 local limits = {}
 
-local HARDWARE = {
-  gfx942 = { lds_kb = 64, waves_per_simd = 8, simds_per_cu = 4, wave_size = 64, vgprs = 512, sgprs = 800 },
-  gfx950 = { lds_kb = 160, waves_per_simd = 8, simds_per_cu = 4, wave_size = 64, vgprs = 512, sgprs = 800 },
-}
-HARDWARE.cdna3, HARDWARE.cdna4 = HARDWARE.gfx942, HARDWARE.gfx950
 local VGPR_STEP, SGPR_STEP, AGPR_ALIGNMENT = 8, 16, 4
 local COLUMNS = {
   "domain",
@@ -27,6 +24,8 @@ local COLUMNS = {
   "workgroup_size",
   "architecture",
   "sources",
+  "inferred",
+  "scratch_bytes",
 }
 
 limits.ARCHITECTURE = { type = "string", value = "NAME", help = "such as gfx942 or cdna3, if the capture does not say" }
@@ -53,14 +52,19 @@ end
 
 ---How many registers of each kind a function's code names. The kernel trace can say fewer: on gfx950, half.
 ---@param code sqtt.Table
----@return table<string, table<string, integer>> # by domain and function
+---@return table<string, table> # by domain and function; also its `wave_size` on RDNA, and whether it `uses_lds`
 local function named_registers(code)
   local by_function = {}
   for _, domain, name, text in code:group({ by = { "domain", "function", "text" } }):each() do
     local key = domain .. "\0" .. (name or "")
     local counts = by_function[key] or {}
     by_function[key] = counts
-    for kind, last in (text or ""):gsub("%[%d+:", ""):gmatch "[%s,|%-]([vas])(%d+)%f[^%w_]" do
+    text = text or ""
+    counts.uses_lds = counts.uses_lds or text:find "^%s*ds_" or text:find " lds$"
+    counts.has_whole_mask = counts.has_whole_mask or text:find "saveexec_b64" or text:find " vcc,"
+    counts.has_half_mask = counts.has_half_mask or text:find "saveexec_b32" or text:find "^%s*v_cmp.* vcc_lo,"
+    counts.wave_size = counts.has_half_mask and 32 or counts.has_whole_mask and 64 or nil
+    for kind, last in text:gsub("%[%d+:", ""):gmatch "[%s,|%-]([vas])(%d+)%f[^%w_]" do
       counts[kind] = math.max(counts[kind] or 0, (math.tointeger(last) or 0) + 1)
     end
   end
@@ -68,7 +72,8 @@ local function named_registers(code)
 end
 
 ---@param row table
----@param named table<string, integer>
+---@param named table
+---@return boolean # whether it took them
 local function take_named_registers(row, named)
   local total = rounded_up(named.v or 0, AGPR_ALIGNMENT) + (named.a or 0)
   if
@@ -76,73 +81,162 @@ local function take_named_registers(row, named)
   then
     row.vgprs, row.agprs, row.sgprs = named.v, named.a or 0, row.sgprs or named.s
     row.sources = (row.sources and row.sources .. ", " or "") .. "code"
+    return true
   end
+  return false
 end
 
 ---@param row table
 ---@param agent sqtt.Row?
-local function work_out(row, agent)
-  local known = HARDWARE[row.architecture] or {}
-  local most, simds =
-    agent and agent.waves_per_simd or known.waves_per_simd, agent and agent.simds_per_cu or known.simds_per_cu
-  local lds_kb, wave_size =
-    agent and agent.lds_kb or known.lds_kb, row.wave_size or agent and agent.wave_size or known.wave_size
+---@param known common.Hardware
+---@return table # the columns that are limits
+local function work_out(row, agent, known)
+  -- An agent describes a CU, and on RDNA a workgroup has a whole WGP.
+  local shared = agent and not known.is_rdna and agent or {}
+  local most, simds = shared.waves_per_simd or known.waves_per_simd, shared.simds_per_cu or known.simds_per_cu
+  local lds_kb, wave_size = shared.lds_kb or known.lds_kb, row.wave_size or shared.wave_size or known.wave_size
   if not most or (simds or 0) < 1 then
-    return
+    return {}
   end
+  local own = {}
   local vgprs = row.vgprs and ((row.agprs or 0) > 0 and rounded_up(row.vgprs, AGPR_ALIGNMENT) + row.agprs or row.vgprs)
-  row.vgpr_limit = known.vgprs and vgprs and math.min(most, known.vgprs // rounded_up(vgprs, VGPR_STEP))
-  row.sgpr_limit = known.sgprs and row.sgprs and math.min(most, known.sgprs // rounded_up(row.sgprs, SGPR_STEP))
+  own.vgpr_limit = known.vgprs and vgprs and math.min(most, known.vgprs // rounded_up(vgprs, known.vgpr_step))
+  own.sgpr_limit = known.is_rdna and most
+    or known.sgprs and row.sgprs and math.min(most, known.sgprs // rounded_up(row.sgprs, SGPR_STEP))
   local group = row.workgroup_size and (wave_size or 0) > 0 and rounded_up(row.workgroup_size, wave_size) // wave_size
     or nil
   ---Only whole workgroups run.
   local function whole(waves)
     return group and waves * simds // group * group / simds or waves
   end
-  row.workgroup_limit = group and whole(most)
-  row.lds_limit = group
+  own.workgroup_limit = group and whole(most)
+  own.lds_limit = group
     and lds_kb
     and row.lds_bytes
     and (row.lds_bytes == 0 and most or math.min(most, lds_kb * 1024 // row.lds_bytes * group / simds))
   local least, causes = most, {}
   for _, cause in ipairs { "vgpr", "sgpr", "lds", "workgroup" } do
-    least = math.min(least, row[cause .. "_limit"] or most)
+    least = math.min(least, own[cause .. "_limit"] or most)
   end
   for _, cause in ipairs { "vgpr", "sgpr", "lds", "workgroup" } do
-    causes[#causes + 1] = least < most and row[cause .. "_limit"] == least and cause or nil
+    causes[#causes + 1] = least < most and own[cause .. "_limit"] == least and cause or nil
   end
-  local is_complete = row.vgpr_limit and row.sgpr_limit and row.lds_limit
-  row.limit, row.limited_by =
-    is_complete and whole(least), is_complete and (causes[1] and table.concat(causes, ", ") or "wave slots")
+  local is_complete = own.vgpr_limit and own.sgpr_limit and own.lds_limit
+  -- No limit that is not known can be lower than what was seen.
+  own.is_confirmed = not is_complete and own.vgpr_limit and row.observed == least
+  if is_complete or own.is_confirmed then
+    own.limit, own.limited_by = whole(least), causes[1] and table.concat(causes, ", ") or "wave slots"
+  elseif own.vgpr_limit and row.observed and row.observed < least then
+    own.limited_by = row.held_back_by
+  end
+  return own
 end
 
----A row for each kernel of each domain. Limits are in waves per SIMD; `limit` is missing unless all are known.
+---Takes what holds for every kind of hardware that the GPU may have.
+---@param row table
+---@param agent sqtt.Row?
+---@param kinds common.Hardware[]
+---@return boolean # whether `limited_by` rests on what was observed
+local function take_limits(row, agent, kinds)
+  local agreed = work_out(row, agent, kinds[1])
+  for i = 2, #kinds do
+    local other = work_out(row, agent, kinds[i])
+    for name, value in pairs(agreed) do
+      agreed[name] = other[name] == value and value or nil
+    end
+  end
+  for name, value in pairs(agreed) do
+    row[name] = value
+  end
+  return row.limited_by ~= nil and (row.is_confirmed or row.limited_by == row.held_back_by)
+end
+
+---The domains in which some wave was launched after another of its engine had retired, and so may have queued.
+---@param capture sqtt.Capture
+---@return table<string, boolean>
+local function queued_domains(capture)
+  local queued, spec = {}, { by = { "domain", "se" }, last_start = { "max", "start" }, first_stop = { "min", "stop" } }
+  for row in capture:waves():select("domain", "se", "start", "stop"):group(spec):rows() do
+    queued[row.domain] = queued[row.domain] or row.first_stop and row.last_start and row.last_start >= row.first_stop
+  end
+  return queued
+end
+
+---@param kernels sqtt.Table
+---@return string[]
+local function notes_on(kernels)
+  local notes = {}
+  local function add(conditions, note)
+    notes[#notes + 1] = #kernels:where(conditions) > 0 and note or nil
+  end
+  add(
+    { vgpr_limit = { missing = true } },
+    "Register limits are known for CDNA 2 to 4 and RDNA 3 and 4; if the capture does not say which GPU it is, give \z
+      --architecture."
+  )
+  add(
+    { workgroup_size = { missing = true } },
+    "LDS and workgroup sizes need rocprofv3 --kernel-trace in the same run, or layout 3.1."
+  )
+  add({ inferred = { contains = "architecture" } }, "The architecture is inferred from opcodes that only it has.")
+  add(
+    { inferred = { contains = "registers" } },
+    "The registers are inferred from the highest that the code names, so they are a lower bound."
+  )
+  add(
+    { inferred = { contains = "limited_by" } },
+    "limited_by is inferred from the most waves that a SIMD was seen to hold. `launch size` means that they all fitted \z
+      at once."
+  )
+  return notes
+end
+
+---A row for each kernel of each domain. Limits are in waves per SIMD. `limit` is missing unless all are known, or the
+---waves that were observed reach the least that is.
 ---@param capture sqtt.Capture
 ---@param architecture string?
 ---@return sqtt.Table rows, string[] notes
 function limits.of_kernels(capture, architecture)
-  check_architecture(architecture)
+  -- A target that is not known only leaves the limits missing.
+  check_architecture(architecture and not architecture:find "^gfx%x+$" and architecture or nil)
   local rows, agents, named = {}, limits.agents(capture), named_registers(capture:recorded_totals())
   local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
-  for kernel in capture:kernels():join(peaks, "domain"):rows() do
-    local row, agent = {}, agents[kernel.domain]
+  local kernels, queued = capture:kernels(), queued_domains(capture)
+  local facts = capture
+    :domains()
+    :select("domain", "architectures")
+    :join(kernels:group { by = "domain", kernels = "count" }, "domain")
+  for kernel in kernels:join(peaks, "domain"):join(facts, "domain"):rows() do
+    local row, agent, inferred = {}, agents[kernel.domain], {}
     for name, value in pairs(kernel) do
       row[name] = value
     end
     row.architecture = architecture or agent and agent.architecture or kernel.architecture
-    take_named_registers(row, named[kernel.domain .. "\0" .. kernel.kernel] or {})
-    work_out(row, agent)
+    local names = { row.architecture }
+    if not architecture and kernel.architectures and (row.architecture or "gfx9"):find "^gfx%d%d?$" then
+      names = {}
+      kernel.architectures:gsub("%S+", function(name)
+        names[#names + 1] = name
+      end)
+      if #names < #sqtt.architectures(row.architecture or "gfx9") then
+        row.architecture, inferred[1] = table.concat(names, " or "), "architecture"
+      end
+    end
+    local code = named[kernel.domain .. "\0" .. kernel.kernel] or {}
+    inferred[#inferred + 1] = take_named_registers(row, code) and "registers" or nil
+    row.wave_size = row.wave_size or code.wave_size
+    -- The peak is that of whole SIMDs, which says nothing of one kernel among several, or of some slots.
+    local observed = row.observed
+    row.observed = kernel.kernels == 1 and not filters_waves(capture.options) and observed or nil
+    row.held_back_by = not queued[kernel.domain] and "launch size"
+      or code.uses_lds and "lds or workgroup"
+      or "launch rate or workgroup"
+    inferred[#inferred + 1] = take_limits(row, agent, hardware_of(names, row.wave_size)) and "limited_by" or nil
+    row.observed, row.inferred = observed, inferred[1] and table.concat(inferred, ", ")
     rows[#rows + 1] = row
   end
-  local kernels, notes = sqtt.table(rows, COLUMNS), {}
-  if #kernels:where { vgpr_limit = { missing = true } } > 0 then
-    notes[#notes + 1] =
-      "Register limits are known for gfx942 and gfx950; if the capture does not say which it is, give --architecture."
-  end
-  if #kernels:where { workgroup_size = { missing = true } } > 0 then
-    notes[#notes + 1] = "LDS and workgroup sizes need rocprofv3 --kernel-trace in the same run, or layout 3.1."
-  end
-  return kernels, notes
+  kernels = sqtt.table(rows, COLUMNS)
+  return kernels, notes_on(kernels)
 end
 
 return limits

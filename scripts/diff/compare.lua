@@ -1,4 +1,5 @@
 -- Matches the items of two sides.
+local match_shifted_lines = require "diff.shifted_lines"
 local sqtt = require "sqtt"
 
 local compare = {}
@@ -27,7 +28,9 @@ local function pair_renamed_kernel(before, after)
       return kind == "kernels" and name or item.name, name
     end)
   end
-  before.waves[name], before.iterations[name] = before.waves[old_name], before.iterations[old_name]
+  for _, by_kernel in ipairs { before.waves, before.iterations, before.main_loops, before.conditions } do
+    by_kernel[name], by_kernel[old_name] = by_kernel[old_name], nil
+  end
   before.stacks = before.stacks:rename({ [old_name] = name, [sqtt.escape.folded(old_name)] = name }, { at = "top" })
   return ("Each side has one kernel, so %s is taken for %s."):format(
     sqtt.format.kernel(sqtt.escape.terminal(old_name), 80),
@@ -44,7 +47,7 @@ local function pair_changed_loops(before, after)
   for side, other in pairs { [before] = after, [after] = before } do
     for key, loop in pairs(side.items.loops or {}) do
       is_changed[loop.kernel] = is_changed[loop.kernel]
-        or other.items.loops and other.waves[loop.kernel] and not other.items.loops[key] and true
+        or loop.count > 0 and other.items.loops and other.waves[loop.kernel] and not other.items.loops[key] and true
         or nil
     end
   end
@@ -71,6 +74,7 @@ function compare.align(before, after)
   local notes = {}
   notes[#notes + 1] = pair_renamed_kernel(before, after)
   notes[#notes + 1] = pair_changed_loops(before, after)
+  notes[#notes + 1] = before.opcodes and match_shifted_lines(before, after)
   return notes
 end
 
@@ -81,7 +85,7 @@ end
 ---@param per string
 ---@return table
 function compare.item(before, after, old, new, per)
-  local row = { name = (old or new or {}).name, kernel = (old or new or {}).kernel }
+  local row = { name = (old or new or {}).name, kernel = (old or new or {}).kernel, was = old and old.was }
   row.before, row.before_spread = before:value(old, per)
   row.after, row.after_spread = after:value(new, per)
   row.delta = (row.after or 0) - (row.before or 0)
@@ -113,7 +117,9 @@ function compare.kind(before, after, kind, per)
       end
     end
   end
-  return sqtt.table(rows, { "size", table.unpack(COLUMNS) }):sort("-size", "name", "kernel"):select(COLUMNS)
+  local columns = { table.unpack(COLUMNS) }
+  columns[#columns + 1] = kind == "lines" and per == "elapsed" and "was" or nil
+  return sqtt.table(rows, { "size", table.unpack(columns) }):sort("-size", "name", "kernel"):select(columns)
 end
 
 return compare

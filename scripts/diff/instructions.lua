@@ -1,47 +1,10 @@
 -- The side of a thread trace: its instructions' cost by kernel, loop, source line and class.
 local Side = require "diff.side"
+local places = require "diff.places"
 local sqtt = require "sqtt"
 
 local AGGREGATES = { latency = { "sum", "duration" }, hits = "count" }
-local NO_SOURCE, UNKNOWN_KERNEL = "[no source]", "[unknown kernel]"
-
----Lines and addresses change with every build, so a loop is named by its place among the loops: 2.1 is the first in the
----second.
----@param side diff.Side
----@param loops sqtt.Row[] Those that the kernel ran, by depth and header.
----@param kernel string
----@return table<integer, table> # by header: { item, header, parent, stack }
-local function name_loops(side, loops, kernel)
-  local by_header, top = {}, { path = "", children = 0, stack = "" }
-  for _, row in ipairs(loops) do
-    local parent = by_header[row.parent] or top
-    parent.children = parent.children + 1
-    local path = parent.path .. parent.children
-    local item = side:item("loops", "loop " .. path, kernel)
-    item.count, item.source = item.count + row.iterations, item.source or row.source
-    by_header[row.header] = {
-      item = item,
-      header = row.header,
-      iterations = row.iterations,
-      own = 0,
-      parent = by_header[row.parent],
-      path = path .. ".",
-      children = 0,
-      stack = parent.stack .. item.name .. ";",
-    }
-  end
-  return by_header
-end
-
----@param source string
----@return string # its chain as frames, from the outermost
-local function frames_of(source)
-  local frames = {}
-  for place in (source .. " -> "):gmatch "(.-) %-> " do
-    table.insert(frames, 1, sqtt.escape.folded(place))
-  end
-  return table.concat(frames, ";")
-end
+local NO_SOURCE, UNKNOWN_KERNEL = places.NO_SOURCE, places.UNKNOWN_KERNEL
 
 ---@class diff.Kernel
 ---@field name string
@@ -108,7 +71,7 @@ local function stack_of(kernel, row, by)
     return (kernel.name:gsub(";", ":"))
   end
   local loop = by ~= "class" and kernel.loops[row.header]
-  local frames = by == "source" and (row.source and frames_of(row.source) or NO_SOURCE)
+  local frames = by == "source" and (row.source and places.frames_of(row.source) or NO_SOURCE)
     or (loop and loop.stack or "") .. (row.class or "other")
   return sqtt.escape.folded(kernel.name) .. ";" .. frames
 end
@@ -185,20 +148,6 @@ local function costs_by_line(capture, kernels, metric)
   return costs:join(known, "line", { keep_unmatched = true })
 end
 
----@param capture sqtt.Capture
----@return table<string, sqtt.Row[]> # by kernel
-local function loops_by_kernel(capture)
-  local runs, loops = capture:iterations():group { by = { "kernel", "header" }, iterations = "count" }, {}
-  for row in
-    runs:join(capture:loops():select("header", "depth", "parent", "source"), "header"):sort("depth", "header"):rows()
-  do
-    local kernel = row.kernel or UNKNOWN_KERNEL
-    loops[kernel] = loops[kernel] or {}
-    table.insert(loops[kernel], row)
-  end
-  return loops
-end
-
 ---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.
 ---@param side diff.Side
 ---@param capture sqtt.Capture Of that domain alone.
@@ -217,14 +166,14 @@ local function add_domain(side, capture, domain, options)
   elseif absent > 0 and options.per == "iteration" then
     sqtt.fail(domain.domain .. " lacks wave files, so its iterations are not known; use --per wave")
   end
-  local is_partial, loops = costs:is_partial "cost", loops_by_kernel(capture)
+  local is_partial, loops = costs:is_partial "cost", places.loops_by_kernel(capture)
   side.partial, side.has_spread = side.partial or is_partial, side.has_spread and absent == 0
 
   ---@type diff.Charges
   local charges = { kernels = {}, lines = {}, members = {}, shares = {}, share_numbers = {}, headers = {}, items = {} }
   for _, known_name, traced in kernels:each() do
     local name = known_name or UNKNOWN_KERNEL
-    charges.kernels[name] = { name = name, loops = name_loops(side, loops[name] or {}, name), groups = {} }
+    charges.kernels[name] = { name = name, loops = places.name_loops(side, loops[name] or {}, name), groups = {} }
     charges.share_numbers[charges.kernels[name]] = {}
     Side.count(side.waves, name, traced + (is_partial and 0 or absent))
   end
@@ -232,48 +181,14 @@ local function add_domain(side, capture, domain, options)
   charge_lines(side, charges, ran:join(capture:loop_lines(), "line", { keep_unmatched = true }), options)
   for name, kernel in pairs(charges.kernels) do
     Side.count(side.iterations, name, kernel.main and kernel.main.iterations or 0)
+    if kernel.main then
+      side.main_loops[name] = side.main_loops[name] or { domain = domain.domain, header = kernel.main.header }
+      side.main_loops[name].item = side.main_loops[name].item or kernel.main.item
+    end
   end
   if side.has_spread and charges.lines[1] then
     observe_waves(capture, charges, options)
   end
-end
-
----Builds are often in different folders, so each file is named by its shortest unique ending.
----@param side diff.Side
-local function shorten_paths(side)
-  local users, frames = {}, side.stacks:frames():values "name"
-  local function endings(path)
-    local found = {}
-    for start in ("/" .. path):gmatch "()/" do
-      table.insert(found, 1, path:sub(start))
-    end
-    return found
-  end
-  for _, item in pairs(side.items.lines or {}) do
-    frames[#frames + 1] = item.name
-  end
-  for _, name in ipairs(frames) do
-    local path = name:match "^(.*):%d+$"
-    for _, ending in ipairs(path and endings(path) or {}) do
-      users[ending] = (users[ending] == nil or users[ending] == path) and path
-    end
-  end
-  local function short(name)
-    local path, line = name:match "^(.*)(:%d+)$"
-    for _, ending in ipairs(path and endings(path) or {}) do
-      if users[ending] == path then
-        return ending .. line
-      end
-    end
-    return name
-  end
-  side:rename("lines", function(item)
-    return short(item.name), item.kernel
-  end)
-  for _, loop in pairs(side.items.loops or {}) do
-    loop.source = loop.source and short((loop.source:gsub(" %-> .*", "")))
-  end
-  side.stacks = side.stacks:rename(short)
 end
 
 ---@param capture sqtt.Capture
@@ -288,6 +203,12 @@ return function(capture, options)
     -- Loops come from the wave files, and would be set against totals that include the absent ones.
     side.items.loops = nil
   end
-  shorten_paths(side)
+  for name, main in pairs(side.has_spread and side.main_loops or {}) do
+    local item = side:item("main", places.MAIN_LOOP, name)
+    for field, value in pairs(main.item) do
+      item[field] = field ~= "name" and value or item.name
+    end
+  end
+  places.shorten_paths(side)
   return side
 end

@@ -1,5 +1,6 @@
 -- Decides what two inputs can be compared by, and measures each.
 local Side = require "diff.side"
+local elapsed = require "common.elapsed"
 local sqtt = require "sqtt"
 
 local measure = {}
@@ -8,13 +9,20 @@ local FAMILY_OF =
   { markers = "scopes", regions = "scopes", commands = "commands", samples = "frames", frames = "frames" }
 local DESCRIPTIONS = { commands = "a host-side trace", samples = "PC samples", frames = "folded stacks" }
 local PERS = {
-  instructions = { "wave", "total", "iteration" },
-  scopes = { "wave", "total", "call" },
+  instructions = { "wave", "total", "iteration", "elapsed" },
+  scopes = { "wave", "total", "call", "elapsed" },
   commands = { "total", "call" },
   frames = { "total" },
 }
 local MOST_MARKERS_AT_ONCE = 1000000
-local MAIN_KIND = { kernel = "kernels", loops = "loops", source = "lines", class = "classes" }
+local MAIN_KIND = {
+  kernel = "kernels",
+  loops = "loops",
+  source = "lines",
+  class = "classes",
+  cause = "causes",
+  instruction = "instructions",
+}
 
 ---@param capture sqtt.Capture
 ---@param options table
@@ -25,7 +33,7 @@ local function stacks_of(capture, options)
   return by and stacks:hide({ match = by == "commands" and "" or "^code_object_%w+$" }, { at = "top" }) or stacks
 end
 
-local measurers = { instructions = require "diff.instructions" }
+local measurers = { instructions = require "diff.instructions", elapsed = require "diff.charges" }
 
 ---@param side diff.Side
 ---@param scopes sqtt.Table Of whole waves.
@@ -135,6 +143,7 @@ end
 ---@field family "instructions"|"scopes"|"commands"|"frames"
 ---@field main string The kind of item in the main table.
 ---@field sample_kind? string
+---@field lacks_time? boolean The elapsed time would have been compared, but an input has none.
 
 ---@param captures sqtt.Capture[]
 ---@param options table
@@ -153,8 +162,31 @@ function measure.plan(captures, options)
     )
   elseif plan.metric ~= "cycles" and plan.family ~= "instructions" then
     sqtt.fail("--metric weighs instructions, so it needs thread traces, by kernel, loops, source or class", 2)
+  elseif plan.per == "elapsed" and plan.metric ~= "cycles" then
+    sqtt.fail("--per elapsed counts cycles, and takes no other --metric", 2)
   end
   return plan
+end
+
+---Thread traces without markers are compared by elapsed time, unless the options ask about waves.
+---@param plan diff.Plan
+---@param captures sqtt.Capture[]
+---@param options table
+function measure.prefer_elapsed(plan, captures, options)
+  local own = captures[1].options
+  local is_about_waves = options.per or options.metric or own.se or own.cu or own.simd or own.slot
+  if
+    plan.by == "cause" and (options.per or "elapsed") ~= "elapsed" or plan.by == "cause" and plan.metric ~= "cycles"
+  then
+    sqtt.fail("--by cause goes only with --per elapsed, and with no other --metric", 2)
+  elseif plan.by == "cause" then
+    plan.per = "elapsed"
+  elseif plan.family == "instructions" and not is_about_waves then
+    plan.lacks_time = not (
+      elapsed.total(elapsed.kernels(captures[1])).cycles and elapsed.total(elapsed.kernels(captures[2])).cycles
+    )
+    plan.per = plan.lacks_time and plan.per or "elapsed"
+  end
 end
 
 ---@param capture sqtt.Capture
@@ -162,8 +194,11 @@ end
 ---@param label string
 ---@return diff.Side
 function measure.side(capture, plan, label)
-  local side = measurers[plan.family](capture, plan)
-  if side.total.sum == 0 and (side.waves[""] or 0) == 0 or not next(side.items) then
+  local side = measurers[plan.per == "elapsed" and "elapsed" or plan.family](capture, plan)
+  if plan.per == "elapsed" and not elapsed.total(side.kernels).cycles then
+    local reasons = elapsed.time_notes(side.kernels)
+    sqtt.fail(("%s has no elapsed time. %s"):format(label, reasons[1] or "No selected wave was launched."))
+  elseif side.total.sum == 0 and (side.waves[""] or 0) == 0 or not next(side.items) then
     local gaps = plan.family == "instructions" and capture:instruction_gaps() or {}
     sqtt.fail(("%s has nothing to compare. %s"):format(label, table.concat(gaps, " ")))
   elseif side:divisor(side.total, plan.per) == 0 then

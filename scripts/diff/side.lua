@@ -9,6 +9,13 @@
 ---@field observed_sum number
 ---@field observed_squares number
 ---@field source? string Of a loop.
+---@field range? number Between its repeats, by elapsed time; the next three lead to it.
+---@field repeats? integer
+---@field least? number
+---@field most? number
+---@field opcodes? string[] Of a source line.
+---@field text? string Of a source line.
+---@field was? string The name of a source line before it moved.
 
 ---@class diff.Side
 ---@field unit string
@@ -17,6 +24,12 @@
 ---@field waves table<string, integer> By kernel, and under "" in all.
 ---@field iterations table<string, integer> Likewise, of the main loops.
 ---@field stacks sqtt.Profile
+---@field main_loops table<string, { domain: string, header: integer, item: diff.Item? }> By kernel.
+---@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next four.
+---@field kernels? elapsed.Kernel[]
+---@field opcodes? table<string, string[]> By source line.
+---@field texts? table<string, string> Likewise.
+---@field lacks_charges? boolean
 ---@field partial? boolean
 ---@field has_spread boolean
 local Side = {}
@@ -34,6 +47,7 @@ end
 function Side.new(stacks)
   local side = { unit = stacks.unit, stacks = stacks, partial = stacks.partial, has_spread = true }
   side.total, side.items, side.waves, side.iterations = new_item "total", {}, {}, {}
+  side.main_loops, side.conditions = {}, {}
   return setmetatable(side, Side)
 end
 
@@ -62,10 +76,26 @@ function Side.observe(item, value)
 end
 
 ---@param item diff.Item
+---@param value number? Of one dispatch.
+function Side.observe_repeat(item, value)
+  if value then
+    item.repeats = (item.repeats or 0) + 1
+    item.least, item.most = math.min(item.least or value, value), math.max(item.most or value, value)
+  end
+end
+
+---A dispatch that never met the item spent nothing on it.
+---@param item diff.Item
+---@param dispatches integer
+function Side.settle_repeats(item, dispatches)
+  item.range = dispatches > 1 and item.repeats and item.most - (item.repeats < dispatches and 0 or item.least) or nil
+end
+
+---@param item diff.Item
 ---@param per string
 ---@return integer
 function Side:divisor(item, per)
-  return per == "total" and 1
+  return (per == "total" or per == "elapsed") and 1
     or per == "wave" and (self.waves[item.kernel or ""] or 0)
     or (per == "call" or item.count > 0) and item.count
     or self.iterations[item.kernel or ""]
@@ -74,11 +104,14 @@ end
 
 ---@param item diff.Item?
 ---@param per string
----@return number? value, number? spread The standard deviation between waves, or calls, on the value's scale.
+---@return number? value, number? spread The standard deviation between waves, or calls, on the value's scale;
+---by elapsed time, the range between dispatches.
 function Side:value(item, per)
   local divisor = item and self:divisor(item, per)
   if not item or divisor == 0 then
     return nil
+  elseif per == "elapsed" then
+    return item.sum, item.range
   end
   local value = per == "total" and item.sum or item.sum / divisor
   -- A wave that never met the item spent nothing on it.

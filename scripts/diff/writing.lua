@@ -3,13 +3,45 @@ local sqtt = require "sqtt"
 
 local writing = {}
 
-local format = sqtt.format
+local format, null = sqtt.format, sqtt.json.null
 local SHOWN_ROWS, NAME_WIDTH, PERCENT_WIDTH = 12, 70, 7
+
+---@param summary table
+---@param partial string[]
+---@return string # such as "-3.3%: 2,987,664 → 2,887,588 elapsed cycles."
+local function elapsed_change(summary, partial)
+  local function show(side, column, show_value)
+    local value = summary[side .. column]
+    local is_partial = (" " .. table.concat(partial, " ")):find(" " .. side .. "_elapsed", 1, true)
+    return value ~= null and (is_partial and "≥" or "") .. show_value(value) or nil
+  end
+  local before, after = show("before", "_elapsed_ns", format.time), show("after", "_elapsed_ns", format.time)
+  return ("%s: %s → %s elapsed cycles%s."):format(
+    format.change(summary.elapsed_change),
+    show("before", "_elapsed_cycles", format.number),
+    show("after", "_elapsed_cycles", format.number),
+    before and after and (" (%s → %s)"):format(before, after) or ""
+  )
+end
+
+---@param summary table
+---@return string
+local function noise_of(summary)
+  if summary.spread == null then
+    return " There are no repeated dispatches, so the noise is not known."
+  end
+  return (" That is %s the noise of %s, which is the range of %s and %s."):format(
+    summary.verdict:find "^[ml]" and "beyond" or "within",
+    format.percent(summary.spread, 1),
+    format.number(summary.before_dispatches),
+    summary.after_dispatches == 1 and "1 dispatch" or format.number(summary.after_dispatches) .. " dispatches"
+  )
+end
 
 ---@param summary table
 ---@param is_partial boolean
 ---@return string
-local function headline(summary, is_partial)
+local function cost_change(summary, is_partial)
   local waves = summary.before_waves ~= sqtt.json.null
       and (", of %s and %s"):format(format.number(summary.before_waves), format.count(summary.after_waves, "wave"))
     or ""
@@ -31,13 +63,47 @@ local function headline(summary, is_partial)
   )
 end
 
+---@param result sqtt.Result
+---@return string[] # the verdict, and the lines that qualify it
+local function headlines(result)
+  local summary, is_partial = result.summary or {}, result.partial[1] ~= nil
+  local lines =
+    { summary.per == "elapsed" and elapsed_change(summary, result.partial) or cost_change(summary, is_partial) }
+  if summary.per == "elapsed" then
+    lines[1] = lines[1] .. (is_partial and " A time is partial, so the change is not known." or noise_of(summary))
+  elseif summary.elapsed_change and summary.elapsed_change ~= null then
+    lines[1] = lines[1] .. " Elapsed time, " .. elapsed_change(summary, result.partial):gsub(" elapsed", "")
+  end
+  if summary.before_iteration then
+    lines[2] = ("The main loop: %s → %s %s for each iteration of a wave, in %d → %d instructions."):format(
+      format.number(summary.before_iteration),
+      format.number(summary.after_iteration),
+      summary.per == "elapsed" and "SIMD cycles" or summary.unit,
+      summary.before_instructions,
+      summary.after_instructions
+    )
+  end
+  for _, text in ipairs(result.tables.warnings and result.tables.warnings:group({ by = "text" }):values() or {}) do
+    lines[#lines + 1] = "Warning: " .. text
+  end
+  return lines
+end
+
 ---@param rows sqtt.Table
 ---@param has_kernels boolean
 ---@return sqtt.Table
 local function for_people(rows, has_kernels)
   local columns = { "name", "before", "after", "change", "delta" }
-  columns[#columns + 1] = rows:max "spread" and "spread" or nil
+  local has = {}
+  for _, column in ipairs(rows:columns()) do
+    has[column] = #rows:where { [column] = { missing = false } } > 0
+  end
+  if has.before_line or has.after_line then
+    columns = { "before_line", "after_line", "before", "after", "change", "delta", "name" }
+  end
+  columns[#columns + 1] = has.spread and "spread" or nil
   columns[#columns + 1] = "verdict"
+  columns[#columns + 1] = has.was and "was" or nil
   columns[#columns + 1] = has_kernels and "kernel" or nil
   local function short(column)
     return function(row)
@@ -51,27 +117,29 @@ local function for_people(rows, has_kernels)
       return (" "):rep(PERCENT_WIDTH - utf8.len(text)) .. text
     end
   end
-  local change, spread = padded("change", format.change), padded("spread", format.percent)
+  local change, spread = padded("change", format.change), has.spread and padded("spread", format.percent) or nil
   return rows:derive({ name = short "name", kernel = short "kernel", change = change, spread = spread }):select(columns)
 end
 
 ---@param result sqtt.Result
----@param kinds string[] The main one first.
+---@param kinds string[] In the order in which to show them. The one that `result.tables` lacks is the main one.
 ---@param options table
 ---@param is_markdown boolean
 ---@return fun(out: file*, rows: sqtt.Table)
 function writing.report(result, kinds, options, is_markdown)
-  local kernels = result.tables.kernels or kinds[1] == "kernels" and result.rows or {}
+  local kernels = result.tables.kernels or result.summary.by == "kernel" and result.rows or {}
   return function(out, main)
-    local line = headline(result.summary, result.partial[1] ~= nil)
-    out:write(is_markdown and "**" .. line:gsub(":", "**:", 1) or line, "\n")
+    for i, line in ipairs(headlines(result)) do
+      local marked = i == 1 and "**" .. line:gsub(":", "**:", 1) or "\n" .. sqtt.escape.markdown(line)
+      out:write(is_markdown and marked or line, "\n")
+    end
     if is_markdown and result.failed then
       out:write("\n**Failed:** ", sqtt.escape.markdown(tostring(result.failed)), "\n")
     end
     for i, kind in ipairs(kinds) do
-      local rows = i == 1 and main or result.tables[kind]
+      local rows = result.tables[kind] or main
       rows = for_people(options.top and rows:head(options.top) or rows, #kernels > 1 and kind ~= "kernels")
-      local is_shown = i == 1 or kind ~= "kernels" or #kernels > 1
+      local is_shown = not result.tables[kind] or kind ~= "kernels" or #kernels > 1
       if is_shown and is_markdown then
         out:write(
           "\n<details",
@@ -86,7 +154,7 @@ function writing.report(result, kinds, options, is_markdown)
         out:write "\n</details>\n"
       elseif is_shown then
         out:write("\n", kind, ":\n")
-        sqtt.emit("text", rows, out, { top = options.top or SHOWN_ROWS })
+        sqtt.emit("text", rows, out, { top = options.top or kind == "instructions" and #rows or SHOWN_ROWS })
       end
     end
     for _, note in ipairs(is_markdown and result.notes or {}) do

@@ -6,6 +6,7 @@ local views = {}
 
 local GRAPHS = {
   { "markers", "By markers", { by = "markers" } },
+  { "elapsed", "By elapsed time", { by = "elapsed" } },
   { "source", "By source line", { by = "source" } },
   { "states", "Running and waiting", { states = true } },
   { "loops", "By loop", { by = "loops" } },

@@ -1,5 +1,6 @@
 -- The data of the trace workspace, for one domain.
 local Store = require "html.store"
+local cu_names = require "common.cu_names"
 local sqtt = require "sqtt"
 
 local MOST_ACTIVITY_BINS, ACTIVITY_ROWS = 400, 6000
@@ -90,9 +91,14 @@ return function(capture, store, budget, with_source)
   local executed, count = encode_instructions(capture:instructions():where(chosen), labels)
   local code = capture:code():collect()
   local simds = #waves:where({ traced = true }):group { by = { "se", "cu", "simd" } }
+  local names, cu_name, domain = {}, cu_names(capture), capture:domains():select("domain")[1].domain
+  for _, cu in waves:group({ by = "cu" }):each() do
+    names[tostring(cu or "null")] = cu_name(domain, cu)
+  end
   local bins = math.max(1, math.min(MOST_ACTIVITY_BINS, ACTIVITY_ROWS // math.max(simds, 1)))
   return {
     waves = waves,
+    cu_names = names,
     detailed = labels,
     executed = store:put(executed),
     executed_count = count,

@@ -141,7 +141,7 @@ function Writer:tracks(timeline)
     return branches[key]
   end
   for _, track, name, group, group_name in tracks:each("track", "name", "group", "group_name") do
-    local parent, places = branch(nil, group_name, group), { name:match "^(SE%d+)/(CU[%d?]+)/(SIMD%d+)/W" }
+    local parent, places = branch(nil, group_name, group), { name:match "^(SE%d+)/([%w?/]-)/(SIMD%d+)/W" }
     for _, place in ipairs(timeline.clock and places or {}) do
       parent = branch(parent, place)
     end

@@ -9,7 +9,7 @@ typedef struct {
 } Request;
 
 typedef struct {
-    int64_t nominal; /* a matrix instruction's cycles; or MISSING */
+    int64_t nominal; /* a matrix instruction's cycles, if it is positive */
     InstructionClass class_id;
 } RowWork;
 
@@ -20,6 +20,7 @@ typedef struct {
     Intervals busy[ANY_CLASS + 1];
     ActivityBin simd; /* the one in hand, with its whole span */
     const Wave *last;
+    bool matrix_queues;
 } Measuring;
 
 static bool add_bins(Measuring *measuring, int class_id) {
@@ -40,6 +41,12 @@ static void begin_simd(Measuring *measuring, int se, int cu, int simd) {
 }
 
 static bool finish_simd(Measuring *measuring) {
+    Intervals *matrix = &measuring->busy[CLASS_MATRIX];
+    if (measuring->matrix_queues && matrix->count) {
+        if (!intervals_queue(matrix))
+            return false;
+        measuring->simd.stop = max_i64(measuring->simd.stop, vec_last(matrix)->stop);
+    }
     for (int class_id = 0; class_id <= ANY_CLASS; class_id++) {
         Intervals *busy = &measuring->busy[class_id];
         bool is_known = measuring->simd.simd != OTHER_SIMD || (class_id >= CLASS_VMEM && class_id <= CLASS_LDS);
@@ -71,11 +78,11 @@ static bool take_wave(void *data, const TracedWave *traced) {
     if (traced->is_read && wave->start != MISSING)
         add_work(measuring, CLASS_OTHER, wave->start, wave->stop);
     InstructionWalk walk = traced->instructions;
-    for (Instruction at; next_instruction(&walk, &at);) {
+    for (Instruction at; next_execution(&walk, &at);) {
         RowWork work = at.row < 0 ? (RowWork){MISSING, class_of_category(at.category)} : measuring->rows[at.row];
         int64_t issue = at.time + min_i64(at.stall, at.duration);
         if (!add_work(measuring, work.class_id, issue,
-                      work.nominal == MISSING ? at.time + at.duration : issue + work.nominal))
+                      work.nominal <= 0 ? at.time + at.duration : issue + work.nominal))
             return false;
     }
     return true;
@@ -88,8 +95,7 @@ static bool measure_waves(Measuring *measuring, Trace *trace, const WaveList *wa
         return fail_memory(err);
     for (size_t i = 0; i < code->rows.count; i++) {
         const CodeRow *row = &code->rows.items[i];
-        measuring->rows[i] =
-            (RowWork){row->class_id == CLASS_MATRIX ? matrix_cycles(row, model) : MISSING, row->class_id};
+        measuring->rows[i] = (RowWork){matrix_cycles(row, model), row->class_id};
     }
     if (!waves_visit(trace, waves, 0, take_wave, measuring, &measuring->activity->base.is_partial, err))
         return false;
@@ -131,7 +137,7 @@ static void finish(Measuring *measuring) {
 
 static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
     const Request *request = asked;
-    Measuring measuring = {.activity = result, .bins = request->bins};
+    Measuring measuring = {.activity = result, .bins = request->bins, .matrix_queues = trace_is_rdna(trace)};
     bool ok = measure_waves(&measuring, trace, waves, request->model, err);
     finish(&measuring);
     return ok;

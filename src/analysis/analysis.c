@@ -40,6 +40,22 @@ void describe_result(const Result *result, Buffer *question) {
     buffer_add(question, result->question.bytes, result->question.length);
 }
 
+bool list_neighbours(const Trace *trace, const WaveList *waves, bool (*share)(const Wave *, const Wave *),
+                     WaveList *list) {
+    list->count = 0;
+    for (size_t i = 0; i < waves->count; i++) {
+        Wave *own = waves->items[i], *wave = own;
+        if (i && share(waves->items[i - 1], own))
+            continue;
+        while (wave > trace->waves.items && share(wave - 1, own))
+            wave--;
+        for (; wave < trace->waves.items + trace->waves.count && share(wave, own); wave++)
+            if (wave->id != NO_WAVE_ID && !vec_push(list, wave))
+                return false;
+    }
+    return true;
+}
+
 size_t count_on_simd(const WaveList *waves, size_t first) {
     size_t end = first + 1;
     while (end < waves->count && share_a_simd(waves->items[first], waves->items[end]))

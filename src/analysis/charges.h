@@ -2,18 +2,8 @@
 #pragma once
 
 #include "analysis/flow.h"
-#include "analysis/region_spec.h"
+#include "analysis/scope_walk.h"
 #include "analysis/wait_counters.h"
-
-#define NO_SCOPE 0U
-
-/* A stack of scopes. Those under NO_SCOPE stand for kernels, and have no name. */
-typedef struct {
-    const Kernel *kernel;
-    const Text *name;
-    uint32_t parent; /* it comes earlier */
-    int64_t calls;
-} ScopeNode;
 
 typedef struct {
     uint32_t scope; /* NO_SCOPE when scopes are not followed */
@@ -23,16 +13,16 @@ typedef struct {
 } Charge;
 
 typedef struct {
-    bool under_markers, whole_wave, raw_clock;
-    const Regions *regions; /* or NULL */
-    const Flow *flow;       /* to tell the lines that the code lacks apart; or NULL */
+    ScopePlan scopes;
+    bool as_states;   /* costs are as make_states gives them, and not as recorded */
+    const Flow *flow; /* to tell the lines that the code lacks apart; or NULL */
 } ChargePlan;
 
 typedef struct {
     Result base;
-    VEC(ScopeNode) scopes; /* the first is NO_SCOPE */
+    ScopeTree scopes;
     VEC(Charge) items;
-    bool is_known, found_scopes;
+    bool is_known;
 } Charges;
 
 const Charges *charges_of(Trace *trace, const WaveList *waves, const ChargePlan *plan, sqtt_error *err);

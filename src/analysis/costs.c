@@ -24,7 +24,8 @@ static bool add_wave(void *data, const TracedWave *traced) {
         adding.seen[index_of(&instruction, adding.row_count)] = 0;
     for (InstructionWalk walk = traced->instructions; next_instruction(&walk, &instruction);) {
         size_t row = index_of(&instruction, adding.row_count);
-        if (instruction.row == UNMATCHED_ROW || (adding.seen && adding.seen[row]++ != adding.scope.occurrence))
+        if (instruction.row == UNMATCHED_ROW ||
+            (adding.seen && (adding.seen[row] += !instruction.continues) - 1 != adding.scope.occurrence))
             continue;
         if (!adding.scope.is_timed || (instruction.time >= adding.scope.from && instruction.time <= adding.scope.to))
             cost_add(&rows[row], &instruction);
@@ -42,6 +43,13 @@ static bool add_waves(Trace *trace, const WaveList *waves, CostScope scope, Cost
     return ok;
 }
 
+static bool any_is_absent(const WaveList *waves) {
+    for (size_t i = 0; i < waves->count; i++)
+        if (!waves->items[i]->is_traced)
+            return true;
+    return false;
+}
+
 static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
     const Request *request = asked;
     const Code *code = &trace->code;
@@ -53,6 +61,11 @@ static bool compute(Trace *trace, const WaveList *waves, const void *asked, void
         costs->rows[i] = code->rows.items[i].cost;
         /* When no wave was traced, the profiler lists the code with totals of zero. */
         costs->is_known |= costs->rows[i].hits > 0;
+    }
+    /* The totals do not say what overlaps. */
+    if (costs->is_known && trace_is_rdna(trace) && waves->count && !any_is_absent(waves)) {
+        memset(costs->rows, 0, code->rows.count * sizeof(Cost));
+        costs->is_known = false;
     }
     if (!costs->is_known && !add_waves(trace, waves, request->scope, costs, err))
         return false;

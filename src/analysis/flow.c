@@ -56,7 +56,7 @@ static bool take_wave(void *data, const TracedWave *traced) {
     Flow *flow = graph->flow;
     uint32_t previous = ENTRY;
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+    for (Instruction instruction; next_execution(&walk, &instruction);) {
         if (UNLIKELY(instruction.row == NO_ROW) && flow_site(flow, &instruction) < 0 &&
             !(add_site(graph, instruction.line) && intmap_put(&flow->unlisted, instruction.line, flow->sites.count)))
             return false;

@@ -48,7 +48,7 @@ static bool share_out(void *data, const TracedWave *traced) {
     int32_t current = NO_LOOP, last_entered = NO_LOOP;
     int64_t cost = 0;
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+    for (Instruction instruction; next_execution(&walk, &instruction);) {
         int32_t index = flow_site(flow, &instruction);
         if (index < 0)
             continue;
@@ -60,7 +60,7 @@ static bool share_out(void *data, const TracedWave *traced) {
             if (site->is_header)
                 pass_header(sharing, current, kept != current, cost, &last_entered);
         }
-        cost += instruction.duration + instruction.idle;
+        cost += instruction_cycles(&instruction);
     }
     leave_loops(sharing, current, NO_LOOP, cost);
     for (int32_t i = last_entered; i != NO_LOOP; i = sharing->passages[i].entered_before) {
@@ -127,7 +127,7 @@ bool iterations_time(Iterations *iterations, const Flow *flow, const TracedWave 
     int64_t reached = 0;
     iterations->running.count = iterations->ended.count = 0;
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+    for (Instruction instruction; next_execution(&walk, &instruction);) {
         int32_t index = flow_site(flow, &instruction);
         if (index < 0)
             continue;

@@ -36,7 +36,7 @@ static bool imply_markers(MarkerSource *source, const TracedWave *traced) {
     for (Instruction instruction; ok && next_instruction(&instructions, &instruction);) {
         if (instruction.row == UNMATCHED_ROW)
             continue;
-        int depth = walk->depth, kept = region_walk_step(walk, instruction.row);
+        int depth = walk->depth, kept = region_walk_step(walk, &instruction);
         for (; ok && depth > kept; depth--)
             ok = imply(source, traced->wave, reached, ACTION_EXIT, NULL);
         for (; ok && depth < walk->depth; depth++)

@@ -1,7 +1,5 @@
 #include "analysis/matrix.h"
 
-#include "base/intervals.h"
-
 typedef struct {
     const Flow *flow;
     MatrixModel model;
@@ -17,6 +15,7 @@ typedef struct {
     SiteFacts *sites;
     WaitTracker waits;
     MatrixUse *use;
+    bool queues;
     MatrixUnit row;
     Intervals busy, in_loop, starvers[STARVERS];
 } Meter;
@@ -52,9 +51,9 @@ static bool prepare(Meter *meter, const Trace *trace, MatrixModel model) {
     if (!(meter->sites = new_array(SiteFacts, meter->flow->sites.count)))
         return false;
     for (size_t i = 0; i < trace->code.rows.count; i++)
-        if (trace->code.rows.items[i].class_id == CLASS_MATRIX)
-            meter->sites[i].cycles = matrix_cycles(&trace->code.rows.items[i], model);
-    return choose_main_loop(meter) && wait_tracker_start(&meter->waits, trace);
+
+        meter->sites[i].cycles = matrix_cycles(&trace->code.rows.items[i], model);
+    return choose_main_loop(meter) && wait_tracker_start(&meter->waits, trace, RETIRE_SURELY);
 }
 
 static bool add_intervals(Meter *meter, const TracedWave *traced) {
@@ -62,7 +61,7 @@ static bool add_intervals(Meter *meter, const TracedWave *traced) {
     wait_tracker_begin_wave(&meter->waits);
     meter->row.waves += traced->is_read;
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+    for (Instruction instruction; next_execution(&walk, &instruction);) {
         int32_t site = flow_site(meter->flow, &instruction);
         if (site < 0)
             continue;
@@ -88,11 +87,33 @@ static bool add_intervals(Meter *meter, const TracedWave *traced) {
     return !meter->waits.failed && (entered == MISSING || intervals_add(&meter->in_loop, entered, reached));
 }
 
+static bool keep_held(Meter *meter, Interval span) {
+    Intervals *held = &meter->use->held;
+    const Intervals *barriers = &meter->starvers[CAUSE_BARRIER], *covered = &meter->busy;
+    size_t next = 0;
+    meter->row.first_held = held->count;
+    for (size_t i = 0; i < barriers->count; i++) {
+        int64_t start = max_i64(barriers->items[i].start, span.start),
+                stop = min_i64(barriers->items[i].stop, span.stop);
+        while (start < stop) {
+            /* The span ends with a covered interval. */
+            while (covered->items[next].stop <= start)
+                next++;
+            Interval gap = {start, min_i64(stop, covered->items[next].start)};
+            if (gap.start < gap.stop && !vec_push(held, gap))
+                return false;
+            start = covered->items[next].stop;
+        }
+    }
+    meter->row.held_count = held->count - meter->row.first_held;
+    return true;
+}
+
 /* Each cause in turn takes the cycles of the span that it covers and that nothing before it did. */
 static bool measure(Meter *meter) {
     MatrixUnit *row = &meter->row;
     Intervals *covered = &meter->busy;
-    if (!intervals_unite(covered) || !intervals_unite(&meter->in_loop))
+    if (!(meter->queues ? intervals_queue : intervals_unite)(covered) || !intervals_unite(&meter->in_loop))
         return false;
     Interval span = covered->count ? (Interval){covered->items->start, vec_last(covered)->stop} : (Interval){0};
     const Intervals whole = {&span, 1, 1};
@@ -101,7 +122,8 @@ static bool measure(Meter *meter) {
     row->loop_busy = row->header != MISSING ? intervals_overlap(&meter->in_loop, covered) : MISSING;
     row->loop_span = row->header != MISSING ? intervals_length(&meter->in_loop) : MISSING;
     for (int cause = 0; cause < STARVERS; cause++) {
-        if (!intervals_unite(&meter->starvers[cause]) || !intervals_absorb(covered, &meter->starvers[cause]))
+        if (!intervals_unite(&meter->starvers[cause]) || (cause == CAUSE_BARRIER && !keep_held(meter, span)) ||
+            !intervals_absorb(covered, &meter->starvers[cause]))
             return false;
         row->starved[cause] = intervals_overlap(&whole, covered) - taken;
         taken += row->starved[cause];
@@ -146,9 +168,10 @@ static bool measure_all(Meter *meter, Trace *trace, const WaveList *waves, Matri
 
 static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
     const Request *request = asked;
-    Meter meter = {.flow = request->flow, .use = result};
+    Meter meter = {.flow = request->flow, .use = result, .queues = trace_is_rdna(trace)};
     bool ok = measure_all(&meter, trace, waves, request->model, err);
-    meter.use->base.bytes = meter.use->units.capacity * sizeof(MatrixUnit);
+    meter.use->base.bytes =
+        meter.use->units.capacity * sizeof(MatrixUnit) + meter.use->held.capacity * sizeof(Interval);
     wait_tracker_free(&meter.waits);
     free(meter.sites);
     vec_free(&meter.busy);
@@ -166,6 +189,7 @@ static void describe(const void *asked, Buffer *question) {
 
 static void free_use(Result *result) {
     vec_free(&((MatrixUse *)result)->units);
+    vec_free(&((MatrixUse *)result)->held);
 }
 
 const MatrixUse *matrix_use_of(Trace *trace, const WaveList *waves, const Flow *flow, MatrixModel model,

@@ -4,6 +4,7 @@
 #include "analysis/flow.h"
 #include "analysis/matrix_cycles.h"
 #include "analysis/wait_counters.h"
+#include "base/intervals.h"
 
 /* The causes before this one can starve the unit; whatever they leave is "other". */
 enum { STARVERS = CAUSE_MATRIX };
@@ -14,11 +15,13 @@ typedef struct {
     int64_t busy, span, loop_busy, loop_span, starved[STARVERS], other;
     int64_t waves, instructions;
     int64_t unknown; /* instructions whose cycles are not known */
+    size_t first_held, held_count;
 } MatrixUnit;
 
 typedef struct {
     Result base;
     VEC(MatrixUnit) units;
+    Intervals held; /* unit by unit, the times that count as starved by a barrier */
 } MatrixUse;
 
 /* The flow must be that of these waves, or of more. */

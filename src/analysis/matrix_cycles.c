@@ -2,36 +2,21 @@
 
 #include <stdio.h>
 
-enum { CDNA1, CDNA2, CDNA3, CDNA4, RDNA3, RDNA4, ARCHITECTURE_COUNT, UNSURE, UNLISTED };
+/* Where the GPU may be any of several, the first that has the opcode counts. */
+static const struct {
+    Architecture architecture;
+    int column;
+} TIMED[] = {{CDNA3, 2}, {CDNA4, 3}, {CDNA2, 1}, {CDNA1, 0}, {RDNA3, 4}, {RDNA4, 5}};
 
 typedef struct {
     const char *opcode;
-    uint8_t cycles[ARCHITECTURE_COUNT];
+    uint8_t cycles[COUNT_OF(TIMED)];
 } Timing;
 
 /* Sorted by opcode. */
 static const Timing TIMINGS[] = {
 #include "analysis/matrix_cycles.inc"
 };
-
-static int architecture_named(const Text *name) {
-    static const struct {
-        const char *prefix;
-        int architecture;
-    } names[] = {{"gfx908", CDNA1}, {"gfx90a", CDNA2}, {"gfx94", CDNA3}, {"gfx950", CDNA4},
-                 {"gfx110", RDNA3}, {"gfx120", RDNA4}, {"cdna1", CDNA1}, {"cdna2", CDNA2},
-                 {"cdna3", CDNA3},  {"cdna4", CDNA4},  {"rdna3", RDNA3}, {"rdna4", RDNA4}};
-    if (!name || !strcmp(name->bytes, "gfx9"))
-        return UNSURE;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (starts_with(name->bytes, names[i].prefix) && !strchr(name->bytes, '.'))
-            return names[i].architecture;
-    return UNLISTED;
-}
-
-bool matrix_knows_architecture(const Text *architecture) {
-    return architecture_named(architecture) != UNLISTED;
-}
 
 static int by_opcode(const void *opcode, const void *timing) {
     return strcmp(opcode, ((const Timing *)timing)->opcode);
@@ -45,13 +30,14 @@ static bool has_wide_operand(const char *text, const char *modifier) {
 }
 
 void describe_matrix_model(MatrixModel model, Buffer *question) {
-    uint32_t id = model.architecture ? model.architecture->id : 0;
-    buffer_add(question, &id, sizeof id);
+    buffer_add(question, &model.architectures, sizeof model.architectures);
     if (model.overrides && model.overrides->count)
         buffer_add(question, model.overrides->entries, (model.overrides->mask + 1) * sizeof(IntMapEntry));
 }
 
 int64_t matrix_cycles(const CodeRow *row, MatrixModel model) {
+    if (row->class_id != CLASS_MATRIX)
+        return 0;
     uint64_t given = model.overrides ? intmap_get(model.overrides, row->opcode->id) : 0;
     if (given)
         return (int64_t)given;
@@ -60,12 +46,10 @@ int64_t matrix_cycles(const CodeRow *row, MatrixModel model) {
     bool is_scaled = read_prefix(&rest, "v_mfma_scale");
     snprintf(opcode, sizeof opcode, "%s%.*s", is_scaled ? "v_mfma" : "", encoding ? (int)(encoding - rest) : 56, rest);
     const Timing *timing = bsearch(opcode, TIMINGS, COUNT_OF(TIMINGS), sizeof *TIMINGS, by_opcode);
-    int chosen = architecture_named(model.architecture);
-    if (timing && chosen == UNSURE)
-        chosen = timing->cycles[CDNA3] ? CDNA3 : CDNA4;
-    if (!timing || chosen == UNLISTED || !timing->cycles[chosen])
-        return MISSING;
     const char *text = row->text->bytes;
     bool is_doubled = strstr(opcode, "f8f6f4") && (has_wide_operand(text, "cbsz:") || has_wide_operand(text, "blgp:"));
-    return timing->cycles[chosen] * (is_doubled ? 2 : 1);
+    for (size_t i = 0; timing && i < COUNT_OF(TIMED); i++)
+        if (model.architectures >> TIMED[i].architecture & 1 && timing->cycles[TIMED[i].column])
+            return timing->cycles[TIMED[i].column] * (is_doubled ? 2 : 1);
+    return MISSING;
 }

@@ -1,5 +1,7 @@
 #include "analysis/regions.h"
 
+#include "trace/opcodes.h"
+
 static bool fits(const char *text, const char *pattern) {
     while (text && *pattern) {
         size_t length = strcspn(pattern, "*");
@@ -36,10 +38,9 @@ bool region_walk_start(RegionWalk *walk, Trace *trace, const Regions *regions) {
             if (is_between ? fits(row->text->bytes, region->from->bytes)
                            : region->kind == REGION_SOURCE && comes_from(row->source, region))
                 walk->rules[i].opens |= bit;
-            /* On gfx12 a barrier is a signal and a wait, and only the wait ends the stretch. */
+
             if (is_between ? fits(row->text->bytes, region->to->bytes)
-                           : region->kind == REGION_BARRIERS && (!strcmp(row->opcode->bytes, "s_barrier") ||
-                                                                 !strcmp(row->opcode->bytes, "s_barrier_wait")))
+                           : region->kind == REGION_BARRIERS && awaits_workgroup(row))
                 walk->rules[i].closes |= bit;
         }
     }
@@ -104,11 +105,11 @@ static int restack(RegionWalk *walk, uint16_t ended, uint16_t begun) {
     return kept;
 }
 
-int region_walk_step(RegionWalk *walk, int32_t row) {
-    RegionRule rule = row >= 0 ? walk->rules[row] : (RegionRule){0};
-    /* Some decoders record one barrier as two entries. */
-    if (row == walk->last_barrier && rule.closes & walk->closing & walk->by_barrier)
+int region_walk_step(RegionWalk *walk, const Instruction *instruction) {
+    if (instruction->continues)
         return walk->depth;
+    int32_t row = instruction->row;
+    RegionRule rule = row >= 0 ? walk->rules[row] : (RegionRule){0};
     uint16_t ended = walk->closing | (walk->active & ~walk->lasting & ~rule.opens), staying = walk->active & ~ended;
     uint16_t begun = (rule.opens | walk->by_barrier) & ~staying;
     int kept = ended | begun ? restack(walk, ended, begun) : walk->depth;

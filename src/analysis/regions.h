@@ -32,4 +32,4 @@ void region_walk_free(RegionWalk *walk);
 
 /* Makes `open` the regions that hold the next instruction, whose row is not UNMATCHED_ROW. Gives how many of them are
  * the same calls as for the instruction before. */
-int region_walk_step(RegionWalk *walk, int32_t row);
+int region_walk_step(RegionWalk *walk, const Instruction *instruction);

@@ -1,11 +1,16 @@
 #include "analysis/wait_counters.h"
 
 const char *const CAUSE_NAMES[CAUSE_COUNT] = {"memory wait", "LDS wait", "barrier", "memory issue",
-                                              "VALU",        "matrix",   "other"};
+                                              "VALU",        "matrix",   "other",   "ending"};
 
 #define BIT(counter) ((uint16_t)(1U << COUNTER_##counter))
 
 enum { SPLIT_STORES = 10, SPLIT_ALL = 12 }; /* the generations that brought more counters */
+
+/* Vector memory comes before LDS and scalar memory. */
+static const int SLOWNESS[COUNTER_COUNT] = {
+    [COUNTER_EXPORT] = 0, [COUNTER_SCALAR] = 1, [COUNTER_DS] = 2,     [COUNTER_STORE] = 3, [COUNTER_BVH] = 4,
+    [COUNTER_SAMPLE] = 4, [COUNTER_LOAD] = 4,   [COUNTER_TENSOR] = 4, [COUNTER_ASYNC] = 4};
 
 static void add_limit(CounterRule *rule, Counter counter, unsigned long limit) {
     rule->waits_on |= (uint16_t)(1U << counter);
@@ -17,7 +22,7 @@ static unsigned long last_operand(const char *text) {
     return space ? strtoul(space + 1, NULL, 0) : 0;
 }
 
-static void read_wait(CounterRule *rule, const char *opcode, const char *text) {
+static void read_wait(CounterRule *rule, const char *opcode, const char *text, int generation) {
     static const struct {
         const char *name;
         Counter counter;
@@ -44,6 +49,9 @@ static void read_wait(CounterRule *rule, const char *opcode, const char *text) {
     rule->cause = rule->waits_on & ~(BIT(DS) | BIT(EXPORT)) ? CAUSE_MEMORY_WAIT
                   : rule->waits_on & BIT(DS)                ? CAUSE_LDS_WAIT
                                                             : CAUSE_OTHER;
+    /* gfx12 still takes the older form, in which one count is of LDS and of scalar memory. */
+    if (generation >= SPLIT_ALL && !strcmp(opcode, "s_waitcnt") && rule->waits_on & BIT(DS))
+        add_limit(rule, COUNTER_SCALAR, rule->limits[COUNTER_DS]);
 }
 
 /* An atomic is a load only if it returns the old value. */
@@ -77,7 +85,7 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         .repeats = 1, .is_store = generation >= SPLIT_STORES && only_writes(opcode, text), .cause = CAUSE_MEMORY_ISSUE};
     switch (row->class_id) {
     case CLASS_WAIT:
-        read_wait(&rule, opcode, text);
+        read_wait(&rule, opcode, text, generation);
         break;
     case CLASS_SMEM:
         rule.queues = rule.unorders = strstr(opcode, "_prefetch") ? 0 : scalar;
@@ -95,10 +103,11 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         rule.unorders = rule.is_flat ? BIT(DS) | (rule.is_store ? BIT(STORE) : BIT(LOAD)) : 0;
         break;
     default:
-        rule.cause = row->class_id == CLASS_BARRIER  ? CAUSE_BARRIER
-                     : row->class_id == CLASS_VALU   ? CAUSE_VALU
-                     : row->class_id == CLASS_MATRIX ? CAUSE_MATRIX
-                                                     : CAUSE_OTHER;
+        rule.cause = row->ends_wave                   ? CAUSE_ENDING
+                     : row->class_id == CLASS_BARRIER ? CAUSE_BARRIER
+                     : row->class_id == CLASS_VALU    ? CAUSE_VALU
+                     : row->class_id == CLASS_MATRIX  ? CAUSE_MATRIX
+                                                      : CAUSE_OTHER;
         rule.queues = starts_with(opcode, "s_sendmsg")                      ? scalar
                       : !strcmp(opcode, "exp") || !strcmp(opcode, "export") ? BIT(EXPORT)
                                                                             : 0;
@@ -113,15 +122,24 @@ static Awaited awaited_of(InstructionClass class_id) {
     return class_id == CLASS_LDS ? AWAITED_LDS : class_id == CLASS_SMEM ? AWAITED_SCALAR : AWAITED_NOTHING;
 }
 
-bool wait_tracker_start(WaitTracker *tracker, const Trace *trace) {
+static void keep_order(CounterRule *rule) {
+    rule->queues |= rule->unorders;
+    rule->unorders = 0;
+    rule->is_flat = false;
+}
+
+bool wait_tracker_start(WaitTracker *tracker, const Trace *trace, Retiring retiring) {
     const Code *code = &trace->code;
     int generation = trace->index.generation == MISSING ? 9 : (int)trace->index.generation;
     *tracker = (WaitTracker){.rules = new_array(CounterRule, code->rows.count)};
     for (size_t i = 0; tracker->rules && i < code->rows.count; i++) {
         CounterRule rule = rule_of(&code->rows.items[i], generation);
+        if (retiring == RETIRE_IN_ORDER)
+            keep_order(&rule);
         rule.awaited = (uint8_t)awaited_of(code->rows.items[i].class_id);
         rule.has_effect = rule.queues | rule.unorders | rule.waits_on;
-        rule.is_simple = rule.queues && rule.repeats == 1 && !(rule.unorders | rule.waits_on) && !rule.is_flat;
+        rule.is_simple = __builtin_popcount(rule.queues) == 1 && rule.repeats == 1 &&
+                         !(rule.unorders | rule.waits_on) && !rule.is_flat;
         tracker->rules[i] = rule;
     }
     return tracker->rules != NULL;
@@ -143,8 +161,8 @@ void wait_tracker_free(WaitTracker *tracker) {
     *tracker = (WaitTracker){0};
 }
 
-static inline void retire(WaitTracker *tracker, Rows *queue, size_t kept) {
-    Rows *retired = &tracker->retired;
+static inline void retire(WaitTracker *tracker, Operations *queue, size_t kept) {
+    Operations *retired = &tracker->retired;
     if (queue->count <= kept)
         return;
     size_t count = queue->count - kept;
@@ -178,20 +196,30 @@ static Cause cause_of_wait(const WaitTracker *tracker, Cause otherwise) {
     const Cause causes[] = {otherwise, CAUSE_MEMORY_WAIT, CAUSE_LDS_WAIT, CAUSE_MEMORY_WAIT};
     int64_t slowest = AWAITED_NOTHING;
     for (size_t i = 0; i < tracker->retired.count; i++)
-        slowest = max_i64(slowest, tracker->rules[tracker->retired.items[i]].awaited);
+        slowest = max_i64(slowest, tracker->rules[tracker->retired.items[i].row].awaited);
     return causes[slowest];
 }
 
 Cause wait_tracker_apply(WaitTracker *tracker, int32_t row) {
     const CounterRule *rule = &tracker->rules[row];
     tracker->unordered |= rule->unorders;
+    Operation operation = {row, tracker->tag};
     if (rule->is_flat)
-        tracker->failed |= !vec_push(&tracker->flat[rule->is_store], row);
-    for (int i = 0; rule->queues && i < rule->repeats; i++)
-        tracker->failed |= !vec_push(&tracker->queues[__builtin_ctz(rule->queues)], row);
+        tracker->failed |= !vec_push(&tracker->flat[rule->is_store], operation);
+    for (unsigned rest = rule->queues; rest; rest &= rest - 1)
+        for (int i = 0; i < rule->repeats; i++)
+            tracker->failed |= !vec_push(&tracker->queues[__builtin_ctz(rest)], operation);
     if (!rule->waits_on)
         return rule->cause;
-    for (unsigned rest = rule->waits_on; rest; rest &= rest - 1)
-        wait_on(tracker, (Counter)__builtin_ctz(rest), rule->limits[__builtin_ctz(rest)]);
+    int slowest = 0;
+    for (unsigned rest = rule->waits_on; rest; rest &= rest - 1) {
+        Counter counter = (Counter)__builtin_ctz(rest);
+        size_t before = tracker->retired.count;
+        wait_on(tracker, counter, rule->limits[counter]);
+        if (tracker->retired.count > before && SLOWNESS[counter] >= slowest) {
+            tracker->awaited = *vec_last(&tracker->retired);
+            slowest = SLOWNESS[counter];
+        }
+    }
     return cause_of_wait(tracker, rule->cause);
 }

@@ -13,6 +13,7 @@ typedef enum {
     CAUSE_VALU,
     CAUSE_MATRIX,
     CAUSE_OTHER,
+    CAUSE_ENDING,
     CAUSE_COUNT
 } Cause;
 
@@ -46,18 +47,30 @@ typedef struct {
     Cause cause;                /* for a wait, when it retires nothing */
 } CounterRule;
 
-typedef VEC(int32_t) Rows;
+/* A memory instruction that was executed. */
+typedef struct {
+    int32_t row;
+    uint32_t tag;
+} Operation;
+
+typedef VEC(Operation) Operations;
+
+/* Scalar and flat accesses return in any order. A wait then retires either only what must have returned, or what would
+ * have if they kept their order. */
+typedef enum { RETIRE_SURELY, RETIRE_IN_ORDER } Retiring;
 
 /* A zeroed tracker can be freed. */
 typedef struct {
     CounterRule *rules; /* by row */
-    Rows queues[COUNTER_COUNT], flat[2];
+    Operations queues[COUNTER_COUNT], flat[2];
     uint16_t unordered;
-    Rows retired; /* by the last wait */
-    bool failed;  /* memory ran out */
+    uint32_t tag;       /* the caller's, for the next operation */
+    Operations retired; /* by the last instruction */
+    Operation awaited;  /* if there are any: the newest, on the slowest counter */
+    bool failed;        /* memory ran out */
 } WaitTracker;
 
-bool wait_tracker_start(WaitTracker *tracker, const Trace *trace);
+bool wait_tracker_start(WaitTracker *tracker, const Trace *trace, Retiring retiring);
 void wait_tracker_begin_wave(WaitTracker *tracker);
 void wait_tracker_free(WaitTracker *tracker);
 
@@ -73,8 +86,8 @@ static inline Cause wait_tracker_step(WaitTracker *tracker, const Instruction *i
         return rule->cause;
     if (!rule->is_simple)
         return wait_tracker_apply(tracker, instruction->row);
-    Rows *queue = &tracker->queues[__builtin_ctz(rule->queues)];
-    if (UNLIKELY(!vec_push(queue, instruction->row)))
+    Operations *queue = &tracker->queues[__builtin_ctz(rule->queues)];
+    if (UNLIKELY(!vec_push(queue, (Operation){instruction->row, tracker->tag})))
         tracker->failed = true;
     return rule->cause;
 }

@@ -22,13 +22,14 @@ static bool count_link(Linking *linking, WaitLink link, bool is_recorded) {
 
 static bool reconstruct_wave(Linking *linking, InstructionWalk walk) {
     WaitTracker *waits = &linking->waits;
-    if (!waits->rules && !wait_tracker_start(waits, linking->trace))
+    if (!waits->rules && !wait_tracker_start(waits, linking->trace, RETIRE_SURELY))
         return false;
     wait_tracker_begin_wave(waits);
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
         wait_tracker_step(waits, &instruction);
         for (size_t i = 0; i < waits->retired.count; i++)
-            if (!count_link(linking, (WaitLink){instruction.line, (uint32_t)walk.rows[waits->retired.items[i]].line, 1},
+            if (!count_link(linking,
+                            (WaitLink){instruction.line, (uint32_t)walk.rows[waits->retired.items[i].row].line, 1},
                             false))
                 return false;
     }

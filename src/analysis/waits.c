@@ -78,7 +78,7 @@ static bool combine_pipes(Charging *charging) {
 static inline int64_t hidden_part(const Instruction *instruction, const Hiding *hiding, const Overlay *issuing,
                                   size_t *piece) {
     int64_t start = instruction->time - instruction->idle, hidden = 0;
-    int64_t issue = instruction->time + min_i64(instruction->stall, instruction->duration);
+    int64_t issue = instruction->time + instruction->stall;
     *piece = overlay_move(issuing, *piece, start);
     for (int choice = 0; choice < 2 && hiding->sets[choice]; choice++) {
         int64_t stop = hiding->hides_issue[choice] ? instruction->time + instruction->duration : issue;
@@ -92,6 +92,7 @@ static bool charge_wave(void *data, const TracedWave *traced) {
     WaitCosts *costs = charging->costs;
     const Overlay issuing = charging->issuing;
     size_t piece = overlay_find(&issuing, traced->facts.begin);
+    int64_t last_stall = 0;
     wait_tracker_begin_wave(&charging->waits);
     InstructionWalk walk = traced->instructions;
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
@@ -107,19 +108,15 @@ static bool charge_wave(void *data, const TracedWave *traced) {
         }
         WaitCost *row = &costs->rows.items[*number - 1];
         cost_add(&row->cost, &instruction);
+        /* The stall of a barrier's first of two rows passes before the wave arrives. */
+        if (UNLIKELY(instruction.continues))
+            row->blocked -= last_stall;
+        last_stall = min_i64(instruction.stall, instruction.duration);
+        make_states(&instruction, walk.rows);
+        row->blocked += instruction.stall;
         row->hidden += hidden_part(&instruction, &charging->hidings[index], &issuing, &piece);
     }
     return !charging->waits.failed;
-}
-
-static bool list_simd(const Trace *trace, Wave *any, WaveList *list) {
-    Wave *wave = any, *end = trace->waves.items + trace->waves.count;
-    while (wave > trace->waves.items && share_a_simd(wave - 1, any))
-        wave--;
-    for (list->count = 0; wave < end && share_a_simd(wave, any); wave++)
-        if (wave->id != NO_WAVE_ID && !vec_push(list, wave))
-            return false;
-    return true;
 }
 
 /* A SIMD's waves are walked twice, so that only its pipes need be at hand, and not its instructions. */
@@ -128,7 +125,7 @@ static bool charge_simd(Charging *charging, Trace *trace, const WaveList *charge
     overlay_free(&charging->issuing);
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
         charging->pipes[pipe].count = 0;
-    if (!list_simd(trace, charged->items[0], &charging->on_simd))
+    if (!list_neighbours(trace, charged, share_a_simd, &charging->on_simd))
         return fail_memory(err);
     if (!waves_visit(trace, &charging->on_simd, WAVES_READ_AGAIN, feed_pipes, charging, is_partial, err))
         return false;
@@ -141,7 +138,7 @@ static bool charge_all(Charging *charging, Trace *trace, const WaveList *waves, 
     size_t count = charging->row_count;
     charging->hidings = new_array(Hiding, count + 1);
     charging->numbers = calloc(count + 1, sizeof *charging->numbers);
-    if (!charging->hidings || !charging->numbers || !wait_tracker_start(&charging->waits, trace))
+    if (!charging->hidings || !charging->numbers || !wait_tracker_start(&charging->waits, trace, RETIRE_SURELY))
         return fail_memory(err);
     for (size_t i = 0; i <= count; i++)
         charging->hidings[i] = hiding_of(&trace->code, i < count ? (int32_t)i : NO_ROW);
@@ -168,7 +165,7 @@ static bool compute(Trace *trace, const WaveList *waves, const void *request, vo
     bool ok = charge_all(&charging, trace, waves, err);
     vec_sort(&costs->rows, by_row_and_cause);
     for (size_t i = 0; !trace->index.has.stalls && i < costs->rows.count; i++)
-        costs->rows.items[i].cost.stall = costs->rows.items[i].hidden = MISSING;
+        costs->rows.items[i].cost.stall = costs->rows.items[i].blocked = costs->rows.items[i].hidden = MISSING;
     costs->base.bytes = costs->rows.capacity * sizeof(WaitCost);
     wait_tracker_free(&charging.waits);
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)

@@ -8,7 +8,8 @@ typedef struct {
     const CodeRow *code; /* NULL for the lines that the code lacks */
     Cause cause;
     Cost cost;
-    int64_t hidden; /* of latency and idle. It and the stall are MISSING if the trace has no stalls */
+    int64_t blocked; /* the stall that make_states gives */
+    int64_t hidden;  /* of its cycles. These two and the stall are MISSING if the trace has no stalls */
 } WaitCost;
 
 typedef struct {

@@ -1,19 +1,12 @@
 /* require "sqtt": the native part, "sqtt.core", and the Lua library that completes it. */
 #include <lualib.h>
 
+#include "base/builtin.h"
 #include "bind/bind.h"
-#include "bind/builtin.h"
 #include "sqtt/lua.h"
 #include "sqtt/version.h"
 
 #define LIBRARY_FOLDER "lua/sqtt/"
-
-static const BuiltinFile *find_builtin(const char *path) {
-    for (const BuiltinFile *file = BUILTIN_FILES; file->path; file++)
-        if (!strcmp(file->path, path))
-            return file;
-    return NULL;
-}
 
 static int read_builtin(lua_State *L) {
     const BuiltinFile *file = find_builtin(luaL_checkstring(L, 1));

@@ -60,6 +60,7 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.per_queue = option_flag(L, 2, "per_queue");
     options.stats = option_flag(L, 2, "stats");
     options.members = option_flag(L, 2, "members");
+    options.scopes = option_flag(L, 2, "scopes");
     options.bins = option_integer(L, "bins", 1, 100000, 0);
     options.residency_scope = (ResidencyScope)option_choice(L, 2, "per", RESIDENCY_SCOPE_NAMES);
     options.architecture = option_text(L, 2, "architecture");

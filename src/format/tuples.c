@@ -23,21 +23,21 @@ void tuples_advance(Json *json, TupleScan *scan) {
     json_peek(json);
 }
 
-/* Takes any valid row, and explains any other. */
-static void read_row_carefully(Json *json, const TupleShape *shape, uint64_t *row) {
-    if (json_peek(json) != '[') {
+int tuples_read_one(Json *json, const TupleShape *shape, Tuple row, uint64_t *more, int count) {
+    if (json_peek(json) != '[')
         json_fail_expecting(json, "a row of numbers");
-        return;
-    }
-    int column = 0;
+    int column = 0, taken = 0;
     for (JsonList list = json_array(json); json_element(json, &list); column += column < shape->width) {
         if (column < shape->width)
             row[column] = json_unsigned(json, shape->most[column]);
+        else if (taken < count && is_digit(json_peek(json)))
+            more[taken++] = json_unsigned(json, UINT64_MAX);
         else
             json_skip(json);
     }
     if (column < shape->width)
         json_fail(json, "a row has %d numbers instead of %d", column, shape->width);
+    return taken;
 }
 
 static inline const char *skip_blanks(const char *at) {
@@ -103,7 +103,7 @@ size_t tuples_read(Json *json, TupleScan *scan, Tuple *rows) {
             json->at = at;
             continue;
         }
-        read_row_carefully(json, scan->shape, rows[count]);
+        tuples_read_one(json, scan->shape, rows[count], NULL, 0);
         count += !json->failed;
         tuples_advance(json, scan);
     }

@@ -23,5 +23,9 @@ typedef struct {
 TupleScan tuples_open(Json *json, const TupleShape *shape);
 /* Reads up to TUPLE_BLOCK rows; 0 at the end of the array, at the stop offset or after a fault. */
 size_t tuples_read(Json *json, TupleScan *scan, Tuple *rows);
-/* For arrays whose elements turn out to be bare numbers: moves past one element's comma or the closing bracket. */
+/* Slowly takes any valid row, with up to `count` of the numbers after the shape's, and explains any other row. Gives
+ * how many of those it has. */
+int tuples_read_one(Json *json, const TupleShape *shape, Tuple row, uint64_t *more, int count);
+/* After that, or after an element that turns out to be a bare number: moves past one element's comma or the closing
+ * bracket. */
 void tuples_advance(Json *json, TupleScan *scan);

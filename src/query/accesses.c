@@ -83,16 +83,15 @@ Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error 
     return capture_table(capture, &source, options, err);
 }
 
-static int64_t banks_of(const Text *architecture) {
-    const char *name = architecture ? architecture->bytes : "";
-    return !strcmp(name, "gfx942") ? 32 : !strcmp(name, "gfx950") ? 64 : 0;
+static int64_t banks_of(Architectures possible) {
+    return possible == 1U << CDNA3 ? 32 : possible == 1U << CDNA4 ? 64 : 0;
 }
 
 static bool add_pattern(AccessScan *self, AccessRow row, const Words *payload) {
     MemoryModel given = self->base.options.memory;
     MemoryModel model = {given.access_bytes ? given.access_bytes : USUAL_ACCESS_BYTES,
                          given.cache_line_bytes ? given.cache_line_bytes : USUAL_CACHE_LINE_BYTES,
-                         given.banks ? given.banks : banks_of(self->base.cursor.trace->architecture)};
+                         given.banks ? given.banks : banks_of(self->base.cursor.trace->architectures)};
     row.pattern = block_pattern(row.entry, payload, model);
     return vec_push(&self->rows, row);
 }

@@ -13,11 +13,14 @@ const NamedQuery TABLE_QUERIES[] = {
     {"diagnostics", query_diagnostics, {"so_far"}},
     {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
+    {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave", "architecture", "cycles"}},
     {"files", query_files, {"members"}},
     {"funcmap", query_funcmap, {NULL}},
     {"instructions", query_instructions, {"unmatched"}},
     {"iterations", query_iterations, {NULL}},
+    {"kernel_times", query_kernel_times, {NULL}},
     {"kernels", query_kernels, {NULL}},
+    {"late_waves", query_late_waves, {"where", "architecture", "cycles"}},
     {"loop_lines", query_loop_lines, {NULL}},
     {"loops", query_loops, {"where"}},
     {"markers", query_markers, {"regions"}},
@@ -121,25 +124,36 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
 
 bool check_architecture(const Question *question, sqtt_error *err) {
     const Text *name = question->options->architecture;
-    if (!name || name == question->trace->architecture || matrix_knows_architecture(name))
+    if (!name || name == question->trace->architecture || architectures_named(name->bytes))
         return true;
     return fail(err, SQTT_ERROR_ARGUMENT,
-                "architecture \"%s\": expected cdna1 to cdna4, rdna3, rdna4 or one of their gfx names", name->bytes);
+                "architecture \"%s\": expected cdna1 to cdna4, rdna1 to rdna4 or one of their gfx names", name->bytes);
 }
 
-static bool add_domains(Table *table, Question *question, RowAdder *add, sqtt_error *err) {
-    Cursor cursor = {.capture = question->capture, .filter = question->filter};
+bool ask_domains(Capture *capture, const QueryOptions *options, Answerer *answer, void *data, sqtt_error *err) {
+    Filter filter = capture_filter(capture, options->where);
+    Question question = {.capture = capture, .options = options, .filter = &filter};
+    Cursor cursor = {.capture = capture, .filter = &filter};
     Step step = STEP_MORE;
     while (step == STEP_MORE && (step = cursor_next_domain(&cursor, err)) == STEP_MORE) {
-        question->trace = cursor.trace;
-        question->waves.count = 0;
-        if (!selection_list_traced(&question->filter->base, cursor.trace, &question->waves, err) ||
-            !add(table, question, err))
+        question.trace = cursor.trace;
+        question.waves.count = 0;
+        if (!selection_list_traced(&filter.base, cursor.trace, &question.waves, err) || !answer(data, &question, err))
             step = STEP_FAILED;
     }
     cursor_close(&cursor);
-    vec_free(&question->waves);
-    return step == STEP_END;
+    vec_free(&question.waves);
+    return step == STEP_END && conditions_check(&filter.where, err);
+}
+
+typedef struct {
+    Table *table;
+    RowAdder *add;
+} Filling;
+
+static bool add_rows(void *data, const Question *question, sqtt_error *err) {
+    const Filling *filling = data;
+    return filling->add(filling->table, question, err);
 }
 
 Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
@@ -149,9 +163,7 @@ Table *table_of_domains(Capture *capture, const QueryOptions *options, const Lay
         return NULL;
     if (capture->search->lacks_inputs)
         table_note_gaps(table, LACKS_ROWS);
-    Filter filter = capture_filter(capture, options->where);
-    Question question = {.capture = capture, .options = options, .filter = &filter};
-    return table_if(table, add_domains(table, &question, add, err) && conditions_check(&filter.where, err));
+    return table_if(table, ask_domains(capture, options, add_rows, &(Filling){table, add}, err));
 }
 
 const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err) {

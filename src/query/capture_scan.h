@@ -60,6 +60,10 @@ typedef struct {
     WaveList waves; /* those with an id that the filter takes */
 } Question;
 
+/* Asks each selected domain in turn. */
+typedef bool Answerer(void *data, const Question *question, sqtt_error *err);
+bool ask_domains(Capture *capture, const QueryOptions *options, Answerer *answer, void *data, sqtt_error *err);
+
 /* A stored table, to which each selected domain adds its rows. */
 typedef bool RowAdder(Table *table, const Question *question, sqtt_error *err);
 Table *table_of_domains(Capture *capture, const QueryOptions *options, const Layout *layout, RowAdder *add,
@@ -74,12 +78,13 @@ typedef struct {
 /* The loops of all the waves that pass the capture's own filters, so that every question to it has the same. */
 const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err);
 
-/* Fails if the question names another architecture than the trace's, and the cycles of that one are not known. */
+/* Fails if the question names another architecture than the trace's, and that one is not known. */
 bool check_architecture(const Question *question, sqtt_error *err);
 
 static inline MatrixModel matrix_model_of(const Question *question) {
     const QueryOptions *options = question->options;
-    return (MatrixModel){options->architecture ? options->architecture : question->trace->architecture,
+    bool is_other = options->architecture && options->architecture != question->trace->architecture;
+    return (MatrixModel){is_other ? architectures_named(options->architecture->bytes) : question->trace->architectures,
                          options->matrix_cycles};
 }
 

@@ -101,6 +101,7 @@ static const Field KERNEL_FIELDS[] = {
     FIELD(TEXT, KernelRow, architecture),
     FIELD(INTEGER, KernelRow, code_object),
     FIELD(TEXT, KernelRow, symbol),
+    NEED_FIELD(scratch_bytes),
 };
 static const Layout KERNEL_LAYOUT = LAYOUT(KernelRow, KERNEL_FIELDS);
 
@@ -131,8 +132,9 @@ static const Text *settle_needs(Context *context, const Resources known[SOURCE_C
         int late = (i + 1) % SOURCE_COUNT;
         const Resources *registers = &known[i], *launch = &known[late];
         if (needs->vgprs == MISSING && (is_used[i] |= registers->vgprs != MISSING))
-            *needs = (Resources){registers->vgprs, registers->agprs,      registers->sgprs,
-                                 needs->lds_bytes, needs->workgroup_size, known[FROM_NOTES].wave_size};
+            *needs = (Resources){registers->vgprs,        registers->agprs,      registers->sgprs,
+                                 needs->lds_bytes,        needs->workgroup_size, known[FROM_NOTES].wave_size,
+                                 registers->scratch_bytes};
         is_used[late] |= (needs->lds_bytes == MISSING && launch->lds_bytes != MISSING);
         needs->lds_bytes = needs->lds_bytes == MISSING ? launch->lds_bytes : needs->lds_bytes;
         needs->workgroup_size = needs->workgroup_size == MISSING ? launch->workgroup_size : needs->workgroup_size;
@@ -159,7 +161,8 @@ static bool add_kernel(Table *table, const Question *question, const Kernel *ker
                         shape->sgprs,
                         shape->lds_bytes,
                         workgroup_size_of(shape->workgroup_x, shape->workgroup_y, shape->workgroup_z),
-                        MISSING};
+                        MISSING,
+                        shape->scratch_bytes};
     if (!find_note(question, kernel, &row, &known[FROM_NOTES], err))
         return false;
     if (!(row.sources = settle_needs(table->context, known, &row.needs)))

@@ -1,26 +1,18 @@
 /* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
  * state, as far as each is asked for. */
 #include "analysis/charges.h"
-#include "base/files.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 
-/* Domains that lack the same thing share one note. */
-typedef struct {
-    const char *text;
-    const Text *first_domain;
-    size_t other_domains;
-} Shortcoming;
-
 typedef struct {
     Profile *profile;
-    VEC(Shortcoming) shortcomings;
+    Shortcomings shortcomings;
     const StackOptions *options;
     Capture *capture;
     const Filter *filter;
     WaveList waves; /* of the domain in hand, as are the next two */
     const Flow *flow;
-    VEC(uint32_t) scope_nodes;
+    ScopeFrames scope_nodes;
     SourceFrames frames;
     bool shows_source, found_structure; /* the second: some scope or loop */
 } CodeFolding;
@@ -52,7 +44,7 @@ static uint32_t function_node(Profile *profile, const Trace *trace, const Kernel
 }
 
 static int64_t weight_of(Cost cost, Metric metric) {
-    const int64_t weights[] = {add_known(cost.latency, cost.idle), cost.latency, cost.stall, cost.idle, cost.hits};
+    const int64_t weights[] = {cost_cycles(cost), cost.latency, cost.stall, cost.idle, cost.hits};
     return weights[metric];
 }
 
@@ -94,45 +86,6 @@ static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, 
     node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(charge->cost, options->metric),
              is_leaf ? charge->cost.hits : MISSING, charge->cost.hits);
     return !options->states || add_states(profile, node, trace, charge);
-}
-
-/* A loop is named by its header's line and by where that is in the kernel's own source. */
-static const Text *loop_name(Context *context, const Loop *loop) {
-    const char *place = loop->code && loop->code->source ? loop->code->source->bytes : NULL;
-    for (const char *arrow; place && (arrow = strstr(place, "-> "));)
-        place = arrow + strlen("-> ");
-    return place ? intern_format(context, "loop@%lld (%s)", (long long)loop->header, path_base_name(place))
-                 : intern_format(context, "loop@%lld", (long long)loop->header);
-}
-
-static uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int32_t innermost) {
-    for (int32_t depth = 0; innermost != NO_LOOP && depth <= flow->loops.items[innermost].depth; depth++) {
-        const Loop *loop = &flow->loops.items[innermost];
-        while (loop->depth > depth)
-            loop = &flow->loops.items[loop->parent];
-        node = profile_child(profile, node, loop_name(profile->context, loop));
-    }
-    return node;
-}
-
-static bool add_scopes(CodeFolding *folding, const Charges *charges) {
-    Profile *profile = folding->profile;
-    folding->scope_nodes.count = 0;
-    if (!vec_reserve(&folding->scope_nodes, charges->scopes.count))
-        return false;
-    for (size_t i = NO_SCOPE + 1; i < charges->scopes.count; i++) {
-        const ScopeNode *scope = &charges->scopes.items[i];
-        const Text *name = scope->kernel ? scope->kernel->name : scope->name;
-        uint32_t parent = scope->kernel ? kernel_node(profile, scope->kernel->code_object, NULL)
-                                        : folding->scope_nodes.items[scope->parent];
-        uint32_t node =
-            profile_child(profile, parent, name ? name : intern_string(profile->context, "[unknown kernel]"));
-        if (node == NO_NODE)
-            return false;
-        node_add(&profile->nodes.items[node], 0, scope->calls, MISSING);
-        folding->scope_nodes.items[i] = node;
-    }
-    return true;
 }
 
 /* Consecutive charges are nearly always of one function. */
@@ -182,17 +135,17 @@ static bool fold_costs(CodeFolding *folding, Trace *trace, LastFunction *last, O
 
 static bool fold_charges(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
     const StackOptions *options = folding->options;
-    ChargePlan plan = {.under_markers = options->by == BY_MARKERS,
-                       .whole_wave = options->query.whole_wave,
-                       .raw_clock = folding->capture->options.raw_clock,
-                       .regions = options->by == BY_REGIONS ? regions_of(folding->capture, &options->query) : NULL,
-                       .flow = folding->flow};
+    ScopePlan scopes = {.under_markers = options->by == BY_MARKERS,
+                        .whole_wave = options->query.whole_wave,
+                        .raw_clock = folding->capture->options.raw_clock,
+                        .regions = options->by == BY_REGIONS ? regions_of(folding->capture, &options->query) : NULL};
+    ChargePlan plan = {scopes, options->states && trace->index.has.stalls, folding->flow};
     const Charges *charges = charges_of(trace, &folding->waves, &plan, err);
     if (!charges)
         return false;
     *outcome = (Outcome){charges->is_known, charges->base.is_partial};
-    folding->found_structure |= charges->found_scopes || (plan.flow && plan.flow->loops.count);
-    bool ok = add_scopes(folding, charges);
+    folding->found_structure |= charges->scopes.has_scopes || (plan.flow && plan.flow->loops.count);
+    bool ok = scope_frames(folding->profile, &charges->scopes, true, &folding->scope_nodes);
     for (size_t i = 0; ok && i < charges->items.count; i++)
         ok = place_charge(folding, trace, &charges->items.items[i], last);
     result_release(charges);
@@ -203,14 +156,13 @@ static const char *shortcoming(const CodeFolding *folding, const Trace *trace, c
     const Filter *filter = folding->filter;
     bool is_filtered = filter->where.count || filter->places->count || filter->kernel;
     if (!trace->index.has.thread_trace)
-        return "this folder holds PC samples and no thread trace; rocprofv3 --att collects one";
+        return ONLY_PC_SAMPLES;
     if (!costs->is_known && costs->is_partial)
         return "the wave files that this needs are absent";
     if (!costs->is_known && is_filtered && trace->index.waves.count)
         return NULL;
     if (!costs->is_known)
-        return "no wave was traced instruction by instruction; try another --att-target-cu, a wider "
-               "--att-shader-engine-mask or a larger launch";
+        return how_to_trace_a_wave(trace);
     if (folding->options->metric == METRIC_STALL && !trace->index.has.stalls)
         return "rocprofv2 records no stall; rocprofv3 --att does";
     if (folding->options->states && !trace->index.has.stalls)
@@ -220,13 +172,6 @@ static const char *shortcoming(const CodeFolding *folding, const Trace *trace, c
     if (folding->options->by == BY_SOURCE && !trace->code.has_source)
         return "no source lines, so instructions are shown instead; compile with -g or -gline-tables-only to get them";
     return NULL;
-}
-
-static bool add_shortcoming(CodeFolding *folding, const char *text, const Domain *domain) {
-    for (size_t i = 0; i < folding->shortcomings.count; i++)
-        if (!strcmp(folding->shortcomings.items[i].text, text))
-            return ++folding->shortcomings.items[i].other_domains;
-    return vec_push(&folding->shortcomings, (Shortcoming){text, domain->name, 0});
 }
 
 /* Files that have no weight count too, so that a file's name does not depend on the metric. */
@@ -257,22 +202,15 @@ static bool fold_domain(CodeFolding *folding, Trace *trace, sqtt_error *err) {
     folding->profile->partial |=
         outcome.is_partial || (outcome.is_known && options->metric == METRIC_STALL && !trace->index.has.stalls);
     const char *note = shortcoming(folding, trace, &outcome);
-    return !note || add_shortcoming(folding, note, trace->domain) || fail_memory(err);
+    return !note || shortcomings_add(&folding->shortcomings, note, trace->domain) || fail_memory(err);
 }
 
 static bool describe(const CodeFolding *folding, sqtt_error *err) {
     static const char *const units[] = {"cycles", "latency cycles", "stall cycles", "idle cycles", "hits"};
     Profile *profile = folding->profile;
     Metric metric = folding->options->metric;
-    for (size_t i = 0; i < folding->shortcomings.count; i++) {
-        Shortcoming lack = folding->shortcomings.items[i];
-        const char *domain = lack.first_domain->bytes;
-        const Text *note = lack.other_domains ? intern_format(profile->context, "%s and %zu more: %s", domain,
-                                                              lack.other_domains, lack.text)
-                                              : intern_format(profile->context, "%s: %s", domain, lack.text);
-        if (!profile_add_note(profile, note, err))
-            return false;
-    }
+    if (!shortcomings_note(&folding->shortcomings, profile, units[metric], err))
+        return false;
     StacksBy by = folding->options->by;
     const char *absence = by == BY_LOOPS     ? "no traced wave ran a loop"
                           : by == BY_REGIONS ? "no executed instruction is in any region"
@@ -280,11 +218,7 @@ static bool describe(const CodeFolding *folding, sqtt_error *err) {
     if (absence && !folding->found_structure && profile_has_weight(profile) &&
         !profile_add_note(profile, intern_string(profile->context, absence), err))
         return false;
-    if (!(profile->unit = intern_string(profile->context, units[metric])))
-        return fail_memory(err);
-    return profile->notes.count || profile_has_weight(profile) ||
-           profile_add_note(profile,
-                            intern_format(profile->context, "no selected wave has any traced %s", units[metric]), err);
+    return (profile->unit = intern_string(profile->context, units[metric])) || fail_memory(err);
 }
 
 static Profile *without_markers(Context *context, sqtt_error *err) {

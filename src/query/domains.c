@@ -5,8 +5,8 @@
 #include "trace/kernels.h"
 
 typedef struct {
-    const Text *domain, *path, *layout, *architecture, *counters;
-    int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names;
+    const Text *domain, *path, *layout, *architecture, *counters, *architectures;
+    int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
     Cell clock_ghz;
     bool thread_trace, pc_sampling, records_partial;
 } DomainRow;
@@ -21,6 +21,16 @@ static bool list_counters(const Trace *trace, const Text **list) {
     for (size_t i = 0; i < trace->index.counter_names.count; i++)
         buffer_format(&names, i ? " %s" : "%s", trace->index.counter_names.items[i]->bytes);
     bool ok = !trace->index.counter_names.count || (*list = intern_buffer(trace_context(trace), &names));
+    buffer_free(&names);
+    return ok;
+}
+
+static bool list_architectures(const Trace *trace, const Text **list) {
+    Buffer names = {0};
+    for (int i = 0; i < ARCHITECTURE_COUNT; i++)
+        if (trace->architectures >> i & 1)
+            buffer_format(&names, names.length ? " %s" : "%s", ARCHITECTURE_NAMES[i]);
+    bool ok = !trace->architectures || (*list = intern_buffer(trace_context(trace), &names));
     buffer_free(&names);
     return ok;
 }
@@ -73,6 +83,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     *row = (DomainRow){.domain = trace->domain->name,
                        .path = trace->domain->path,
                        .architecture = trace->architecture,
+                       .generation = trace->index.generation,
                        .records = MISSING,
                        .clock_ghz =
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
@@ -89,7 +100,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     if (!trace->has_launches)
         row->launched = MISSING;
     count_code(trace, row);
-    if (!list_counters(trace, &row->counters))
+    if (!list_counters(trace, &row->counters) || !list_architectures(trace, &row->architectures))
         return step_out_of_memory(err);
     return struct_scan_offer(scan, row, 1);
 }
@@ -118,6 +129,8 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(BOOLEAN, DomainRow, pc_sampling),
         FIELD(BOOLEAN, DomainRow, records_partial),
         FIELD(TEXT, DomainRow, path),
+        FIELD(TEXT, DomainRow, architectures),
+        FIELD(INTEGER, DomainRow, generation),
 
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);

@@ -42,7 +42,7 @@ static bool prepare(InstructionScan *self, const Trace *trace) {
     if (!vec_reserve(&self->seen, counted_rows))
         return false;
     self->seen.count = counted_rows;
-    return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace);
+    return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace, RETIRE_SURELY);
 }
 
 static bool begin_domain(CaptureScan *scan, sqtt_error *err) {
@@ -63,7 +63,9 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
 
 static inline void fill_row(InstructionScan *self, const Instruction *at, InstructionRow *row) {
     bool is_matched = at->row != UNMATCHED_ROW, has_states = is_matched && self->has_stalls;
-    int64_t stall = min_i64(at->stall, at->duration);
+    Instruction states = *at;
+    if (has_states)
+        make_states(&states, self->wave.instructions.rows);
     *row = (InstructionRow){
         .wave = self->wave.wave,
         .code = at->row >= 0 ? &self->base.cursor.trace->code.rows.items[at->row] : NULL,
@@ -73,11 +75,11 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
         .stall = self->has_stalls ? at->stall : MISSING,
         .duration = at->duration,
         .idle = at->idle,
-        .cycles = is_matched ? at->duration + at->idle : MISSING,
+        .cycles = is_matched ? instruction_cycles(at) : MISSING,
         .line = is_matched ? at->line : MISSING,
-        .running = has_states ? at->duration - stall : MISSING,
-        .waiting = has_states ? stall + at->idle : MISSING,
-        .occurrence = self->seen.count && at->row >= 0 ? self->seen.items[at->row]++ : MISSING};
+        .running = has_states ? states.duration - states.stall : MISSING,
+        .waiting = has_states ? states.stall + states.idle : MISSING,
+        .occurrence = self->seen.count && at->row >= 0 ? (self->seen.items[at->row] += !at->continues) - 1 : MISSING};
 }
 
 static Step produce_instructions(Scan *scan, sqtt_error *err) {
@@ -161,7 +163,7 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
         const CodeRow *code = i < count ? &trace->code.rows.items[i] : NULL;
         Cost cost = costs->rows[i];
         bool is_matrix = code && code->class_id == CLASS_MATRIX;
-        CostRow row = {code, trace->domain->name, cost, add_known(cost.latency, cost.idle),
+        CostRow row = {code, trace->domain->name, cost, cost_cycles(cost),
                        is_matrix ? matrix_cycles(code, matrix_model_of(question)) : MISSING};
         ok = table_append_structs(table, &COST_LAYOUT, &row, 1, err);
     }

@@ -1,5 +1,5 @@
-/* capture:matrix() */
-#include "analysis/matrix.h"
+/* capture:matrix() and :late_waves() */
+#include "analysis/late_waves.h"
 
 #include "query/capture_scan.h"
 
@@ -27,20 +27,27 @@ static const Field FIELDS[] = {
 };
 static const Layout MATRIX_LAYOUT = LAYOUT(MatrixUnit, FIELDS);
 
-static bool add_units(Table *table, const Question *question, sqtt_error *err) {
+/* Sets *use to NULL where the trace cannot say. With no code, nothing tells a matrix instruction from another; with no
+ * stall, nothing says when it issued. */
+static bool ask_matrix_use(const Question *question, const MatrixUse **use, sqtt_error *err) {
     Trace *trace = question->trace;
+    *use = NULL;
     if (!check_architecture(question, err))
         return false;
-    /* With no code, nothing tells a matrix instruction from another; with no stall, nothing says when it issued. */
     if (!trace->code.rows.count || !trace->index.has.stalls)
         return true;
     const Flow *flow = capture_flow(question->capture, trace, err);
-    if (!flow)
-        return false;
-    const MatrixUse *use = matrix_use_of(trace, &question->waves, flow, matrix_model_of(question), err);
+    *use = flow ? matrix_use_of(trace, &question->waves, flow, matrix_model_of(question), err) : NULL;
     result_release(flow);
-    if (!use)
+    return *use != NULL;
+}
+
+static bool add_units(Table *table, const Question *question, sqtt_error *err) {
+    const MatrixUse *use;
+    if (!ask_matrix_use(question, &use, err))
         return false;
+    if (!use)
+        return true;
     if (use->base.is_partial)
         table_note_gaps(table, use->units.count ? LACKS_ROWS | LACKS_TERMS : LACKS_ROWS);
     for (size_t i = 0; i < use->units.count; i++)
@@ -53,4 +60,47 @@ static bool add_units(Table *table, const Question *question, sqtt_error *err) {
 
 Table *query_matrix(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &MATRIX_LAYOUT, add_units, err);
+}
+
+typedef struct {
+    const CodeRow *code;
+    const Text *domain, *cause;
+    int64_t cycles;
+} LateRow;
+
+static const Field LATE_FIELDS[] = {
+    FIELD(TEXT, LateRow, domain),
+    FIELD_VIA(INTEGER, LateRow, code, line),
+    FIELD_VIA(TEXT, LateRow, code, text),
+    FIELD(TEXT, LateRow, cause),
+    TOTAL(LateRow, cycles),
+    FIELD_VIA(TEXT, LateRow, code, source),
+};
+static const Layout LATE_LAYOUT = LAYOUT(LateRow, LATE_FIELDS);
+
+static bool add_late_waves(Table *table, const Question *question, sqtt_error *err) {
+    const Code *code = &question->trace->code;
+    const MatrixUse *use;
+    if (!ask_matrix_use(question, &use, err))
+        return false;
+    if (!use)
+        return true;
+    const LateWaves *late = late_waves_of(question->trace, &question->waves, use, err);
+    result_release(use);
+    if (!late)
+        return false;
+    note_if_partial(table, &late->base);
+    bool ok = true;
+    for (size_t i = 0; ok && i < late->blames.count; i++) {
+        Blame blamed = late->blames.items[i];
+        LateRow row = {culprit_row(blamed.culprit, code), question->trace->domain->name,
+                       intern_string(table->context, culprit_cause(blamed.culprit, code)), blamed.cycles};
+        ok = row.cause ? table_append_structs(table, &LATE_LAYOUT, &row, 1, err) : fail_memory(err);
+    }
+    result_release(late);
+    return ok;
+}
+
+Table *query_late_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &LATE_LAYOUT, add_late_waves, err);
 }

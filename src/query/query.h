@@ -17,6 +17,7 @@ typedef struct {
     bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
     bool stats;           /* read the stats CSV too */
     bool members;         /* list the files in the trace folders too */
+    bool scopes;          /* split elapsed time by marker scope or region */
     int64_t bins;         /* of time; 0 is 1 */
     ResidencyScope residency_scope;
     Regions regions; /* in place of the capture's own */
@@ -36,9 +37,9 @@ typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_er
 
 TableQuery query_access_patterns, query_accesses, query_activity, query_agents, query_code_objects, query_counters,
     query_kernels, query_occupancy, query_recorded_totals, query_samples, query_sections, query_calls, query_code,
-    query_commands, query_diagnostics, query_dispatch_links, query_domains, query_files, query_funcmap,
-    query_instructions, query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records,
-    query_scopes, query_sources, query_wait_links, query_waits, query_waves;
+    query_commands, query_diagnostics, query_dispatch_links, query_domains, query_elapsed, query_kernel_times,
+    query_late_waves, query_files, query_funcmap, query_instructions, query_iterations, query_loop_lines, query_loops,
+    query_markers, query_matrix, query_records, query_scopes, query_sources, query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;
@@ -59,6 +60,7 @@ typedef enum {
     BY_LOOPS,
     BY_REGIONS,
     BY_CODE_OBJECT,
+    BY_ELAPSED,
     BY_COMMANDS,
     BY_SAMPLES
 } StacksBy;

@@ -1,23 +1,8 @@
 #include "query/stacks.h"
 
-const char *const STACKS_BY_NAMES[] = {"",         "markers", "source", "loops", "regions", "code-object",
-                                       "commands", "samples", NULL};
+const char *const STACKS_BY_NAMES[] = {"",        "markers",  "source",  "loops", "regions", "code-object",
+                                       "elapsed", "commands", "samples", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
-
-bool profile_has_weight(const Profile *profile) {
-    for (size_t i = 0; i < profile->nodes.count; i++)
-        if (profile->nodes.items[i].self)
-            return true;
-    return false;
-}
-
-uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) {
-    uint32_t node = ROOT_NODE;
-    if (code_object != MISSING)
-        node =
-            profile_child(profile, node, intern_format(profile->context, "code_object_%lld", (long long)code_object));
-    return kernel ? profile_child(profile, node, kernel) : node;
-}
 
 bool other_shards_have_records(const Capture *capture) {
     for (size_t i = 0; i < capture->other_domains.count; i++)
@@ -30,6 +15,7 @@ static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, s
     options.by = by;
     bool is_by_time = by == BY_MARKERS && !options.isa && !options.states && options.metric == METRIC_CYCLES;
     Profile *profile = by == BY_SAMPLES    ? sample_stacks(capture, &options, err)
+                       : by == BY_ELAPSED  ? elapsed_stacks(capture, &options, err)
                        : by == BY_COMMANDS ? command_stacks(capture, err)
                                            : (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
@@ -116,6 +102,10 @@ static const char *fault_in(const Capture *capture, const StackOptions *options,
     }
     if (by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES))
         return "only a thread trace has metrics and states";
+    if (by == BY_ELAPSED && options->metric != METRIC_CYCLES) {
+        give_reason(options, "elapsed-metric");
+        return "elapsed time is in cycles, and has no other metric";
+    }
     if (by >= BY_COMMANDS && capture->is_sharded)
         return "only the stacks of thread traces can be sharded";
     if (capture_has_file(capture, FILE_FOLDED) && capture->domains.count)

@@ -47,6 +47,15 @@ static int32_t add_track(Planner *planner, const Text *group_name, const Text *n
     return row.kind && vec_push(&planner->rows, row) ? row.track : 0;
 }
 
+/* The label names a wave for scripts; this names it for people. NULL if memory ran out. */
+static const Text *wave_title(Planner *planner, Wave *wave) {
+    const Text *label = wave_label(planner->plan->trace, wave);
+    if (!label || !trace_is_rdna(planner->plan->trace) || wave->cu == UNKNOWN_CU)
+        return label;
+    return intern_format(planner->context, "SE%d/SA%d/WGP%d%s", wave->se, wave->cu / WGPS_PER_ARRAY,
+                         wave->cu % WGPS_PER_ARRAY, strstr(label->bytes, "/SIMD"));
+}
+
 static int32_t add_wave_track(Planner *planner, Wave *wave, const Text *name, const char *kind) {
     const Text *kernel = wave->kernel_name ? wave->kernel_name : intern_string(planner->context, "[unknown kernel]");
     int32_t track = add_track(planner, kernel, name, kind, wave->label);
@@ -55,10 +64,10 @@ static int32_t add_wave_track(Planner *planner, Wave *wave, const Text *name, co
     return track;
 }
 
-static bool add_instruction_tracks(Planner *planner, Wave *wave, int count) {
+static bool add_instruction_tracks(Planner *planner, Wave *wave, const Text *title, int count) {
     for (int i = 0; i < count; i++) {
-        const Text *name = i ? intern_format(planner->context, "%s instructions %d", wave->label->bytes, i + 1)
-                             : intern_format(planner->context, "%s instructions", wave->label->bytes);
+        const Text *name = i ? intern_format(planner->context, "%s instructions %d", title->bytes, i + 1)
+                             : intern_format(planner->context, "%s instructions", title->bytes);
         int32_t track = add_wave_track(planner, wave, name, "instructions");
         if (!track)
             return false;
@@ -84,11 +93,12 @@ static bool add_kernel_tracks(Planner *planner, const Selection *selection, sqtt
         for (Instruction at; ok && next_instruction(&traced.instructions, &at);)
             pack_slice(&packing, &at.time, at.time + at.duration);
         bool has_scopes = regions_of(plan->capture, &plan->options.query)->count ? wave->is_traced : wave->records;
+        const Text *title;
         if (ok && (has_scopes || packing.count))
-            ok = (wave_label(plan->trace, wave) &&
+            ok = ((title = wave_title(planner, wave)) &&
                   (!has_scopes ||
-                   (plan->tracks[wave->number].markers = add_wave_track(planner, wave, wave->label, "markers"))) &&
-                  add_instruction_tracks(planner, wave, packing.count)) ||
+                   (plan->tracks[wave->number].markers = add_wave_track(planner, wave, title, "markers"))) &&
+                  add_instruction_tracks(planner, wave, title, packing.count)) ||
                  fail_memory(err);
     }
     plan->lacks_slices |= files.lacks_some;
@@ -104,7 +114,7 @@ static bool add_slot_tracks(Planner *planner) {
         if (wave->start == MISSING)
             continue;
         if (!before || before - before->instance != wave - wave->instance) {
-            const Text *label = wave_label(plan->trace, wave);
+            const Text *label = wave_title(planner, wave);
             const Text *name = label ? intern(planner->context, label->bytes, strcspn(label->bytes, "#")) : NULL;
             if (!add_track(planner, intern_string(planner->context, "[wave slots]"), name, "waves", NULL))
                 return false;

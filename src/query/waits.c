@@ -8,7 +8,7 @@ typedef struct {
     const CodeRow *code;
     const Text *domain, *cause;
     Cost cost;
-    int64_t cycles, hidden, exposed;
+    int64_t cycles, hidden, exposed, blocked;
 } WaitRow;
 
 static const Field WAIT_FIELDS[] = {
@@ -21,6 +21,7 @@ static const Field WAIT_FIELDS[] = {
     TOTAL(WaitRow, hidden),
     TOTAL(WaitRow, exposed),
     FIELD(TEXT, WaitRow, domain),
+    TOTAL(WaitRow, blocked),
 };
 static const Layout WAIT_LAYOUT = LAYOUT(WaitRow, WAIT_FIELDS);
 
@@ -29,7 +30,8 @@ static bool add_wait(Table *table, const Trace *trace, const WaitCost *wait, sqt
                    .domain = trace->domain->name,
                    .cause = intern_string(table->context, CAUSE_NAMES[wait->cause]),
                    .cost = wait->cost,
-                   .cycles = wait->cost.latency + wait->cost.idle,
+                   .cycles = cost_cycles(wait->cost),
+                   .blocked = wait->blocked,
                    .hidden = wait->hidden};
     if (!row.cause)
         return fail_memory(err);

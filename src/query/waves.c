@@ -9,6 +9,7 @@ typedef struct {
     const Kernel *kernel;
     int64_t duration, records;
     Cost cost;
+    int32_t shader_array, wgp;
     bool traced;
 } WaveRow;
 
@@ -41,7 +42,10 @@ static bool begin_domain(WaveScan *self, sqtt_error *err) {
 static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {
     const Trace *trace = self->base.cursor.trace;
     const Engine *engine = trace_find_engine(trace, wave->se);
+    bool is_in_wgp = trace_is_rdna(trace) && wave->cu != UNKNOWN_CU;
     *row = (WaveRow){.wave = wave,
+                     .shader_array = is_in_wgp ? wave->cu / WGPS_PER_ARRAY : -1,
+                     .wgp = is_in_wgp ? wave->cu % WGPS_PER_ARRAY : -1,
                      .kernel = wave->kernel,
                      .duration = wave->start == MISSING || wave->stop == MISSING ? MISSING : wave->stop - wave->start,
                      .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records
@@ -99,6 +103,8 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD_VIA(INTEGER, WaveRow, kernel, code_object),
         WAVE_LABEL_FIELD(WaveRow),
         FIELD_VIA_AS("launched", BOOLEAN, WaveRow, wave, is_launched),
+        FIELD(INTEGER, WaveRow, shader_array),
+        FIELD(INTEGER, WaveRow, wgp),
     };
     static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
     return capture_table(capture, &source, options, err);

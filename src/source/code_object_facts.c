@@ -63,6 +63,7 @@ static bool read_kernel(ObjectFacts *facts, Packed *packed, Context *context) {
                  {".agpr_count", &own->agprs},
                  {".sgpr_count", &own->sgprs},
                  {".group_segment_fixed_size", &own->lds_bytes},
+                 {".private_segment_fixed_size", &own->scratch_bytes},
                  {".wavefront_size", &own->wave_size}};
     for (uint64_t left = count_of(next_value(packed), MPACK_TOKEN_MAP); left && !packed->is_damaged; left--) {
         Chars key = next_value(packed).text;

@@ -7,12 +7,16 @@
 
 enum { NO_ROW = -1, UNMATCHED_ROW = -2, NO_FUNCTION = -1 };
 
-/* Each may be MISSING. */
 typedef struct {
-    int64_t hits, latency, stall, idle;
+    int64_t hits, latency, stall, idle; /* as the profiler counts them; each may be MISSING */
+    int64_t overlap;                    /* see Instruction */
 } Cost;
 
-#define MISSING_COST ((Cost){MISSING, MISSING, MISSING, MISSING})
+#define MISSING_COST ((Cost){MISSING, MISSING, MISSING, MISSING, 0})
+
+static inline int64_t cost_cycles(Cost cost) {
+    return add_known(cost.latency, cost.idle) - cost.overlap;
+}
 
 /* What kind of work an opcode stands for. */
 typedef enum {
@@ -42,6 +46,7 @@ typedef struct {
 
     /* Filled in when the trace is loaded. */
     InstructionClass class_id;
+    bool ends_wave;
     const Text *opcode, *class_name, *function_name;
 } CodeRow;
 

@@ -5,12 +5,15 @@
 #include "trace/place.h"
 #include "trace/resources.h"
 
+enum { NO_WORKGROUP = -1 };
+
 /* A wave starts or ends. */
 typedef struct {
     int64_t time;
     Place place;
     uint32_t kernel_id;
     uint16_t se;
+    int8_t workgroup; /* or NO_WORKGROUP */
     bool is_start;
 } OccupancyRow;
 
@@ -31,6 +34,7 @@ typedef struct {
     VEC(OccupancyRow) rows; /* in any order */
     VEC(KernelEntry) kernels;
     VEC(DispatchEvent) dispatches;
+    VEC(int) lossy_engines;
     bool present;
     bool is_coarse; /* times are rounded down to a multiple of 8 */
 } Occupancy;
@@ -39,6 +43,7 @@ static inline void occupancy_clear(Occupancy *occupancy) {
     vec_free(&occupancy->rows);
     vec_free(&occupancy->kernels);
     vec_free(&occupancy->dispatches);
+    vec_free(&occupancy->lossy_engines);
     *occupancy = (Occupancy){0};
 }
 

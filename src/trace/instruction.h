@@ -5,10 +5,12 @@
 
 typedef struct {
     int64_t time, stall, duration;
-    int64_t idle;  /* the gap before it; MISSING if it is unmatched */
-    uint32_t line; /* 0 if it is unmatched */
-    int32_t row;   /* see code_row_of_line */
+    int64_t idle;    /* the gap before it; MISSING if it is unmatched */
+    int64_t overlap; /* on RDNA, how much of its duration an earlier instruction's covers too */
+    uint32_t line;   /* 0 if it is unmatched */
+    int32_t row;     /* see code_row_of_line */
     uint32_t category;
+    bool continues; /* it is the second row of a barrier, for which newer decoders write two */
 } Instruction;
 
 /* How often executions of a wait retired one memory instruction. Both are lines. */
@@ -78,6 +80,8 @@ typedef struct {
     const CodeRow *rows;
     int64_t time;
     int64_t reached; /* the cycle up to which the wave's time is accounted for */
+    int32_t last_row;
+    bool overlaps;
 } InstructionWalk;
 
 /* This defines idle: the time from the wave's begin, or from the latest end of a matched instruction, to the next.
@@ -102,14 +106,69 @@ static inline __attribute__((always_inline)) bool next_instruction(InstructionWa
         instruction->row = UNMATCHED_ROW;
         instruction->line = 0;
         instruction->idle = MISSING;
+        instruction->overlap = 0;
+        instruction->continues = false;
+        walk->last_row = UNMATCHED_ROW;
         return true;
     }
     bool is_listed = LIKELY(!(packed.stall_and_flags & PACKED_UNLISTED));
     instruction->row = is_listed ? (int32_t)(packed.site & INT32_MAX) : NO_ROW;
     instruction->line = is_listed ? (uint32_t)walk->rows[packed.site].line : packed.site;
     instruction->idle = max_i64(0, instruction->time - walk->reached);
+    instruction->overlap =
+        UNLIKELY(walk->overlaps) ? min_i64(instruction->duration, max_i64(0, walk->reached - instruction->time)) : 0;
+    instruction->continues =
+        UNLIKELY(instruction->row == walk->last_row) && is_listed && walk->rows[packed.site].class_id == CLASS_BARRIER;
+    walk->last_row = instruction->row;
     walk->reached = max_i64(walk->reached, instruction->time + instruction->duration);
     return true;
+}
+
+/* Like next_instruction, but the same whichever decoder wrote the rows: a barrier is one instruction from its issue to
+ * its release, and an s_endpgm that did not stall begins where the instruction before it ended. */
+static inline __attribute__((always_inline)) bool next_execution(InstructionWalk *walk, Instruction *instruction) {
+    int64_t reached = walk->reached;
+    if (!next_instruction(walk, instruction))
+        return false;
+    if (UNLIKELY(instruction->row < 0))
+        return true;
+    int64_t start = instruction->time, stop = start + instruction->duration;
+    if (UNLIKELY(walk->next == walk->end)) {
+        if (walk->rows[instruction->row].ends_wave && !instruction->stall)
+            start -= instruction->idle;
+    } else if (UNLIKELY(walk->next->site == (uint32_t)instruction->row)) {
+        InstructionWalk ahead = *walk;
+        Instruction rest;
+        if (next_instruction(&ahead, &rest) && rest.continues) {
+            *walk = ahead;
+            start += min_i64(instruction->stall, instruction->duration);
+            stop = max_i64(stop, rest.time + rest.duration);
+            instruction->stall = stop - start;
+        }
+    }
+    instruction->idle = max_i64(0, start - reached);
+    instruction->time = start;
+    instruction->duration = stop - start;
+    return true;
+}
+
+/* Rewrites a matched instruction so that its stall is all the time for which it held its wave up, and the rest of its
+ * duration is running. */
+static inline void make_states(Instruction *instruction, const CodeRow *rows) {
+    bool ends_wave = instruction->row >= 0 && rows[instruction->row].ends_wave;
+    int64_t shift = UNLIKELY(ends_wave) ? instruction->overlap - instruction->idle : instruction->overlap;
+    bool never_runs = ends_wave || (instruction->row >= 0 && rows[instruction->row].class_id == CLASS_BARRIER);
+    instruction->time += shift;
+    instruction->duration -= shift;
+    instruction->stall =
+        never_runs ? instruction->duration : min_i64(instruction->duration, max_i64(0, instruction->stall - shift));
+    instruction->idle = ends_wave ? 0 : instruction->idle;
+    instruction->overlap = 0;
+}
+
+/* What a matched instruction adds to its wave's life. */
+static inline int64_t instruction_cycles(const Instruction *instruction) {
+    return instruction->idle + instruction->duration - instruction->overlap;
 }
 
 static inline void cost_add(Cost *cost, const Instruction *instruction) {
@@ -117,4 +176,5 @@ static inline void cost_add(Cost *cost, const Instruction *instruction) {
     cost->latency += instruction->duration;
     cost->stall += instruction->stall;
     cost->idle += instruction->idle;
+    cost->overlap += instruction->overlap;
 }

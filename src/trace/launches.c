@@ -43,18 +43,29 @@ static void abandon_open_wave(Pairing *pairing) {
     pairing->is_open = false;
 }
 
+/* False if memory ran out. */
+static bool note_loss(Trace *trace, int se) {
+    Engine *engine = trace_add_engine(trace, se);
+    if (engine)
+        engine->lost_data = true;
+    return engine != NULL;
+}
+
 static bool take_row(Pairing *pairing, const OccupancyRow *row) {
+    if (!row->is_start && !pairing->is_open) {
+        note_fault(pairing, DIAGNOSTIC_RETIRE_WITHOUT_LAUNCH, row->se, row->place, row->time);
+        return note_loss(pairing->trace, row->se) || fail_memory(pairing->reading->err);
+    }
     if (!row->is_start) {
-        if (pairing->is_open)
-            vec_last(&pairing->trace->waves)->stop = row->time;
-        else
-            note_fault(pairing, DIAGNOSTIC_RETIRE_WITHOUT_LAUNCH, row->se, row->place, row->time);
+        vec_last(&pairing->trace->waves)->stop = row->time;
+        vec_last(&pairing->trace->waves)->is_retired = true;
         pairing->is_open = false;
         return true;
     }
     abandon_open_wave(pairing);
     Wave wave = wave_at(row->se, row->place, kernel_with_id(pairing, row->kernel_id));
     wave.start = row->time;
+    wave.workgroup = (int32_t)row->workgroup;
     wave.is_launched = true;
     pairing->is_open = wave.kernel && (vec_push(&pairing->trace->waves, wave) || fail_memory(pairing->reading->err));
     return pairing->is_open;
@@ -113,7 +124,7 @@ static bool add_unlaunched(Trace *trace, const LooseWaves *loose) {
         Wave wave = loose->items[i];
         wave.kernel = trace->unknown_kernel;
         wave.number = (uint32_t)trace->waves.count;
-        if (!vec_push(&trace->waves, wave))
+        if (!vec_push(&trace->waves, wave) || (trace->has_launches && !note_loss(trace, wave.se)))
             return false;
     }
     vec_sort(&trace->waves, by_place_and_start);
@@ -128,6 +139,9 @@ static bool build(Pairing *pairing, LooseWaves *loose) {
         return false;
     for (size_t i = 0; i < occupancy->kernels.count; i++)
         if (!intmap_put_pointer(&pairing->entries, occupancy->kernels.items[i].id, &occupancy->kernels.items[i]))
+            return fail_memory(reading->err);
+    for (size_t i = 0; i < occupancy->lossy_engines.count; i++)
+        if (!note_loss(trace, occupancy->lossy_engines.items[i]))
             return fail_memory(reading->err);
     if (!pair_rows(pairing))
         return false;

@@ -40,11 +40,13 @@ static bool finish_code(Trace *trace) {
 }
 
 static bool name_architecture(Trace *trace) {
-    trace->architecture = trace->index.objects->architecture;
-    if (trace->architecture || trace->index.generation == MISSING)
-        return true;
-    trace->architecture = intern_format(trace_context(trace), "gfx%lld", (long long)trace->index.generation);
-    return trace->architecture != NULL;
+    const Text *name = trace->index.objects->architecture;
+    if (!name && trace->index.generation != MISSING &&
+        !(name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->index.generation)))
+        return false;
+    trace->architecture = name;
+    trace->architectures = architectures_named(name ? name->bytes : "gfx9");
+    return architectures_narrow(&trace->architectures, &trace->code);
 }
 
 /* Stored instructions name rows of code by position, so they are of no use if the input changed since it was last
@@ -62,6 +64,7 @@ static bool fill(Trace *trace, Occupancy *launches, const Reading *reading) {
     if (!note_records(trace) || !finish_code(trace) || !name_architecture(trace))
         return fail_memory(reading->err);
     trace->has_launches = launches->present;
+    trace->has_coarse_launches = launches->is_coarse;
     forget_stale_waves(trace);
     return launches_build(trace, launches, reading);
 }

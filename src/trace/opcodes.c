@@ -58,8 +58,13 @@ bool classify_instruction(Context *context, CodeRow *row) {
         kind++;
     row->opcode = intern(context, opcode, strcspn(opcode, " \t"));
     row->class_id = CLASSES[kind].class_id;
+    row->ends_wave = starts_with(opcode, "s_endpgm");
     row->class_name = intern_string(context, CLASS_NAMES[row->class_id]);
     return row->opcode && row->class_name;
+}
+
+bool awaits_workgroup(const CodeRow *row) {
+    return !strcmp(row->opcode->bytes, "s_barrier") || !strcmp(row->opcode->bytes, "s_barrier_wait");
 }
 
 const char *const CATEGORY_NAMES[CATEGORY_COUNT] = {"none", "smem", "salu",  "vmem",    "flat",    "lds", "valu",

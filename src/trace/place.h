@@ -6,6 +6,9 @@
 /* The limits are far above any GPU's, and let a place pack into PLACE_BITS. */
 enum { MAX_SE = 4095, MAX_CU = 1023, MAX_SIMD = 15, MAX_SLOT = 63, PLACE_BITS = 20 };
 
+/* On RDNA, the number of a compute unit is that of its WGP, plus this many for each shader array. */
+enum { WGPS_PER_ARRAY = 128 };
+
 typedef uint32_t Place;
 
 static inline Place place_of(uint64_t cu, uint64_t simd, uint64_t slot) {

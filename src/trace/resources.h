@@ -6,9 +6,10 @@
 /* Each may be MISSING. */
 typedef struct {
     int64_t vgprs, agprs, sgprs, lds_bytes, workgroup_size, wave_size;
+    int64_t scratch_bytes; /* for each lane */
 } Resources;
 
-#define UNKNOWN_RESOURCES ((Resources){MISSING, MISSING, MISSING, MISSING, MISSING, MISSING})
+#define UNKNOWN_RESOURCES ((Resources){MISSING, MISSING, MISSING, MISSING, MISSING, MISSING, MISSING})
 
 /* MISSING unless all three are known, and small enough to be the sides of a workgroup. */
 static inline int64_t workgroup_size_of(int64_t x, int64_t y, int64_t z) {

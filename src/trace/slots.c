@@ -11,6 +11,7 @@ Wave wave_at(int se, Place place, const Kernel *kernel) {
                   .start = MISSING,
                   .stop = MISSING,
                   .id = NO_WAVE_ID,
+                  .workgroup = NO_WORKGROUP,
                   .se = se,
                   .cu = place_cu(place),
                   .simd = place_simd(place),

@@ -2,6 +2,7 @@
  * it, but come from its source. Whoever holds a Trace must also keep its Domain alive. */
 #pragma once
 
+#include "trace/architecture.h"
 #include "trace/domain.h"
 #include "trace/result.h"
 #include "trace/source.h"
@@ -36,10 +37,11 @@ typedef struct {
     int64_t start, stop; /* each may be MISSING */
     int64_t records;     /* known once its engine is surveyed */
     int32_t se, cu, simd, slot, instance;
-    uint32_t number;  /* from 0, unique in this Trace */
-    WaveId id;        /* NO_WAVE_ID unless its instructions were traced */
-    bool is_launched; /* the trace has its start */
-    bool is_traced;   /* it has an id, and its instructions are not absent */
+    uint32_t number;              /* from 0, unique in this Trace */
+    WaveId id;                    /* NO_WAVE_ID unless its instructions were traced */
+    int32_t workgroup;            /* its number on the compute unit, as recorded; or NO_WORKGROUP */
+    bool is_launched, is_retired; /* the trace has its start; its end */
+    bool is_traced;               /* it has an id, and its instructions are not absent */
 } Wave;
 
 typedef VEC(Wave *) WaveList;
@@ -64,6 +66,7 @@ typedef struct {
     IntMap slot_by_place;
     bool has_records;
     bool lacks_records; /* some are absent or unreadable */
+    bool lost_data;     /* so that launches may be missing */
 
     bool is_surveyed, is_disordered;
     int64_t records, first_record_time, last_record_time;
@@ -79,8 +82,9 @@ typedef struct {
     TraceSource *source;
     TraceIndex index;
     Code code;
-    bool has_launches;
-    const Text *architecture; /* "gfx942"; or only the generation, "gfx9"; or NULL */
+    bool has_launches, has_coarse_launches;
+    const Text *architecture;    /* "gfx942"; or only the generation, "gfx9"; or NULL */
+    Architectures architectures; /* what that and the opcodes of the code allow */
     Results results;
     uint64_t digest; /* see Domain.stored_for */
 
@@ -118,8 +122,17 @@ static inline Description trace_describe(const Trace *trace, TracePart part, siz
     return trace->source->functions->describe(trace->source, part, number);
 }
 
+/* There only one SIMD of an engine is traced, durations are nominal and overlap, and matrix instructions queue. */
+static inline bool trace_is_rdna(const Trace *trace) {
+    return trace->index.generation >= 10;
+}
+
+static inline bool share_a_cu(const Wave *a, const Wave *b) {
+    return a->se == b->se && a->cu == b->cu;
+}
+
 static inline bool share_a_simd(const Wave *a, const Wave *b) {
-    return a->se == b->se && a->cu == b->cu && a->simd == b->simd;
+    return share_a_cu(a, b) && a->simd == b->simd;
 }
 
 /* For a wave that has an id, even though its instructions are gone. */

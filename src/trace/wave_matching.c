@@ -88,6 +88,7 @@ static bool match_by_peeking(Matching *matching, const ListedWave *listed, Loose
         tally_add(reading->tally, DIAGNOSTIC_WAVE_WITHOUT_LAUNCH, "%s", trace_describe(trace, PART_WAVE, id).text);
     Wave alone = {.start = facts.begin,
                   .stop = facts.end >= facts.begin ? facts.end : MISSING,
+                  .workgroup = NO_WORKGROUP,
                   .se = listed->se,
                   .cu = cu,
                   .simd = listed->simd,

@@ -20,11 +20,15 @@ static void free_job(void *result) {
     intmap_free(&job->link_numbers);
 }
 
-static InstructionWalk walk_of(const Code *code, WaveContents contents, const WaveFacts *facts) {
+static InstructionWalk walk_of(const Trace *trace, WaveContents contents, const WaveFacts *facts) {
     if (!contents.packed_count)
         return (InstructionWalk){0};
-    return (InstructionWalk){contents.packed, contents.packed + contents.packed_count, code->rows.items, 0,
-                             facts->begin};
+    return (InstructionWalk){.next = contents.packed,
+                             .end = contents.packed + contents.packed_count,
+                             .rows = trace->code.rows.items,
+                             .reached = facts->begin,
+                             .last_row = NO_ROW,
+                             .overlaps = trace_is_rdna(trace)};
 }
 
 static WaveContents contents_of(const DecodedWave *wave) {
@@ -36,16 +40,17 @@ static void note_fault(Faults *faults, int64_t time) {
         faults->first_time = time;
 }
 
-static void add_up(DecodedWave *wave, const Code *code) {
+static void add_up(DecodedWave *wave, const Trace *trace) {
     WaveFacts *facts = &wave->facts;
     Cost total = {0};
-    InstructionWalk walk = walk_of(code, contents_of(wave), facts);
+    InstructionWalk walk = walk_of(trace, contents_of(wave), facts);
+    walk.overlaps = false; /* nobody asks for a whole wave's, and this loop is the faster for it */
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
         if (UNLIKELY(instruction.row == UNMATCHED_ROW)) {
             note_fault(&facts->unmatched, instruction.time);
             continue;
         }
-        if (UNLIKELY(instruction.row == NO_ROW) && code->present)
+        if (UNLIKELY(instruction.row == NO_ROW) && trace->code.present)
             note_fault(&facts->unknown_line, instruction.time);
         if (UNLIKELY(instruction.stall > instruction.duration))
             note_fault(&facts->stall_above_duration, instruction.time);
@@ -95,7 +100,7 @@ static void run_job(const void *shared, size_t number, void *result, void *scrat
     for (DecodedWave *wave = job->waves.items; wave < job->waves.items + job->count; wave++) {
         if (wave->has_failed)
             continue;
-        add_up(wave, &trace->code);
+        add_up(wave, trace);
         if (wave->links.count && !merge_links(&wave->links, &job->link_numbers))
             wave->has_failed = !fail_memory(&wave->error);
     }
@@ -204,7 +209,7 @@ static void keep(const WaveStream *stream, WaveId id, const DecodedWave *decoded
 static void offer(const WaveStream *stream, const WaveFacts *facts, WaveContents contents, TracedWave *traced) {
     traced->is_read = true;
     traced->facts = *facts;
-    traced->instructions = walk_of(&stream->trace->code, contents, facts);
+    traced->instructions = walk_of(stream->trace, contents, facts);
     traced->links = contents.links;
     traced->link_count = contents.link_count;
 }

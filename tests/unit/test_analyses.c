@@ -37,8 +37,8 @@ TEST(idle_runs_from_the_latest_end_and_skips_what_is_unmatched) {
     MemoryTrace memory;
     open_trace(&memory, &(MemoryWave){0, 0, 100, 300, RAN(ran)}, 1, SIZE_MAX);
     const Costs *costs = costs_of(memory.trace, &memory.all, true, (CostScope){0}, &err);
-    assert_cost(costs->rows[LOAD - 1], (Cost){1, 40, 0, 110 - 100});
-    assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 3, 160 - 150});
+    assert_cost(costs->rows[LOAD - 1], (Cost){1, 40, 0, 110 - 100, 0});
+    assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 3, 160 - 150, 0});
     result_release(costs);
     memory_trace_close(&memory);
 }
@@ -53,8 +53,8 @@ TEST(numbers_too_large_to_pack_come_back_whole_from_memory_and_from_the_file) {
         const Costs *costs = costs_of(memory.trace, &memory.all, true, (CostScope){0}, &err);
         assert_int_equal(memory.decoding.store.has_file, !budget);
         assert_int_equal(memory.decoded, 1);
-        assert_cost(costs->rows[WAIT - 1], (Cost){1, longest, longest - 1, 0});
-        assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 0, 2 * late - 4 - longest});
+        assert_cost(costs->rows[WAIT - 1], (Cost){1, longest, longest - 1, 0, 0});
+        assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 0, 2 * late - 4 - longest, 0});
         result_release(costs);
         memory_trace_close(&memory);
     }

@@ -70,40 +70,43 @@ end
 ---@param is_filled boolean
 ---@return string
 local function path_of(values, area, place, is_filled)
-  local pieces, level, value, own = {}, nil, nil, nil
+  local pieces, level, value = {}, nil, nil
   for pixel = 0, area.width do
-    local x = area.left + pixel
     if values[pixel] ~= value then
       value = values[pixel]
-      own = value and ("%.1f"):format(place(value))
+      local x, own = area.left + pixel, value and ("%.1f"):format(place(value))
+      if own and not level then
+        pieces[#pieces + 1] = is_filled and ("M%d %.1fV%s"):format(x, place(0), own) or ("M%d %s"):format(x, own)
+      elseif own ~= level then
+        pieces[#pieces + 1] = own and ("H%dV%s"):format(x, own)
+          or is_filled and ("H%dV%.1fZ"):format(x, place(0))
+          or "H" .. x
+      end
+      level = own
     end
-    if own and not level then
-      pieces[#pieces + 1] = is_filled and ("M%d %.1fV%s"):format(x, place(0), own) or ("M%d %s"):format(x, own)
-    elseif own ~= level then
-      pieces[#pieces + 1] = own and ("H%dV%s"):format(x, own)
-        or is_filled and ("H%dV%.1fZ"):format(x, place(0))
-        or "H" .. x
-    end
-    level = own
   end
   return table.concat(pieces)
 end
 
----Gives each series its `levels`: its means or, when stacked, those added to the ones below.
+---Turns each series' sums into its `levels`: its means or, when stacked, those added to the ones below.
 ---@param list table[]
 ---@param is_stacked boolean?
+---@param width integer
 ---@return number least, number most
-local function level_out(list, is_stacked)
+local function level_out(list, is_stacked, width)
   local least, most, below = 0.0, 0.0, {}
   for _, series in ipairs(list) do
-    local levels, widths, peaks = {}, series.widths, series.peaks
-    for pixel, sum in pairs(series.sums) do
-      local level = is_stacked and (below[pixel] or 0) + sum or sum / widths[pixel]
-      local top = not is_stacked and peaks[pixel] > level and peaks[pixel] or level
-      levels[pixel], below[pixel] = level, level
-      least, most = level < least and level or least, top > most and top or most
+    local sums, widths, peaks = series.sums, series.widths, series.peaks
+    for pixel = 0, width do
+      local sum = sums[pixel]
+      if sum then
+        local level = is_stacked and (below[pixel] or 0) + sum or sum / widths[pixel]
+        local top = not is_stacked and peaks[pixel] > level and peaks[pixel] or level
+        sums[pixel], below[pixel] = level, level
+        least, most = level < least and level or least, top > most and top or most
+      end
     end
-    series.levels = levels
+    series.levels = sums
   end
   return least, most
 end
@@ -153,7 +156,7 @@ return function(canvas, spec)
   }
   local all, is_aggregated = resample(spec, area)
   local list = table.move(all, 1, math.min(#all, MOST_SERIES), 1, {})
-  local place = draw_levels(canvas, area, spec, level_out(list, spec.stacked))
+  local place = draw_levels(canvas, area, spec, level_out(list, spec.stacked, area.width))
   canvas:time_axis(area, spec.unit)
   local legend, shows_peaks = {}, is_aggregated and not spec.stacked and #list <= Canvas.COLOURS
   for i = #list, 1, -1 do

@@ -1,7 +1,8 @@
 // What the timeline shows of a trace. Each engine has its own clock; where several are shown, each starts at 0.
 
 /** @typedef {{waves: Row[], code: Map<number, Row>, executed: Record<string, Float64Array>, classAt: Uint8Array,
- *   scopes: Map<string, Row[]>, activity: Row[], residency: Row[], origins: Map<number, number>}} Trace */
+ *   scopes: Map<string, Row[]>, activity: Row[], residency: Row[], origins: Map<number, number>,
+ *   cuName: (row: Row) => string}} Trace */
 /** @typedef {{wave: Row, line?: number}} Chosen */
 
 /** @type {Record<string, string>} */
@@ -258,7 +259,7 @@ const PROJECTIONS = {
           return wave && (pickInstruction(trace, wave, time, slack, -1) ?? { text: wave.wave, wave });
         },
       }));
-      const note = `SE${chosen.wave.se}/CU${chosen.wave.cu ?? "?"}. A crowded pixel shows the class that fills most of it.`;
+      const note = `${trace.cuName(chosen.wave)}. A crowded pixel shows the class that fills most of it.`;
       const used = new Set([...trace.code.values()].map((row) => row.hits && row.class));
       return {
         lanes,
@@ -296,7 +297,7 @@ const PROJECTIONS = {
     scene(trace) {
       const originOf = (/** @type {Row} */ row) => trace.origins.get(row.se) ?? 0;
       const peak = trace.residency.reduce((most, row) => Math.max(most, row.level), 0);
-      const lanes = [...groupRows(trace.residency, (row) => `SE${row.se}/CU${row.cu}`)].map(([label, rows]) =>
+      const lanes = [...groupRows(trace.residency, trace.cuName)].map(([label, rows]) =>
         levelLane(label, rows, originOf(rows[0]), peak, LEVEL_COLOUR, (level) => `${level} waves`),
       );
       const note = `Resident waves, up to ${peak}, from each engine's first launch. CUs that were not observed are not shown.`;

@@ -34,7 +34,8 @@ async function loadTrace(data) {
     level: row.waves,
   }));
   const scopes = groupRows(rowsOf(data.scopes), (scope) => scope.wave);
-  return { waves, code, executed, classAt, scopes, activity: rowsOf(data.activity), residency, origins };
+  const cuName = (/** @type {Row} */ row) => `SE${row.se}/${data.cu_names[row.cu]}`;
+  return { waves, code, executed, classAt, scopes, activity: rowsOf(data.activity), residency, origins, cuName };
 }
 
 /** @type {(row: Row) => string[]} */

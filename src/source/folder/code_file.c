@@ -154,7 +154,7 @@ static CodeRow interpret(const RawRow *raw, size_t position, bool is_v2) {
         .line = is_v2 ? (int64_t)position : numbers[LINE],
         .code_object = is_v2 || !numbers[CODE_OBJECT] ? MISSING : numbers[CODE_OBJECT],
         .address = is_v2 ? MISSING : numbers[ADDRESS],
-        .cost = {numbers[HITS], numbers[LATENCY], numbers[STALL], numbers[IDLE]},
+        .cost = {numbers[HITS], numbers[LATENCY], numbers[STALL], numbers[IDLE], 0},
         .function = NO_FUNCTION,
     };
 }

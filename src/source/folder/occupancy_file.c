@@ -6,9 +6,10 @@ enum { EVENT_PACKET_LOSS = 6 };
 
 static const TupleShape ROW_SHAPE = {6, {MAX_CYCLE, MAX_CU, MAX_SIMD, MAX_SLOT, 1, UINT32_MAX}};
 
-static void add_row(Json *json, Occupancy *occupancy, int64_t se, const Tuple fields) {
+static void add_row(Json *json, Occupancy *occupancy, int64_t se, const Tuple fields, int workgroup) {
     OccupancyRow row = {.time = (int64_t)fields[0],
                         .place = place_of(fields[1], fields[2], fields[3]),
+                        .workgroup = (int8_t)workgroup,
                         .is_start = fields[4],
                         .kernel_id = (uint32_t)fields[5],
                         .se = (uint16_t)se};
@@ -22,15 +23,23 @@ static void read_engine(Json *json, Occupancy *occupancy) {
     while (!scan.ended && is_digit(json_peek(json))) {
         uint64_t bits = json_unsigned(json, UINT64_MAX);
         occupancy->is_coarse = true;
-        add_row(
-            json, occupancy, se,
-            (Tuple){bits >> 23 << 3, bits >> 19 & 15, bits >> 12 & 3, bits >> 14 & 15, bits >> 18 & 1, bits & 4095});
+        add_row(json, occupancy, se,
+                (Tuple){bits >> 23 << 3, bits >> 19 & 15, bits >> 12 & 3, bits >> 14 & 15, bits >> 18 & 1, bits & 4095},
+                NO_WORKGROUP);
         tuples_advance(json, &scan);
     }
     Tuple rows[TUPLE_BLOCK];
+    enum { HAS_WORKGROUP = 2, WORKGROUP, MORE_COLUMNS };
+    for (bool is_long = true; is_long && !scan.ended; tuples_advance(json, &scan)) {
+        uint64_t more[MORE_COLUMNS];
+        is_long = tuples_read_one(json, &ROW_SHAPE, rows[0], more, MORE_COLUMNS) == MORE_COLUMNS;
+        if (!json->failed)
+            add_row(json, occupancy, se, rows[0],
+                    is_long && more[HAS_WORKGROUP] ? (int)(more[WORKGROUP] & INT8_MAX) : NO_WORKGROUP);
+    }
     for (size_t count; (count = tuples_read(json, &scan, rows));)
         for (size_t i = 0; i < count; i++)
-            add_row(json, occupancy, se, rows[i]);
+            add_row(json, occupancy, se, rows[i], NO_WORKGROUP);
 }
 
 static bool describe_kernel(KernelEntry *kernel, const char *spelling, Context *context) {
@@ -78,7 +87,7 @@ static DispatchEvent read_dispatch(const cJSON *event) {
                                                member_count(event, "thread_dim_z"));
     return (DispatchEvent){member_count(event, "kernel_id"),
                            {member_count(event, "vgprs"), MISSING, member_count(event, "sgprs"),
-                            member_count(event, "lds_size"), workgroup_size, MISSING}};
+                            member_count(event, "lds_size"), workgroup_size, MISSING, MISSING}};
 }
 
 static void read_events(Json *json, Occupancy *occupancy, Tally *tally) {
@@ -88,8 +97,11 @@ static void read_events(Json *json, Occupancy *occupancy, Tally *tally) {
             cJSON *event = json_subtree(json);
             if (member_count(event, "kernel_id") != MISSING && !vec_push(&occupancy->dispatches, read_dispatch(event)))
                 json_fail_memory(json);
-            if (member_count(event, "type") == EVENT_PACKET_LOSS)
+            if (member_count(event, "type") == EVENT_PACKET_LOSS) {
                 tally_add(tally, DIAGNOSTIC_PACKET_LOSS, "%s: SE%d", json->path, (int)se);
+                if (!vec_push(&occupancy->lossy_engines, (int)se))
+                    json_fail_memory(json);
+            }
             cJSON_Delete(event);
         }
     }

@@ -16,7 +16,7 @@ bool stats_read(StatsRows *rows, const char *path, const Reading *reading) {
                        .code_object = csv_integer(&csv, CODE_OBJECT),
                        .address = csv_integer(&csv, ADDRESS),
                        .cost = {csv_integer(&csv, HITS), csv_integer(&csv, LATENCY), csv_integer(&csv, STALL),
-                                csv_integer(&csv, IDLE)}};
+                                csv_integer(&csv, IDLE), 0}};
         row.code_object = row.code_object ? row.code_object : MISSING;
         if (csv_accept_row(&csv) && row.text && row.text->bytes[0] != ';' && !starts_with(row.text->bytes, "label") &&
             !vec_push(rows, row))

@@ -1,4 +1,4 @@
-/* The Lua library and the bundled reports, compiled in by cmake/embed.cmake. */
+/* The Lua library, the bundled reports and the instruction catalogue, compiled in by cmake/embed.cmake. */
 #pragma once
 
 #include <stddef.h>
@@ -11,3 +11,6 @@ typedef struct {
 
 /* Ended by one with no path. */
 extern const BuiltinFile BUILTIN_FILES[];
+
+/* NULL if there is none. Its bytes are followed by a zero. */
+const BuiltinFile *find_builtin(const char *path);

@@ -1,0 +1,179 @@
+local elapsed = require "common.elapsed"
+local filters_waves = require "common.filters_waves"
+local sqtt = require "sqtt"
+
+local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
+
+local SHOWN_ROWS, MOST_KERNELS, KERNEL_WIDTH = 15, 8, 70
+local INSTRUCTION_COLUMNS = { "domain", "line", "text", "cause", "cycles", "through_barriers", "share", "source" }
+local DEFINITION =
+  "Each cycle in which a traced SIMD held a wave is charged once: to a matrix instruction that covers \z
+  it, to an instruction that issues, or else to what holds up the wave that issues next. A wait is charged to the \z
+  load that it waited for, and a barrier to what its last wave was doing (through_barriers). A share says where to \z
+  look; removing one cause can expose another."
+
+---@type table<string, fun(charges: sqtt.Table, capture: sqtt.Capture): sqtt.Table>
+local GROUPINGS = {}
+
+function GROUPINGS.instruction(charges)
+  return elapsed.add_up(charges, { "domain", "line", "text", "cause", "source" }):select(INSTRUCTION_COLUMNS)
+end
+
+function GROUPINGS.cause(charges)
+  return elapsed.add_up(charges, "cause")
+end
+
+---@param charges sqtt.Table
+---@param by string[]
+---@return sqtt.Table # with the largest cause of each row
+local function with_cause(charges, by)
+  local causes = charges:group { by = { "cause", table.unpack(by) }, cycles = { "sum", "cycles" } }
+  return elapsed.add_up(charges, by):join(causes:group { by = by, cause = { "max_by", "cause", "cycles" } }, by)
+end
+
+function GROUPINGS.source(charges)
+  return with_cause(
+    charges:derive("source", function(chain)
+      return chain and (chain:gsub(" %-> .*", "")) or "[no source]"
+    end, "source"),
+    { "source" }
+  )
+end
+
+function GROUPINGS.loop(charges, capture)
+  local own = charges:join(capture:loop_lines(), { "domain", "line" }, { keep_unmatched = true })
+  return with_cause(
+    own:derive("loop", function(header)
+      return header and "loop@" .. header or "[no loop]"
+    end, "header"),
+    { "domain", "loop", "header" }
+  )
+end
+
+function GROUPINGS.scope(charges)
+  return with_cause(
+    charges:derive("scope", function(scope)
+      return scope or "[no scope]"
+    end, "scope"),
+    { "scope" }
+  )
+end
+GROUPINGS.region = GROUPINGS.scope
+
+---@param kernels elapsed.Kernel[]
+---@return sqtt.Table
+local function table_of(kernels)
+  local rows = {}
+  for i, kernel in ipairs(kernels) do
+    rows[i] = { kernel.name, kernel.cycles, kernel.ns, kernel.timed, kernel.least, kernel.most, kernel.is_partial }
+  end
+  return sqtt.table(rows, { "kernel", "elapsed_cycles", "elapsed_ns", "dispatches", "least", "most", "partial" })
+end
+
+---@param out file*
+---@param kernels elapsed.Kernel[]
+local function write_kernels(out, kernels)
+  for i = 1, math.min(#kernels, MOST_KERNELS) do
+    local kernel = kernels[i]
+    local repeats = kernel.least
+      and (", the median of %d dispatches from %s to %s"):format(
+        kernel.timed,
+        format.number(kernel.least),
+        format.number(kernel.most)
+      )
+    out:write(format.kernel(safe(kernel.name), KERNEL_WIDTH), ": ", elapsed.describe(kernel), repeats or "", "\n")
+  end
+  out:write(#kernels > MOST_KERNELS and "… " .. format.count(#kernels - MOST_KERNELS, "more kernel") .. "\n" or "")
+end
+
+---@param rows sqtt.Table
+---@param has_domains boolean
+---@return sqtt.Table
+local function for_people(rows, has_domains)
+  local is_there, columns = {}, {}
+  for _, name in ipairs(rows:columns()) do
+    is_there[name] = name ~= "source" or #rows:where { source = { missing = false } } > 0
+  end
+  is_there.domain = is_there.domain and has_domains
+  for name in ("line loop scope share cycles through_barriers cause text source domain"):gmatch "%S+" do
+    columns[#columns + 1] = is_there[name] and name or nil
+  end
+  return rows:select(columns)
+end
+
+---@type sqtt.Report
+return {
+  summary = "How long each kernel took, and which instructions its SIMDs' time is charged to",
+  description = "Each cycle of each traced SIMD counts once, however many waves were resident.\n"
+    .. "-o X.svg draws the flame graph, as `svg --by elapsed` does.",
+  uses = { "table" },
+  options = {
+    group = {
+      default = "instruction",
+      alias = "by",
+      choices = { "instruction", "cause", "source", "loop", "scope", "region" },
+      help = "what a row is; a scope is the innermost marker scope, or --region",
+    },
+  },
+  one_pass = true,
+  run = function(capture, options, out)
+    if options.format == "svg" or (options.output or ""):lower():find "%.svg$" then
+      sqtt.emit("svg", capture, out, { by = "elapsed" })
+      return { written = true }
+    elseif options.group == "region" and not capture.options.regions then
+      sqtt.fail("--group region needs at least one --region", 2)
+    end
+    local kernels, grouping = elapsed.kernels(capture), GROUPINGS[options.group]
+    local total, charges = elapsed.total(kernels), capture:elapsed { scopes = grouping == GROUPINGS.scope }
+    local causes, cycles = GROUPINGS.cause(charges, capture), charges:sum "cycles"
+    local coverage = not filters_waves(capture.options) and elapsed.coverage(kernels, charges) or nil
+    local summary = {
+      elapsed_cycles = total.cycles or null,
+      elapsed_ns = total.ns or null,
+      simd_cycles = cycles or null,
+      through_barriers = charges:sum "through_barriers" or null,
+      coverage = coverage or null,
+    }
+    local partial = {}
+    for name, is_partial in pairs {
+      elapsed_cycles = total.is_partial,
+      elapsed_ns = total.is_partial,
+      simd_cycles = charges:is_partial "cycles",
+      through_barriers = charges:is_partial "cycles",
+    } do
+      partial[#partial + 1] = is_partial and summary[name] ~= null and name or nil
+    end
+    table.sort(partial)
+
+    local notes = elapsed.time_notes(kernels)
+    local gaps = elapsed.charge_notes(capture, charges)
+    table.move(gaps, 1, #gaps, #notes + 1, notes)
+    notes[#notes + 1] = elapsed.coverage_note(coverage)
+    notes[#notes + 1] = kernels[2]
+        and "There are several kernels: elapsed_cycles is their sum, and the shares are of \z
+      all their traced time. --kernel chooses one."
+      or nil
+    notes[#notes + 1] = cycles and DEFINITION
+    return {
+      rows = grouping(charges, capture),
+      tables = { causes = causes, kernels = table_of(kernels) },
+      summary = summary,
+      partial = partial,
+      notes = notes,
+      text = function(target, rows)
+        write_kernels(target, kernels)
+        if not cycles then
+          return
+        end
+        local mark = charges:is_partial "cycles" and "≥" or ""
+        target:write(("%s%s of the traced SIMDs are charged to:\n\n"):format(mark, format.count(cycles, "cycle")))
+        if options.group ~= "cause" then
+          sqtt.emit("text", causes:select("cause", "share", "cycles", "through_barriers"), target)
+          target:write "\n"
+        end
+        rows = options.group == "cause" and rows or for_people(rows, #capture:domains() > 1)
+        sqtt.emit("text", rows, target, { top = options.top or options.group ~= "cause" and SHOWN_ROWS or nil })
+      end,
+    }
+  end,
+}

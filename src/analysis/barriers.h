@@ -1,0 +1,39 @@
+/* Each wave's stays at barriers, and which wave of its workgroup came last to each. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+typedef struct {
+    Wave *wave;
+    Wave *last; /* to arrive; NULL if that is on a SIMD that was not traced */
+    int64_t arrived, released;
+    uint32_t row;
+} Stay;
+
+typedef struct {
+    const Stay *next, *end;
+} StayWalk;
+
+typedef struct {
+    Result base;
+    VEC(Stay) stays; /* by wave, then by time */
+    struct StayRange {
+        size_t first, end;
+    } * by_wave_id;
+} Barriers;
+
+/* Of every traced wave on the compute units of these. */
+const Barriers *barriers_of(Trace *trace, const WaveList *waves, sqtt_error *err);
+
+static inline StayWalk stays_of(const Barriers *barriers, const Wave *wave) {
+    struct StayRange range = barriers->by_wave_id[wave->id];
+    return range.end ? (StayWalk){barriers->stays.items + range.first, barriers->stays.items + range.end}
+                     : (StayWalk){0};
+}
+
+/* The other wave that a wave in a barrier at that time is waiting for, or NULL. The times must not fall. */
+static inline Wave *late_wave_at(StayWalk *walk, int64_t time) {
+    while (walk->next != walk->end && walk->next->released <= time)
+        walk->next++;
+    return walk->next != walk->end && walk->next->last != walk->next->wave ? walk->next->last : NULL;
+}

@@ -1,0 +1,13 @@
+/* What the last wave to arrive was doing, while a barrier starved a matrix unit. */
+#pragma once
+
+#include "analysis/blame.h"
+#include "analysis/matrix.h"
+
+typedef struct {
+    Result base;
+    Blames blames; /* they add up to the units' starved[CAUSE_BARRIER] */
+} LateWaves;
+
+/* The use must be that of these waves. */
+const LateWaves *late_waves_of(Trace *trace, const WaveList *waves, const MatrixUse *use, sqtt_error *err);

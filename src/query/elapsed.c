@@ -1,0 +1,148 @@
+/* capture:elapsed() and :kernel_times() */
+#include "analysis/elapsed.h"
+
+#include "analysis/clock.h"
+#include "analysis/kernel_times.h"
+#include "query/stacks.h"
+
+typedef struct {
+    const CodeRow *code;
+    const Text *domain, *cause, *kernel, *scope, *stack;
+    int64_t cycles, through_barriers;
+} ElapsedRow;
+
+static const Field ELAPSED_FIELDS[] = {
+    FIELD(TEXT, ElapsedRow, domain),
+    FIELD_VIA(INTEGER, ElapsedRow, code, line),
+    FIELD_VIA(TEXT, ElapsedRow, code, text),
+    FIELD(TEXT, ElapsedRow, cause),
+    TOTAL(ElapsedRow, cycles),
+    TOTAL(ElapsedRow, through_barriers),
+    FIELD_VIA(TEXT, ElapsedRow, code, source),
+    FIELD_VIA(TEXT, ElapsedRow, code, opcode),
+    FIELD_VIA_AS("class", TEXT, ElapsedRow, code, class_name),
+    FIELD(TEXT, ElapsedRow, kernel),
+    FIELD(TEXT, ElapsedRow, scope),
+    FIELD(TEXT, ElapsedRow, stack),
+};
+static const Layout ELAPSED_LAYOUT = LAYOUT(ElapsedRow, ELAPSED_FIELDS);
+
+const Elapsed *ask_elapsed(const Question *question, bool with_scopes, sqtt_error *err) {
+    const Regions *regions = regions_of(question->capture, question->options);
+    ScopePlan plan = {0};
+    if (with_scopes && regions->count)
+        plan.regions = regions;
+    else if (with_scopes && question->trace->has_records)
+        plan = (ScopePlan){true, question->options->whole_wave, question->capture->options.raw_clock, NULL};
+    if (!check_architecture(question, err))
+        return NULL;
+    return elapsed_of(question->trace, &question->waves, matrix_model_of(question), plan, err);
+}
+
+/* The columns that each node of the tree gives its rows. NULL if memory ran out. */
+static ElapsedRow *name_scopes(const ScopeTree *tree, const Trace *trace) {
+    ElapsedRow *named = new_array(ElapsedRow, tree->nodes.count);
+    for (size_t i = NO_SCOPE + 1; named && i < tree->nodes.count; i++) {
+        const ScopeNode *node = &tree->nodes.items[i];
+        const ElapsedRow *parent = &named[node->parent];
+        named[i] = (ElapsedRow){.domain = trace->domain->name,
+                                .kernel = node->kernel ? node->kernel->name : parent->kernel,
+                                .scope = node->name,
+                                .stack = node->name};
+        if (parent->stack &&
+            !(named[i].stack = intern_format(trace_context(trace), "%s;%s", parent->stack->bytes, node->name->bytes))) {
+            free(named);
+            return NULL;
+        }
+    }
+    return named;
+}
+
+static bool add_blames(Table *table, const Trace *trace, const Elapsed *elapsed, sqtt_error *err) {
+    ElapsedRow *named = name_scopes(&elapsed->scopes, trace);
+    bool ok = named || fail_memory(err);
+    for (size_t i = 0; ok && i < elapsed->blames.count; i++) {
+        Blame blamed = elapsed->blames.items[i];
+        ElapsedRow row = named[blamed.culprit.scope];
+        row.code = culprit_row(blamed.culprit, &trace->code);
+        row.cause = intern_string(table->context, culprit_cause(blamed.culprit, &trace->code));
+        row.cycles = blamed.cycles;
+        row.through_barriers = blamed.through_barriers;
+        ok = row.cause ? table_append_structs(table, &ELAPSED_LAYOUT, &row, 1, err) : fail_memory(err);
+    }
+    free(named);
+    return ok;
+}
+
+static bool add_elapsed(Table *table, const Question *question, sqtt_error *err) {
+    if (!question->trace->index.has.stalls) {
+        if (question->waves.count)
+            table_note_gaps(table, LACKS_ROWS);
+        return true;
+    }
+    const Elapsed *elapsed = ask_elapsed(question, question->options->scopes || question->options->regions.count, err);
+    if (!elapsed)
+        return false;
+    if (elapsed->base.is_partial)
+        table_note_gaps(table, elapsed->blames.count ? LACKS_ROWS | LACKS_TERMS : LACKS_ROWS);
+    bool ok = add_blames(table, question->trace, elapsed, err);
+    result_release(elapsed);
+    return ok;
+}
+
+Table *query_elapsed(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &ELAPSED_LAYOUT, add_elapsed, err);
+}
+
+typedef struct {
+    const KernelTime *time;
+    const Text *domain, *fault;
+    int64_t elapsed_cycles, launched, engines;
+    Cell elapsed_ns;
+} TimeRow;
+
+static const Field TIME_FIELDS[] = {
+    FIELD(TEXT, TimeRow, domain),
+    FIELD_VIA(TEXT, TimeRow, time, kernel),
+    TOTAL(TimeRow, elapsed_cycles),
+    FIELD(REAL, TimeRow, elapsed_ns),
+    FIELD(INTEGER, TimeRow, engines),
+    FIELD(INTEGER, TimeRow, launched),
+    FIELD_VIA(INTEGER, TimeRow, time, listed),
+    FIELD_VIA(INTEGER, TimeRow, time, traced),
+    FIELD_VIA(INTEGER, TimeRow, time, simds),
+    FIELD(TEXT, TimeRow, fault),
+};
+static const Layout TIME_LAYOUT = LAYOUT(TimeRow, TIME_FIELDS);
+
+static bool add_time(Table *table, const Trace *trace, const KernelTime *time, const Clock *clock, sqtt_error *err) {
+    static const char *const faults[] = {NULL, "no-launches", "lost-data", "never-retired", "began-earlier"};
+    bool is_known = time->cycles != MISSING;
+    TimeRow row = {.time = time,
+                   .domain = trace->domain->name,
+                   .elapsed_cycles = time->cycles,
+                   .launched = is_known ? time->launched : MISSING,
+                   .engines = is_known ? time->engines : MISSING,
+                   .elapsed_ns = MISSING_CELL};
+    if (is_known && clock->kind != CLOCK_CYCLES)
+        row.elapsed_ns = real_cell((double)((long double)time->cycles * clock->ns_per_cycle));
+    if (time->fault && !(row.fault = intern_string(table->context, faults[time->fault])))
+        return fail_memory(err);
+    if (time->fault && is_known)
+        table_note_gaps(table, LACKS_TERMS);
+    return table_append_structs(table, &TIME_LAYOUT, &row, 1, err);
+}
+
+static bool add_times(Table *table, const Question *question, sqtt_error *err) {
+    KernelTimes times = {0};
+    Clock clock = clock_of(question->trace, 0, false);
+    bool ok = kernel_times_compute(question->trace, &question->filter->base, &times) || fail_memory(err);
+    for (size_t i = 0; ok && i < times.count; i++)
+        ok = !times.items[i].selected || add_time(table, question->trace, &times.items[i], &clock, err);
+    vec_free(&times);
+    return ok;
+}
+
+Table *query_kernel_times(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &TIME_LAYOUT, add_times, err);
+}

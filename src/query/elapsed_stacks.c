@@ -1,0 +1,78 @@
+/* The SIMDs' time by kernel, scope or loop, cause and instruction. */
+#include "query/stacks.h"
+
+typedef struct {
+    Profile *profile;
+    ScopeFrames scopes;
+    Shortcomings shortcomings;
+} ElapsedFolding;
+
+static bool add_blame(ElapsedFolding *folding, const Code *code, const Flow *flow, Blame blamed) {
+    Profile *profile = folding->profile;
+    const CodeRow *row = culprit_row(blamed.culprit, code);
+    State state = culprit_state(blamed.culprit);
+    uint32_t node = folding->scopes.items[blamed.culprit.scope];
+    if (flow && row)
+        node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
+    const char *tag = state == STATE_MATRIX || state == STATE_ISSUE ? "_[c]" : "_[o]";
+    node = profile_child(profile, node,
+                         intern_format(profile->context, "%s%s", culprit_cause(blamed.culprit, code), row ? tag : ""));
+    if (row)
+        node = profile_child(profile, node,
+                             intern_format(profile->context, "%lld: %s", (long long)row->line, row->text->bytes));
+    if (node != NO_NODE)
+        node_add(&profile->nodes.items[node], blamed.cycles, MISSING, MISSING);
+    return node != NO_NODE;
+}
+
+static bool add_blames(ElapsedFolding *folding, const Question *question, const Elapsed *elapsed, sqtt_error *err) {
+    const Flow *flow = NULL;
+    if (!elapsed->scopes.has_scopes && !(flow = capture_flow(question->capture, question->trace, err)))
+        return false;
+    bool ok = scope_frames(folding->profile, &elapsed->scopes, false, &folding->scopes);
+    for (size_t i = 0; ok && i < elapsed->blames.count; i++)
+        ok = add_blame(folding, &question->trace->code, flow, elapsed->blames.items[i]);
+    result_release(flow);
+    return ok || fail_memory(err);
+}
+
+static const char *shortcoming(const Question *question, const Elapsed *elapsed) {
+    const Trace *trace = question->trace;
+    if (!trace->index.has.thread_trace)
+        return ONLY_PC_SAMPLES;
+    if (!trace->index.waves.count)
+        return how_to_trace_a_wave(trace);
+    if (!elapsed)
+        return "rocprofv2 records no stall, so cycles cannot be charged; rocprofv3 --att records it";
+    if (elapsed->base.is_partial)
+        return "some waves or instructions are absent, lost or unmatched, and their cycles are left out";
+    if (!trace->code.rows.count)
+        return "code.json lists no code, so the cycles have no cause";
+    return elapsed->met_unknown_matrix ? "the cycles of some matrix opcodes are not known, so `matrix` is too small"
+                                       : NULL;
+}
+
+static bool fold_domain(void *data, const Question *question, sqtt_error *err) {
+    ElapsedFolding *folding = data;
+    Profile *profile = folding->profile;
+    const Elapsed *elapsed = NULL;
+    if (question->trace->index.has.stalls && !(elapsed = ask_elapsed(question, true, err)))
+        return false;
+    profile->partial |= elapsed ? elapsed->base.is_partial : question->waves.count > 0;
+    const char *note = shortcoming(question, elapsed);
+    bool ok = !elapsed || add_blames(folding, question, elapsed, err);
+    result_release(elapsed);
+    return ok && (!note || shortcomings_add(&folding->shortcomings, note, question->trace->domain) || fail_memory(err));
+}
+
+Profile *elapsed_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
+    ElapsedFolding folding = {.profile = profile_new(capture->context, err)};
+    Profile *profile = folding.profile;
+    bool ok = profile && ask_domains(capture, &options->query, fold_domain, &folding, err) &&
+              shortcomings_note(&folding.shortcomings, profile, "cycles", err);
+    if (ok && !(profile->unit = intern_string(capture->context, "SIMD cycles")))
+        ok = fail_memory(err);
+    vec_free(&folding.scopes);
+    vec_free(&folding.shortcomings);
+    return profile_if(profile, ok);
+}
