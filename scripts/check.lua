@@ -79,8 +79,8 @@ local function judge_coverage(domain, coverage, add)
     add(
       "note",
       "target-cu-not-reached",
-      ("%s ran on %s, but none has instructions. On RDNA only one SIMD of one WGP is traced; give --att-simd-select and \z
-        --att-target-cu one that `sqttlua fabric` shows"):format(
+      ("%s ran on %s, but none has instructions. On RDNA only one SIMD of one WGP is traced; give --att-simd-select \z
+        and --att-target-cu one that `sqttlua fabric` shows"):format(
         count(domain.launched, "wave"),
         count(coverage.observed_cus, "WGP")
       )

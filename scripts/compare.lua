@@ -80,9 +80,9 @@ end
 ---@param inputs string[]
 ---@param options table
 ---@param notes string[]
----@return table[]
+---@return table[] rows, integer inputs_used
 local function measure_all(inputs, options, notes)
-  local rows, open_options = {}, sqtt.open_options(options)
+  local rows, used, open_options = {}, 0, sqtt.open_options(options)
   for _, input in ipairs(inputs) do
     local ok, own = pcall(function()
       local capture <close> = sqtt.open(input, open_options)
@@ -91,6 +91,7 @@ local function measure_all(inputs, options, notes)
     local kind, status = sqtt.error_kind(own)
     if ok then
       table.move(own, 1, #own, #rows + 1, rows)
+      used = used + 1
     elseif status ~= 1 or not (kind == "io" or kind == "format" or kind == "no-data" or kind == "failed") then
       error(own, 0)
     elseif options.keep_going then
@@ -99,15 +100,16 @@ local function measure_all(inputs, options, notes)
       sqtt.fail(tostring(own):find(input, 1, true) and tostring(own) or ("%s: %s"):format(input, own))
     end
   end
-  return rows
+  return rows, used
 end
 
 ---Where the inputs hold several kernels each, a kernel competes with those of its name. A partial time has no rank.
 ---@param rows table[]
 ---@param input_count integer
 ---@param notes string[]
+---@return sqtt.Table # how variants differ from the fastest in what makes them comparable
 local function rank(rows, input_count, notes)
-  local is_by_name, best = input_count > 1 and #rows > input_count, {}
+  local is_by_name, best, warnings = input_count > 1 and #rows > input_count, {}, {}
   for i, row in ipairs(rows) do
     row.order, row.race = i, is_by_name and row.kernel or ""
     local leader = best[row.race]
@@ -117,8 +119,15 @@ local function rank(rows, input_count, notes)
     local leader = best[row.race]
     row.change = not row.partial and ratio(row.elapsed_cycles - leader.elapsed_cycles, leader.elapsed_cycles) or nil
     for _, warning in ipairs(row.change and elapsed.differences(leader.conditions, row.conditions) or {}) do
-      notes[#notes + 1] = ("%s, then %s: %s"):format(leader.input, row.input, warning.text)
+      warnings[#warnings + 1], warning.input, warning.best = warning, row.input, leader.input
     end
+  end
+  warnings = sqtt.table(warnings, { "input", "best", "what", "before", "after", "text" })
+  local first = { by = "what", count = "count" }
+  first.input, first.best, first.text = { "first", "input" }, { "first", "best" }, { "first", "text" }
+  for row in warnings:group(first):rows() do
+    local more = row.count > 1 and (" and %d more"):format(row.count - 1) or ""
+    notes[#notes + 1] = ("Warning: between %s and %s%s, %s"):format(row.best, row.input, more, row.text)
   end
   table.sort(rows, function(a, b)
     if a.partial ~= b.partial then
@@ -131,6 +140,7 @@ local function rank(rows, input_count, notes)
       and "Inputs hold several kernels, so change is from the fastest of the same name; \z
     --kernel chooses one."
     or nil
+  return warnings
 end
 
 ---@param rows sqtt.Table
@@ -208,12 +218,11 @@ return {
       sqtt.fail("compare needs inputs: a capture of each variant", 2)
     end
     local notes = {}
-    local measured = measure_all(inputs, options, notes)
+    local measured, input_count = measure_all(inputs, options, notes)
     if not measured[1] then
       sqtt.fail("no input could be used; " .. table.concat(notes, "; "))
     end
-    local input_count = #sqtt.table(measured, { "input" }):group { by = "input" }
-    rank(measured, math.max(input_count, #measured == #inputs and #inputs or 0), notes)
+    local warnings = rank(measured, input_count, notes)
     local rows = sqtt.table(measured, COLUMNS)
     notes[#notes + 1] = #rows:where { dispatches = 1 } > 0
         and "A variant with one dispatch has no known noise; trace several to see what a small change is worth."
@@ -224,6 +233,7 @@ return {
     local best = measured[1].change and measured[1] or {}
     return {
       rows = rows,
+      tables = { warnings = warnings },
       summary = { variants = #rows, best = best.input or null, best_cycles = best.elapsed_cycles or null },
       notes = notes,
       text = function(out, shown)

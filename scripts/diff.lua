@@ -9,6 +9,7 @@ local writing = require "diff.writing"
 
 local KINDS = { "causes", "kernels", "scopes", "loops", "classes", "lines", "commands", "frames", "leaves" }
 local FORMAT_OF_ENDING = { folded = "folded", svg = "svg" }
+local MOST_COVERAGE_CHANGE = 0.02
 local null = sqtt.json.null
 
 ---@param captures sqtt.Capture[]
@@ -59,6 +60,14 @@ local function notes_on(before, after, plan)
     stalls, so the items are less sure than the total."
   )
   add(plan.per == "elapsed", "An item is its share of the traced SIMDs' time, times its kernel's elapsed cycles.")
+  add(
+    before.coverage and after.coverage and math.abs(before.coverage - after.coverage) > MOST_COVERAGE_CHANGE,
+    ("The traced SIMDs held a wave for %s and %s of those, so one side's items are stretched more than the \z
+      other's. --by instruction is free of that."):format(
+      sqtt.format.percent(before.coverage, 1),
+      sqtt.format.percent(after.coverage, 1)
+    )
+  )
   add(
     not (before.has_spread and after.has_spread),
     "Wave files are absent, so there are no loops, and no spread on that side."
@@ -114,8 +123,8 @@ return {
   summary = "Did my change help? Two captures, traces or folded files, item by item",
   description = "sqttlua diff BEFORE AFTER. Items are matched by kernel, scope, loop, source line and class, never \z
     by address.\n"
-    .. "Thread traces without markers are compared by elapsed time, and its spread is the range of repeated dispatches.\n"
-    .. "change and spread are fractions of the value before; by any other --per, spread is the standard deviation between waves.\n"
+    .. "Thread traces without markers are compared by elapsed time, and spread is the range of repeated dispatches.\n"
+    .. "Otherwise it is the standard deviation between waves. It and change are fractions of the value before.\n"
     .. "-o X.svg draws a differential flame graph, and -o X.folded writes `stack before after` lines.",
   uses = { "table" },
   inputs = "separate",
@@ -133,7 +142,7 @@ return {
         "samples",
         "commands",
       },
-      help = "the items of the main table (default: markers, else source, else class); instruction aligns the main loops",
+      help = "the main table (default: markers, else source, else class); instruction aligns the main loops",
     },
     fail_above = {
       repeatable = true,

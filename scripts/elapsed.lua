@@ -1,5 +1,5 @@
 local elapsed = require "common.elapsed"
-local filters_waves = require "common.filters_waves"
+
 local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
@@ -126,7 +126,7 @@ return {
     local kernels, grouping = elapsed.kernels(capture), GROUPINGS[options.group]
     local total, charges = elapsed.total(kernels), capture:elapsed { scopes = grouping == GROUPINGS.scope }
     local causes, cycles = GROUPINGS.cause(charges, capture), charges:sum "cycles"
-    local coverage = not filters_waves(capture.options) and elapsed.coverage(kernels, charges) or nil
+    local coverage = elapsed.coverage_of(capture, kernels, charges)
     local summary = {
       elapsed_cycles = total.cycles or null,
       elapsed_ns = total.ns or null,

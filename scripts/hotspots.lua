@@ -157,7 +157,8 @@ return {
         instruction."
     notes[#notes + 1] = cycles
         and cycles < code:sum "latency" + code:sum "idle"
-        and "On RDNA the latencies are nominal and overlap. A cycle that two instructions of a wave share counts for the first."
+        and "On RDNA the latencies are nominal and overlap. A cycle that two instructions of a wave share counts for \z
+          the first."
       or nil
     notes[#notes + 1] = options.line
         and ("The histogram counts the executions of line %d by their cycles."):format(options.line)

@@ -43,7 +43,8 @@ local function gaps_of(domain, is_filtered)
   add(
     has_no_waves and not is_filtered and domain.launched ~= 0,
     (domain.generation or 0) >= 10
-        and "no instructions: on RDNA only one SIMD is traced; try another --att-simd-select or --att-target-cu, or a larger launch"
+        and "no instructions: on RDNA only one SIMD is traced; try another --att-simd-select or --att-target-cu, or \z
+          a larger launch"
       or "no instructions: no wave landed on the target compute unit; "
         .. "try another --att-target-cu, a wider --att-shader-engine-mask or a larger launch"
   )

@@ -1,8 +1,6 @@
 local architectures_named = require "common.architecture"
 local sqtt = require "sqtt"
 
-local ARCHITECTURES = sqtt.architectures()
-
 ---An instruction if there is one of that name; otherwise all whose names hold the text, in which * is any text.
 ---@param query string
 ---@return sqtt.Table

@@ -7,9 +7,10 @@ local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "
 local SHOWN_LATE = 5
 
 local DEFINITIONS = {
-  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue; on RDNA they queue. span \z
-    runs from the first of those to the end of the last, and utilisation is busy / span. The loop figures count \z
-    only the time in which some wave was inside the main loop: the innermost with most of the matrix work.",
+  "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue; on RDNA they \z
+    queue. span runs from the first of those to the end of the last, and utilisation is busy / span. The loop \z
+    figures count only the time in which some wave was inside the main loop: the innermost with most of the matrix \z
+    work.",
   "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait \z
     for memory, a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
 }
@@ -82,8 +83,8 @@ return {
       tables.late_waves = late_instructions(late, simds:sum "span")
       local worst = late:group({ by = "cause", cycles = { "sum", "cycles" } }):sort("-cycles")[1]
       summary.late_cause = worst.cause
-      notes[#notes + 1] = ("A barrier only passes on a delay: for %s of its cycles, the last wave to arrive was in %s. \z
-        late_waves names the instructions."):format(
+      notes[#notes + 1] = ("A barrier only passes on a delay: for %s of its cycles, the last wave to arrive was in \z
+        %s. late_waves names the instructions."):format(
         sqtt.format.percent(worst.cycles, late:sum "cycles"),
         worst.cause
       )

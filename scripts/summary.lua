@@ -1,12 +1,12 @@
 local elapsed = require "common.elapsed"
-local filters_waves = require "common.filters_waves"
+
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 local percent = format.percent
 
-local MOST_DOMAINS, MOST_CAUSES, MOST_INSTRUCTIONS, LINE_WIDTH = 3, 4, 3, 120
+local MOST_DOMAINS, MOST_CAUSES, MOST_LATE_CAUSES, MOST_INSTRUCTIONS, LINE_WIDTH = 3, 4, 3, 3, 120
 local STARVERS = {
   memory_wait = "memory wait",
   lds_wait = "LDS wait",
@@ -43,7 +43,7 @@ local NEXT = {
 ---@return string
 local function instruction_of(row)
   local place = row.source and " at " .. format.source((row.source:gsub(" %-> .*", ""))) or ""
-  return ("instruction %s: %s%s"):format(row.line or "?", row.text or "[unknown line]", place)
+  return ("instruction %s%s: %s"):format(row.line or "?", place, row.text or "[unknown line]")
 end
 
 ---@param subject summary.Subject
@@ -56,14 +56,14 @@ local function find_time(subject)
   if not kernel then
     return
   end
-  local coverage = not filters_waves(subject.capture.options) and elapsed.coverage(subject.kernels, subject.charges)
-  local sample = elapsed.coverage_note(coverage or nil)
-    and ("; the traced SIMDs held a wave for only %s of that"):format(percent(coverage --[[@as number]], 1))
+  local coverage = elapsed.coverage_of(subject.capture, subject.kernels, subject.charges)
+  local sample = elapsed.coverage_note(coverage)
+    and ("; the traced SIMDs held a wave for only %s of that"):format(percent(coverage, 1))
   subject.add {
     "elapsed",
     elapsed.describe(kernel) .. (sample or ""),
     report = "elapsed",
-    figures = { elapsed_cycles = kernel.cycles, elapsed_ns = kernel.ns, coverage = coverage or nil },
+    figures = { elapsed_cycles = kernel.cycles, elapsed_ns = kernel.ns, coverage = coverage },
   }
 end
 
@@ -77,7 +77,8 @@ local function find_causes(subject)
   if not parts[1] then
     return nil
   end
-  subject.add { "causes", table.concat(parts, ", "), share = causes[1].share, report = "elapsed", figures = figures }
+  local finding = (subject.charges:is_partial "cycles" and "of what is known: " or "") .. table.concat(parts, ", ")
+  subject.add { "causes", finding, share = causes[1].share, report = "elapsed", figures = figures }
   for row in elapsed.add_up(subject.charges, { "line", "text", "source", "cause" }):head(MOST_INSTRUCTIONS):rows() do
     subject.add {
       "charged to",
@@ -92,18 +93,25 @@ end
 
 ---@param subject summary.Subject
 ---@param simds sqtt.Table
----@return string words, number share
-local function worst_starver(subject, simds)
-  local causes = {}
+local function find_starver(subject, simds)
+  local causes, span = {}, simds:sum "span"
   for column, name in pairs(STARVERS) do
     causes[#causes + 1] = { name = name, cycles = simds:sum(column) }
   end
   local worst = sqtt.table(causes):sort("-cycles", "name")[1]
-  local late = worst.name == "barrier"
-    and subject.capture:late_waves():group({ by = "cause", cycles = { "sum", "cycles" } }):sort("-cycles")[1]
-  local is_passed_on = late and late.cause ~= "barrier"
-  return is_passed_on and "a late wave's " .. late.cause .. " at barriers" or worst.name,
-    (is_passed_on and late or worst).cycles / simds:sum "span"
+  local finding, figures = ("most by %s, for %s of its span"):format(worst.name, percent(worst.cycles, span)), {}
+  if worst.name == "barrier" then
+    local late, parts = subject.capture:late_waves():group { by = "cause", cycles = { "sum", "cycles" } }, {}
+    for i, cause, cycles in late:sort("-cycles"):head(MOST_LATE_CAUSES):each() do
+      parts[i], figures[cause .. "_share"] = cause .. " " .. percent(cycles, span), cycles / span
+    end
+    finding = ("most by waves late for a barrier, for %s of its span: %s"):format(
+      percent(worst.cycles, span),
+      table.concat(parts, ", ")
+    )
+  end
+  figures.share = worst.cycles / span
+  subject.add { "starved", finding, share = figures.share, report = "matrix", figures = figures }
 end
 
 ---@param subject summary.Subject
@@ -126,9 +134,7 @@ local function find_matrix(subject)
       .. (figures.loop_utilisation and "; " .. percent(figures.loop_utilisation, 1) .. " in its main loop" or "")
     subject.add { "matrix", finding, share = busy / span, report = "matrix", figures = figures }
     if busy < span then
-      local starver, share = worst_starver(subject, simds)
-      finding = ("most by %s, for %s of its span"):format(starver, percent(share, 1))
-      subject.add { "starved", finding, share = share, report = "matrix", figures = { share = share } }
+      find_starver(subject, simds)
     end
   end
 end
@@ -136,12 +142,11 @@ end
 ---@param subject summary.Subject
 local function find_waves(subject)
   local domain = subject.domain
-  local finding = ("%s launched, %s traced; their costs add up to %s%s cycles"):format(
-    format.number(domain.launched),
-    format.number(domain.traced),
-    domain.absent > 0 and domain.traced > 0 and "≥" or "",
-    format.number(domain.cycles)
-  )
+  local finding = ("%s launched, %s traced"):format(format.number(domain.launched), format.number(domain.traced))
+  if domain.cycles then
+    local mark = domain.absent > 0 and domain.traced > 0 and "≥" or ""
+    finding = ("%s; the waves' costs add up to %s%s"):format(finding, mark, format.count(domain.cycles, "cycle"))
+  end
   local figures = { launched = domain.launched, traced = domain.traced, cycles = domain.cycles }
   subject.add { "waves", finding, report = "waves", figures = figures }
 end
@@ -185,7 +190,7 @@ local function find_loop(subject)
   if loop and whole > 0 then
     local figures = { share = loop.inside / whole, header = loop.header, size = loop.size }
     figures.iterations_per_entry = loop.iterations / loop.entries
-    local finding = ("%s of the waves' cycles is in the loop at instruction %d: %s, %s iterations for each entry"):format(
+    local finding = ("%s is in the loop at instruction %d: %s, %s iterations for each entry"):format(
       percent(loop.inside, whole),
       loop.header,
       format.count(loop.size, "instruction"),
@@ -295,8 +300,8 @@ return {
     notes[#notes + 1] = #shown < #domains
         and format.count(#domains - #shown, "shorter folder") .. " left out; --domain chooses one."
       or nil
-    notes[#notes + 1] =
-      "Down to `matrix`, shares are of the traced SIMDs' time, in which each cycle counts once. From \z
+    notes[#notes + 1] = domains:sum "cycles"
+      and "Above `waves`, shares are of the traced SIMDs' time, in which each cycle counts once. From \z
       `waves` on, they are of cycles summed over waves, which wait while others on their SIMD work."
     local total, partial = elapsed.total(kernels), {}
     partial[1] = domains:sum "cycles" and #domains:where { cycles = { missing = true } } > 0 and "cycles" or nil

@@ -95,8 +95,8 @@ return {
     local notes = capture:instruction_gaps()
     notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another \z
       instruction's is the unit that it stalled on. blocked is the stall, but all of a barrier and of s_endpgm. \z
-      hidden + exposed = cycles: hidden is an estimate of those in which the SIMD issued other work. These are sums over waves; \z
-      `sqttlua elapsed` counts each cycle once."
+      hidden + exposed = cycles: hidden is an estimate of those in which the SIMD issued other work. These are sums \z
+      over waves; `sqttlua elapsed` counts each cycle once."
     notes[#notes + 1] = #links:where { recorded = false } > 0
         and "Links that are not recorded were reconstructed from the wait counters."
       or nil

@@ -34,8 +34,8 @@ return {
       partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
     end
     if traced == 0 and absent == 0 and #waves > 0 then
-      notes[1] = ("No wave was traced instruction by instruction: see %s--att-target-cu and --att-shader-engine-mask of \z
-        rocprofv3."):format(has_wgps and "--att-simd-select, " or "")
+      notes[1] = ("No wave was traced instruction by instruction: see %s--att-target-cu and --att-shader-engine-mask \z
+        of rocprofv3."):format(has_wgps and "--att-simd-select, " or "")
     elseif traced < #waves then
       notes[1] = "The costs are those of the traced waves."
     end

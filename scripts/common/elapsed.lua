@@ -122,9 +122,8 @@ end
 ---@return string # such as "12,380 cycles (5.65 µs)"
 function elapsed.describe(time)
   local mark = time.is_partial and "≥" or ""
-  return time.cycles
-      and mark .. format.count(time.cycles, "cycle") .. (time.ns and (" (%s%s)"):format(mark, format.time(time.ns)) or "")
-    or "not known"
+  local clocked = time.ns and (" (%s%s)"):format(mark, format.time(time.ns)) or ""
+  return time.cycles and mark .. format.count(time.cycles, "cycle") .. clocked or "not known"
 end
 
 ---@param charges sqtt.Table With `cycles` and `through_barriers`.
@@ -144,9 +143,9 @@ end
 
 ---How much of their kernels' time the traced SIMDs held a wave.
 ---@param kernels elapsed.Kernel[]
----@param charges sqtt.Table
+---@param cycles integer? Their charges in all, if none are lacking.
 ---@return number?
-function elapsed.coverage(kernels, charges)
+function elapsed.coverage(kernels, cycles)
   local room = 0
   for _, kernel in ipairs(kernels) do
     for _, row in ipairs(kernel.repeats) do
@@ -156,8 +155,17 @@ function elapsed.coverage(kernels, charges)
       room = room + (row.elapsed_cycles or 0) * row.simds
     end
   end
-  local cycles = charges:sum "cycles"
-  return cycles and room > 0 and not charges:is_partial "cycles" and cycles / room or nil
+  return cycles and room > 0 and cycles / room or nil
+end
+
+---The charges of some slots are only a part of the time in which their SIMDs held a wave.
+---@param capture sqtt.Capture
+---@param kernels elapsed.Kernel[]
+---@param charges sqtt.Table
+---@return number?
+function elapsed.coverage_of(capture, kernels, charges)
+  local is_whole = not capture.options.slot and not charges:is_partial "cycles"
+  return elapsed.coverage(kernels, is_whole and charges:sum "cycles" or nil)
 end
 
 ---@param coverage number?

@@ -185,8 +185,8 @@ local function notes_on(kernels)
   )
   add(
     { inferred = { contains = "limited_by" } },
-    "limited_by is inferred from the most waves that a SIMD was seen to hold. `launch size` means that they all fitted \z
-      at once."
+    "limited_by is inferred from the most waves that a SIMD was seen to hold. `launch size` means that they all \z
+      fitted at once."
   )
   return notes
 end

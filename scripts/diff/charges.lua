@@ -179,16 +179,19 @@ return function(capture, plan)
   for _, domain in capture:domains():where({ thread_trace = true }):select("domain"):collect():each() do
     add_domain(side, capture:view { domain = { domain } }, shares, plan.by)
   end
+  local charged = 0
   for _, kernel in ipairs(kernels) do
     local own = shares[kernel.name]
     local matrix = (side.items.causes or {})[kernel.name .. "\0matrix"]
     side.conditions[kernel.name] = elapsed.conditions(kernel, own.whole > 0 and (own.sums[matrix] or 0) or nil)
     scale(side, own, plan.main)
+    charged = charged + own.whole
   end
 
   for _, item in pairs(side.items.lines or {}) do
     item.opcodes, item.text = side.opcodes[item.name] or {}, side.texts[item.name]
   end
+  side.coverage = not side.lacks_charges and elapsed.coverage(kernels, charged) or nil
   places.shorten_paths(side)
   return side
 end

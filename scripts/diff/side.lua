@@ -25,11 +25,12 @@
 ---@field iterations table<string, integer> Likewise, of the main loops.
 ---@field stacks sqtt.Profile
 ---@field main_loops table<string, { domain: string, header: integer, item: diff.Item? }> By kernel.
----@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next four.
+---@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next five.
 ---@field kernels? elapsed.Kernel[]
 ---@field opcodes? table<string, string[]> By source line.
 ---@field texts? table<string, string> Likewise.
 ---@field lacks_charges? boolean
+---@field coverage? number
 ---@field partial? boolean
 ---@field has_spread boolean
 local Side = {}

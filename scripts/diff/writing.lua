@@ -91,8 +91,14 @@ end
 
 ---@param rows sqtt.Table
 ---@param has_kernels boolean
+---@param rounds boolean
 ---@return sqtt.Table
-local function for_people(rows, has_kernels)
+local function for_people(rows, has_kernels, rounds)
+  for _, column in ipairs(rounds and { "before", "after", "delta" } or {}) do
+    rows = rows:derive(column, function(value)
+      return value and math.floor(value + 0.5)
+    end, column)
+  end
   local columns = { "name", "before", "after", "change", "delta" }
   local has = {}
   for _, column in ipairs(rows:columns()) do
@@ -138,7 +144,8 @@ function writing.report(result, kinds, options, is_markdown)
     end
     for i, kind in ipairs(kinds) do
       local rows = result.tables[kind] or main
-      rows = for_people(options.top and rows:head(options.top) or rows, #kernels > 1 and kind ~= "kernels")
+      local rounds = result.summary.per == "elapsed" and kind ~= "instructions"
+      rows = for_people(options.top and rows:head(options.top) or rows, #kernels > 1 and kind ~= "kernels", rounds)
       local is_shown = not result.tables[kind] or kind ~= "kernels" or #kernels > 1
       if is_shown and is_markdown then
         out:write(

@@ -34,8 +34,8 @@ local function per_wave(capture)
     partial[#partial + 1] = is_partial and column or nil
   end
   notes[#notes + 1] =
-    "running = latency - stall and waiting = stall + idle, but a barrier and s_endpgm only wait. coverage is their sum over the \z
-    wave's lifetime. It can pass 100%, since an instruction can overlap the next or end after its wave."
+    "running = latency - stall and waiting = stall + idle, but a barrier and s_endpgm only wait. coverage is their \z
+      sum over the wave's lifetime. It can pass 100%, since an instruction can overlap the next or end after its wave."
   return { rows = rows, summary = summary, partial = partial, notes = notes }
 end
 

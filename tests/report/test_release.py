@@ -1,8 +1,11 @@
-"""What worked with the last release works now, and gives the same bytes unless CORRECTED says why not."""
+"""What worked with the last release works now. It gives the same bytes, or the same values in the released columns,
+unless CORRECTED or REWORDED says why not."""
 
 import base64
+import csv
 import fnmatch
 import gzip
+import io
 import json
 import os
 import re
@@ -23,6 +26,9 @@ CORRECTED = {
     "five-dispatches: matrix*": "wave files are absent, and the sum of busy lacked its ≥",
     "five-dispatches: scopes --region barriers": "wave files are absent, and three sums lacked their ≥",
 }
+
+# Commands whose text for people has changed. Their exit status is compared, and their figures as JSON.
+REWORDED = []
 
 TABLES = [
     "activity",
@@ -68,6 +74,14 @@ waits --slot 0
 wallclock --shard 1/2
 waves --per-input --sort -duration --top 5
 """.strip().split("\n")
+DIFFS = """
+diff --format json
+diff --per wave --format json
+diff --per total --by class --format csv
+diff --per iteration --by loops
+diff --metric stall --format json
+diff --simd 1 --format json
+""".strip().split("\n")
 BLOB = re.compile(rb'(<script type="application/gzip" id="[^"]*">)([^<]*)')
 
 
@@ -76,6 +90,30 @@ def uncompressed(output):
     if output.startswith(b"\x1f\x8b"):
         return gzip.decompress(output)
     return BLOB.sub(lambda found: found[1] + gzip.decompress(base64.b64decode(found[2])), output)
+
+
+def released_part(now, then):
+    """What a JSON value has of the members that it had. Notes are for people, and may be reworded."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: then[key] if key == "notes" else released_part(now[key], then[key]) for key in then if key in now}
+    if isinstance(now, list) and isinstance(then, list) and then and isinstance(then[0], str):
+        return [item for item in now if item in then or not re.fullmatch(r"(rows|summary)\.\w+", str(item))]
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(released_part, now, then))
+    return now
+
+
+def agrees(now, then, words):
+    """New columns come after the released ones."""
+    if now == then or now[0] != then[0] or not then[2]:
+        return now == then
+    command = " ".join(map(str, words))
+    if re.search("--format[ =]json", command):
+        return released_part(json.loads(now[2]), json.loads(then[2])) == json.loads(then[2])
+    if re.search("--format[ =]csv", command):
+        new, old = (list(csv.reader(io.StringIO(outcome[2].decode()))) for outcome in (now, then))
+        return [row[: len(old[0])] for row in new] == old
+    return any(fnmatch.fnmatch(command, pattern) for pattern in REWORDED)
 
 
 class Release(CommandTest):
@@ -109,7 +147,7 @@ class Release(CommandTest):
             released = self.outcome(self.program, *words)
             self.assertIn(released[0], (0, 1, 2, 3), words)
             ways = ([], ["--script-dir", self.sources / "scripts"])
-            return any(self.outcome(SQTTLUA, *words, *way) != released for way in ways)
+            return not all(agrees(self.outcome(SQTTLUA, *words, *way), released, words) for way in ways)
 
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return {name for name, found in zip(cases, pool.map(differs, cases.values()), strict=True) if found}
@@ -121,10 +159,11 @@ class Release(CommandTest):
         cases = {f"{name}: {words}": [*words.split(), path] for name, path in self.inputs.items() for words in commands}
         paths = list(self.inputs.values())
         for before, after in [*zip(paths, paths, strict=True), *zip(paths, paths[1:], strict=False)]:
-            for words in ("diff --format json", "diff --per iteration --by loops"):
+            for words in DIFFS:
                 cases[f"{before.name} {after.name}: {words}"] = [*words.split(), before, after]
         different = self.differences(cases)
         corrected = {pattern: fnmatch.filter(different, pattern) for pattern in CORRECTED}
+        Path("/tmp/w/different").write_text("\n".join(sorted(different.difference(*corrected.values()))))
         self.assertEqual(sorted(different.difference(*corrected.values())), [])
         stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
         self.assertEqual(stale, [], "these give the released bytes")
