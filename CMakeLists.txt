@@ -88,6 +88,7 @@ add_custom_target(reference
   COMMAND sqttlua svg ${PROJECT_SOURCE_DIR}/examples/capture "--title=A synthetic example" --width=900
           -o ${PROJECT_SOURCE_DIR}/docs/example.svg
   COMMAND sqttlua wallclock ${PROJECT_SOURCE_DIR}/examples/capture -o ${PROJECT_SOURCE_DIR}/docs/wallclock.svg
+  COMMAND sqttlua elapsed ${PROJECT_SOURCE_DIR}/examples/capture -o ${PROJECT_SOURCE_DIR}/docs/elapsed.svg
   COMMENT "Writing the reference and the pictures in docs"
   VERBATIM)
 

@@ -95,6 +95,7 @@ local function colour(name, has_states)
 end
 
 ---As `fit` in the script. A source line keeps its end, since the number is what tells it from its neighbours.
+---A numbered instruction keeps its start.
 ---@param name string
 ---@param pixels number
 ---@return string
@@ -105,7 +106,8 @@ local function label_of(name, pixels)
     return utf8.len(name) <= room and name or ""
   end
   local ending = name:sub(utf8.offset(name, 1 - room))
-  return name:find ":%d+$" and (ending:find ":" and "…" .. ending or "") or format.shorten(name, room)
+  return name:find ":%d+$" and not name:find "^%d+: " and (ending:find ":" and "…" .. ending or "")
+    or format.shorten(name, room)
 end
 
 ---@param node table

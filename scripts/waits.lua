@@ -75,11 +75,11 @@ return {
         end,
       })
       :select("cause", "stall", "share", "exposed", "blocked", "blocked_share")
-      :sort "-blocked"
+      :sort "-stall"
     local rows = costs
       :join(describe_links(links), { "domain", "line" }, { keep_unmatched = true })
       :select(COLUMNS)
-      :sort("-blocked", "-cycles")
+      :sort(options.format == "text" and "-blocked" or "-stall", "-cycles")
     local summary, partial, tables = {}, {}, { causes = causes, links = links }
     for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed", "blocked"):schema()) do
       summary[column.name] = costs:sum(column.name) or sqtt.json.null
@@ -87,7 +87,7 @@ return {
     end
     if options.format == "text" then
       local columns = { "line", "cause", "hits", "blocked", "hidden", "exposed", "text", "waits_for" }
-      tables.causes = causes:select("cause", "blocked", "blocked_share", "stall", "exposed")
+      tables.causes = causes:select("cause", "blocked", "blocked_share", "stall", "exposed"):sort "-blocked"
       columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
       rows, tables.links = rows:select(columns), nil
     end

@@ -24,7 +24,7 @@ function fit(text, pixels) {
   const characters = [...text];
   if (characters.length <= room || room < 3) return characters.length <= room ? text : "";
   const ending = characters.slice(1 - room).join("");
-  if (/:\d+$/.test(text)) return ending.includes(":") ? `…${ending}` : "";
+  if (/^(?!\d+: ).*:\d+$/.test(text)) return ending.includes(":") ? `…${ending}` : "";
   return `${characters.slice(0, room - 1).join("")}…`;
 }
 

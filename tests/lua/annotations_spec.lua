@@ -74,7 +74,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(32, checked)
+    assert.equal(35, checked)
   end)
 
   it("name exactly the options that are accepted", function()

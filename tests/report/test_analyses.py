@@ -386,7 +386,9 @@ class ThinCaptures(AnalysisTest):
                     summary = self.json(words[0], trace)["summary"]
                     if name == "no waves":
                         self.assertEqual(
-                            {key for key, value in summary.items() if value is not None} - {"domains", "waves"}, set()
+                            {key for key, value in summary.items() if value is not None}
+                            - {"domains", "waves", "elapsed_cycles"},
+                            set(),
                         )
         self.assertIn("--att-target-cu", self.refusal("wallclock", self.folder / "a"))
         self.assertEqual([row["iterations"] for row in self.json("loops", self.folder / "b")["rows"]], [2])

@@ -31,7 +31,9 @@ class Diff(CommandTest):
         return name
 
     def test_items_are_matched_across_builds_per_wave_with_their_spread(self):
-        report = self.json("diff", self.build("old", [10, 30]), self.build("new", [40, 44, 48], padding=1))
+        report = self.json(
+            "diff", self.build("old", [10, 30]), self.build("new", [40, 44, 48], padding=1), "--per=wave"
+        )
         self.assertEqual(
             by_name(report["rows"], "before", "after", "change", "verdict"),
             {"io.h:7": (40, 88, 1.2, "more"), "k.hip:6": (8, 8, 0, "same"), "k.hip:1": (None, 6, None, "only after")},
@@ -55,7 +57,7 @@ class Diff(CommandTest):
         self.assertIn("--per call", self.refusal("diff", *sides, "--per=call", status=2))
 
     def test_a_change_within_the_spread_is_called_so(self):
-        report = self.json("diff", self.build("old", [10, 30]), self.build("new", [12, 32]))
+        report = self.json("diff", self.build("old", [10, 30]), self.build("new", [12, 32]), "--per=wave")
         self.assertEqual(report["summary"]["verdict"], "within spread")
 
     def test_a_renamed_kernel_is_paired_if_it_is_the_only_one(self):
@@ -72,7 +74,7 @@ class Diff(CommandTest):
     def test_absent_wave_files_leave_the_mean_and_take_the_spread(self):
         self.build("old", [10, 30]), self.build("new", [10, 30])
         next((self.folder / "new/ui").glob("se0*")).unlink()
-        report = self.json("diff", "old", "new")
+        report = self.json("diff", "old", "new", "--per=wave")
         self.assertEqual(report["summary"]["change"], 0)
         self.assertEqual({row["after_spread"] for row in report["rows"]}, {None})
         self.assertNotIn("loops", report)

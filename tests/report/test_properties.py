@@ -43,6 +43,7 @@ class Program:
         self.kinds = [None] + [rng.choice(OPCODES) for _ in range(size)]
         self.code = [("; k", "")] + [(kind[0], f"/w/k.hip:{rng.randrange(1, 7)}") for kind in self.kinds[1:]]
         jumps = {rng.randrange(1, size + 1): rng.randrange(1, size + 1) for _ in range(rng.randrange(6))}
+        jumps = {source: target for source, target in jumps.items() if self.kinds[source][0] != "s_barrier"}
         self.waves = [
             self.play(rng, jumps, size, simd, slot) for simd in range(2) for slot in range(rng.randrange(1, 4))
         ]
@@ -132,9 +133,9 @@ class Properties(CommandTest):
             expected = Counter()
             for wave in program.waves:
                 for line, idle, _, stall, duration in program.steps(wave):
-                    expected.update(
-                        {"idle_[o]": idle, program.kinds[line][2] + "_[o]": stall, "running_[c]": duration - stall}
-                    )
+                    cause = program.kinds[line][2]
+                    blocked = duration if cause == "barrier" else stall
+                    expected.update({"idle_[o]": idle, cause + "_[o]": blocked, "running_[c]": duration - blocked})
             for flags in ([], ["--by=source"], ["--by=loops"], ["--isa", "--whole-wave"], REGIONS):
                 with self.subTest(seed=seed, flags=flags):
                     states = Counter()

@@ -40,6 +40,24 @@ class Published(CommandTest):
                 for domain, figures in json.loads((self.data / f"expected/{capture.name}.json").read_text()).items():
                     yield capture, domain, figures
 
+    def test_elapsed_equals_the_expected_charges(self):
+        expected = sorted((self.data / "expected/elapsed").iterdir())
+        self.assertEqual(len(expected), 11)
+        for path in expected:
+            with self.subTest(path.stem):
+                report, lines = self.json("elapsed", self.unpacked / path.stem), Counter()
+                for row in report["rows"]:
+                    lines[str(row["line"])] += row["cycles"]
+                (figures,) = json.loads(path.read_text()).values()
+                found = {name: report["summary"][name] for name in ("simd_cycles", "through_barriers")}
+                found["causes"] = {row["cause"]: row["cycles"] for row in report["causes"]}
+                found["costliest_lines"] = {line: lines[line] for line in figures["costliest_lines"]}
+                self.assertEqual(found, figures)
+
+    def test_the_swizzle_gains_in_elapsed_time(self):
+        verdict = self.sqttlua("diff", self.unpacked / "no-swizzle", self.unpacked / "swizzle").stdout
+        self.assertTrue(verdict.startswith("-3.3%: 2,987,664 → 2,887,588 elapsed cycles."), verdict)
+
     def test_waves_and_folded_add_up_to_the_expected_figures(self):
         checked = 0
         for capture, domain, figures in self.domains():
@@ -227,7 +245,9 @@ class Published(CommandTest):
 
     def test_the_swizzle_helps_per_wave_though_more_waves_were_traced(self):
         sides = self.unpacked / "no-swizzle", self.unpacked / "swizzle"
-        changes = [self.json("diff", *sides, *words)["summary"]["change"] for words in ([], ["--per=total"])]
+        changes = [
+            self.json("diff", *sides, *words)["summary"]["change"] for words in (["--per=wave"], ["--per=total"])
+        ]
         self.assertEqual([round(100 * change, 1) for change in changes], [-1.3, 15.1])
 
     def test_two_number_lines_equal_those_of_inferno(self):

@@ -21,14 +21,26 @@ from support.harness import SQTTLUA, CommandTest
 
 # A pattern for "INPUT: WORDS", and why the release was wrong there.
 CORRECTED = {
-    "*: waits --slot 0": "only the selected waves could hide a wait; the other slots of the SIMD do so too",
-    "*: html --region barriers": "the page said that there are no markers, and left out the regions",
-    "five-dispatches: matrix*": "wave files are absent, and the sum of busy lacked its ≥",
+    "*: waits --slot 0 --format json": "only the selected waves could hide a wait; the other slots of the SIMD do so too",
     "five-dispatches: scopes --region barriers": "wave files are absent, and three sums lacked their ≥",
+    "*: wallclock": "the wait in s_endpgm counted as running",
+    "*: wallclock --shard 1/2": "likewise",
+    "*: diff --format json": "without markers, cycles per wave passed slower kernels; elapsed time is the default now",
+    "*: summary --format json": "it never said how long the kernel took, and its sentences rested on sums over waves",
 }
-
-# Commands whose text for people has changed. Their exit status is compared, and their figures as JSON.
-REWORDED = []
+# The same for some columns alone, by a pattern for the words.
+ENDING, LIMITS = "the wait in s_endpgm counted as running, or as other", "they are now inferred from the code"
+INFERRED = ("architecture", "limit", "limited_by", "vgpr_limit", "sgpr_limit")
+CORRECTED_COLUMNS = {
+    "activity *": (("issue_share", "stall_share", "idle_share"), ENDING),
+    "waits *": (("cause", "causes"), ENDING),
+    "-e capture:waits()*": (("cause",), ENDING),
+    "-e capture:instructions()*": (("cause", "running", "waiting"), ENDING),
+    "fabric *": (INFERRED, LIMITS),
+    "occupancy *": (INFERRED, LIMITS),
+}
+# Reports whose text for people has changed. Its exit status is compared, and their figures as JSON or CSV.
+REWORDED = ["activity", "fabric", "html", "info", "matrix", "occupancy", "summary", "waits"]
 
 TABLES = [
     "activity",
@@ -70,7 +82,7 @@ occupancy --format svg
 perfetto --instructions --simd 1 --slot 0 --format pftrace
 scopes --region barriers
 waits --reconstruct --simd 3 --format json
-waits --slot 0
+waits --slot 0 --format json
 wallclock --shard 1/2
 waves --per-input --sort -duration --top 5
 """.strip().split("\n")
@@ -86,34 +98,48 @@ BLOB = re.compile(rb'(<script type="application/gzip" id="[^"]*">)([^<]*)')
 
 
 def uncompressed(output):
-    """How bytes are compressed is no part of the promise."""
+    """How bytes are compressed is no part of the promise, and nor is the script that a picture holds."""
+    output = re.sub(rb"(?s)<script><!\[CDATA\[.*?]]></script>", b"", output)
     if output.startswith(b"\x1f\x8b"):
         return gzip.decompress(output)
     return BLOB.sub(lambda found: found[1] + gzip.decompress(base64.b64decode(found[2])), output)
 
 
-def released_part(now, then):
-    """What a JSON value has of the members that it had. Notes are for people, and may be reworded."""
+def released_part(now, then, passed_over):
+    """What a JSON value has of the members that it had, with the released values of those that are passed over."""
     if isinstance(now, dict) and isinstance(then, dict):
-        return {key: then[key] if key == "notes" else released_part(now[key], then[key]) for key in then if key in now}
-    if isinstance(now, list) and isinstance(then, list) and then and isinstance(then[0], str):
-        return [item for item in now if item in then or not re.fullmatch(r"(rows|summary)\.\w+", str(item))]
+        common = [key for key in then if key in now]
+        return {
+            key: then[key] if key in passed_over else released_part(now[key], then[key], passed_over) for key in common
+        }
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(released_part, now, then))
+        return [released_part(*pair, passed_over) for pair in zip(now, then, strict=True)]
     return now
 
 
+def as_data(output, command):
+    if re.search("--format[ =]csv", command):
+        return list(csv.DictReader(io.StringIO(output.decode())))
+    document = json.loads(output)
+    if "partial" in document:
+        document["partial"] = dict.fromkeys(document["partial"])
+    return document
+
+
 def agrees(now, then, words):
-    """New columns come after the released ones."""
-    if now == then or now[0] != then[0] or not then[2]:
+    """Each outcome is the exit status, the messages, the output and any files."""
+    if now == then or now[0] != then[0]:
         return now == then
     command = " ".join(map(str, words))
-    if re.search("--format[ =]json", command):
-        return released_part(json.loads(now[2]), json.loads(then[2])) == json.loads(then[2])
-    if re.search("--format[ =]csv", command):
-        new, old = (list(csv.reader(io.StringIO(outcome[2].decode()))) for outcome in (now, then))
-        return [row[: len(old[0])] for row in new] == old
-    return any(fnmatch.fnmatch(command, pattern) for pattern in REWORDED)
+    if not then[2] or not re.search("--format[ =](json|csv)", command):
+        return words[0] in REWORDED
+    passed_over = {"notes"}.union(
+        *(names for key, (names, _) in CORRECTED_COLUMNS.items() if fnmatch.fnmatch(command, key))
+    )
+    released = as_data(then[2], command)
+    # New columns come after the released ones.
+    is_in_order = "csv" not in command or now[2].startswith(then[2].split(b"\n")[0].rstrip())
+    return is_in_order and released_part(as_data(now[2], command), released, passed_over) == released
 
 
 class Release(CommandTest):
@@ -152,6 +178,15 @@ class Release(CommandTest):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             return {name for name, found in zip(cases, pool.map(differs, cases.values()), strict=True) if found}
 
+    def expect_corrected(self, cases):
+        different = self.differences(cases)
+        corrected = {pattern: fnmatch.filter(different, pattern) for pattern in CORRECTED}
+
+        unexplained = sorted(different.difference(*corrected.values()))
+        self.assertFalse(unexplained, "these differ from the release")
+        stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
+        self.assertEqual(stale, [], "these give the released results")
+
     def test_every_report(self):
         listed = self.run_program(self.program, "--list").stdout
         self.assertEqual(set(re.findall(r"^\w+", listed, re.MULTILINE)), {*TABLES, *EMITTERS, "diff", "isa"})
@@ -161,19 +196,15 @@ class Release(CommandTest):
         for before, after in [*zip(paths, paths, strict=True), *zip(paths, paths[1:], strict=False)]:
             for words in DIFFS:
                 cases[f"{before.name} {after.name}: {words}"] = [*words.split(), before, after]
-        different = self.differences(cases)
-        corrected = {pattern: fnmatch.filter(different, pattern) for pattern in CORRECTED}
-        Path("/tmp/w/different").write_text("\n".join(sorted(different.difference(*corrected.values()))))
-        self.assertEqual(sorted(different.difference(*corrected.values())), [])
-        stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
-        self.assertEqual(stale, [], "these give the released bytes")
+        self.expect_corrected(cases)
 
     def test_ejected_reports_run_on_the_helpers_of_today(self):
         capture = self.inputs["capture"]
         for words in (*([name, capture] for name in (*TABLES, *EMITTERS, "isa")), ["diff", capture, capture]):
             with self.subTest(words[0]):
                 released = self.outcome(self.program, *words)
-                self.assertEqual(self.outcome(SQTTLUA, *words, "--script-dir", self.ejected), released)
+                now = self.outcome(SQTTLUA, *words, "--script-dir", self.ejected)
+                self.assertTrue(agrees(now, released, words) or f"*: {words[0]}" in CORRECTED and now[0] == released[0])
 
     def test_the_released_columns_of_every_table(self):
         names = re.findall(
@@ -187,9 +218,9 @@ class Release(CommandTest):
             chosen = ", ".join(map(json.dumps, json.loads(columns)))
             code = f"capture:{table}():select({chosen}):head(20000)"
             cases |= {
-                f"{name}: {table}": ["-e", code, path, "--format=csv", "-q"] for name, path in self.inputs.items()
+                f"{name}: table {table}": ["-e", code, path, "--format=csv", "-q"] for name, path in self.inputs.items()
             }
-        self.assertEqual(self.differences(cases), set())
+        self.expect_corrected(cases)
 
     def test_the_example_reports(self):
         scripts = sorted((self.sources / "examples/reports").iterdir())
@@ -200,7 +231,7 @@ class Release(CommandTest):
         cases = {
             f"{name}: {key}": [*words, path] for name, path in self.inputs.items() for key, words in commands.items()
         }
-        self.assertEqual({name for name in self.differences(cases) if name not in CORRECTED}, set())
+        self.expect_corrected(cases)
 
     def test_the_embedding_example(self):
         """It is compiled with the headers of the release, so this holds for its binaries too."""

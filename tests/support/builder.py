@@ -28,6 +28,7 @@ class Wave:
     simd: int = 0
     slot: int = 0
     kernel: int = 1
+    workgroup: int | None = None  # only layout 3.1 has it
 
 
 def costs_of(waves):
@@ -68,6 +69,7 @@ def occupancy_document(waves, kernels, layout):
     for position, engine in enumerate(engines):
         rows = sorted(
             [time, wave.cu, wave.simd, wave.slot, is_start, wave.kernel]
+            + ([0, 0, int(wave.workgroup is not None), wave.workgroup or 0, 0] if layout == "3.1" else [])
             for wave in waves
             for time, is_start in ((wave.begin, 1), (wave.end, 0))
             if wave.se == engine and time is not None
@@ -76,16 +78,20 @@ def occupancy_document(waves, kernels, layout):
             rows = [
                 t >> 3 << 23 | cu << 19 | on << 18 | slot << 14 | simd << 12 | k for t, cu, simd, slot, on, k in rows
             ]
-        document[str(position if layout == "V2" else engine)] = [r + [0] * 5 for r in rows] if layout == "3.1" else rows
+        document[str(position if layout == "V2" else engine)] = rows
     return {**document, **({"names": [f"k_v0_se{engine}.att" for engine in engines]} if layout == "V2" else {})}
 
 
-def write_trace(folder, waves, code=None, kernels=("_Z4gemmPfi",), funcmap=None, layout="V3b", indent=None, **files):
+def write_trace(
+    folder, waves, code=None, kernels=("_Z4gemmPfi",), funcmap=None, layout="V3b", indent=None, generation=9, **files
+):
     """Further keyword arguments are JSON files, such as realtime={...}. Indenting also reverses the keys."""
     folder.mkdir(parents=True)
     manifest = {"wave_filenames": None, "shaderdata_filenames": None}
     manifest |= (
-        {"se_filenames": []} if layout == "V2" else {"gfxip": 9, "version": "3.1.0" if layout == "3.1" else "3.0.0"}
+        {"se_filenames": []}
+        if layout == "V2"
+        else {"gfxip": generation, "version": "3.1.0" if layout == "3.1" else "3.0.0"}
     )
     documents = {"filenames": manifest, "occupancy": occupancy_document(waves, kernels, layout)}
     for wave in (wave for wave in waves if wave.instructions is not None):
@@ -122,6 +128,20 @@ def write_trace(folder, waves, code=None, kernels=("_Z4gemmPfi",), funcmap=None,
     if funcmap is not None:
         (folder.parent / "1_gfx942_code_object_id_2.out").write_bytes(elf_with_funcmap(funcmap))
     return folder
+
+
+def in_turn(begin, steps, **place):
+    """A wave whose instructions follow each other without a gap. Each step is (line, stall, duration)."""
+    rows, now = [], begin
+    for line, stall, duration in steps:
+        rows.append((now, 6, stall, duration, line))
+        now += duration
+    return Wave(begin, now, instructions=rows, **place)
+
+
+def listing(*texts):
+    """Code without source lines, in which the first text is line 1."""
+    return [("; _Z4gemmPfi", ""), *((text, "") for text in texts)]
 
 
 def edit_json(path, change):

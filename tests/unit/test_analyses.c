@@ -87,7 +87,8 @@ TEST(a_loop_and_the_matrix_unit_in_it) {
     LoopCost expected = {.entries = 1, .iterations = 3, .before = 4, .inside = 128 - 4, .after = 4};
     assert_memory_equal(costs->loops, &expected, sizeof expected);
     /* Each takes 32 cycles, and the last two overlap. */
-    const MatrixUse *use = matrix_use_of(memory.trace, &memory.all, flow, (MatrixModel){0}, &err);
+    const MatrixUse *use = matrix_use_of(memory.trace, &memory.all, flow,
+                                         (MatrixModel){.architectures = memory.trace->architectures}, &err);
     assert_int_equal(use->units.items[0].busy, 32 + (152 - 104));
     assert_int_equal(use->units.items[0].span, 152 - 4);
     assert_ptr_equal(flow_of(memory.trace, &memory.all, &err), flow);

@@ -54,9 +54,17 @@ local Capture = {}
 ---How `matrix` times matrix instructions.
 ---@class sqtt.MatrixOptions
 ---@field where? sqtt.Conditions On the wave columns.
----@field architecture? string Such as "gfx950" or "cdna4". By default that in the code objects' names; else CDNA 3,
----then 4.
+---@field architecture? string Such as "gfx950" or "cdna4". By default that of the code objects, or of the opcodes.
 ---@field cycles? table<string, integer> Nominal cycles by opcode, in place of the built-in ones.
+
+---How `elapsed` splits its rows, and times matrix instructions.
+---@class sqtt.ElapsedOptions
+---@field where? sqtt.Conditions On the wave columns: count only the cycles that fall to these waves.
+---@field scopes? boolean Split the rows by the capture's regions, or else by its marker scopes.
+---@field regions? sqtt.Regions Split them by these.
+---@field whole_wave? boolean Run open scopes to the wave's end.
+---@field architecture? string As for `matrix`.
+---@field cycles? table<string, integer> As for `matrix`.
 
 ---What `access_patterns` assumes, since the trace does not say.
 ---@class sqtt.MemoryOptions
@@ -66,8 +74,8 @@ local Capture = {}
 
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"commands"|"samples" By default the first that there
----is, of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"elapsed"|"commands"|"samples" By default the first
+---that there is, of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
 ---@field sample_kind? "host-trap"|"stochastic" Which PC samples; needed if there are both.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
@@ -97,12 +105,13 @@ local Capture = {}
 ---A row for each trace folder: `domain path layout architecture clock_ghz counters thread_trace pc_sampling`, and the
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
 ---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
+---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
 ---@return sqtt.Table
 function Capture:domains() end
 
 ---A row for each wave instance: the wave columns, `start stop duration code_object`, the count of its `records`,
 ---whether occupancy.json has it `launched`, and whether it is `traced` instruction by instruction. Only then does it
----have `instructions latency stall idle`.
+---have `instructions latency stall idle`. On RDNA, `shader_array` and `wgp` are the two parts of `cu`.
 ---@return sqtt.Table
 function Capture:waves() end
 
@@ -135,7 +144,8 @@ function Capture:accesses() end
 ---class category` and the wave columns. `duration` contains `stall`, `idle` is the gap before it, and `cycles` is
 ---duration + idle. `line` is code.json's LineNumber. `class` follows from the opcode: matrix, valu, salu, smem, vmem,
 ---flat, lds, branch, wait, barrier, nop, message or other. `category` is the trace decoder's own, such as "jump" for a
----branch that was taken and "next" for one that was not. `running` is duration - stall and `waiting` is stall + idle;
+---branch that was taken and "next" for one that was not. `running` is duration - stall and `waiting` is stall + idle,
+---but a barrier and `s_endpgm` only wait. On RDNA these two and `cycles` leave out what overlaps an earlier row.
 ---`cause` is what its stall is put down to; `occurrence` counts the wave's executions of its line from 0.
 ---@param options? { unmatched?: boolean } Also give instructions that the decoder matched to no code.
 ---@return sqtt.Table
@@ -148,6 +158,20 @@ function Capture:instructions(options) end
 ---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end
+
+---A row for each instruction and cause that the traced SIMDs' time is charged to: `domain line text cause cycles
+---through_barriers source opcode class kernel`. Each cycle in which a SIMD held a wave counts once. Split by scopes, it
+---has the innermost `scope`, and the `stack` of all with `;` between them.
+---@param options? sqtt.ElapsedOptions
+---@return sqtt.Table
+function Capture:elapsed(options) end
+
+---A row for each kernel of each domain: `domain kernel elapsed_cycles elapsed_ns engines launched`, over all its waves
+---on the selected engines. Of its selected waves, `listed` were traced, and `traced` of those have their files, on so
+---many `simds`. `fault` says why the time is too short or missing: "no-launches", "lost-data", "never-retired" or
+---"began-earlier".
+---@return sqtt.Table
+function Capture:kernel_times() end
 
 ---A row for each natural loop of the edges that the traced waves took: `domain header size depth entries iterations
 ---parent source`, and the cycles of all instructions split into `before inside after elsewhere`. `header` and `parent`
@@ -172,9 +196,16 @@ function Capture:iterations() end
 ---@return sqtt.Table
 function Capture:matrix(options) end
 
+---What the last wave to arrive was doing while a barrier starved a matrix unit: `domain line text cause cycles source`,
+---with the causes of `elapsed`. The cycles add up to the column `barrier` of `matrix`.
+---@param options? sqtt.MatrixOptions
+---@return sqtt.Table
+function Capture:late_waves(options) end
+
 ---A row for each executed line and `cause` of its stall: `line text source class hits latency stall idle cycles
 ---domain`. `hidden` estimates the cycles that passed while the SIMD did other work, and `exposed` is the rest.
----@param options? { where?: sqtt.Conditions } Count only these waves, also as what can hide a cost.
+---`blocked` is the stall, but all of a barrier and of `s_endpgm`.
+---@param options? { where?: sqtt.Conditions } Count only these waves.
 ---@return sqtt.Table
 function Capture:waits(options) end
 
@@ -232,8 +263,8 @@ function Capture:files(options) end
 function Capture:agents() end
 
 ---A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs
----agprs sgprs lds_bytes workgroup_size wave_size`. `sources` says whether those are from the code object's notes,
----layout 3.1's events or the kernel trace.
+---agprs sgprs lds_bytes workgroup_size wave_size scratch_bytes`. `sources` says whether those are from the code
+---object's notes, layout 3.1's events or the kernel trace.
 ---@return sqtt.Table
 function Capture:kernels() end
 

@@ -29,6 +29,8 @@
 ---@field tensor fun(labels: table<string, integer[]>, most_cells: integer, ...: number|sqtt.Table):
 ---sqtt.internal.Tensor
 ---@field matrix_cycles fun(instruction: string, architecture: string): integer?
+---@field architectures fun(name?: string): string[]
+---@field catalogue_lines fun(opcode: string): string
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
 ---@field encode_protobuf fun(message: table): string

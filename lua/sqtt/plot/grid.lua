@@ -20,6 +20,8 @@ local function label(column, name)
   return type(name) == "number" and ("%s %s"):format(column, name) or tostring(name)
 end
 
+local SHORT_LABEL = 5
+
 ---@param canvas sqtt.internal.Canvas
 ---@param spec sqtt.GridPlot
 return function(canvas, spec)
@@ -33,8 +35,10 @@ return function(canvas, spec)
     values[tostring(row) .. "\0" .. tostring(column)] = value
   end
   local width = math.min(WIDEST_CELL, (canvas.width - LEFT - Canvas.MARGIN) / #column_names)
-  canvas:text(LEFT - 8, canvas.y + 12, spec.column, "tick")
-  for i = 1, #column_names, math.ceil(26 / width) do
+  local longest = #tostring(column_names[#column_names])
+  canvas:text(LEFT - 8 - (longest > SHORT_LABEL and 20 or 0), canvas.y + 12, spec.column, "tick")
+  local room = longest > SHORT_LABEL and 2 * longest * Canvas.CHARACTER or 26
+  for i = 1, #column_names, math.ceil(room / width) do
     canvas:text(LEFT + (i - 0.5) * width, canvas.y + 12, column_names[i], "middle")
   end
   canvas:advance(18)
