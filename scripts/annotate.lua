@@ -81,7 +81,7 @@ local function source_lines(capture, code)
   code = #sources > 0 and code:select("domain", "source", "status", "cycles") or code:head(0)
   for row in code:where({ source = { missing = false } }):rows() do
     local seen = {}
-    for place in (row.source .. " -> "):gmatch "(.-) %-> " do
+    for _, place in ipairs(sqtt.inline_chain(row.source)) do
       local key = row.domain .. "\0" .. place
       local cost = costs[key] or { status = row.status }
       cost.cycles = row.cycles and (cost.cycles or 0) + (next(seen) and 0 or row.cycles)

@@ -87,6 +87,7 @@ end
 ---@param total table
 ---@return table summary, string[] partial
 local function summary_of(captures, before, after, plan, total)
+  ---@type table<string, any>, string[]
   local summary, partial = { per = plan.per, by = plan.by, unit = before.unit, metric = plan.metric }, {}
   for _, name in ipairs { "before", "after", "change", "delta", "spread", "verdict" } do
     summary[name] = total[name] or null
@@ -149,7 +150,7 @@ return {
       value = "[NAME=]N%",
       help = "exit with status 3 if the total, or the item of that name, such as 'main loop', grew by more",
     },
-    format = { shared = true, choices = { "text", "csv", "json", "markdown", "svg", "folded" } },
+    format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "folded" } },
     metric = { shared = true },
     per = {
       choices = { "elapsed", "total", "wave", "iteration", "call" },
@@ -183,7 +184,7 @@ return {
     local warnings = verdict.warnings(before, after)
 
     local format = options.format or FORMAT_OF_ENDING[(options.output or ""):lower():match "%.(%a+)$"]
-    if FORMAT_OF_ENDING[format] or format == "csv" then
+    if FORMAT_OF_ENDING[format] or format == "csv" or format == "jsonl" then
       for _, text in warnings:group({ by = "text" }):each() do
         sqtt.note(text)
       end
@@ -204,7 +205,10 @@ return {
     end
     tables[plan.main] = nil
     if plan.per == "elapsed" then
-      tables.warnings, tables.main_loop = warnings, #main_loop > 0 and main_loop or nil
+      tables.warnings = warnings
+      if #main_loop > 0 then
+        tables.main_loop = main_loop
+      end
       -- The causes say most, so people see them first.
       if kinds[2] == "causes" and not options.by then
         kinds[1], kinds[2] = kinds[2], kinds[1]

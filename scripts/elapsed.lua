@@ -34,7 +34,7 @@ end
 function GROUPINGS.source(charges)
   return with_cause(
     charges:derive("source", function(chain)
-      return chain and (chain:gsub(" %-> .*", "")) or "[no source]"
+      return sqtt.inline_chain(chain)[1] or "[no source]"
     end, "source"),
     { "source" }
   )

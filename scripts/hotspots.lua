@@ -21,7 +21,7 @@ local function by_source(code)
   local places = {}
   for row in add_up(code, "source"):rows() do
     local seen = {}
-    for place in ((row.source or "[no source]") .. " -> "):gmatch "(.-) %-> " do
+    for _, place in ipairs(sqtt.inline_chain(row.source or "[no source]")) do
       local own = { source = place, inclusive = not seen[place] and row.cycles or 0 }
       for _, cost in ipairs(COSTS) do
         own[cost] = row[cost] and (next(seen) and 0 or row[cost])

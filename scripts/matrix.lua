@@ -30,7 +30,7 @@ local function read_cycles(settings)
 end
 
 ---@param late sqtt.Table Of `late_waves`.
----@param span integer
+---@param span number?
 ---@return sqtt.Table
 local function late_instructions(late, span)
   return late

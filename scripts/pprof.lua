@@ -13,8 +13,9 @@ local function place_frames(result, profile, capture)
   local paths = {}
   local code = capture and capture:code() or sqtt.table({}, { "source" })
   for _, source in code:group({ by = "source" }):each "source" do
-    for path in ((source or "") .. " -> "):gmatch "(.-):%d+ %-> " do
-      for start in ("/" .. path):gmatch "()/" do
+    for _, location in ipairs(sqtt.inline_chain(source)) do
+      local path = location:match "^(.*):%d+$"
+      for start in (path and "/" .. path or ""):gmatch "()/" do
         local ending = path:sub(start)
         paths[ending] = paths[ending] and paths[ending] < path and paths[ending] or path
       end

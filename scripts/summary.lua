@@ -42,16 +42,13 @@ local NEXT = {
 ---@param row sqtt.Row With `line`, `text` and `source`.
 ---@return string
 local function instruction_of(row)
-  local place = row.source and " at " .. format.source((row.source:gsub(" %-> .*", ""))) or ""
+  local place = row.source and " at " .. format.source(sqtt.inline_chain(row.source)[1]) or ""
   return ("instruction %s%s: %s"):format(row.line or "?", place, row.text or "[unknown line]")
 end
 
 ---@param subject summary.Subject
 local function find_time(subject)
-  local kernel = subject.kernels[1]
-  for _, other in ipairs(subject.kernels) do
-    kernel = other.repeats[1].traced > kernel.repeats[1].traced and other or kernel
-  end
+  local kernel = elapsed.most_traced(subject.kernels)
   subject.add { "kernel", kernel and kernel.repeats[1].kernel or "(unknown)" }
   if not kernel then
     return

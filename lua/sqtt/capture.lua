@@ -44,12 +44,13 @@ end
 
 ---The first wave that fits, or `nil`.
 ---@param which string|sqtt.Conditions|sqtt.Row A label such as "SE0/CU1/SIMD2/W3#0", conditions on the columns of
----`waves`, or a row of any Table that has `domain` and `wave`.
+---`waves`, or a row of any Table that has `wave_id`, or `domain` and `wave`.
 ---@return sqtt.Wave?
 function Capture:wave(which)
   local conditions = type(which) == "string" and { wave = which } or which or {} --[[@as table]]
   if getmetatable(conditions) then
-    conditions = { domain = rawget(conditions, "domain"), wave = conditions.wave }
+    local id = rawget(conditions, "wave_id")
+    conditions = { domain = rawget(conditions, "domain"), wave_id = id, wave = not id and conditions.wave or nil }
   end
   local found = self:waves():where(conditions):select("domain", "se", "wave"):head(1):collect()[1]
   if not found then
@@ -76,6 +77,34 @@ function Capture:lookup(id, code_object)
     )
   end
   return entries[1]
+end
+
+---What a query is given. A Table is known to it by its key. Any other value is bound to the parameter of that name, as
+---in `:line`, or to the `?` of that position; `sqtt.json.null` is NULL.
+---@alias sqtt.SqlValues table<string|integer, any>
+
+---Runs a query of SQLite over the capture's Tables, which go by the names of their methods. It can only read.
+---@param query string
+---@param values? sqtt.SqlValues
+---@return sqtt.Table
+function Capture:sql(query, values)
+  return core.sql(self or false, query, values or {})
+end
+
+---A row for each column of each table that `sql` can read from this capture: `table column type`.
+---@return sqtt.Table
+function Capture:tables()
+  local rows = {}
+  for _, name in ipairs(core.table_names()) do
+    local ok, own = pcall(self[name], self)
+    if not ok and (core.error_facts(own) or {}).kind ~= "no-data" then
+      error(own, 0)
+    end
+    for _, column in ipairs(ok and own:schema() or {}) do
+      rows[#rows + 1] = { name, column.name, column.type }
+    end
+  end
+  return core.table_from_rows(rows, #rows, { "table", "column", "type" })
 end
 
 ---The values of derived counters: `name se cu time value domain`. An axis that a value lacks is missing.

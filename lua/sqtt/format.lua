@@ -32,8 +32,8 @@ end
 ---@param ns number?
 ---@return string
 function format.time(ns)
-  for _, unit in ipairs(ns and TIME_UNITS or {}) do
-    if math.abs(ns) >= unit[1] or unit[1] == 1 then
+  for _, unit in ipairs(TIME_UNITS) do
+    if ns and (math.abs(ns) >= unit[1] or unit[1] == 1) then
       return format.number(ns / unit[1]) .. " " .. unit[2]
     end
   end

@@ -56,8 +56,31 @@ function sqtt.table(rows, columns)
   return tables.from_rows(rows, columns)
 end
 
+---Runs a query of SQLite over Tables, as `Capture:sql` does, but with no capture.
+---@param query string
+---@param values? sqtt.SqlValues
+---@return sqtt.Table
+function sqtt.sql(query, values)
+  return core.sql(nil, query, values or {})
+end
+
+---The locations in a `source`, from the innermost function that was inlined out to the kernel; none for `nil`.
+---@param source? string
+---@return string[]
+function sqtt.inline_chain(source)
+  return core.inline_chain(source)
+end
+
+---The names of the Lua files in one folder of the search path, sorted: those bundled, and the user's.
+---@param folder string Such as "rules". `require(folder .. "." .. name)` loads one.
+---@return string[]
+function sqtt.list_modules(folder)
+  return require("sqtt.search").names(folder)
+end
+
 ---Makes an empty Profile, to fill with `add`.
----@param options? { unit?: string } What the weights count; "cycles" by default.
+---@param options? { unit?: string, partial?: boolean } What the weights count, "cycles" by default; and whether some
+---are lacking.
 ---@return sqtt.Profile
 function sqtt.profile(options)
   return core.profile(options)
@@ -133,7 +156,7 @@ function sqtt.base64(bytes)
 end
 
 ---For emitters: the Profile that `input` is, or that `--by`, `--metric`, `--isa` and the like choose from it.
----An option `states` is passed on too.
+---The options `states` and `numbered` are passed on too.
 ---Passes on the Profile's notes, and stops the script with them if there is nothing in it.
 ---@param input sqtt.Capture|sqtt.Wave|sqtt.Profile|sqtt.Timeline
 ---@param options table As given to `run`.
@@ -144,7 +167,7 @@ function sqtt.profile_of(input, options, may_be_empty)
   if kind == "Capture" or kind == "Wave" then
     ---@cast input sqtt.Capture
     local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
-    wanted.states, wanted.sample_kind = options.states, options.sample_kind
+    wanted.states, wanted.numbered, wanted.sample_kind = options.states, options.numbered, options.sample_kind
     local ok, outcome = pcall(input.stacks, input, wanted)
     local advice = not ok and ADVICE[(core.error_facts(outcome) or {}).reason]
     profile = ok and outcome or advice and core.fail(advice, 2) or error(outcome, 0)

@@ -96,6 +96,13 @@ function json.write(out, rows)
   out:write(rows:write(out, "\n" .. row_template(rows), ",") > 0 and "\n]" or "]")
 end
 
+---Streams a Table to a file as JSON Lines: one object on each line, and nothing else.
+---@param out file*
+---@param rows sqtt.Table
+function json.write_lines(out, rows)
+  rows:write(out, row_template(rows) .. "\n")
+end
+
 ---Parses JSON. A fault raises an error that names the byte.
 ---@param text string
 ---@param name? string What to call the text in that error, such as its file's name.

@@ -9,6 +9,7 @@ local options = {}
 ---@field flag string The long form, without its dashes.
 ---@field group string "own" for a report's own.
 ---@field type string
+---@field takes_own_formats boolean Besides its choices.
 
 ---@type table<string, table[]>
 local SHARED = {
@@ -25,7 +26,7 @@ local SHARED = {
   table = {
     {
       "format",
-      choices = { "text", "csv", "json", "markdown", "svg" },
+      choices = { "text", "csv", "json", "jsonl", "markdown", "svg" },
       help = "by default the ending of -o, else text",
     },
     { "top", type = "integer", least = 0, help = "only the first N rows" },
@@ -67,6 +68,7 @@ local function complete(key, spec, group)
   local option = runtime.merged(spec, { key = key, flag = spec.flag or key:gsub("_", "-"), group = group })
   option.type = spec.type or TYPE_OF_DEFAULT[type(spec.default)] or "string"
   option.repeatable = spec.repeatable or type(spec.default) == "table"
+  option.takes_own_formats = key == "format" and (" " .. table.concat(spec.choices or {}, " ")):find " jsonl" ~= nil
   if not TYPES[option.type] then
     core.unknown("option type", tostring(option.type), runtime.sorted_keys(TYPES), true)
   end

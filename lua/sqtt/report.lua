@@ -6,8 +6,9 @@ local search = require "sqtt.search"
 
 local report = {}
 
-local FORMAT_OF_ENDING = { txt = "text", csv = "csv", json = "json", md = "markdown", markdown = "markdown" }
-local FORMATS = { text = true, csv = true, json = true, markdown = true }
+local FORMAT_OF_ENDING =
+  { txt = "text", csv = "csv", json = "json", jsonl = "jsonl", md = "markdown", markdown = "markdown" }
+local FORMATS = { text = true, csv = true, json = true, jsonl = true, markdown = true }
 local DECLARATION_KEYS =
   { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "name" }
 local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
@@ -51,7 +52,8 @@ end
 ---@param path string?
 ---@return string
 function report.format_of_path(path)
-  return FORMAT_OF_ENDING[(path or ""):lower():match "%.(%a+)$"] or "text"
+  local ending = (path or ""):lower():match "%.(%w+)$" or ""
+  return FORMAT_OF_ENDING[ending] or search.format(ending) and ending or "text"
 end
 
 ---@param rows any
@@ -130,6 +132,17 @@ local function checked(out)
   return setmetatable({ write = write }, { __index = out })
 end
 
+---@param renderer sqtt.internal.Script
+---@param out file*
+---@param result sqtt.Result
+local function render_with(renderer, out, result)
+  local write = search.compile(renderer)()
+  if type(write) ~= "function" then
+    core.fail(renderer.path .. ": a format must return a function of the output and the result", 1, "script")
+  end
+  write(out, result)
+end
+
 ---@param script sqtt.internal.Script
 ---@param value any What `run` returned.
 ---@param out file*
@@ -162,7 +175,12 @@ function report.write(script, value, out, layout)
   -- The text renderer cuts the rows by itself, to say how many more there are.
   local top = (format ~= "text" or result.text) and layout.top or nil
   result.rows = result.rows and arranged(result.rows, layout.sort, top)
-  require("sqtt.render." .. format).write(out, result, layout)
+  local own = not FORMATS[format] and search.format(format)
+  if own then
+    render_with(own, out, result)
+  else
+    require("sqtt.render." .. format).write(out, result, layout)
+  end
   return result
 end
 
@@ -216,7 +234,7 @@ function report.emit(name, value, out, given, path)
     end)
   end
   out = type(out) == "table" and checked(out) or out or io.stdout
-  if FORMATS[name] then
+  if FORMATS[name] or not search.report(tostring(name)) and search.format(tostring(name)) then
     local layout = runtime.merged(runtime.check_keys(given, { "top", "sort" }), { format = name })
     report.write({ name = name, text = "" }, value, out, layout)
     return

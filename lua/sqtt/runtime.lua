@@ -42,12 +42,23 @@ function runtime.say(label, message)
   io.stderr:write("sqttlua: " .. (label and label .. ": " or "") .. core.escape.terminal(message) .. "\n")
 end
 
+---@param label string
 ---@param message string
-function runtime.note(message)
+local function say_once(label, message)
   if not runtime.run.quiet and not runtime.run.said[message] then
     runtime.run.said[message] = true
-    runtime.say("note", message)
+    runtime.say(label, message)
   end
+end
+
+---@param message string
+function runtime.note(message)
+  say_once("note", message)
+end
+
+---@param message string
+function runtime.warn(message)
+  say_once("warning", message)
 end
 
 ---@param notes string[]

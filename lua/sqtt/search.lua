@@ -78,6 +78,12 @@ function search.report(name)
   return name:find "^[%w_][%w_.-]*$" and (find_in(name, folders()) or search.builtin(name)) or nil
 end
 
+---@param name string
+---@return sqtt.internal.Script? # a user's renderer of that format
+function search.format(name)
+  return name:find "^[%w_][%w_-]*$" and find_in("formats/" .. name, folders()) or nil
+end
+
 ---@param relative string
 ---@return string
 function search.asset(relative)
@@ -93,15 +99,16 @@ function search.asset(relative)
     or core.misuse(("there is no file '%s' on the search path"):format(relative))
 end
 
----@return string[] # the names of all reports, sorted
-function search.names()
-  local names = {}
+---@param part? string A folder within those of the search path.
+---@return string[] # the names of all reports, or of the files in that folder; sorted
+function search.names(part)
+  local names, prefix = {}, "scripts/" .. (part and part .. "/" or "")
   for _, path in ipairs(core.list_builtins()) do
-    names[path:match "^scripts/([^/]*)%.lua$" or ""] = true
+    names[path:sub(1, #prefix) == prefix and path:match("^([^/]*)%.lua$", #prefix + 1) or ""] = true
   end
   for _, folder in ipairs(folders()) do
-    for _, file in ipairs(core.list_folder(folder)) do
-      names[file:match "^([%w_][%w_.-]*)%.lua$" or ""] = true
+    for _, file in ipairs(core.list_folder(part and folder .. "/" .. part or folder)) do
+      names[file:match(part and "^([%w_][%w_-]*)%.lua$" or "^([%w_][%w_.-]*)%.lua$") or ""] = true
     end
   end
   names[""] = nil

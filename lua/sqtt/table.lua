@@ -74,6 +74,44 @@ function Table:mean(column)
   return aggregate(self, "mean", column)
 end
 
+---The middle value of a column; of an even number of values, the lower of the two in the middle.
+---@param column string
+---@return any
+function Table:median(column)
+  return aggregate(self, "median", column)
+end
+
+---The sample standard deviation of a column; `nil` for fewer than two values.
+---@param column string
+---@return number?
+function Table:stddev(column)
+  return aggregate(self, "stddev", column)
+end
+
+---Makes a Profile, for a flame graph. Each row is a stack of its cells in the columns `frames`, from the outermost, and
+---a missing cell is no frame. The weights of a stack are added up, and then rounded.
+---@param spec { frames: string|string[], weight?: string, unit?: string } Without `weight`, rows are counted. The unit
+---is by default the name of that column.
+---@return sqtt.Profile
+function Table:profile(spec)
+  spec = runtime.check_keys(spec, { "frames", "weight", "unit" })
+  local frames = type(spec.frames) == "string" and { spec.frames } or spec.frames --[[@as string[] ]]
+  if type(frames) ~= "table" or not frames[1] then
+    core.misuse 'profile needs the columns of its frames, as in { frames = { "kernel", "opcode" }, weight = "cycles" }'
+  end
+  local stacks = self:group { by = frames, [" weight"] = spec.weight and { "sum", spec.weight } or "count" }
+  local profile = core.profile { unit = spec.unit or spec.weight or "rows", partial = stacks:is_partial " weight" }
+  for row in stacks:where({ [" weight"] = { missing = false } }):rows() do
+    local stack = {}
+    for _, column in ipairs(frames) do
+      stack[#stack + 1] = row[column] ~= nil and tostring(row[column]) or nil
+    end
+    local weight = row[" weight"]
+    profile:add(stack[1] and stack or { "[none]" }, math.tointeger(weight) or math.floor(weight + 0.5))
+  end
+  return profile
+end
+
 ---The least value of a column that at least `percent` of its values do not exceed. It is exact, and one of them.
 ---@param column string
 ---@param percent number From 0 to 100.

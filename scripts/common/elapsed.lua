@@ -102,6 +102,16 @@ function elapsed.kernels(capture)
   return kernels
 end
 
+---@param kernels elapsed.Kernel[] Of one domain.
+---@return elapsed.Kernel?
+function elapsed.most_traced(kernels)
+  local most = kernels[1]
+  for _, kernel in ipairs(kernels) do
+    most = kernel.repeats[1].traced > most.repeats[1].traced and kernel or most
+  end
+  return most
+end
+
 ---The kernels one after another.
 ---@param kernels elapsed.Kernel[]
 ---@return { cycles: integer?, ns: number?, is_partial: boolean }
@@ -130,7 +140,8 @@ end
 ---@param by string|string[]
 ---@return sqtt.Table # those columns, `cycles`, `share` and `through_barriers`; the largest first
 function elapsed.add_up(charges, by)
-  local whole, columns = charges:sum "cycles", type(by) == "string" and { by } or { table.unpack(by) }
+  local whole = charges:sum "cycles"
+  local columns = type(by) == "table" and table.move(by, 1, #by, 1, {}) or { by }
   local sums = charges:group { by = by, cycles = { "sum", "cycles" }, through_barriers = { "sum", "through_barriers" } }
   table.move({ "cycles", "share", "through_barriers" }, 1, 3, #columns + 1, columns)
   return sums

@@ -24,7 +24,7 @@ local MAIN_KINDS = { "causes", "classes", "lines" }
 ---@param by string
 ---@return diff.Item[] items, string stack
 local function items_of(side, name, row, loop, by)
-  local line = side:item("lines", row.source and row.source:gsub(" %-> .*", "") or places.NO_SOURCE, name)
+  local line = side:item("lines", sqtt.inline_chain(row.source)[1] or places.NO_SOURCE, name)
   local items = { side:item("causes", row.cause, name), side:item("classes", row.class or "other", name), line }
   local frames = by == "source" and (row.source and places.frames_of(row.source) or places.NO_SOURCE) .. ";"
     or by == "loops" and loop and loop.stack
@@ -85,7 +85,7 @@ end
 local function describe_lines(side, capture)
   local opcodes = {}
   for _, source, opcode in capture:code():where({ source = { missing = false } }):each("source", "opcode") do
-    local place = source:gsub(" %-> .*", "")
+    local place = sqtt.inline_chain(source)[1]
     opcodes[place] = opcodes[place] or {}
     table.insert(opcodes[place], opcode)
   end

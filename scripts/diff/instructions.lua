@@ -44,7 +44,7 @@ end
 ---@return integer
 local function group_of(side, charges, kernel, row)
   local loop, class = kernel.loops[row.header], row.class or "other"
-  local place = row.source and row.source:gsub(" %-> .*", "") or NO_SOURCE
+  local place = sqtt.inline_chain(row.source)[1] or NO_SOURCE
   local is_header = loop and loop.header == row.line
   local key = ("%s %s %s %s"):format(class, loop and loop.header, is_header, place)
   if not kernel.groups[key] then

@@ -35,7 +35,7 @@ end
 ---@return string # its chain as frames, from the outermost
 function places.frames_of(source)
   local frames = {}
-  for place in (source .. " -> "):gmatch "(.-) %-> " do
+  for _, place in ipairs(sqtt.inline_chain(source)) do
     table.insert(frames, 1, sqtt.escape.folded(place))
   end
   return table.concat(frames, ";")
@@ -60,7 +60,7 @@ end
 local function endings_of(path)
   local found = {}
   for start in ("/" .. path):gmatch "()/" do
-    table.insert(found, 1, path:sub(start))
+    table.insert(found, 1, path:sub(start --[[@as integer]]))
   end
   return found
 end
@@ -103,7 +103,7 @@ function places.shorten_paths(side)
     return shortest[path] and shortest[path] .. line or name
   end
   for _, loop in pairs(side.items.loops or {}) do
-    loop.source = loop.source and short((loop.source:gsub(" %-> .*", "")))
+    loop.source = loop.source and short(sqtt.inline_chain(loop.source)[1])
   end
   if is_changed then
     side:rename("lines", function(item)

@@ -3,7 +3,7 @@
 local alignment = require "diff.alignment"
 
 ---@param side diff.Side
----@return table<string, table[]> # by kernel and file: `{ item, number, text, opcodes }`, in order
+---@return table<string, table> # by kernel and file: `{ item, number, text, opcodes }` in order, and `has_text`
 local function files_of(side)
   local files = {}
   for _, item in pairs(side.items.lines or {}) do

@@ -41,7 +41,7 @@ end
 function verdict.warnings(before, after)
   local rows = {}
   for kernel, conditions in pairs(before.conditions) do
-    for _, row in ipairs(after.conditions[kernel] and elapsed.differences(conditions, after.conditions[kernel]) or {}) do
+    for _, row in ipairs(elapsed.differences(conditions, after.conditions[kernel] or {})) do
       rows[#rows + 1], row.kernel = row, kernel
     end
   end

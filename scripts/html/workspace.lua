@@ -99,6 +99,7 @@ return function(capture, store, budget, with_source)
   return {
     waves = waves,
     cu_names = names,
+    chains = capture:inline_chains():select("line", "location"),
     detailed = labels,
     executed = store:put(executed),
     executed_count = count,

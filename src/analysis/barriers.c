@@ -13,6 +13,7 @@ typedef struct {
     Barriers *barriers;
     uint8_t *roles; /* by row */
     bool is_rdna;
+    uint32_t group_count;
     size_t first_of_cu;
     VEC(Stay *) order;
 } Gathering;
@@ -48,8 +49,11 @@ static bool link_cu(Gathering *gathering) {
         for (count = 1; first + count < gathering->order.count && joins(gathering, group, count, group[count]); count++)
             last = group[count]->arrived > last->arrived ? group[count] : last;
         bool is_seen = !gathering->is_rdna || last->released - last->arrived <= LONGEST_LAST_STAY;
-        for (size_t i = 0; i < count; i++)
+        for (size_t i = 0; i < count; i++) {
             group[i]->last = is_seen ? last->wave : NULL;
+            group[i]->group = gathering->group_count;
+        }
+        gathering->group_count++;
     }
     return true;
 }
@@ -66,7 +70,7 @@ static bool take_wave(void *data, const TracedWave *traced) {
     for (int64_t reached = walk.reached; next_execution(&walk, &at); reached = walk.reached) {
         if (LIKELY(at.row < 0 || gathering->roles[at.row] == NO_BARRIER))
             continue;
-        Stay stay = {traced->wave, NULL, max_i64(reached, at.time), at.time + at.duration, (uint32_t)at.row};
+        Stay stay = {traced->wave, NULL, max_i64(reached, at.time), at.time + at.duration, (uint32_t)at.row, 0};
         if (gathering->is_rdna)
             stay.arrived = signalled != MISSING ? signalled : at.time + min_i64(at.stall, at.duration);
         signalled = gathering->roles[at.row] == SIGNALS ? stay.arrived : MISSING;

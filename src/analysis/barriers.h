@@ -7,7 +7,7 @@ typedef struct {
     Wave *wave;
     Wave *last; /* to arrive; NULL if that is on a SIMD that was not traced */
     int64_t arrived, released;
-    uint32_t row;
+    uint32_t row, group; /* the second is shared by the stays that one barrier released */
 } Stay;
 
 typedef struct {

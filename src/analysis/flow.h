@@ -39,3 +39,9 @@ static inline bool loop_holds(const Flow *flow, int32_t outer, int32_t inner) {
         inner = flow->loops.items[inner].parent;
     return inner == outer;
 }
+
+/* The loop that a wave is still in when it comes to this site. A natural loop is entered only through its header. */
+static inline int32_t loop_kept(const Flow *flow, int32_t current, const Site *site) {
+    return site->is_header && !loop_holds(flow, site->loop, current) ? flow->loops.items[site->loop].parent
+                                                                     : site->loop;
+}

@@ -38,7 +38,7 @@ static void add_launch(const Timing *timing, const Wave *wave, KernelTime *time,
 
 static bool add_wave(Timing *timing, Trace *trace, const Selection *selection, Wave *wave) {
     uint64_t key = wave->kernel_name ? wave->kernel_name->id : 0, number = intmap_get(&timing->numbers, key);
-    if (!number) {
+    if (!number || !timing->spans.count) {
         number = timing->times->count + 1;
         if (!vec_push(timing->times, (KernelTime){.kernel = wave->kernel_name, .cycles = MISSING}) ||
             !vec_push(&timing->spans, (Span){0}) || !intmap_put(&timing->numbers, key, number))

@@ -14,12 +14,6 @@ typedef struct {
     int64_t whole;
 } Sharing;
 
-/* The loop that a wave is still in when it comes to this site. A natural loop is entered only through its header. */
-static inline int32_t loop_kept(const Flow *flow, int32_t current, const Site *site) {
-    return site->is_header && !loop_holds(flow, site->loop, current) ? flow->loops.items[site->loop].parent
-                                                                     : site->loop;
-}
-
 static void leave_loops(Sharing *sharing, int32_t current, int32_t kept, int64_t cost) {
     for (; current != kept && current != NO_LOOP; current = sharing->flow->loops.items[current].parent) {
         sharing->costs[current].inside += cost - sharing->passages[current].at_last_entry;

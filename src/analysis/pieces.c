@@ -6,31 +6,40 @@ typedef struct CuttingRule {
     uint8_t gap, stall, rest;
 } CuttingRule;
 
-const char *culprit_cause(Culprit culprit, const Code *code) {
-#define OF_UNIT(unit) \
-    { unit "_issue", unit "_stall", unit "_wait", "barrier", "idle", "ending", "matrix" }
-    enum { SCRATCH, MEMORY, LDS, SCALAR_MEMORY, VECTOR, OTHER };
-    static const char *const causes[][STATE_COUNT] = {OF_UNIT("scratch"),       OF_UNIT("memory"), OF_UNIT("lds"),
-                                                      OF_UNIT("scalar_memory"), OF_UNIT("vector"), OF_UNIT("other")};
-#undef OF_UNIT
-    const CodeRow *row = culprit_row(culprit, code);
-    State state = culprit_state(culprit);
-    if (!row)
-        return "unknown";
+typedef enum { SCRATCH, MEMORY, LDS, SCALAR_MEMORY, VECTOR, OTHER, UNIT_COUNT } Unit;
+
+/* The states before this one have a cause for each unit. */
+enum { UNIT_STATES = STATE_BARRIER };
+
+#define OF_UNIT(unit) unit "_issue", unit "_stall", unit "_wait"
+const char *const ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT] = {
+    OF_UNIT("scratch"), OF_UNIT("memory"), OF_UNIT("lds"), OF_UNIT("scalar_memory"),
+    OF_UNIT("vector"),  OF_UNIT("other"),  "barrier",      "idle",
+    "ending",           "matrix",          "unknown"};
+
+static Unit unit_of(const CodeRow *row) {
     switch (row->class_id) {
     case CLASS_VMEM:
     case CLASS_FLAT:
-        return causes[starts_with(row->opcode->bytes, "scratch_") ? SCRATCH : MEMORY][state];
+        return starts_with(row->opcode->bytes, "scratch_") ? SCRATCH : MEMORY;
     case CLASS_LDS:
-        return causes[LDS][state];
+        return LDS;
     case CLASS_SMEM:
-        return causes[SCALAR_MEMORY][state];
+        return SCALAR_MEMORY;
     case CLASS_MATRIX:
     case CLASS_VALU:
-        return causes[VECTOR][state];
+        return VECTOR;
     default:
-        return causes[OTHER][state];
+        return OTHER;
     }
+}
+
+const char *culprit_cause(Culprit culprit, const Code *code) {
+    const CodeRow *row = culprit_row(culprit, code);
+    int state = (int)culprit_state(culprit);
+    if (!row)
+        return ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT - 1];
+    return ELAPSED_CAUSE_NAMES[(state < UNIT_STATES ? (int)unit_of(row) : UNIT_COUNT - 1) * UNIT_STATES + state];
 }
 
 static CuttingRule rule_of(const CodeRow *row, MatrixModel model) {

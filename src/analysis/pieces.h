@@ -39,6 +39,10 @@ static inline const CodeRow *culprit_row(Culprit culprit, const Code *code) {
     return row < code->rows.count ? &code->rows.items[row] : NULL;
 }
 
+enum { ELAPSED_CAUSE_COUNT = 23 };
+
+extern const char *const ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT];
+
 /* Such as "matrix" or "lds_wait"; "unknown" for a line that the code lacks. */
 const char *culprit_cause(Culprit culprit, const Code *code);
 

@@ -22,6 +22,10 @@ bool regions_add(Regions *regions, Context *context, const char *spec, sqtt_erro
     } else if (dots && dots > body && dots[2] && dots[2] != '/' && equals != spec) {
         region.from = intern(context, body, (size_t)(dots - body));
         region.to = intern_string(context, dots + 2);
+        if (!region.from || !parse_decimal(region.from->bytes, &region.first_line))
+            region.first_line = MISSING;
+        if (!parse_decimal(dots + 2, &region.last_line))
+            region.last_line = MISSING;
     } else if (colon && colon > body && equals != spec && read_lines(colon + 1, &region)) {
         region.kind = REGION_SOURCE;
         region.from = intern(context, body, (size_t)(colon - body));

@@ -4,7 +4,7 @@
  *   [NAME=]FILE:FIRST[-LAST] the instructions that come from those source lines
  *   barriers                 each stretch up to and with a barrier
  *
- * A pattern is text that the instruction must contain, in which * stands for anything.
+ * A pattern is text that the instruction must contain, in which * stands for anything; or the instruction's number.
  */
 #pragma once
 
@@ -17,8 +17,8 @@ typedef enum { REGION_BETWEEN, REGION_SOURCE, REGION_BARRIERS } RegionKind;
 typedef struct {
     RegionKind kind;
     const Text *name;
-    const Text *from, *to; /* for REGION_SOURCE, `from` is the ending of the file's path */
-    int64_t first_line, last_line;
+    const Text *from, *to;         /* for REGION_SOURCE, `from` is the ending of the file's path */
+    int64_t first_line, last_line; /* for REGION_BETWEEN, `from` and `to` as numbers; or MISSING */
 } Region;
 
 typedef struct {

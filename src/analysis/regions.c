@@ -2,7 +2,10 @@
 
 #include "trace/opcodes.h"
 
-static bool fits(const char *text, const char *pattern) {
+static bool fits(const CodeRow *row, const char *pattern, int64_t line) {
+    if (line != MISSING)
+        return row->line == line;
+    const char *text = row->text->bytes;
     while (text && *pattern) {
         size_t length = strcspn(pattern, "*");
         text = memmem(text, strlen(text), pattern, length);
@@ -30,16 +33,18 @@ bool region_walk_start(RegionWalk *walk, Trace *trace, const Regions *regions) {
     for (int number = 0; walk->rules && number < regions->count; number++) {
         const Region *region = &regions->items[number];
         uint16_t bit = (uint16_t)(1U << number);
-        walk->lasting |= region->kind == REGION_SOURCE ? 0 : bit;
+        bool is_one_line =
+            region->kind == REGION_BETWEEN && region->first_line != MISSING && region->first_line == region->last_line;
+        walk->lasting |= region->kind == REGION_SOURCE || is_one_line ? 0 : bit;
         walk->by_barrier |= region->kind == REGION_BARRIERS ? bit : 0;
         for (size_t i = 0; i < trace->code.rows.count; i++) {
             const CodeRow *row = &trace->code.rows.items[i];
             bool is_between = region->kind == REGION_BETWEEN;
-            if (is_between ? fits(row->text->bytes, region->from->bytes)
+            if (is_between ? fits(row, region->from->bytes, region->first_line)
                            : region->kind == REGION_SOURCE && comes_from(row->source, region))
                 walk->rules[i].opens |= bit;
 
-            if (is_between ? fits(row->text->bytes, region->to->bytes)
+            if (is_between ? fits(row, region->to->bytes, region->last_line)
                            : region->kind == REGION_BARRIERS && awaits_workgroup(row))
                 walk->rules[i].closes |= bit;
         }

@@ -27,6 +27,9 @@ IntMap *push_map(lua_State *L);
 /* Tells the collector about memory that it cannot see. */
 void account_for(lua_State *L, size_t bytes);
 
+/* On stderr, once, unless the run is quiet. */
+void warn_user(lua_State *L, Chars message);
+
 const Text *check_text(lua_State *L, int index);
 void push_text(lua_State *L, const Text *text);
 /* The length of a list. Lua would take a nil in the middle for its end, or not, so that is an error. */
@@ -77,6 +80,7 @@ void open_packing(lua_State *L);
 void open_protobuf(lua_State *L);
 void open_gzip(lua_State *L);
 void open_processes(lua_State *L);
+void open_sql(lua_State *L);
 void open_tensor(lua_State *L);
 
 /* Pushes an empty Timeline for the caller to fill. */

@@ -76,8 +76,26 @@ static Cell take_operand(lua_State *L, const Condition *condition, Rounding roun
     return cell;
 }
 
+/* A word that the column cannot hold would pass no row in silence. */
+static Cell respell(lua_State *L, const Condition *condition, const Vocabulary *vocabulary, Cell operand) {
+    const char *word = vocabulary_find(vocabulary, operand.text->bytes);
+    if (word) {
+        const Text *text = intern_string(context_of(L), word);
+        if (!text)
+            raise_memory(L);
+        return text_cell(text);
+    }
+    Buffer *message = push_buffer(L);
+    vocabulary_complain(vocabulary, condition->column, operand.text->bytes, message);
+    if (message->failed)
+        raise_memory(L);
+    warn_user(L, (Chars){message->bytes, message->bytes + message->length});
+    lua_pop(L, 1);
+    return operand;
+}
+
 /* The value at `index` is one operand or a list of them. */
-static void read_set(lua_State *L, int index, const Condition *condition, IntMap *set) {
+static void read_set(lua_State *L, int index, const Condition *condition, const Vocabulary *vocabulary, IntMap *set) {
     index = lua_absindex(L, index);
     bool is_list = lua_istable(L, index);
     for (size_t i = 1, count = is_list ? check_list(L, index) : 1; i <= count; i++) {
@@ -85,7 +103,8 @@ static void read_set(lua_State *L, int index, const Condition *condition, IntMap
             lua_rawgeti(L, index, (lua_Integer)i);
         else
             lua_pushvalue(L, index);
-        if (!intmap_put(set, (uint64_t)take_operand(L, condition, EXACTLY).integer, 1))
+        Cell operand = take_operand(L, condition, EXACTLY);
+        if (!intmap_put(set, (uint64_t)(vocabulary ? respell(L, condition, vocabulary, operand) : operand).integer, 1))
             raise_memory(L);
     }
 }
@@ -104,16 +123,16 @@ static void read_bound(lua_State *L, Condition *condition, Rounding side) {
 }
 
 /* The key and its value are on top of the stack. */
-static void read_test(lua_State *L, Condition *condition, bool is_untyped) {
+static void read_test(lua_State *L, Condition *condition, Column column) {
     enum { MIN, MAX, MATCH, CONTAINS, EXCEPT, IS_MISSING };
     static const char *const tests[] = {"min", "max", "match", "contains", "except", "missing", NULL};
     int test = check_choice(L, -2, "test", tests);
     if (test == IS_MISSING)
         condition->wants_missing = lua_toboolean(L, -1);
-    if (test == IS_MISSING || is_untyped)
+    if (test == IS_MISSING || column.is_untyped)
         return;
     if (test == EXCEPT) {
-        read_set(L, -1, condition, &condition->excluded);
+        read_set(L, -1, condition, column.vocabulary, &condition->excluded);
     } else if (test == MIN || test == MAX) {
         read_bound(L, condition, test == MIN ? AT_LEAST : AT_MOST);
     } else if (condition->type != TYPE_TEXT) {
@@ -135,14 +154,14 @@ void read_condition(lua_State *L, int index, const Table *model, int column, Con
     if (lua_istable(L, index)) {
         for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
             if (!lua_isinteger(L, -2)) {
-                read_test(L, condition, is_untyped);
+                read_test(L, condition, model->columns[column]);
                 has_tests = true;
             }
         }
     }
     condition->has_allowed = !has_tests || lua_rawlen(L, index);
     if (!is_untyped)
-        read_set(L, index, condition, &condition->allowed);
+        read_set(L, index, condition, model->columns[column].vocabulary, &condition->allowed);
 }
 
 void read_conditions(lua_State *L, int index, const Table *model, Conditions *conditions) {

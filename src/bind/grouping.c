@@ -3,8 +3,9 @@
 #include "model/group.h"
 
 /* In the order of AggregateKind, and then a name for the 50th percentile. */
-static const char *const AGGREGATE_NAMES[] = {"count",    "sum",        "mean",   "min",    "max",   "first",  "last",
-                                              "distinct", "percentile", "min_by", "max_by", "union", "median", NULL};
+static const char *const AGGREGATE_NAMES[] = {"count",  "sum",    "mean",     "min",        "max",
+                                              "first",  "last",   "distinct", "percentile", "stddev",
+                                              "min_by", "max_by", "union",    "median",     NULL};
 
 enum { MEDIAN = AGGREGATE_UNION + 1 };
 
@@ -65,7 +66,8 @@ static void read_aggregate(lua_State *L, const Table *table, Aggregate *aggregat
         raise_usage(L, "'%s' needs two columns of integers", name);
     if (aggregate->kind == AGGREGATE_PERCENTILE && !(aggregate->percent >= 0 && aggregate->percent <= 100))
         raise_usage(L, "'%s' needs a percentile from 0 to 100", name);
-    if ((aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_MEAN) &&
+    if ((aggregate->kind == AGGREGATE_SUM || aggregate->kind == AGGREGATE_MEAN ||
+         aggregate->kind == AGGREGATE_STDDEV) &&
         table->columns[aggregate->column].type == TYPE_TEXT)
         raise_usage(L, "column '%s' is text, and has no %s", lua_tostring(L, column), lua_tostring(L, kind));
 }

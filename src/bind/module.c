@@ -63,6 +63,7 @@ static int open_core(lua_State *L) {
     open_protobuf(L);
     open_gzip(L);
     open_processes(L);
+    open_sql(L);
     open_tensor(L);
     return 1;
 }

@@ -51,11 +51,14 @@ static bool push_property(lua_State *L) {
 
 static int new_profile(lua_State *L) {
     sqtt_error err;
-    check_options(L, 1, (const char *const[]){"unit", NULL});
+    check_options(L, 1, (const char *const[]){"unit", "partial", NULL});
+    bool is_partial = option_flag(L, 1, "partial");
     const Text *unit = option_text(L, 1, "unit");
     Profile **place = push_profile(L);
-    if ((*place = profile_new(context_of(L), &err)) && unit)
-        (*place)->unit = unit;
+    if ((*place = profile_new(context_of(L), &err))) {
+        (*place)->unit = unit ? unit : (*place)->unit;
+        (*place)->partial = is_partial;
+    }
     return return_profile(L, *place, &err);
 }
 

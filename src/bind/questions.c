@@ -99,11 +99,12 @@ static int stacks(lua_State *L) {
     Capture *capture = check_capture(L, 1);
     StackOptions options = {
         .query = read_query_options(L, (const char *const[]){"by", "metric", "isa", "states", "regions", "whole_wave",
-                                                             "where", "sample_kind", NULL})};
+                                                             "where", "sample_kind", "numbered", NULL})};
     options.by = (StacksBy)option_choice(L, 2, "by", STACKS_BY_NAMES);
     options.metric = (Metric)option_choice(L, 2, "metric", METRIC_NAMES);
     options.sample_kind = (SampleKind)option_choice(L, 2, "sample_kind", SAMPLE_KIND_NAMES);
     options.isa = option_flag(L, 2, "isa");
+    options.numbered = option_flag(L, 2, "numbered");
     options.states = option_flag(L, 2, "states");
     const char *reason = NULL;
     options.reason = &reason;

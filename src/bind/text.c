@@ -40,6 +40,14 @@ static int find_in_catalogue(lua_State *L) {
     return 1;
 }
 
+static int split_chain(lua_State *L) {
+    const char *rest = luaL_optstring(L, 1, NULL);
+    lua_newtable(L);
+    for (Chars location; chain_next(&rest, &location); lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1))
+        lua_pushlstring(L, location.start, chars_length(location));
+    return 1;
+}
+
 static int list_architectures(lua_State *L) {
     Architectures named = lua_isnoneornil(L, 1) ? ~0U : architectures_named(luaL_checkstring(L, 1));
     lua_newtable(L);
@@ -53,11 +61,9 @@ static int list_architectures(lua_State *L) {
 }
 
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"architectures", list_architectures},
-                                         {"catalogue_lines", find_in_catalogue},
-                                         {"demangle", demangle_symbol},
-                                         {"matrix_cycles", nominal_cycles},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"architectures", list_architectures}, {"catalogue_lines", find_in_catalogue},
+                                         {"demangle", demangle_symbol},         {"inline_chain", split_chain},
+                                         {"matrix_cycles", nominal_cycles},     {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {

@@ -56,6 +56,15 @@ void account_for(lua_State *L, size_t bytes) {
         lua_gc(L, LUA_GCSTEP, (int)min_size(bytes >> 10, MOST_KILOBYTES));
 }
 
+void warn_user(lua_State *L, Chars message) {
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    lua_getfield(L, -1, "sqtt.runtime");
+    lua_getfield(L, -1, "warn");
+    lua_pushlstring(L, message.start, chars_length(message));
+    lua_call(L, 1, 0);
+    lua_pop(L, 2);
+}
+
 static void release_context(void *contents) {
     context_release(*(Context **)contents);
     *(Context **)contents = NULL;

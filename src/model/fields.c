@@ -36,9 +36,12 @@ Table *table_from_structs(Context *context, const Layout *layout, const void *ro
     bool ok = table != NULL;
     for (int i = 0; ok && i < layout->count; i++) {
         const Field *field = &layout->fields[i];
-        ok = table_add_column(
-            table,
-            (Column){.name = intern_string(context, field->name), .type = field->type, .adds_up = field->adds_up}, err);
+        ok = table_add_column(table,
+                              (Column){.name = intern_string(context, field->name),
+                                       .vocabulary = field->vocabulary,
+                                       .type = field->type,
+                                       .adds_up = field->adds_up},
+                              err);
     }
     return table_if(table, ok && table_append_structs(table, layout, rows, count, err));
 }

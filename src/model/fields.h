@@ -12,17 +12,26 @@ typedef struct {
     int via; /* the offset of a pointer to the structure that has the member; or DIRECT */
     size_t offset, size;
     bool adds_up;
+    const Vocabulary *vocabulary;
 } Field;
 
 #define MEMBER_PLACE(Struct, member) offsetof(Struct, member), sizeof(__typeof__(((Struct *)0)->member))
 #define FIELD_AS(name, type, Row, member) \
-    { name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member), false }
+    { name, TYPE_##type, DIRECT, MEMBER_PLACE(Row, member), false, NULL }
 #define TOTAL_AS(name, Row, member) \
-    { name, TYPE_INTEGER, DIRECT, MEMBER_PLACE(Row, member), true }
+    { name, TYPE_INTEGER, DIRECT, MEMBER_PLACE(Row, member), true, NULL }
+#define CATEGORY_AS(name, Row, member, vocabulary) \
+    { name, TYPE_TEXT, DIRECT, MEMBER_PLACE(Row, member), false, &(vocabulary) }
+#define CATEGORY(Row, member, vocabulary) CATEGORY_AS(#member, Row, member, vocabulary)
+#define CATEGORY_VIA_AS(name, Row, pointer, member, vocabulary) \
+    { \
+        name, TYPE_TEXT, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member), false, \
+            &(vocabulary) \
+    }
 #define TOTAL(Row, member) TOTAL_AS(#member, Row, member)
 #define FIELD(type, Row, member) FIELD_AS(#member, type, Row, member)
 #define FIELD_VIA_AS(name, type, Row, pointer, member) \
-    { name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member), false }
+    { name, TYPE_##type, offsetof(Row, pointer), MEMBER_PLACE(__typeof__(*((Row *)0)->pointer), member), false, NULL }
 #define FIELD_VIA(type, Row, pointer, member) FIELD_VIA_AS(#member, type, Row, pointer, member)
 
 typedef struct {

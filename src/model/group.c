@@ -15,6 +15,10 @@ typedef struct {
         struct {
             Cell value, rank;
         } chosen;
+        struct {
+            Cell origin; /* the first value, which is taken off the others so that large integers stay exact */
+            double mean, squares;
+        } spread;
         VEC(Cell) values;
         Intervals intervals;
     };
@@ -61,6 +65,17 @@ static inline void choose(Accumulator *into, AggregateKind kind, ColumnType type
     }
 }
 
+/* Welford's method. */
+static void add_to_spread(Accumulator *into, ColumnType type, Cell cell) {
+    if (!into->count)
+        into->spread.origin = cell;
+    Cell origin = into->spread.origin;
+    double value = type == TYPE_REAL ? cell.real - origin.real : (double)((Wide)cell.integer - origin.integer);
+    double step = value - into->spread.mean;
+    into->spread.mean += step / (double)(into->count + 1);
+    into->spread.squares += step * (value - into->spread.mean);
+}
+
 static bool accumulate_intervals(Grouping *grouping, int index, Intake intake) {
     const Aggregate *aggregate = &grouping->plan->aggregates[index];
     const Cell *starts = intake.batch->columns[aggregate->column], *stops = intake.batch->columns[aggregate->ranking];
@@ -101,6 +116,8 @@ static bool accumulate(Grouping *grouping, int index, Intake intake) {
             into->real_sum += values[row].real;
         else if (adds)
             into->integer_sum += values[row].integer;
+        else if (kind == AGGREGATE_STDDEV)
+            add_to_spread(into, type, values[row]);
         else if (keeps_values(kind) && !vec_push(&into->values, values[row]))
             return false;
         else if (!keeps_values(kind) && kind != AGGREGATE_COUNT)
@@ -207,6 +224,8 @@ static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *f
         return fit(length_of(&from->intervals), aggregate, result, err);
     else if (kind == AGGREGATE_MEAN)
         *result = real_cell((type == TYPE_REAL ? from->real_sum : (double)from->integer_sum) / (double)from->count);
+    else if (kind == AGGREGATE_STDDEV)
+        *result = from->count < 2 ? MISSING_CELL : real_cell(sqrt(from->spread.squares / (double)(from->count - 1)));
     else if (kind == AGGREGATE_PERCENTILE)
         *result = percentile(from, aggregate->percent, type);
     else if (kind != AGGREGATE_SUM)
@@ -228,6 +247,9 @@ static Column result_column(const Grouping *grouping, const Aggregate *aggregate
         column.partial |= lacks_rows || column.is_from_partial;
     else
         column.is_from_partial |= lacks_rows;
+    if (aggregate->kind == AGGREGATE_STDDEV)
+        return (Column){
+            .name = column.name, .type = TYPE_REAL, .is_from_partial = column.partial || column.is_from_partial};
     if (aggregate->kind == AGGREGATE_MEAN)
         column.type = TYPE_REAL;
     else if (aggregate->kind == AGGREGATE_SUM && column.type == TYPE_BOOLEAN)

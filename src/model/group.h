@@ -13,6 +13,7 @@ typedef enum {
     AGGREGATE_LAST,
     AGGREGATE_DISTINCT,
     AGGREGATE_PERCENTILE,
+    AGGREGATE_STDDEV,
     AGGREGATE_MIN_BY,
     AGGREGATE_MAX_BY,
     AGGREGATE_UNION /* the length covered by the intervals from `column` to `ranking` */

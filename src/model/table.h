@@ -4,6 +4,7 @@
 
 #include "model/column.h"
 #include "model/condition.h"
+#include "model/vocabulary.h"
 
 enum { MAX_COLUMNS = 64, BATCH_ROWS = 1024, NO_COLUMN = -1 };
 
@@ -14,6 +15,7 @@ typedef uint64_t ColumnSet;
 
 typedef struct {
     const Text *name;
+    const Vocabulary *vocabulary; /* all that its text can be; or NULL */
     ColumnType type;
     bool adds_up;         /* each cell is a sum over the input, and so is too small if some of that is lost */
     bool partial;         /* that is so: each cell is a lower bound */

@@ -135,6 +135,7 @@ static bool unite_column(Table *table, Column added, sqtt_error *err) {
     if (known == NO_COLUMN)
         return table_add_column(table, added, err);
     Column *own = &table->columns[known];
+    own->vocabulary = own->vocabulary == added.vocabulary ? own->vocabulary : NULL;
     own->partial |= added.partial;
     own->adds_up |= added.adds_up;
     own->is_from_partial |= added.is_from_partial;

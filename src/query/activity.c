@@ -11,15 +11,13 @@ typedef struct {
     bool other_simd;
 } ActivityRow;
 
+static const Vocabulary BUSY_CLASSES = {CLASS_NAMES, ANY_CLASS, "any"};
+
 static const Field FIELDS[] = {
-    FIELD(TEXT, ActivityRow, domain),
-    FIELD_VIA(INTEGER, ActivityRow, bin, se),
-    FIELD_VIA(INTEGER, ActivityRow, bin, cu),
-    FIELD_VIA(INTEGER, ActivityRow, bin, simd),
-    FIELD(TEXT, ActivityRow, class),
-    FIELD_VIA(INTEGER, ActivityRow, bin, start),
-    FIELD_VIA(INTEGER, ActivityRow, bin, stop),
-    TOTAL(ActivityRow, busy),
+    FIELD(TEXT, ActivityRow, domain),           FIELD_VIA(INTEGER, ActivityRow, bin, se),
+    FIELD_VIA(INTEGER, ActivityRow, bin, cu),   FIELD_VIA(INTEGER, ActivityRow, bin, simd),
+    CATEGORY(ActivityRow, class, BUSY_CLASSES), FIELD_VIA(INTEGER, ActivityRow, bin, start),
+    FIELD_VIA(INTEGER, ActivityRow, bin, stop), TOTAL(ActivityRow, busy),
     FIELD(BOOLEAN, ActivityRow, other_simd),
 };
 static const Layout ACTIVITY_LAYOUT = LAYOUT(ActivityRow, FIELDS);

@@ -1,21 +1,30 @@
 #include "query/capture_scan.h"
 
+#include "analysis/pieces.h"
+#include "trace/opcodes.h"
+
+const Vocabulary CLASSES = VOCABULARY(CLASS_NAMES), WAIT_CAUSES = VOCABULARY(CAUSE_NAMES),
+                 ELAPSED_CAUSES = VOCABULARY(ELAPSED_CAUSE_NAMES);
+
 const NamedQuery TABLE_QUERIES[] = {
     {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
     {"accesses", query_accesses, {NULL}},
     {"activity", query_activity, {"where", "bins", "architecture"}},
     {"agents", query_agents, {NULL}},
+    {"barriers", query_barriers, {NULL}},
     {"calls", query_calls, {NULL}},
     {"code", query_code, {"where", "from", "to", "occurrence", "architecture", "cycles"}},
     {"code_objects", query_code_objects, {NULL}},
     {"commands", query_commands, {"idle", "per_queue"}},
     {"counters", query_counters, {NULL}},
+    {"dependencies", query_dependencies, {NULL}},
     {"diagnostics", query_diagnostics, {"so_far"}},
     {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
     {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave", "architecture", "cycles"}},
     {"files", query_files, {"members"}},
     {"funcmap", query_funcmap, {NULL}},
+    {"inline_chains", query_inline_chains, {NULL}},
     {"instructions", query_instructions, {"unmatched"}},
     {"iterations", query_iterations, {NULL}},
     {"kernel_times", query_kernel_times, {NULL}},

@@ -15,8 +15,15 @@
     FIELD_VIA(INTEGER, Row, wave, instance), FIELD_VIA_AS("kernel", TEXT, Row, wave, kernel_name)
 #define WAVE_DOMAIN_FIELD(Row) FIELD_VIA(TEXT, Row, wave, domain)
 #define WAVE_LABEL_FIELD(Row) FIELD_VIA_AS("wave", TEXT, Row, wave, label)
-#define WAVE_FIELDS(Row) \
+#define WAVE_ID_FIELD(Row) FIELD_VIA_AS("wave_id", INTEGER, Row, wave, key)
+#define WAVE_NAMING_FIELDS(Row) \
     WAVE_DOMAIN_FIELD(Row), WAVE_PLACE_FIELDS(Row), WAVE_INSTANCE_FIELDS(Row), WAVE_LABEL_FIELD(Row)
+#define WAVE_FIELDS(Row) WAVE_NAMING_FIELDS(Row), WAVE_ID_FIELD(Row)
+
+extern const Vocabulary CLASSES, WAIT_CAUSES, ELAPSED_CAUSES;
+
+/* For a row with a CodeRow named `code`. */
+#define CLASS_FIELD(Row) CATEGORY_VIA_AS("class", Row, code, class_name, CLASSES)
 
 /* For a row with a Cost named `cost`, and `cycles`. */
 #define COST_FIELDS(Row) \

@@ -78,7 +78,7 @@ static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, 
         node = profile_child(profile, node, intern_string(profile->context, row ? "[no source]" : "[unknown line]"));
     bool is_leaf = row && (options->isa || (options->by == BY_SOURCE && !trace->code.has_source));
     if (is_leaf)
-        node = profile_child(profile, node, row->text);
+        node = profile_child(profile, node, options->numbered ? numbered_frame(profile->context, row) : row->text);
     if (node == ROOT_NODE)
         node = profile_child(profile, node, intern_string(profile->context, "[unknown kernel]"));
     if (node == NO_NODE)

@@ -15,12 +15,12 @@ static const Field ELAPSED_FIELDS[] = {
     FIELD(TEXT, ElapsedRow, domain),
     FIELD_VIA(INTEGER, ElapsedRow, code, line),
     FIELD_VIA(TEXT, ElapsedRow, code, text),
-    FIELD(TEXT, ElapsedRow, cause),
+    CATEGORY(ElapsedRow, cause, ELAPSED_CAUSES),
     TOTAL(ElapsedRow, cycles),
     TOTAL(ElapsedRow, through_barriers),
     FIELD_VIA(TEXT, ElapsedRow, code, source),
     FIELD_VIA(TEXT, ElapsedRow, code, opcode),
-    FIELD_VIA_AS("class", TEXT, ElapsedRow, code, class_name),
+    CLASS_FIELD(ElapsedRow),
     FIELD(TEXT, ElapsedRow, kernel),
     FIELD(TEXT, ElapsedRow, scope),
     FIELD(TEXT, ElapsedRow, stack),
@@ -101,6 +101,9 @@ typedef struct {
     Cell elapsed_ns;
 } TimeRow;
 
+static const char *const FAULT_NAMES[] = {NULL, "no-launches", "lost-data", "never-retired", "began-earlier"};
+static const Vocabulary FAULTS = VOCABULARY(FAULT_NAMES);
+
 static const Field TIME_FIELDS[] = {
     FIELD(TEXT, TimeRow, domain),
     FIELD_VIA(TEXT, TimeRow, time, kernel),
@@ -111,12 +114,11 @@ static const Field TIME_FIELDS[] = {
     FIELD_VIA(INTEGER, TimeRow, time, listed),
     FIELD_VIA(INTEGER, TimeRow, time, traced),
     FIELD_VIA(INTEGER, TimeRow, time, simds),
-    FIELD(TEXT, TimeRow, fault),
+    CATEGORY(TimeRow, fault, FAULTS),
 };
 static const Layout TIME_LAYOUT = LAYOUT(TimeRow, TIME_FIELDS);
 
 static bool add_time(Table *table, const Trace *trace, const KernelTime *time, const Clock *clock, sqtt_error *err) {
-    static const char *const faults[] = {NULL, "no-launches", "lost-data", "never-retired", "began-earlier"};
     bool is_known = time->cycles != MISSING;
     TimeRow row = {.time = time,
                    .domain = trace->domain->name,
@@ -126,7 +128,7 @@ static bool add_time(Table *table, const Trace *trace, const KernelTime *time, c
                    .elapsed_ns = MISSING_CELL};
     if (is_known && clock->kind != CLOCK_CYCLES)
         row.elapsed_ns = real_cell((double)((long double)time->cycles * clock->ns_per_cycle));
-    if (time->fault && !(row.fault = intern_string(table->context, faults[time->fault])))
+    if (time->fault && !(row.fault = intern_string(table->context, FAULT_NAMES[time->fault])))
         return fail_memory(err);
     if (time->fault && is_known)
         table_note_gaps(table, LACKS_TERMS);

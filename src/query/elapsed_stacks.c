@@ -18,8 +18,7 @@ static bool add_blame(ElapsedFolding *folding, const Code *code, const Flow *flo
     node = profile_child(profile, node,
                          intern_format(profile->context, "%s%s", culprit_cause(blamed.culprit, code), row ? tag : ""));
     if (row)
-        node = profile_child(profile, node,
-                             intern_format(profile->context, "%lld: %s", (long long)row->line, row->text->bytes));
+        node = profile_child(profile, node, numbered_frame(profile->context, row));
     if (node != NO_NODE)
         node_add(&profile->nodes.items[node], blamed.cycles, MISSING, MISSING);
     return node != NO_NODE;

@@ -32,6 +32,7 @@ static Step takes_wave(const Selection *selection, Trace *trace, Wave *wave) {
     if (!filter_keeps_wave(filter, wave) || !allow_place(where, wave))
         return STEP_END;
     if (where->count && !(conditions_allow(where, "instance", integer_cell(wave->instance)) &&
+                          conditions_allow(where, "wave_id", integer_cell(wave->key)) &&
                           conditions_allow(where, "kernel", text_cell(wave->kernel_name))))
         return STEP_END;
     if (!filter->wants_labels && !conditions_mention(where, "wave"))
@@ -46,7 +47,7 @@ Filter filter_new(const Conditions *places, const Text *kernel) {
 }
 
 bool filter_is_by_place(const Filter *filter) {
-    static const char *const columns[] = {"se", "cu", "simd", "slot", "instance", "wave"};
+    static const char *const columns[] = {"se", "cu", "simd", "slot", "instance", "wave", "wave_id"};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (conditions_mention(&filter->where, columns[i]))
             return true;

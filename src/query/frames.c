@@ -19,9 +19,10 @@ uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel) 
 
 /* A loop is named by its header's line and by where that is in the kernel's own source. */
 static const Text *loop_name(Context *context, const Loop *loop) {
-    const char *place = loop->code && loop->code->source ? loop->code->source->bytes : NULL;
-    for (const char *arrow; place && (arrow = strstr(place, "-> "));)
-        place = arrow + strlen("-> ");
+    Chars outermost = {0};
+    for (const char *rest = loop->code && loop->code->source ? loop->code->source->bytes : NULL; rest;)
+        chain_next(&rest, &outermost);
+    const char *place = outermost.start;
     return place ? intern_format(context, "loop@%lld (%s)", (long long)loop->header, path_base_name(place))
                  : intern_format(context, "loop@%lld", (long long)loop->header);
 }
@@ -34,6 +35,10 @@ uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int32_t in
         node = profile_child(profile, node, loop_name(profile->context, loop));
     }
     return node;
+}
+
+const Text *numbered_frame(Context *context, const CodeRow *row) {
+    return intern_format(context, "%lld: %s", (long long)row->line, row->text->bytes);
 }
 
 bool scope_frames(Profile *profile, const ScopeTree *tree, bool with_calls, ScopeFrames *frames) {

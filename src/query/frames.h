@@ -10,6 +10,9 @@ uint32_t kernel_node(Profile *profile, int64_t code_object, const Text *kernel);
 /* Adds the loops from the outermost down to this one, which may be NO_LOOP. */
 uint32_t loop_node(Profile *profile, uint32_t node, const Flow *flow, int32_t innermost);
 
+/* Keeps instructions of one text apart. NULL if memory ran out. */
+const Text *numbered_frame(Context *context, const CodeRow *row);
+
 typedef VEC(uint32_t) ScopeFrames;
 
 /* Replaces `frames` with a node for each of the tree's. False if memory ran out. */

@@ -6,13 +6,18 @@
 
 #define CODE_FIELDS(Row) \
     FIELD_VIA(TEXT, Row, code, text), FIELD_VIA(TEXT, Row, code, source), FIELD_VIA(TEXT, Row, code, opcode), \
-        FIELD_VIA_AS("class", TEXT, Row, code, class_name)
+        CLASS_FIELD(Row)
+
+/* Of every decoder. */
+static const char *const ALL_CATEGORY_NAMES[] = {"none",  "smem",  "salu",   "vmem",    "flat",    "lds",     "valu",
+                                                 "jump",  "next",  "immed",  "context", "message", "bvh",     "branch",
+                                                 "getpc", "setpc", "swappc", "lane-io", "pc-info", "wave-end"};
 
 typedef struct {
     const Wave *wave;
     const CodeRow *code;
     const Text *category, *cause;
-    int64_t time, stall, duration, idle, cycles, line, running, waiting, occurrence;
+    int64_t time, stall, duration, idle, cycles, line, running, waiting, occurrence, index, loop, iteration;
 } InstructionRow;
 
 typedef struct {
@@ -23,6 +28,10 @@ typedef struct {
     const Text *categories[CATEGORY_COUNT], *causes[CAUSE_COUNT];
     WaitTracker waits; /* started only if the cause is wanted */
     VEC(int64_t) seen; /* executions of each row in this wave; empty unless the occurrence is wanted */
+    int64_t index;
+    const Flow *flow;        /* NULL unless loops are wanted */
+    VEC(int64_t) iterations; /* of each loop, in this entry */
+    int32_t loop;
     InstructionRow rows[BATCH_ROWS];
 } InstructionScan;
 
@@ -45,7 +54,18 @@ static bool prepare(InstructionScan *self, const Trace *trace) {
     return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace, RETIRE_SURELY);
 }
 
+static bool find_loops(InstructionScan *self, sqtt_error *err) {
+    result_release(self->flow);
+    self->flow = NULL;
+    if (!struct_scan_wants((Scan *)self, "loop") && !struct_scan_wants((Scan *)self, "iteration"))
+        return true;
+    self->flow = capture_flow(self->base.cursor.capture, self->base.cursor.trace, err);
+    return self->flow && (vec_reserve(&self->iterations, self->flow->loops.count) || fail_memory(err));
+}
+
 static bool begin_domain(CaptureScan *scan, sqtt_error *err) {
+    if (!find_loops((InstructionScan *)scan, err))
+        return false;
     return prepare((InstructionScan *)scan, scan->cursor.trace) || fail_memory(err);
 }
 
@@ -54,11 +74,29 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
     if (step != STEP_MORE)
         return step;
     wait_tracker_begin_wave(&self->waits);
+    self->index = 0;
+    self->loop = NO_LOOP;
     InstructionWalk walk = self->wave.instructions;
     for (Instruction instruction; self->seen.count && next_instruction(&walk, &instruction);)
         if (instruction.row >= 0)
             self->seen.items[instruction.row] = 0;
     return STEP_MORE;
+}
+
+static void place_in_loop(InstructionScan *self, Instruction at, InstructionRow *row) {
+    int32_t number = flow_site(self->flow, &at);
+    if (number < 0)
+        return;
+    const Site *site = &self->flow->sites.items[number];
+    if (site->is_header && !at.continues) {
+        int64_t *iteration = &self->iterations.items[site->loop];
+        *iteration = loop_kept(self->flow, self->loop, site) == site->loop ? *iteration + 1 : 0;
+    }
+    self->loop = site->loop;
+    if (site->loop != NO_LOOP) {
+        row->loop = self->flow->loops.items[site->loop].header;
+        row->iteration = self->iterations.items[site->loop];
+    }
 }
 
 static inline void fill_row(InstructionScan *self, const Instruction *at, InstructionRow *row) {
@@ -71,6 +109,9 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
         .code = at->row >= 0 ? &self->base.cursor.trace->code.rows.items[at->row] : NULL,
         .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
         .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
+        .index = self->index++,
+        .loop = MISSING,
+        .iteration = MISSING,
         .time = at->time,
         .stall = self->has_stalls ? at->stall : MISSING,
         .duration = at->duration,
@@ -90,6 +131,8 @@ static Step produce_instructions(Scan *scan, sqtt_error *err) {
     size_t count = 0;
     for (Instruction at; count < BATCH_ROWS && next_instruction(&walk, &at);) {
         fill_row(self, &at, &self->rows[count]);
+        if (self->flow)
+            place_in_loop(self, at, &self->rows[count]);
         count += at.row != UNMATCHED_ROW || self->base.options.unmatched;
     }
     self->wave.instructions = walk;
@@ -101,10 +144,13 @@ static void close_instructions(Scan *scan) {
     waves_close(&self->waves);
     wait_tracker_free(&self->waits);
     vec_free(&self->seen);
+    vec_free(&self->iterations);
+    result_release(self->flow);
     cursor_close(&self->base.cursor);
 }
 
 Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    static const Vocabulary categories = VOCABULARY(ALL_CATEGORY_NAMES);
     static const Field fields[] = {
         FIELD(INTEGER, InstructionRow, time),
         FIELD(INTEGER, InstructionRow, stall),
@@ -113,12 +159,16 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
         FIELD(INTEGER, InstructionRow, idle),
         FIELD(INTEGER, InstructionRow, cycles),
         CODE_FIELDS(InstructionRow),
-        FIELD(TEXT, InstructionRow, category),
-        FIELD(TEXT, InstructionRow, cause),
+        CATEGORY(InstructionRow, category, categories),
+        CATEGORY(InstructionRow, cause, WAIT_CAUSES),
         FIELD(INTEGER, InstructionRow, running),
         FIELD(INTEGER, InstructionRow, waiting),
         FIELD(INTEGER, InstructionRow, occurrence),
         WAVE_FIELDS(InstructionRow),
+        FIELD(INTEGER, InstructionRow, index),
+        FIELD_VIA(INTEGER, InstructionRow, code, address),
+        FIELD(INTEGER, InstructionRow, loop),
+        FIELD(INTEGER, InstructionRow, iteration),
     };
     static const StructSource source =
         CAPTURE_SOURCE(InstructionScan, InstructionRow, fields, produce_instructions, close_instructions);

@@ -2,6 +2,8 @@
 #include "analysis/scopes.h"
 #include "query/capture_scan.h"
 
+static const char *const ACTION_NAMES[] = {"point", "exit", "enter", "switch"};
+
 typedef struct {
     const Wave *wave;
     const FuncmapEntry *entry;
@@ -31,14 +33,13 @@ static void close_markers(Scan *scan) {
 }
 
 static Step produce_markers(Scan *scan, sqtt_error *err) {
-    static const char *const names[ACTION_WAVE_END] = {"point", "exit", "enter", "switch"};
     MarkerScan *self = (MarkerScan *)scan;
     Step step = next_markers(self, EVERY_MARKER, err);
     if (step != STEP_MORE)
         return step;
     const Text *actions[ACTION_WAVE_END];
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (!(actions[i] = intern_string(scan->table->context, names[i])))
+    for (size_t i = 0; i < COUNT_OF(ACTION_NAMES); i++)
+        if (!(actions[i] = intern_string(scan->table->context, ACTION_NAMES[i])))
             return step_out_of_memory(err);
     self->markers.count = 0;
     for (size_t i = 0; i < self->source.count; i++) {
@@ -51,10 +52,12 @@ static Step produce_markers(Scan *scan, sqtt_error *err) {
     return struct_scan_offer(scan, self->markers.items, self->markers.count);
 }
 
+static const Vocabulary ACTIONS = VOCABULARY(ACTION_NAMES), KINDS = {MARKER_KIND_NAMES, MARKER_KIND_COUNT, "region"};
+
 Table *query_markers(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
-        FIELD(INTEGER, MarkerRow, time),          FIELD(TEXT, MarkerRow, action),
-        FIELD_VIA(TEXT, MarkerRow, entry, name),  FIELD_VIA_AS("kind", TEXT, MarkerRow, entry, kind_name),
+        FIELD(INTEGER, MarkerRow, time),          CATEGORY(MarkerRow, action, ACTIONS),
+        FIELD_VIA(TEXT, MarkerRow, entry, name),  CATEGORY_VIA_AS("kind", MarkerRow, entry, kind_name, KINDS),
         FIELD_VIA(INTEGER, MarkerRow, entry, id), FIELD_VIA(TEXT, MarkerRow, entry, source),
         FIELD(WORDS, MarkerRow, payload),         WAVE_FIELDS(MarkerRow),
     };
@@ -84,7 +87,7 @@ Table *query_scopes(Capture *capture, const QueryOptions *options, sqtt_error *e
         FIELD(TEXT, Scope, parent),
         FIELD(BOOLEAN, Scope, open),
         FIELD(BOOLEAN, Scope, recursive),
-        FIELD_VIA_AS("kind", TEXT, Scope, entry, kind_name),
+        CATEGORY_VIA_AS("kind", Scope, entry, kind_name, KINDS),
         FIELD_VIA(TEXT, Scope, entry, source),
         WAVE_FIELDS(Scope),
     };

@@ -72,7 +72,7 @@ static const Field LATE_FIELDS[] = {
     FIELD(TEXT, LateRow, domain),
     FIELD_VIA(INTEGER, LateRow, code, line),
     FIELD_VIA(TEXT, LateRow, code, text),
-    FIELD(TEXT, LateRow, cause),
+    CATEGORY(LateRow, cause, ELAPSED_CAUSES),
     TOTAL(LateRow, cycles),
     FIELD_VIA(TEXT, LateRow, code, source),
 };

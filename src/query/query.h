@@ -37,9 +37,10 @@ typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_er
 
 TableQuery query_access_patterns, query_accesses, query_activity, query_agents, query_code_objects, query_counters,
     query_kernels, query_occupancy, query_recorded_totals, query_samples, query_sections, query_calls, query_code,
-    query_commands, query_diagnostics, query_dispatch_links, query_domains, query_elapsed, query_kernel_times,
-    query_late_waves, query_files, query_funcmap, query_instructions, query_iterations, query_loop_lines, query_loops,
-    query_markers, query_matrix, query_records, query_scopes, query_sources, query_wait_links, query_waits, query_waves;
+    query_commands, query_diagnostics, query_dispatch_links, query_barriers, query_dependencies, query_inline_chains,
+    query_domains, query_elapsed, query_kernel_times, query_late_waves, query_files, query_funcmap, query_instructions,
+    query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records, query_scopes,
+    query_sources, query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;
@@ -74,7 +75,7 @@ typedef struct {
     StacksBy by;
     Metric metric;
     SampleKind sample_kind;
-    bool isa;
+    bool isa, numbered;
     bool states;         /* end each stack in running, or in a cause of waiting */
     const char **reason; /* may be NULL; gets a code for a failure that another option would mend */
 } StackOptions;

@@ -59,7 +59,7 @@ Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *
     static const Field fields[] = {
         FIELD(INTEGER, RecordRow, time),  FIELD(INTEGER, RecordRow, value), WAVE_PLACE_FIELDS(RecordRow),
         FIELD(INTEGER, RecordRow, flags), WAVE_DOMAIN_FIELD(RecordRow),     WAVE_INSTANCE_FIELDS(RecordRow),
-        WAVE_LABEL_FIELD(RecordRow),
+        WAVE_LABEL_FIELD(RecordRow),      WAVE_ID_FIELD(RecordRow),
     };
     static const StructSource source = CAPTURE_SOURCE(RecordScan, RecordRow, fields, produce_records, close_records);
     return capture_table(capture, &source, options, err);

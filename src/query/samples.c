@@ -24,7 +24,7 @@ static const Field FIELDS[] = {
     OF_CODE("source", TEXT, source),
     OF_CODE("function", TEXT, function_name),
     OF_CODE("opcode", TEXT, opcode),
-    OF_CODE("class", TEXT, class_name),
+    CATEGORY_AS("class", SampleRow, code.class_name, CLASSES),
     OF_CODE("code_object", INTEGER, code_object),
     OF_CODE("address", INTEGER, address),
     OF_CODE("line", INTEGER, line),

@@ -2,8 +2,7 @@
 
 #include "base/endings.h"
 #include "base/files.h"
-
-#define CHAIN_SEPARATOR " -> "
+#include "trace/code.h"
 
 static bool add_location(SourceFrames *frames, Context *context, const char *start, size_t length) {
     const Text *frame = intern(context, start, length);
@@ -26,11 +25,10 @@ bool source_frames_split(SourceFrames *frames, Context *context, const Text *sou
         return true;
     frames->chain_source = source;
     frames->chain.count = 0;
-    for (const char *at = source ? source->bytes : NULL, *end; at; at = end ? end + strlen(CHAIN_SEPARATOR) : NULL) {
-        end = strstr(at, CHAIN_SEPARATOR);
-        if (!add_location(frames, context, at, end ? (size_t)(end - at) : strlen(at)))
+    Chars location;
+    for (const char *rest = source ? source->bytes : NULL; chain_next(&rest, &location);)
+        if (!add_location(frames, context, location.start, chars_length(location)))
             return false;
-    }
     return true;
 }
 

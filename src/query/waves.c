@@ -105,6 +105,7 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD_VIA_AS("launched", BOOLEAN, WaveRow, wave, is_launched),
         FIELD(INTEGER, WaveRow, shader_array),
         FIELD(INTEGER, WaveRow, wgp),
+        WAVE_ID_FIELD(WaveRow),
     };
     static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
     return capture_table(capture, &source, options, err);

@@ -21,6 +21,7 @@ static bool name_domains(Inputs *inputs) {
     for (size_t i = 0; ok && i < count; i++) {
         Domain *domain = &inputs->domains[i];
         domain->decoding = &inputs->decoding;
+        domain->first_key = (int64_t)i << DOMAIN_KEY_BITS;
         domain->name = intern_string(inputs->decoding.context, names[i]);
         domain->path = intern_string(inputs->decoding.context, folders[i].path);
         ok = domain->name && domain->path;

@@ -1,5 +1,15 @@
 #include "trace/code.h"
 
+bool chain_next(const char **rest, Chars *location) {
+    static const char separator[] = " -> ";
+    if (!*rest)
+        return false;
+    const char *end = strstr(*rest, separator);
+    *location = end ? (Chars){*rest, end} : chars_of_string(*rest);
+    *rest = end ? end + strlen(separator) : NULL;
+    return true;
+}
+
 bool code_map_line(Code *code, int64_t line, int32_t row, size_t small_lines) {
     if ((uint64_t)line >= small_lines)
         return intmap_put(&code->row_by_large_line, (uint64_t)line, (uint64_t)((int64_t)row + 3));

@@ -1,6 +1,7 @@
 /* The code that a trace's waves ran, with the totals that the profiler recorded for each instruction. */
 #pragma once
 
+#include "base/chars.h"
 #include "base/sort.h"
 #include "trace/funcmap.h"
 #include "trace/samples.h"
@@ -49,6 +50,9 @@ typedef struct {
     bool ends_wave;
     const Text *opcode, *class_name, *function_name;
 } CodeRow;
+
+/* Takes the next location off a row's `source`, from the innermost. *rest is NULL after the last. */
+bool chain_next(const char **rest, Chars *location);
 
 /* From a label row. */
 typedef struct {

@@ -32,10 +32,13 @@ typedef enum {
     PASS_COUNT
 } Pass;
 
+enum { DOMAIN_KEY_BITS = 33 };
+
 typedef struct {
     const Text *name;
     const Text *path; /* for messages */
     Decoding *decoding;
+    int64_t first_key; /* numbers that must be unique in a capture count from here, for up to DOMAIN_KEY_BITS */
     Tally tally;
     IntMap reported;     /* by Pass and engine or wave */
     StoredWave *stored;  /* by wave id; NULL until one is kept */

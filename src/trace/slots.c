@@ -28,6 +28,7 @@ static void enrol(Trace *trace, Slot *slot, Wave *wave) {
     wave->kernel_name = wave->kernel->name;
     wave->instance = (int32_t)slot->count++;
     wave->number = trace->wave_count++;
+    wave->key = trace->domain->first_key + wave->number;
 }
 
 bool slots_build(Trace *trace) {
@@ -58,6 +59,9 @@ int64_t engine_slot_at(Trace *trace, Engine *engine, Place place) {
         return -1;
     *wave = wave_at(engine->se, place, trace->unknown_kernel);
     enrol(trace, vec_last(&engine->slots), wave);
+    /* Such waves are found in the order in which engines are read, so their keys come from their places. */
+    wave->key =
+        trace->domain->first_key + (INT64_C(1) << (DOMAIN_KEY_BITS - 1) | (int64_t)engine->se << PLACE_BITS | place);
     return (int64_t)engine->slots.count - 1;
 }
 

@@ -36,6 +36,7 @@ typedef struct {
     const Kernel *kernel;
     int64_t start, stop; /* each may be MISSING */
     int64_t records;     /* known once its engine is surveyed */
+    int64_t key;         /* unique in its capture, and the same whatever is asked */
     int32_t se, cu, simd, slot, instance;
     uint32_t number;              /* from 0, unique in this Trace */
     WaveId id;                    /* NO_WAVE_ID unless its instructions were traced */

@@ -21,7 +21,7 @@ from support.harness import SQTTLUA, CommandTest
 
 # A pattern for "INPUT: WORDS", and why the release was wrong there.
 CORRECTED = {
-    "*: waits --slot 0 --format json": "only the selected waves could hide a wait; the other slots of the SIMD do so too",
+    "*: waits --slot 0 --format json": "only the selected waves could hide a wait; the SIMD's other slots do so too",
     "five-dispatches: scopes --region barriers": "wave files are absent, and three sums lacked their ≥",
     "*: wallclock": "the wait in s_endpgm counted as running",
     "*: wallclock --shard 1/2": "likewise",

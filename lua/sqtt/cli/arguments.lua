@@ -69,7 +69,7 @@ local function convert(option, spelling, text, earlier)
   for _, choice in ipairs(option.choices or {}) do
     is_allowed = is_allowed or choice == value
   end
-  if not is_allowed then
+  if not is_allowed and not (option.takes_own_formats and require("sqtt.search").format(text)) then
     arguments.refuse("%s must be one of %s, not '%s'", spelling, table.concat(option.choices, ", "), text)
   end
   if not option.repeatable then

@@ -5,6 +5,8 @@ local sqtt = require "sqtt"
 
 local explorer = {}
 
+local LINES_AROUND = 8
+
 ---@param get_capture fun(): sqtt.Capture
 ---@return table<string, function> commands, fun(): string[] child_names
 function explorer.new(get_capture)
@@ -15,7 +17,7 @@ function explorer.new(get_capture)
 
   ---@return sqtt.Profile
   function commands.here()
-    profile = profile or sqtt.profile_of(get_capture(), {})
+    profile = profile or sqtt.profile_of(get_capture(), { numbered = true })
     return profile:subtree(path)
   end
 
@@ -137,13 +139,23 @@ function explorer.new(get_capture)
     end
   end
 
+  ---@param line? integer By default, the instruction that the current frame is.
+  ---@param around? integer
+  function commands.disasm(line, around)
+    line = math.tointeger(line or tonumber((path[#path] or ""):match "^(%d+): "))
+      or core.fail "disasm needs the number of an instruction, unless the current frame is one"
+    around = math.tointeger(around or LINES_AROUND) or core.fail "disasm needs a whole number of instructions to show"
+    local lines = ("%d..%d"):format(math.max(0, line - around), line + around)
+    sqtt.emit("annotate", get_capture(), nil, { lines = lines, mark = line })
+  end
+
   ---@param subject? sqtt.Profile|sqtt.Capture|sqtt.Wave|sqtt.StackOptions
   ---@return sqtt.Table
   function commands.explore(subject)
     if subject == nil or runtime.type(subject) == "table" then
-      subject = get_capture():stacks(subject --[[@as sqtt.StackOptions]])
+      subject = get_capture():stacks(runtime.merged({ numbered = true }, subject --[[@as table]]))
     end
-    profile, path = sqtt.profile_of(subject --[[@as sqtt.Profile]], {}), {}
+    profile, path = sqtt.profile_of(subject --[[@as sqtt.Profile]], { numbered = true }), {}
     return commands.ls()
   end
 

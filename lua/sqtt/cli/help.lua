@@ -15,8 +15,8 @@ Usage: sqttlua REPORT INPUT... [options]   run a report: a name from --list, or 
        sqttlua INPUT...                    say what a capture holds
        sqttlua -e CODE INPUT...            print the value of a Lua expression
        sqttlua -i [INPUT...]               explore in a REPL
-       sqttlua new NAME                    write a starter report to NAME.lua
-       sqttlua eject NAME                  copy a bundled report to NAME.lua, for editing
+       sqttlua new NAME                    write a starter report to NAME.lua, or a rule to rules/NAME.lua
+       sqttlua eject NAME                  copy a bundled report, or rules/NAME, for editing
        sqttlua --list | --help | --version | REPORT --help
 
 Reads AMD GPU thread traces, as rocprofv3 --att writes them. An INPUT is a folder, which is searched,

@@ -6,7 +6,9 @@ local core = require "sqtt.core"
 local explorer = require "sqtt.cli.explorer"
 local host = require "sqtt.host"
 local options = require "sqtt.options"
+local report = require "sqtt.report"
 local runtime = require "sqtt.runtime"
+local search = require "sqtt.search"
 local show = require "sqtt.render.value"
 
 local repl = {}
@@ -24,11 +26,69 @@ local function expand_command(line, globals, commands)
     rest == ""
     or name == "explore"
     or (name ~= "find" and rest:find "^%d+$")
+    or (name == "disasm" and rest:find "^%d+%s+%d+$")
     or (name == "help" and rawget(globals, rest) ~= nil)
   then
-    return ("%s(%s)"):format(name, rest)
+    return ("%s(%s)"):format(name, name == "disasm" and rest:gsub("%s+", ", ") or rest)
   end
   return ("%s(%q)"):format(name, name == "help" and rest == "capture" and "Capture" or rest)
+end
+
+---Splits as a shell would, at blanks outside quotes.
+---@param text string
+---@return string[]
+local function words_of(text)
+  local words, word, quote = {}, nil, nil
+  for letter in (text .. " "):gmatch "." do
+    if letter == quote or not quote and letter:find "[\"']" then
+      word, quote = word or "", not quote and letter or nil
+    elseif quote or letter:find "%S" then
+      word = (word or "") .. letter
+    else
+      words[#words + 1], word = word, nil
+    end
+  end
+  return quote and core.fail "a quote is not closed" or words
+end
+
+---A line that starts with a report's name, and goes on with nothing or with options, runs it on `capture`. After `sql`
+---comes a query.
+---@param line string
+---@param globals table
+---@return boolean # whether it did
+local function run_report(line, globals)
+  local name, rest = line:match "^%s*([%a_][%w_-]*)%f[%s%z]%s*(.-)%s*$"
+  local is_query = name == "sql" and rest:find "^%a" ~= nil
+  local script = name
+    and globals[name] == nil
+    and (rest == "" or is_query or rest:find "^%-%-?%a")
+    and search.report(name)
+  if not script then
+    return false
+  end
+  local capture = globals.capture or core.fail "no capture is open: capture = sqtt.open(PATH)"
+  if is_query then
+    globals._ = capture:sql(rest)
+    show.write(io.stdout, table.pack(globals._))
+    return true
+  end
+  local declaration = search.compile(script, setmetatable({}, { __index = globals }))()
+  if report.is_declaration(declaration) then
+    local list = report.options_of(script, declaration)
+    local parsed = arguments.parse(words_of(rest), list)
+    local narrowing, target = options.shared_values(list, parsed.values, "filter", "decoding"), parsed.values.output
+    if parsed.inputs[1] or declaration.inputs == "separate" then
+      core.fail(("here %s runs on `capture` alone; for other inputs, use sqtt.emit"):format(name))
+    end
+    local given = options.shared_values(list, parsed.values, "own", "table", "profile", "run")
+    report.emit(
+      name,
+      next(narrowing) and capture:view(narrowing) or capture,
+      not declaration.writes_files and target or nil,
+      given
+    )
+  end
+  return true
 end
 
 ---Each input is a chunk of its own, so a `local` would be gone by the next prompt.
@@ -74,12 +134,12 @@ function repl.run(session, words)
   local commands, frame_names = explorer.new(function()
     return globals.capture or core.fail "no capture is open: capture = sqtt.open(PATH)"
   end)
-  commands.help = require "sqtt.cli.repl_help"
+  commands.help, commands.exit = require "sqtt.cli.repl_help", host.exit
   for name, command in pairs(commands) do
     globals[name] = command
   end
   if host.terminal_columns() and not runtime.run.quiet then
-    io.stderr:write("sqttlua ", core.version, ". help() explains; ls shows the stacks; Ctrl-D leaves.\n")
+    io.stderr:write("sqttlua ", core.version, ". help() explains; ls shows the stacks; exit leaves.\n")
   end
 
   local pending ---@type string?
@@ -98,8 +158,11 @@ function repl.run(session, words)
       end
       return line == nil
     end
-    local chunk, message, is_unfinished = compile(source, globals)
     runtime.run.width = not session.path and host.terminal_columns() or nil
+    if not was_pending and run_report(source, globals) then
+      return false
+    end
+    local chunk, message, is_unfinished = compile(source, globals)
     if is_unfinished then
       pending = source
     else

@@ -7,10 +7,13 @@ local runtime = require "sqtt.runtime"
 
 local OVERVIEW = [[
 Type Lua: the value of an expression is shown, and kept in _. Tab completes names and columns.
-Ctrl-C stops a long call, and Ctrl-D leaves.
+Ctrl-C stops a long call, and exit or Ctrl-D leaves.
 
   capture            the capture that was named; try capture:waves() or capture:stacks()
   help(x)            about a value, a function or a name: help(capture), help(sqtt), help "group"
+  REPORT [OPTIONS]   run a report on it, as in: advise, or elapsed --group loop
+  sql QUERY          query its tables; capture:tables() lists them
+  disasm N [COUNT]   the disassembly around instruction N
 
 Exploring stacks:
   ls                 the frames under the current one, numbered

@@ -25,6 +25,25 @@ return {
 }
 ]]
 
+local RULE_STARTER = [[
+-- A rule of `sqttlua advise`. docs/rules.md says what `facts` holds, and what a finding can have.
+return {
+  summary = "Cycles that are charged to exponentials.",
+  threshold = 0.05,
+  check = function(facts)
+    local share, worst = facts:charged { opcode = { match = "^v_exp" } }
+    return worst[1]
+      and {
+        share = share,
+        finding = facts.percent(share) .. " of the time is charged to exponentials",
+        evidence = { "worst: " .. facts.describe(worst[1]) },
+        instructions = worst,
+        advice = "Work them out once, outside the loop.",
+      }
+  end,
+}
+]]
+
 ---@param words string[]
 ---@param command string
 ---@return string name, string path, boolean quiet
@@ -57,8 +76,15 @@ end
 ---@param session sqtt.internal.Session
 ---@param words string[]
 function starters.new(session, words)
-  local _, path, quiet = read_words(words, "new")
+  local name, path, quiet = read_words(words, "new")
   runtime.run.quiet = quiet or path == "-"
+  if ("/" .. name):find "/rules/[^/]+$" then
+    runtime.make_folder(path:match "^(.*)/" or ".")
+    write_new(session, path, RULE_STARTER)
+    return runtime.note(
+      ("run it with: sqttlua advise CAPTURE --script-dir %s"):format(name:match "^(.+)/rules/" or ".")
+    )
+  end
   write_new(session, path, (STARTER:gsub("NAME", { NAME = core.escape.terminal(path) })))
   runtime.note(("run it with: sqttlua %s CAPTURE"):format(path))
 end
@@ -68,6 +94,9 @@ end
 function starters.eject(session, words)
   local name, path, quiet = read_words(words, "eject")
   runtime.run.quiet = quiet or path == "-"
+  if not search.builtin(name) and search.builtin("rules/" .. name) then
+    name, path = "rules/" .. name, path == name .. ".lua" and "rules/" .. path or path
+  end
   local script = search.builtin(name)
     or arguments.refuse("there is no bundled report '%s'%s", name, arguments.suggest(name, search.names()))
   runtime.make_folder(path:match "^(.*)/" or ".")

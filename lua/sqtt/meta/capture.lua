@@ -3,9 +3,10 @@
 ---The trace folders found under some inputs. Each folder is a *domain* with its own clock, and within it each shader
 ---engine counts cycles from its own origin: totals merge across them, times do not.
 ---
----Every Table about waves has the *wave columns*: `domain se cu simd slot instance kernel wave`. `instance` counts the
----waves of one slot from 0, and `wave` is a label such as `SE0/CU1/SIMD2/W3#0`, unique within its domain. A condition
----on these columns also limits which files are read.
+---Every Table about waves has the *wave columns*: `domain se cu simd slot instance kernel wave wave_id`. `instance`
+---counts the waves of one slot from 0. `wave` is a label such as `SE0/CU1/SIMD2/W3#0`, unique within its domain, and
+---`wave_id` a number that is unique within the capture and its views. A condition on these columns also limits which
+---files are read.
 ---
 ---The inputs can also be host-side traces and folded files. The host-side files of a process are a *run*, which like a
 ---domain has its own clock. Without a trace folder, a question about waves is an error that says what there is instead.
@@ -79,6 +80,7 @@ local Capture = {}
 ---@field sample_kind? "host-trap"|"stochastic" Which PC samples; needed if there are both.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
+---@field numbered? boolean Put each instruction's number before its text, so that equal texts stay apart.
 ---@field states? boolean End each stack in `running_[c]`, `idle_[o]` or a cause of stall such as `barrier_[o]`. Without
 ---markers or source lines, the default is then by loops.
 ---@field regions? sqtt.Regions In place of the capture's.
@@ -146,10 +148,30 @@ function Capture:accesses() end
 ---flat, lds, branch, wait, barrier, nop, message or other. `category` is the trace decoder's own, such as "jump" for a
 ---branch that was taken and "next" for one that was not. `running` is duration - stall and `waiting` is stall + idle,
 ---but a barrier and `s_endpgm` only wait. On RDNA these two and `cycles` leave out what overlaps an earlier row.
----`cause` is what its stall is put down to; `occurrence` counts the wave's executions of its line from 0.
+---`cause` is what its stall is put down to; `occurrence` counts the wave's executions of its line from 0, and
+---`index` all its rows. `address` is in its code object. `loop` is the header of the innermost loop that holds it, and
+---`iteration` counts from 0 at each entry into that.
 ---@param options? { unmatched?: boolean } Also give instructions that the decoder matched to no code.
 ---@return sqtt.Table
 function Capture:instructions(options) end
+
+---A row for each memory operation executed: `line time issued index text opcode class` and the wave columns. `time` is
+---as in `instructions`, and `issued` is after its stall. `wait_line wait_time wait_index` are of the wait that retired
+---it, if one did. `cover` is the cycles from the end of its issue to the start of that wait, and `latency_bound` those
+---from its issue to the end of the wait: it took no longer. `waited` is the wait's duration for the newest operation
+---that the wait retired, and 0 for the others.
+---@return sqtt.Table
+function Capture:dependencies() end
+
+---A row for each stay of a wave at a barrier: `line arrived released cycles group is_last` and the wave columns. The
+---stays of one `group` were released together, and `last_wave_id` came last. It is missing if that wave was not traced.
+---@return sqtt.Table
+function Capture:barriers() end
+
+---A row for each location in the `source` of each instruction: `domain line depth location path number is_outermost`.
+---`depth` is 0 for the innermost, and `location` is `path` and `number` with a colon between them.
+---@return sqtt.Table
+function Capture:inline_chains() end
 
 ---A row for each instruction of the disassembly: `line text source opcode class function code_object address domain`,
 ---and `hits latency stall idle cycles`, which are totals over all its executions: do not multiply them by `hits`.

@@ -31,6 +31,9 @@
 ---@field matrix_cycles fun(instruction: string, architecture: string): integer?
 ---@field architectures fun(name?: string): string[]
 ---@field catalogue_lines fun(opcode: string): string
+---@field inline_chain fun(source?: string): string[]
+---@field sql fun(capture?: sqtt.Capture, query: string, values: table): sqtt.Table
+---@field table_names fun(): string[]
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
 ---@field encode_protobuf fun(message: table): string

@@ -26,6 +26,9 @@ local Table = {}
 ---What a cell must be: a value, one of a list of values, or whatever passes some tests.
 ---@alias sqtt.Condition number|string|boolean|any[]|sqtt.Tests
 
+---In a column of categories, such as `class` or `cause`, case does not matter and a blank stands for an underscore. A
+---word that the column cannot hold gives a warning.
+---
 ---A condition for each of some columns, as in `{ cu = 0, simd = { 0, 1 }, cycles = { min = 100 } }`.
 ---@alias sqtt.Conditions table<string, sqtt.Condition?>
 
@@ -60,7 +63,7 @@ function Table:where(which) end
 ---a column of the result, and these follow in alphabetical order. Its value is one of:
 ---
 ---- `"count"`, the number of rows
----- `{ KIND, COLUMN }`, with the kinds `count sum mean min max median first last distinct`, or `p90` and the like
+---- `{ KIND, COLUMN }`, with the kinds `count sum mean stddev min max median first last distinct`, or `p90` and the like
 ---- `{ "percentile", COLUMN, 99.9 }`
 ---- `{ "max_by", COLUMN, RANKING }` or `"min_by"`: COLUMN from the first row where RANKING is greatest or least
 ---- `{ "union", START, STOP }`: how long the intervals between two columns last, with overlaps counted once

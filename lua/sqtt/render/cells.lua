@@ -12,6 +12,10 @@ local IDENTIFIERS = {
   line = true,
   load = true,
   number = true,
+  wave_id = true,
+  last_wave_id = true,
+  wait_line = true,
+  loop = true,
   before_line = true,
   after_line = true,
   from_line = true,
@@ -64,6 +68,18 @@ function cells.summary(result)
     entries[i] = { name, cells.show(result.summary[name], name, partial[name]) }
   end
   return entries
+end
+
+---For a format that has no place for notes. It comes after the rows, since reading them is what finds the damage.
+---@param rows sqtt.Table
+---@param result sqtt.Result
+function cells.note_apart(rows, result)
+  for _, column in ipairs(rows:schema()) do
+    if column.partial then
+      runtime.note(("column '%s' holds partial sums"):format(column.name))
+    end
+  end
+  runtime.note_all(result.notes)
 end
 
 ---@param column sqtt.Column

@@ -1,6 +1,6 @@
 -- The main table as CSV. Notes go to stderr, since CSV has no place for them.
+local cells = require "sqtt.render.cells"
 local core = require "sqtt.core"
-local runtime = require "sqtt.runtime"
 
 local csv = {}
 
@@ -14,13 +14,7 @@ function csv.write(out, result)
   end
   out:write(table.concat(header, ","), "\n")
   rows:write(out, table.concat(template, ",") .. "\n")
-  -- Only now, since reading the rows is what finds the damage.
-  for _, column in ipairs(rows:schema()) do
-    if column.partial then
-      runtime.note(("column '%s' holds partial sums"):format(column.name))
-    end
-  end
-  runtime.note_all(result.notes)
+  cells.note_apart(rows, result)
 end
 
 return csv

@@ -12,6 +12,9 @@ const LATENCY_SCOPES = [
 async function loadTrace(data) {
   const waves = rowsOf(data.waves).filter((wave) => wave.start !== null);
   const code = new Map(rowsOf(data.code).map((row) => [row.line, row]));
+  for (const [line, chain] of groupRows(rowsOf(data.chains), (row) => row.line)) {
+    Object.assign(code.get(line) ?? {}, { places: chain.map((row) => row.location) });
+  }
   const executed = readInstructions(await unpackBytes(data.executed), data.executed_count);
   const byLabel = new Map(waves.map((wave) => [wave.wave, Object.assign(wave, { first: 0, end: 0 })]));
   for (let first = 0, end = 1; first < executed.wave.length; first = end++) {
@@ -40,7 +43,7 @@ async function loadTrace(data) {
 
 /** @type {(row: Row) => string[]} */
 function placesOf(row) {
-  return row.source ? row.source.split(" -> ") : [];
+  return row.places ?? [];
 }
 
 /** The lines of the embedded files, and of any other file those that have instructions.

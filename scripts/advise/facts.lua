@@ -1,0 +1,178 @@
+-- What a rule is told about one domain. Each answer is worked out when it is first asked for, and then kept.
+local elapsed = require "common.elapsed"
+local limits = require "common.limits"
+local sqtt = require "sqtt"
+
+local format = sqtt.format
+
+local INSTRUCTION = { "line", "text", "opcode", "class", "source" }
+local BYTES = { byte = 1, ubyte = 1, sbyte = 1, short = 2, ushort = 2, sshort = 2, dword = 4 }
+
+---@class advise.Facts
+---@field capture sqtt.Capture A view of the one domain.
+---@field domain sqtt.Row Of `capture:domains()`.
+---@field kernel? elapsed.Kernel The one with the most traced waves.
+---@field is_rdna boolean
+---@field private kept table<string, any>
+local Facts = {}
+Facts.__index = Facts
+
+---@param capture sqtt.Capture Of one domain.
+---@return advise.Facts
+function Facts.of(capture)
+  local domain, kernel = capture:domains()[1], elapsed.most_traced(elapsed.kernels(capture))
+  local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = (domain.generation or 0) >= 10 }
+  facts.kept = {}
+  return setmetatable(facts, Facts)
+end
+
+---Ends the rule unless `value` is there, and tells the user what the capture lacks.
+---@generic T
+---@param value T?
+---@param reason string
+---@return T
+function Facts.need(value, reason)
+  return value or error { lacks = reason }
+end
+
+---@param share number?
+---@return string
+function Facts.percent(share)
+  return format.percent(share, 1)
+end
+
+---@param row sqtt.Row With `line`, `opcode` and `source`.
+---@return string # such as "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)"
+function Facts.describe(row)
+  local place = row.source and (" (%s)"):format(format.source(sqtt.inline_chain(row.source)[1])) or ""
+  return ("instruction %s, %s%s"):format(row.line or "?", row.opcode or "of unknown code", place)
+end
+
+---@param opcode string?
+---@return integer? # the bytes that a memory instruction moves for each lane
+function Facts.width(opcode)
+  opcode = opcode or ""
+  local word, times = opcode:gsub("_d16.*", ""):gsub("_lds_", "_"):match "_(%a-)x?(%d*)$"
+  local bytes = BYTES[word] and BYTES[word] * (math.tointeger(times) or 1)
+  bytes = bytes or tonumber(opcode:match "_[biuf](%d+)") and math.tointeger(opcode:match "_[biuf](%d+)") // 8
+  return bytes and opcode:find "^ds_%a+_?2" and 2 * bytes or bytes
+end
+
+---@private
+---@generic T
+---@param name string
+---@param make fun(): T
+---@return T
+function Facts:keep(name, make)
+  self.kept[name] = self.kept[name] or { make() }
+  return self.kept[name][1]
+end
+
+---@return sqtt.Table # `capture:code()`, with the `header` of each line's innermost loop
+function Facts:code()
+  return self:keep("code", function()
+    local loops = self.capture:loop_lines():select("line", "header")
+    return self.capture:code():join(loops, "line", { keep_unmatched = true }):collect()
+  end)
+end
+
+---@param line integer?
+---@return sqtt.Row? # of `code`
+function Facts:instruction(line)
+  return line and self:code():where({ line = line })[1]
+end
+
+---Before CDNA 3 and RDNA 3, scratch is a buffer whose descriptor is in s[0:3]. Other buffers can be there too, so it
+---takes a fixed place that is both stored and loaded.
+---@param facts advise.Facts
+---@return table<integer, true>
+local function scratch_buffer_lines(facts)
+  local lines, uses, has_slot = {}, {}, false
+  local architectures = facts.domain.architectures or "cdna1"
+  if architectures:find "cdna[12]" or architectures:find "rdna[12]" then
+    for _, line, text in facts:code():where({ text = { match = "^%s*buffer_.*, s%[0:3%], " } }):each("line", "text") do
+      local verb, place = text:match "buffer_(%a+).*, off, s%[0:3%], (.-)%s*$"
+      lines[line], has_slot = true, has_slot or verb and uses[place] and uses[place] ~= verb
+      uses[place or ""] = verb
+    end
+  end
+  return has_slot and lines or {}
+end
+
+---@return sqtt.Table # `capture:elapsed()`, in which the scratch buffer of older GPUs has the causes `scratch_*` too
+function Facts:charges()
+  local charges = self:keep("charges", function()
+    local all = self.capture:elapsed()
+    local is_scratch = #all > 0 and scratch_buffer_lines(self) or {}
+    local function cause_of(line, cause)
+      return is_scratch[line] and cause:gsub("^memory", "scratch") or cause
+    end
+    return next(is_scratch) and all:derive("cause", cause_of, "line", "cause") or all
+  end)
+  return Facts.need(#charges > 0 and charges, "there are no instructions of traced waves")
+end
+
+---The share of the traced SIMDs' time in some charges, and their instructions from the largest down.
+---@param conditions sqtt.Conditions|fun(row: sqtt.Row): any On the columns of `charges`.
+---@param column? "cycles"|"through_barriers" What is added up; by default `cycles`.
+---@return number share, sqtt.Table instructions # `line text opcode class source cycles share`
+function Facts:charged(conditions, column)
+  local whole = self:charges():sum "cycles"
+  local rows = self:charges():where(conditions):group { by = INSTRUCTION, cycles = { "sum", column or "cycles" } }
+  rows = rows:where({ cycles = { min = 1 } }):derive("share", function(cycles)
+    return cycles / whole
+  end, "cycles")
+  return (rows:sum "cycles" or 0) / whole, rows:sort "-cycles"
+end
+
+---The loop with the most cycles: a row of `capture:loops()`, and `holds[line]` for its lines and its inner loops'.
+---@return table?
+function Facts:main_loop()
+  return self:keep("main loop", function()
+    local loops, parents = self.capture:loops(), {}
+    local main = loops:sort("-inside")[1]
+    for _, header, parent in loops:each("header", "parent") do
+      parents[header] = parent
+    end
+    local loop = main and { header = main.header, iterations = main.iterations, size = main.size, holds = {} }
+    for _, line, header in self.capture:loop_lines():each("line", "header") do
+      while header and header ~= loop.header do
+        header = parents[header]
+      end
+      loop.holds[line] = header and true
+    end
+    return loop
+  end)
+end
+
+---How a memory instruction was waited for, by the wait that it held up longest: that `wait` (a row of `code`), and the
+---means of `cover` and `latency_bound` as `capture:dependencies()` has them, over the times that it was the newest.
+---@param line integer
+---@return { wait: sqtt.Row, cover: integer, latency_bound: integer, is_at_once: boolean }?
+function Facts:waited_for(line)
+  local all = self:keep("dependencies", function()
+    return self.capture:dependencies():where({ waited = { min = 1 } }):group {
+      by = { "line", "wait_line" },
+      waited = { "sum", "waited" },
+      cover = { "mean", "cover" },
+      latency_bound = { "mean", "latency_bound" },
+    }
+  end)
+  local row = all:where({ line = line }):sort("-waited")[1]
+  return row
+    and {
+      wait = self:instruction(row.wait_line),
+      cover = math.floor(row.cover + 0.5),
+      latency_bound = math.floor(row.latency_bound + 0.5),
+      is_at_once = row.wait_line == line + 1,
+    }
+end
+
+---@return sqtt.Row? # the kernel's registers and limits on occupancy, as `sqttlua occupancy --limits` has them
+function Facts:limits()
+  return self:keep("limits", function()
+    return self.kernel and limits.of_kernels(self.capture):where({ kernel = self.kernel.name })[1]
+  end)
+end
+
+return Facts

@@ -1,0 +1,91 @@
+-- Findings and definitions, for people.
+local elapsed = require "common.elapsed"
+local rules = require "advise.rules"
+local sqtt = require "sqtt"
+
+local text = {}
+
+local format, safe = sqtt.format, sqtt.escape.terminal
+
+local WIDTH, INDENT, KERNEL_WIDTH, MOST_DOMAINS = 116, 24, 70, 8
+
+---@param out file*
+---@param start string Padded to `indent`.
+---@param words string
+---@param indent integer
+local function write_wrapped(out, start, words, indent)
+  local line, is_fresh = start .. (" "):rep(math.max(indent - #start, #start > 0 and 1 or 0)), true
+  for word in safe(words):gmatch "%S+" do
+    if not is_fresh and #line + 1 + #word > WIDTH then
+      out:write(line, "\n")
+      line, is_fresh = (" "):rep(indent), true
+    end
+    line, is_fresh = line .. (is_fresh and "" or " ") .. word, false
+  end
+  out:write(line, "\n")
+end
+
+---@param out file*
+---@param verdict advise.Verdict
+local function write_heading(out, verdict)
+  local kernel = verdict.kernel
+  out:write(safe(verdict.domain), "\n")
+  if kernel then
+    local time = kernel.cycles and elapsed.describe(kernel) or "its time is not known"
+    out:write(format.kernel(safe(kernel.name), KERNEL_WIDTH), ": ", time, "\n")
+  end
+  if verdict.is_near_limit then
+    local near =
+      "It is near its limit: the matrix unit is busy for %s of the traced SIMDs' time, so little is left to gain there."
+    write_wrapped(out, "", near:format(format.percent(verdict.matrix_share, 1)), 0)
+  end
+  local sample = elapsed.coverage_note(verdict.coverage)
+  if sample then
+    write_wrapped(out, "", sample, 0)
+  end
+end
+
+---@param out file*
+---@param rows sqtt.Table
+---@param verdicts advise.Verdict[]
+function text.findings(out, rows, verdicts)
+  for i = 1, math.min(#verdicts, MOST_DOMAINS) do
+    local verdict = verdicts[i]
+    out:write(i > 1 and "\n" or "")
+    write_heading(out, verdict)
+    for row in rows:where({ domain = verdict.domain }):rows() do
+      out:write "\n"
+      local finding = (verdict.is_partial and row.kind == "cause" and "of what is known, " or "") .. row.finding
+      write_wrapped(out, ("%2d  %s%s"):format(row.rank, row.rule, row.kind == "shape" and "*" or ""), finding, INDENT)
+      for line in (row.evidence .. "\n" .. row.advice):gmatch "[^\n]+" do
+        write_wrapped(out, "", line, INDENT)
+      end
+    end
+    local notes = rules.notes_on(verdict.gaps, "lacks data")
+    table.insert(
+      notes,
+      1,
+      verdict.findings[1] and "" or verdict.matrix_share and "No rule reached its threshold." or ""
+    )
+    for at, note in ipairs(notes) do
+      if at > 1 or note ~= "" or notes[2] then
+        write_wrapped(out, "", note, 0)
+      end
+    end
+  end
+  if #verdicts > MOST_DOMAINS then
+    out:write("\n… ", format.count(#verdicts - MOST_DOMAINS, "shorter domain"), " left out; --domain chooses one\n")
+  end
+end
+
+---@param out file*
+---@param rows sqtt.Table
+function text.definitions(out, rows)
+  for i, rule, threshold, definition in rows:each("rule", "threshold", "definition") do
+    out:write(i > 1 and "\n" or "")
+    write_wrapped(out, safe(rule), definition, INDENT)
+    write_wrapped(out, "", "Its threshold is " .. format.percent(threshold, 1) .. ".", INDENT)
+  end
+end
+
+return text

@@ -1,0 +1,50 @@
+-- What the rules about waits have in common: the worst operation, and how it was waited for.
+local number = require("sqtt").format.number
+
+---@class advise.Waiting: advise.Finding
+---@field is_write boolean The worst operation gives the wave nothing.
+---@field is_in_loop boolean
+---@field is_covered boolean Other work fills at least half of its latency.
+---@field waits_for_all boolean Its wait is for a count of 0.
+
+---@param facts advise.Facts
+---@param cause string
+---@param what string Such as "LDS".
+---@param threshold number
+---@return advise.Waiting? # without advice
+return function(facts, cause, what, threshold)
+  local share, worst = facts:charged { cause = cause }
+  if share < threshold or not worst[1] then
+    return nil
+  end
+  local first, in_loops =
+    worst[1], worst:join(facts:code():select("line", "header"), "line"):where { header = { missing = false } }
+  local waited, loop_share = facts:waited_for(first.line), in_loops:sum "share" or 0
+  local has_loops = facts:main_loop() ~= nil
+  return {
+    share = share,
+    finding = ("%s of the time is charged to waits for %s"):format(facts.percent(share), what)
+      .. (has_loops and ("; %s in loops"):format(loop_share > 0 and facts.percent(loop_share) or "none") or ""),
+    evidence = {
+      ("worst, with %s: %s"):format(facts.percent(first.share), facts.describe(first)),
+      waited and ("%d (%s) waits for it after %s cycles of other work, and ends %s cycles after its issue"):format(
+        waited.wait.line,
+        waited.wait.text,
+        number(waited.cover),
+        number(waited.latency_bound)
+      ),
+    },
+    figures = {
+      loop_share = has_loops and loop_share or nil,
+      wait_line = waited and waited.wait.line,
+      cover = waited and waited.cover,
+      latency_bound = waited and waited.latency_bound,
+    },
+    instructions = worst,
+    advice = "",
+    is_write = (first.opcode or ""):find "_store" ~= nil or (first.opcode or ""):find "_write" ~= nil,
+    is_in_loop = #in_loops:where { line = first.line } > 0,
+    is_covered = waited ~= nil and 2 * waited.cover >= waited.latency_bound,
+    waits_for_all = waited ~= nil and (waited.wait.text:find "%(0%)" or waited.wait.text:find " 0x0$") ~= nil,
+  }
+end

@@ -1,0 +1,42 @@
+local MOST_CAUSES = 3
+
+---@type advise.Rule
+return {
+  summary = "The time in which a SIMD waited at a barrier for a wave that came late (through_barriers), by what that \z
+    wave was doing. These cycles are in the other findings too. On RDNA, where one SIMD is traced, it adds the \z
+    barriers whose last wave was not seen.",
+  threshold = 0.1,
+  check = function(facts, threshold)
+    local seen, worst = facts:charged({}, "through_barriers")
+    local unseen, barriers = facts:charged { cause = "barrier" }
+    unseen = facts.is_rdna and unseen or 0
+    if seen + unseen < threshold or seen + unseen == 0 then
+      return nil
+    end
+    local causes = facts:charges():group { by = "cause", cycles = { "sum", "through_barriers" } }
+    local parts, figures = {}, { seen_share = seen, unseen_share = unseen }
+    for i, cause, cycles in causes:where({ cycles = { min = 1 } }):sort("-cycles"):head(MOST_CAUSES):each() do
+      figures[cause .. "_share"] = cycles / facts:charges():sum "cycles"
+      parts[i] = cause .. " " .. facts.percent(figures[cause .. "_share"])
+    end
+    return {
+      share = seen + unseen,
+      finding = facts.percent(seen + unseen) .. " of the time is spent at barriers, waiting for a late wave",
+      evidence = {
+        parts[1] and "that wave was in " .. table.concat(parts, ", ") .. "; other findings count these cycles too",
+        worst[1] and ("worst, with %s: %s"):format(facts.percent(worst[1].share), facts.describe(worst[1])),
+        unseen > 0 and ("for %s no late wave was seen, since one SIMD is traced; most at %s"):format(
+          facts.percent(unseen),
+          facts.describe(barriers[1])
+        ),
+      },
+      figures = figures,
+      instructions = seen >= unseen and worst or barriers,
+      advice = seen >= unseen
+          and "Every wave of the workgroup pays for that delay. Shorten it, share the work evenly, or move it past \z
+            the barrier."
+        or "Trace the other SIMDs (--att-simd-select) to see what the late waves do. If they do the same, use fewer \z
+          barriers.",
+    }
+  end,
+}

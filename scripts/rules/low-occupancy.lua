@@ -1,0 +1,61 @@
+local count = require("sqtt").format.count
+
+local ADVICE = {
+  {
+    "launch size",
+    "All waves fitted at once, so the launch is too small to hide these waits: use a larger grid, or split the work \z
+      finer.",
+  },
+  { "vgpr", "Fewer vector registers would let more waves in; take care that they do not spill." },
+  { "sgpr", "Fewer scalar registers would let more waves in." },
+  { "^lds$", "Less LDS for each workgroup would let more waves in." },
+  {
+    "lds",
+    "Less LDS for each workgroup, or another workgroup size, may let more waves in; rocprofv3 --kernel-trace in the \z
+      same run tells which.",
+  },
+  { "workgroup", "Another workgroup size, or longer waves, may keep more of them resident." },
+  { "", "`sqttlua occupancy` says what limits the waves, given rocprofv3 --kernel-trace in the same run." },
+}
+
+---@type advise.Rule
+return {
+  summary = "The time in which a SIMD only waited for memory, LDS or scalar loads, if no SIMD held more than a \z
+    quarter of the waves that it can: 2 on CDNA, and 4 on RDNA.",
+  threshold = 0.3,
+  kind = "shape",
+  check = function(facts, threshold)
+    local share, worst = facts:charged { cause = { match = "_wait$" } }
+    if share < threshold then
+      return nil
+    end
+    local limits = facts:limits()
+    local waves = facts.need(limits and limits.observed, "there is no occupancy")
+    if waves > (facts.is_rdna and 4 or 2) then
+      return nil
+    end
+    local registers, advice = limits.vgprs and limits.vgprs + (limits.agprs or 0), nil
+    for _, choice in ipairs(ADVICE) do
+      advice = advice or (limits.limited_by or ""):find(choice[1]) and choice[2]
+    end
+    if (limits.limited_by or ""):find "vgpr" and facts:charged { cause = { match = "^scratch_" } } > 0 then
+      advice = "It uses scratch already, so a lower cap on registers would only spill more: mend the waits themselves."
+    end
+    return {
+      share = share,
+      finding = ("%s of the time is charged to waits, with at most %s on a SIMD to hide them"):format(
+        facts.percent(share),
+        count(waves, "wave")
+      ),
+      evidence = {
+        limits.limited_by and ("limited by %s%s"):format(
+          limits.limited_by,
+          (limits.inferred or ""):find "limited_by" and " (inferred)" or ""
+        ) .. (registers and ("; %d vector registers in use"):format(registers) or ""),
+      },
+      figures = { waves_per_simd = waves, registers = registers, lds_bytes = limits.lds_bytes },
+      instructions = worst,
+      advice = advice,
+    }
+  end,
+}

@@ -1,0 +1,38 @@
+---@type advise.Rule
+return {
+  summary = "The time charged to s_nop, which the compiler puts where an instruction would use a result too early.",
+  threshold = 0.05,
+  check = function(facts, threshold)
+    local share, worst = facts:charged { opcode = "s_nop" }
+    if share < threshold or not worst[1] then
+      return nil
+    end
+    local opcodes = {}
+    for _, line, opcode in facts:code():where({ line = { missing = false } }):each("line", "opcode") do
+      opcodes[line] = opcode
+    end
+    local after = worst:derive("before", function(line)
+      repeat
+        line = line - 1
+      until opcodes[line] ~= "s_nop"
+      return opcodes[line] or "the start"
+    end, "line")
+    local most = after:group({ by = "before", share = { "sum", "share" } }):sort("-share")[1]
+    return {
+      share = share,
+      finding = facts.percent(share) .. " of the time is charged to s_nop",
+      evidence = {
+        ("%s is in those that follow %s"):format(facts.percent(most.share), most.before),
+        ("worst, with %s: %s, after %s"):format(
+          facts.percent(worst[1].share),
+          facts.describe(worst[1]),
+          after[1].before
+        ),
+      },
+      figures = { commonest_share = most.share },
+      instructions = worst,
+      advice = "Put independent instructions in their place: interleave two chains of work, so that no result is \z
+        used at once.",
+    }
+  end,
+}

@@ -1,0 +1,56 @@
+local count = require("sqtt").format.count
+
+---@type advise.Rule
+return {
+  summary = "The time charged to scratch accesses: scratch_* instructions or, on older GPUs, buffer_* on the scratch \z
+    descriptor. Those at fixed places are spilled registers; those at computed addresses are a private array.",
+  threshold = 0.01,
+  check = function(facts, threshold)
+    local share, worst = facts:charged { cause = { match = "^scratch_" } }
+    if share < threshold or not worst[1] then
+      return nil
+    end
+    local loop, runs = facts:main_loop(), { load = 0, store = 0 }
+    local lines = facts:charges():where({ cause = { match = "^scratch_" } }):values "line"
+    for row in facts:code():where({ class = { "vmem", "flat" } }):rows() do
+      local verb = row.opcode:match "^scratch_(%a+)"
+        or row.text:find "s%[0:3%]"
+          and lines[1]
+          and not worst[1].opcode:find "^scratch"
+          and row.opcode:match "^buffer_(%a+)"
+      if loop and loop.holds[row.line] and runs[verb] then
+        runs[verb] = runs[verb] + row.hits / loop.iterations
+      end
+    end
+    local limits, waited = facts:limits(), facts:waited_for(worst[1].line)
+    local registers = limits and limits.vgprs and limits.vgprs + (limits.agprs or 0)
+    local in_loop = runs.load + runs.store > 0
+      and ("%s and %s in each iteration of the main loop"):format(count(runs.load, "load"), count(runs.store, "store"))
+    local wait = waited and (", waited for %sby %d"):format(waited.is_at_once and "at once " or "", waited.wait.line)
+    local text = worst[1].text
+    local is_array = text:find "^%s*scratch_load%S* [^,]+, v"
+      or text:find "^%s*scratch_store%S* v"
+      or text:find " offen"
+    return {
+      share = share,
+      finding = facts.percent(share) .. " of the time is charged to scratch accesses",
+      evidence = {
+        (in_loop or loop and "none in the main loop" or "the kernel has no loop")
+          .. (registers and ("; %d vector registers in use"):format(registers) or ""),
+        "worst: " .. facts.describe(worst[1]) .. (wait or ""),
+      },
+      figures = {
+        loads_per_iteration = loop and runs.load,
+        stores_per_iteration = loop and runs.store,
+        registers = registers,
+        wait_line = waited and waited.wait.line,
+      },
+      instructions = worst,
+      advice = is_array
+          and "Its address is computed, so this is a private array rather than a spill: index it with constants \z
+            (unroll), or move it to LDS."
+        or "Keep fewer values live: smaller tiles or less unrolling, or check that the launch bounds allow all \z
+          registers.",
+    }
+  end,
+}

@@ -1,0 +1,86 @@
+/* SQL over a Capture's tables, and over Tables that a script hands in. */
+#include "model/sql.h"
+
+#include "bind/capture.h"
+#include "bind/table.h"
+
+enum { CAPTURE = 1, QUERY, VALUES };
+
+static Table *share_table(void *table, const char *name, sqtt_error *err) {
+    (void)name, (void)err;
+    return table_retain(table);
+}
+
+static Table *ask_capture(void *capture, const char *name, sqtt_error *err) {
+    const NamedQuery *named = TABLE_QUERIES;
+    while (strcmp(named->name, name) != 0)
+        named++;
+    return named->query(capture, &(QueryOptions){0}, err);
+}
+
+/* The key and its value are on top of the stack. */
+static SqlParameter read_parameter(lua_State *L) {
+    SqlParameter parameter = {.value = MISSING_CELL};
+    if (lua_isinteger(L, -2))
+        parameter.position = (int)max_i64(0, min_i64(lua_tointeger(L, -2), INT32_MAX));
+    else
+        parameter.name = check_text(L, -2)->bytes;
+    if (lua_isinteger(L, -1) || lua_isboolean(L, -1)) {
+        parameter.value = integer_cell(lua_isboolean(L, -1) ? lua_toboolean(L, -1) : lua_tointeger(L, -1));
+    } else if (lua_type(L, -1) == LUA_TNUMBER) {
+        parameter.type = TYPE_REAL;
+        parameter.value = real_cell(lua_tonumber(L, -1));
+    } else if (lua_type(L, -1) == LUA_TSTRING) {
+        parameter.type = TYPE_TEXT;
+        parameter.value = text_cell(check_text(L, -1));
+    } else if (!lua_islightuserdata(L, -1)) {
+        raise_usage(L, "a value for SQL must be a number, text, a boolean, sqtt.json.null or a named Table, not a %s",
+                    luaL_typename(L, -1));
+    }
+    return parameter;
+}
+
+/* (capture or nil, query, values) */
+static int run_query(lua_State *L) {
+    sqtt_error err;
+    Capture *capture = lua_isnil(L, CAPTURE) ? NULL : check_capture(L, CAPTURE);
+    SqlRequest request = {.context = context_of(L), .query = luaL_checkstring(L, QUERY)};
+    if (!lua_istable(L, VALUES))
+        raise_usage(L, "the values for SQL must be in a table, as in { 5, name = \"x\" }");
+    size_t given = 0, own = 0;
+    for (lua_pushnil(L); lua_next(L, VALUES); lua_pop(L, 1))
+        given++;
+    while (capture && TABLE_QUERIES[own].name)
+        own++;
+    SqlTable *tables = push_box(L, (own + given + 1) * sizeof *tables, NULL);
+    SqlParameter *parameters = push_box(L, (given + 1) * sizeof *parameters, NULL);
+    for (; request.table_count < own; request.table_count++)
+        tables[request.table_count] = (SqlTable){TABLE_QUERIES[request.table_count].name, ask_capture, capture};
+    for (lua_pushnil(L); lua_next(L, VALUES); lua_pop(L, 1)) {
+        if (lua_type(L, -2) == LUA_TSTRING && luaL_testudata(L, -1, TABLE_TYPE))
+            tables[request.table_count++] = (SqlTable){check_text(L, -2)->bytes, share_table, check_table(L, -1)};
+        else
+            parameters[request.parameter_count++] = read_parameter(L);
+    }
+    request.tables = tables;
+    request.parameters = parameters;
+    request.warnings = push_buffer(L);
+    Table **place = push_table(L);
+    return_table(L, *place = table_from_sql(&request, &err), &err);
+    for (Chars rest = chars_of_string(buffer_string(request.warnings)); chars_length(rest);)
+        warn_user(L, chars_take_until(&rest, '\n'));
+    return 1;
+}
+
+static int list_tables(lua_State *L) {
+    lua_newtable(L);
+    for (const NamedQuery *named = TABLE_QUERIES; named->name; named++) {
+        lua_pushstring(L, named->name);
+        lua_rawseti(L, -2, named - TABLE_QUERIES + 1);
+    }
+    return 1;
+}
+
+void open_sql(lua_State *L) {
+    luaL_setfuncs(L, (const luaL_Reg[]){{"sql", run_query}, {"table_names", list_tables}, {NULL, NULL}}, 0);
+}
