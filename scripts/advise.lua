@@ -17,6 +17,7 @@ local DOMAIN_COLUMNS = { "domain", "kernel", "elapsed_cycles", "elapsed_ns", "ma
 ---@field kernel? elapsed.Kernel
 ---@field findings advise.Finding[]
 ---@field gaps advise.Gap[]
+---@field causes sqtt.Table
 ---@field matrix_share? number
 ---@field coverage? number
 ---@field is_near_limit boolean
@@ -80,6 +81,7 @@ local function judge(capture, chosen)
     kernel = facts.kernel,
     findings = findings,
     gaps = gaps,
+    causes = elapsed.add_up(#charges > 0 and facts:charges() or charges, "cause"),
     matrix_share = matrix_share,
     coverage = elapsed.coverage_of(capture, elapsed.kernels(capture), charges),
     is_near_limit = (matrix_share or 0) >= NEAR_LIMIT and not is_partial,
@@ -174,7 +176,7 @@ return {
   description = "A rule is a file rules/NAME.lua on the search path: see `sqttlua new rules/NAME`, and `eject RULE`.\n"
     .. "A SHARE is a percentage such as 5%, or a fraction.",
   uses = { "table" },
-  inputs = function(options)
+  inputs = function(_, options)
     return options.explain and "none" or "merged"
   end,
   options = {
@@ -209,8 +211,9 @@ return {
     end
     local rows, tables = tables_of(verdicts)
     notes[#notes + 1] = #rows > 0
-        and "A share is of the traced SIMDs' time. It says where to look, and promises no gain. Shares marked * see \z
-        the same cycles from another side, and do not add to the rest."
+        and "The time is that of the traced SIMDs. A share says where to look, and promises no gain." .. (#rows:where {
+          kind = "shape",
+        } > 0 and " Those marked * see the same cycles from another side, and do not add to the rest." or "")
       or nil
     return {
       rows = rows,

@@ -1,3 +1,6 @@
+local choose = require "annotate.choice"
+local elapsed = require "common.elapsed"
+local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
 local format, safe = sqtt.format, sqtt.escape.terminal
@@ -98,6 +101,20 @@ local function source_lines(capture, code)
   return sqtt.table(rows, { "domain", "path", "number", "status", "cycles", "inclusive", "text" })
 end
 
+---@param charges sqtt.Table
+---@return sqtt.Table # `domain line charged charged_share cause`; the cause is the line's largest
+local function charges_by_line(charges)
+  local wholes = charges:group { by = "domain", whole = { "sum", "cycles" } }
+  return charges
+    :where({ line = { missing = false } })
+    :group({ by = { "domain", "line", "cause" }, cycles = { "sum", "cycles" } })
+    :sort("-cycles", "cause")
+    :group({ by = { "domain", "line" }, charged = { "sum", "cycles" }, cause = { "first", "cause" } })
+    :join(wholes, "domain")
+    :derive("charged_share", ratio, "charged", "whole")
+    :select("domain", "line", "charged", "charged_share", "cause")
+end
+
 ---@param row sqtt.Row
 ---@param whole integer?
 ---@param first integer?
@@ -117,21 +134,25 @@ end
 ---@param out file*
 ---@param rows sqtt.Table
 ---@param whole integer?
-local function write_listing(out, rows, whole)
+---@param mark integer?
+local function write_listing(out, rows, whole, mark)
   local heading, source
+  local charge_columns = #rows:where { charged = { missing = false } } > 0 and "%7s %-19s " or "%.0s%.0s"
   for row in rows:head(MOST_LINES):rows() do
     local own_heading = safe(row.domain .. (row["function"] and ": " .. row["function"] or ""))
     if own_heading ~= heading then
       out:write(heading and "\n" or "", own_heading, "\n")
-      out:write(("%6s %9s %6s %12s %11s  %s\n"):format("line", "hits", "share", "cycles", "stall", "instruction"))
+      out:write(("%6s %9s %6s %12s %11s  "):format("line", "hits", "share", "cycles", "stall"))
+      out:write(charge_columns:format("elapsed", "cause"), "instruction\n")
       heading, source = own_heading, nil
     end
     local comment = row.source ~= source and row.source and "; " .. safe(format.source(row.source)) or ""
     local hits, text = row.status == "ran" and format.number(row.hits) or "", safe(row.text or "[unknown line]")
-    local line = ("%6s %9s %s  %s"):format(
-      row.line or "",
+    local line = ("%6s %9s %s  %s%s"):format(
+      (mark and row.line == mark and "> " or "") .. (row.line or ""),
       hits,
       cost_columns(row, whole, row.cycles, row.stall),
+      charge_columns:format(row.charged_share and format.percent(row.charged_share, 1) or "", row.cause or ""),
       row.loops
     )
     out:write(
@@ -186,8 +207,10 @@ return {
   options = {
     ran = { default = false, help = "leave out instructions that did not run" },
     source = { default = false, help = "make the source lines the main table, and leave out the disassembly" },
+    loop = { type = "string", value = "HEADER", help = "only the loop that begins at that instruction, or `main`" },
+    lines = { type = "string", value = "A..B", help = "only the instructions with those numbers" },
+    mark = { type = "integer", value = "N", help = "point at that instruction" },
   },
-  one_pass = true,
   run = function(capture, options)
     local brackets, code = loop_brackets(capture), capture:code()
     local is_partial = code:is_partial "hits"
@@ -198,21 +221,29 @@ return {
       :derive("status", function(hits)
         return status_of(hits, is_partial)
       end, "hits")
-    local listing = code:where({ status = options.ran and "ran" or nil }):select(
-      "line",
-      "text",
-      "source",
-      "hits",
-      "latency",
-      "stall",
-      "idle",
-      "cycles",
-      "status",
-      "loops",
-      "function",
-      "domain"
-    )
-    local lines, whole, notes = source_lines(capture, code), code:sum "cycles", capture:instruction_gaps()
+    local whole, charges = code:sum "cycles", capture:elapsed()
+    code = choose(capture, code, options)
+    local listing = code
+      :where({ status = options.ran and "ran" or nil })
+      :join(charges_by_line(charges), { "domain", "line" }, { keep_unmatched = true })
+      :select(
+        "line",
+        "text",
+        "source",
+        "hits",
+        "latency",
+        "stall",
+        "idle",
+        "cycles",
+        "status",
+        "loops",
+        "function",
+        "domain",
+        "charged",
+        "charged_share",
+        "cause"
+      )
+    local lines, notes = source_lines(capture, code), capture:instruction_gaps()
     if #lines == 0 then
       notes[#notes + 1] = #code:where { source = { missing = false } } > 0
           and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of \z
@@ -221,6 +252,11 @@ return {
     end
     notes[#notes + 1] =
       'cycles = latency + idle. "never ran" is about the traced waves; "not recorded" means that nothing is known.'
+    if #charges > 0 and not options.source then
+      notes[#notes + 1] =
+        "`elapsed` is the share of the SIMDs' time that is charged to an instruction: a wait goes to its load."
+      notes[#notes + 1] = charges:is_partial "cycles" and elapsed.LACKS_CHARGES or nil
+    end
     return {
       rows = options.source and lines or listing,
       tables = { source = not options.source and lines or nil },
@@ -229,7 +265,7 @@ return {
       notes = notes,
       text = function(out, rows)
         if not options.source then
-          write_listing(out, rows, whole)
+          write_listing(out, rows, whole, options.mark)
         end
         write_sources(out, options.source and rows or lines, whole)
       end,

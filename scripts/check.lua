@@ -1,6 +1,8 @@
+local Facts = require "advise.facts"
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
 local cu_names = require "common.cu_names"
+local rules = require "advise.rules"
 local sqtt = require "sqtt"
 
 local count, number = sqtt.format.count, sqtt.format.number
@@ -95,6 +97,19 @@ local function judge_coverage(domain, coverage, add)
   end
 end
 
+---@param capture sqtt.Capture Of one domain.
+---@param chosen advise.Rule[]
+---@param add fun(status: string, check: string, detail: string)
+local function apply_rules(capture, chosen, add)
+  local findings, gaps = rules.run(chosen, Facts.of(capture))
+  for _, found in ipairs(findings) do
+    add("note", found.rule.name, ("%s. %s"):format(found.finding, found.advice))
+  end
+  for _, note in ipairs(rules.notes_on(gaps, "failed")) do
+    add("note", "rule-failed", note)
+  end
+end
+
 ---@param files sqtt.Table
 ---@param links sqtt.Table
 ---@param add fun(status: string, check: string, detail: string)
@@ -136,6 +151,7 @@ local function examine(capture, options)
     capture:files({ members = true }):where { kind = { except = not options.with_source and "source" or "" } },
     capture:dispatch_links()
   local domains = capture:domains():where({ thread_trace = true }):collect()
+  local about_captures = rules.load { capture = true, remark = true }
   for domain in domains:rows() do
     local view = capture:view { domain = { domain.domain } }
     coverage[#coverage + 1] = coverage_of(view, domain)
@@ -143,6 +159,7 @@ local function examine(capture, options)
     for _, row in ipairs(compare_totals(view, domain, adder(domain.domain))) do
       totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
     end
+    apply_rules(view, about_captures, adder(domain.domain))
   end
   if #domains == 0 then
     adder()("note", "coverage", "there is no thread trace among the inputs")

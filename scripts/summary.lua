@@ -1,12 +1,14 @@
+local Facts = require "advise.facts"
 local elapsed = require "common.elapsed"
-
 local ratio = require "common.ratio"
+local rules = require "advise.rules"
 local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 local percent = format.percent
 
-local MOST_DOMAINS, MOST_CAUSES, MOST_LATE_CAUSES, MOST_INSTRUCTIONS, LINE_WIDTH = 3, 4, 3, 3, 120
+local MOST_DOMAINS, MOST_CAUSES, MOST_LATE_CAUSES, MOST_INSTRUCTIONS, MOST_FINDINGS = 3, 4, 3, 3, 3
+local LINE_WIDTH = 120
 local STARVERS = {
   memory_wait = "memory wait",
   lds_wait = "LDS wait",
@@ -240,6 +242,27 @@ local function examine(subject)
   end
 end
 
+---@param subject summary.Subject
+---@param all advise.Rule[]
+---@param gaps advise.Gap[] Those of this subject are added.
+local function find_advice(subject, all, gaps)
+  local found, own_gaps = rules.run(all, Facts.of(subject.capture, true))
+  table.move(own_gaps, 1, #own_gaps, #gaps + 1, gaps)
+  for i = 1, math.min(#found, MOST_FINDINGS) do
+    local figures = { [found[i].rule.name .. "_share"] = found[i].share }
+    for name, value in pairs(found[i].figures) do
+      figures[name] = value
+    end
+    subject.add {
+      "advise",
+      found[i].rule.name .. ": " .. found[i].finding,
+      share = found[i].share,
+      report = "advise",
+      figures = figures,
+    }
+  end
+end
+
 ---@param findings table[] Each a `summary.Finding` with its `domain`.
 ---@return sqtt.Table rows, sqtt.Table figures
 local function tables_of(findings)
@@ -280,7 +303,7 @@ return {
       :join(times, "domain", { keep_unmatched = true })
       :sort("-elapsed", "-cycles")
     local shown, findings = options.format == "text" and domains:head(MOST_DOMAINS) or domains, {}
-    local kernels, lacks_charges = elapsed.kernels(capture), false
+    local kernels, lacks_charges, all_rules, unjudged = elapsed.kernels(capture), false, rules.load(), {}
     for domain in shown:rows() do
       local view = capture:view { domain = { domain.domain } }
       local subject = { capture = view, domain = domain, kernels = elapsed.kernels(view), charges = view:elapsed() }
@@ -288,11 +311,14 @@ return {
         findings[#findings + 1], finding.domain = finding, domain.domain
       end
       examine(subject)
+      find_advice(subject, all_rules, unjudged)
       lacks_charges = lacks_charges or #subject.charges > 0 and subject.charges:is_partial "cycles"
     end
 
     local notes, gaps = elapsed.time_notes(kernels), capture:instruction_gaps()
-    table.move(gaps, 1, #gaps, #notes + 1, notes)
+    for _, more in ipairs { gaps, rules.notes_on(unjudged, "failed") } do
+      table.move(more, 1, #more, #notes + 1, notes)
+    end
     notes[#notes + 1] = lacks_charges and not gaps[1] and elapsed.LACKS_CHARGES or nil
     notes[#notes + 1] = #shown < #domains
         and format.count(#domains - #shown, "shorter folder") .. " left out; --domain chooses one."

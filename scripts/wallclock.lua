@@ -1,6 +1,7 @@
 local sqtt = require "sqtt"
 
-local FORMAT_OF_ENDING = { folded = "folded", svg = "svg", txt = "text", csv = "csv", json = "json", md = "markdown" }
+local FORMAT_OF_ENDING =
+  { folded = "folded", svg = "svg", txt = "text", csv = "csv", json = "json", jsonl = "jsonl", md = "markdown" }
 
 ---What is reported on: a thread trace, a process, or one of its threads.
 ---@class wallclock.Subject
@@ -87,7 +88,7 @@ return {
       help = "of the collection (live default: 30)",
     },
     format = {
-      choices = { "folded", "svg", "text", "csv", "json", "markdown" },
+      choices = { "folded", "svg", "text", "csv", "json", "jsonl", "markdown" },
       help = "by default the ending of -o, else folded",
     },
     frequency = { default = 49, type = "integer", least = 1, short = "f", value = "HZ", help = "of on-CPU samples" },

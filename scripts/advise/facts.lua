@@ -1,6 +1,7 @@
 -- What a rule is told about one domain. Each answer is worked out when it is first asked for, and then kept.
 local elapsed = require "common.elapsed"
 local limits = require "common.limits"
+local lines_of_loop = require "common.loop_lines"
 local sqtt = require "sqtt"
 
 local format = sqtt.format
@@ -13,16 +14,18 @@ local BYTES = { byte = 1, ubyte = 1, sbyte = 1, short = 2, ushort = 2, sshort = 
 ---@field domain sqtt.Row Of `capture:domains()`.
 ---@field kernel? elapsed.Kernel The one with the most traced waves.
 ---@field is_rdna boolean
+---@field is_brief boolean Only each finding's first sentence is shown, so a rule may leave out what is slow to find.
 ---@field private kept table<string, any>
 local Facts = {}
 Facts.__index = Facts
 
 ---@param capture sqtt.Capture Of one domain.
+---@param is_brief? boolean
 ---@return advise.Facts
-function Facts.of(capture)
+function Facts.of(capture, is_brief)
   local domain, kernel = capture:domains()[1], elapsed.most_traced(elapsed.kernels(capture))
   local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = (domain.generation or 0) >= 10 }
-  facts.kept = {}
+  facts.kept, facts.is_brief = {}, is_brief or false
   return setmetatable(facts, Facts)
 end
 
@@ -84,32 +87,40 @@ end
 
 ---Before CDNA 3 and RDNA 3, scratch is a buffer whose descriptor is in s[0:3]. Other buffers can be there too, so it
 ---takes a fixed place that is both stored and loaded.
----@param facts advise.Facts
----@return table<integer, true>
-local function scratch_buffer_lines(facts)
-  local lines, uses, has_slot = {}, {}, false
-  local architectures = facts.domain.architectures or "cdna1"
-  if architectures:find "cdna[12]" or architectures:find "rdna[12]" then
-    for _, line, text in facts:code():where({ text = { match = "^%s*buffer_.*, s%[0:3%], " } }):each("line", "text") do
+---@return table<integer, true> # the lines that access it
+function Facts:scratch_buffer_lines()
+  return self:keep("scratch", function()
+    local lines, uses, has_slot = {}, {}, false
+    local is_old = (self.domain.architectures or "cdna1"):find "dna[12]"
+    local accesses = self:code():where { text = { match = "^%s*buffer_.*, s%[0:3%], " } }
+    for _, line, text in accesses:each("line", "text") do
       local verb, place = text:match "buffer_(%a+).*, off, s%[0:3%], (.-)%s*$"
       lines[line], has_slot = true, has_slot or verb and uses[place] and uses[place] ~= verb
       uses[place or ""] = verb
     end
-  end
-  return has_slot and lines or {}
+    return is_old and has_slot and lines or {}
+  end)
+end
+
+---@param row sqtt.Row? Of `code`.
+---@return string? # "load" or "store", if it accesses scratch
+function Facts:scratch_access(row)
+  local opcode = row and row.opcode or ""
+  return row and (opcode:find "^scratch_" or self:scratch_buffer_lines()[row.line]) and opcode:match "^%a+_(%a+)"
 end
 
 ---@return sqtt.Table # `capture:elapsed()`, in which the scratch buffer of older GPUs has the causes `scratch_*` too
 function Facts:charges()
   local charges = self:keep("charges", function()
     local all = self.capture:elapsed()
-    local is_scratch = #all > 0 and scratch_buffer_lines(self) or {}
+    local is_scratch = #all > 0 and self:scratch_buffer_lines() or {}
     local function cause_of(line, cause)
       return is_scratch[line] and cause:gsub("^memory", "scratch") or cause
     end
     return next(is_scratch) and all:derive("cause", cause_of, "line", "cause") or all
   end)
-  return Facts.need(#charges > 0 and charges, "there are no instructions of traced waves")
+  Facts.need(self.domain.traced > 0 or nil, "there are no instructions of traced waves")
+  return Facts.need(#charges > 0 and charges or nil, "the waves' instructions have no stalls, or no code")
 end
 
 ---The share of the traced SIMDs' time in some charges, and their instructions from the largest down.
@@ -129,19 +140,14 @@ end
 ---@return table?
 function Facts:main_loop()
   return self:keep("main loop", function()
-    local loops, parents = self.capture:loops(), {}
-    local main = loops:sort("-inside")[1]
-    for _, header, parent in loops:each("header", "parent") do
-      parents[header] = parent
-    end
-    local loop = main and { header = main.header, iterations = main.iterations, size = main.size, holds = {} }
-    for _, line, header in self.capture:loop_lines():each("line", "header") do
-      while header and header ~= loop.header do
-        header = parents[header]
-      end
-      loop.holds[line] = header and true
-    end
-    return loop
+    local main = self.capture:loops():sort("-inside")[1]
+    return main
+      and {
+        header = main.header,
+        iterations = main.iterations,
+        size = main.size,
+        holds = lines_of_loop(self.capture, main.header),
+      }
   end)
 end
 
@@ -150,6 +156,9 @@ end
 ---@param line integer
 ---@return { wait: sqtt.Row, cover: integer, latency_bound: integer, is_at_once: boolean }?
 function Facts:waited_for(line)
+  if self.is_brief then
+    return nil
+  end
   local all = self:keep("dependencies", function()
     return self.capture:dependencies():where({ waited = { min = 1 } }):group {
       by = { "line", "wait_line" },

@@ -7,7 +7,7 @@ local rules = {}
 local PLACE_OF_KIND = { capture = 1, cause = 2, shape = 3, remark = 4 }
 local FIELDS = { share = "number", finding = "string", advice = "string" }
 local OPTIONAL_FIELDS = { evidence = "table", figures = "table", instructions = "Table", is_decisive = "boolean" }
-local MOST_INSTRUCTIONS = 10
+local MOST_INSTRUCTIONS, MOST_NAMES = 10, 4
 
 ---What a file `rules/NAME.lua` returns.
 ---@class advise.Rule
@@ -56,13 +56,13 @@ local function load_rule(name)
   }
 end
 
----@param kind? string Only those of this kind.
+---@param kinds? table<string, true> Only those of these kinds.
 ---@return advise.Rule[] # in the order of their kinds
-function rules.load(kind)
+function rules.load(kinds)
   local loaded = {}
   for _, name in ipairs(sqtt.list_modules "rules") do
     local rule = load_rule(name)
-    loaded[#loaded + 1] = rule and rule.kind == (kind or rule.kind) and rule or nil
+    loaded[#loaded + 1] = rule and (not kinds or kinds[rule.kind]) and rule or nil
   end
   table.sort(loaded, function(a, b)
     return PLACE_OF_KIND[a.kind] < PLACE_OF_KIND[b.kind] or a.kind == b.kind and a.name < b.name
@@ -148,8 +148,10 @@ function rules.notes_on(gaps, status)
     end
   end
   for i, reason in ipairs(reasons) do
-    local start = status == "failed" and "The rule %s failed: %s" or "Not judged (%s): %s."
-    reasons[i] = start:format(table.concat(names[reason], ", "), reason)
+    local start = status == "failed" and (names[reason][2] and "The rules" or "The rule") .. " %s failed: %s"
+      or "Not judged (%s): %s."
+    local is_long = status ~= "failed" and #names[reason] > MOST_NAMES
+    reasons[i] = start:format(is_long and #names[reason] .. " rules" or table.concat(names[reason], ", "), reason)
   end
   return reasons
 end

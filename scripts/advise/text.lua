@@ -7,7 +7,7 @@ local text = {}
 
 local format, safe = sqtt.format, sqtt.escape.terminal
 
-local WIDTH, INDENT, KERNEL_WIDTH, MOST_DOMAINS = 116, 24, 70, 8
+local WIDTH, INDENT, KERNEL_WIDTH, MOST_DOMAINS, MOST_CAUSES = 116, 24, 70, 8, 5
 
 ---@param out file*
 ---@param start string Padded to `indent`.
@@ -33,6 +33,18 @@ local function write_heading(out, verdict)
   if kernel then
     local time = kernel.cycles and elapsed.describe(kernel) or "its time is not known"
     out:write(format.kernel(safe(kernel.name), KERNEL_WIDTH), ": ", time, "\n")
+  end
+  local parts = {}
+  for i, cause, share in verdict.causes:head(MOST_CAUSES):each("cause", "share") do
+    parts[i] = cause .. " " .. format.percent(share, 1)
+  end
+  if parts[1] then
+    write_wrapped(
+      out,
+      "",
+      (verdict.is_partial and "What is known is charged to " or "Charged to ") .. table.concat(parts, ", ") .. ".",
+      0
+    )
   end
   if verdict.is_near_limit then
     local near =
@@ -62,15 +74,12 @@ function text.findings(out, rows, verdicts)
       end
     end
     local notes = rules.notes_on(verdict.gaps, "lacks data")
-    table.insert(
-      notes,
-      1,
-      verdict.findings[1] and "" or verdict.matrix_share and "No rule reached its threshold." or ""
-    )
-    for at, note in ipairs(notes) do
-      if at > 1 or note ~= "" or notes[2] then
-        write_wrapped(out, "", note, 0)
-      end
+    if not verdict.findings[1] and #verdict.causes > 0 then
+      table.insert(notes, 1, "No rule reached its threshold.")
+    end
+    out:write(notes[1] and "\n" or "")
+    for _, note in ipairs(notes) do
+      write_wrapped(out, "", note, 0)
     end
   end
   if #verdicts > MOST_DOMAINS then

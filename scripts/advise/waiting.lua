@@ -1,10 +1,12 @@
 -- What the rules about waits have in common: the worst operation, and how it was waited for.
-local number = require("sqtt").format.number
+local format = require("sqtt").format
 
 ---@class advise.Waiting: advise.Finding
 ---@field is_write boolean The worst operation gives the wave nothing.
 ---@field is_in_loop boolean
----@field is_covered boolean Other work fills at least half of its latency.
+---@field is_covered boolean At least half of its latency passes before the wait begins.
+---@field is_ahead boolean Its wait is in the next iteration.
+---@field wait? sqtt.Row
 ---@field waits_for_all boolean Its wait is for a count of 0.
 
 ---@param facts advise.Facts
@@ -27,11 +29,11 @@ return function(facts, cause, what, threshold)
       .. (has_loops and ("; %s in loops"):format(loop_share > 0 and facts.percent(loop_share) or "none") or ""),
     evidence = {
       ("worst, with %s: %s"):format(facts.percent(first.share), facts.describe(first)),
-      waited and ("%d (%s) waits for it after %s cycles of other work, and ends %s cycles after its issue"):format(
+      waited and ("the wait at %d, %s, begins %s after its issue and ends %s after"):format(
         waited.wait.line,
         waited.wait.text,
-        number(waited.cover),
-        number(waited.latency_bound)
+        format.count(waited.cover, "cycle"),
+        format.number(waited.latency_bound)
       ),
     },
     figures = {
@@ -44,6 +46,8 @@ return function(facts, cause, what, threshold)
     advice = "",
     is_write = (first.opcode or ""):find "_store" ~= nil or (first.opcode or ""):find "_write" ~= nil,
     is_in_loop = #in_loops:where { line = first.line } > 0,
+    wait = waited and waited.wait,
+    is_ahead = waited ~= nil and waited.wait.line < first.line and has_loops,
     is_covered = waited ~= nil and 2 * waited.cover >= waited.latency_bound,
     waits_for_all = waited ~= nil and (waited.wait.text:find "%(0%)" or waited.wait.text:find " 0x0$") ~= nil,
   }

@@ -6,7 +6,7 @@ local sqtt = require "sqtt"
 
 local limits = {}
 
-local VGPR_STEP, SGPR_STEP, AGPR_ALIGNMENT = 8, 16, 4
+local SGPR_STEP, AGPR_ALIGNMENT = 16, 4
 local COLUMNS = {
   "domain",
   "kernel",
@@ -50,10 +50,9 @@ function limits.agents(capture)
   return by_domain
 end
 
----How many registers of each kind a function's code names. The kernel trace can say fewer: on gfx950, half.
 ---@param code sqtt.Table
----@return table<string, table> # by domain and function; also its `wave_size` on RDNA, and whether it `uses_lds`
-local function named_registers(code)
+---@return table<string, table> # by domain and function: its `wave_size` on RDNA, and whether it `uses_lds`
+local function traits_of(code)
   local by_function = {}
   for _, domain, name, text in code:group({ by = { "domain", "function", "text" } }):each() do
     local key = domain .. "\0" .. (name or "")
@@ -64,26 +63,8 @@ local function named_registers(code)
     counts.has_whole_mask = counts.has_whole_mask or text:find "saveexec_b64" or text:find " vcc,"
     counts.has_half_mask = counts.has_half_mask or text:find "saveexec_b32" or text:find "^%s*v_cmp.* vcc_lo,"
     counts.wave_size = counts.has_half_mask and 32 or counts.has_whole_mask and 64 or nil
-    for kind, last in text:gsub("%[%d+:", ""):gmatch "[%s,|%-]([vas])(%d+)%f[^%w_]" do
-      counts[kind] = math.max(counts[kind] or 0, (math.tointeger(last) or 0) + 1)
-    end
   end
   return by_function
-end
-
----@param row table
----@param named table
----@return boolean # whether it took them
-local function take_named_registers(row, named)
-  local total = rounded_up(named.v or 0, AGPR_ALIGNMENT) + (named.a or 0)
-  if
-    named.v and (not row.vgprs or rounded_up(row.vgprs + (row.agprs or 0), VGPR_STEP) < rounded_up(total, VGPR_STEP))
-  then
-    row.vgprs, row.agprs, row.sgprs = named.v, named.a or 0, row.sgprs or named.s
-    row.sources = (row.sources and row.sources .. ", " or "") .. "code"
-    return true
-  end
-  return false
 end
 
 ---@param row table
@@ -199,7 +180,7 @@ end
 function limits.of_kernels(capture, architecture)
   -- A target that is not known only leaves the limits missing.
   check_architecture(architecture and not architecture:find "^gfx%x+$" and architecture or nil)
-  local rows, agents, named = {}, limits.agents(capture), named_registers(capture:recorded_totals())
+  local rows, agents, traits = {}, limits.agents(capture), traits_of(capture:recorded_totals())
   local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
   local kernels, queued = capture:kernels(), queued_domains(capture)
   local facts = capture
@@ -222,8 +203,8 @@ function limits.of_kernels(capture, architecture)
         row.architecture, inferred[1] = table.concat(names, " or "), "architecture"
       end
     end
-    local code = named[kernel.domain .. "\0" .. kernel.kernel] or {}
-    inferred[#inferred + 1] = take_named_registers(row, code) and "registers" or nil
+    local code = traits[kernel.domain .. "\0" .. kernel.kernel] or {}
+    inferred[#inferred + 1] = (row.sources or ""):find "code" and "registers" or nil
     row.wave_size = row.wave_size or code.wave_size
     -- The peak is that of whole SIMDs, which says nothing of one kernel among several, or of some slots.
     local observed = row.observed

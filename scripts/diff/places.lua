@@ -67,7 +67,6 @@ end
 
 ---Builds are often in different folders, so each file is named by its shortest unique ending.
 ---@param side diff.Side
-
 function places.shorten_paths(side)
   local endings, users, shortest = {}, {}, {}
   local function add(name)

@@ -7,13 +7,14 @@ return {
     barriers whose last wave was not seen.",
   threshold = 0.1,
   check = function(facts, threshold)
-    local seen, worst = facts:charged({}, "through_barriers")
+    local late = { cause = facts.is_rdna and { except = "barrier" } or nil }
+    local seen, worst = facts:charged(late, "through_barriers")
     local unseen, barriers = facts:charged { cause = "barrier" }
     unseen = facts.is_rdna and unseen or 0
     if seen + unseen < threshold or seen + unseen == 0 then
       return nil
     end
-    local causes = facts:charges():group { by = "cause", cycles = { "sum", "through_barriers" } }
+    local causes = facts:charges():where(late):group { by = "cause", cycles = { "sum", "through_barriers" } }
     local parts, figures = {}, { seen_share = seen, unseen_share = unseen }
     for i, cause, cycles in causes:where({ cycles = { min = 1 } }):sort("-cycles"):head(MOST_CAUSES):each() do
       figures[cause .. "_share"] = cycles / facts:charges():sum "cycles"

@@ -9,13 +9,13 @@ return {
   threshold = 0.5,
   kind = "capture",
   check = function(facts)
-    facts:charges()
+    local is_partial = facts:charges():is_partial "cycles"
     local ran = facts:code():where { hits = { min = 1 } }
     local code = facts:code():where { ["function"] = ran:values "function" }
     local work = code
       :where({ class = "matrix" })
       :concat(code:where { class = { "vmem", "flat" }, opcode = { match = "_[as]to[mr]" } })
-    if work:sum "hits" ~= 0 or code:is_partial "hits" then
+    if work:sum "hits" ~= 0 or is_partial then
       return nil
     end
     local waves = facts.capture:waves():select("traced", "instructions", "duration"):group({

@@ -9,12 +9,23 @@ return {
     local found = waiting(facts, "memory_wait", "vector memory", threshold)
     if not found then
       return nil
+    end
+    local misses = (" See whether it misses the cache (%s)."):format(facts.is_rdna and "GL2C_MISS" or "TCC_MISS")
+    if found.wait and facts:scratch_access(facts:instruction(found.wait.line + 1)) == "store" then
+      found.advice =
+        "That wait is followed by a spill, so there may be no registers to load ahead into. Mend the spills first."
     elseif found.is_write then
       found.advice =
         "The wait is for a store. Drop the fence or wait if nothing needs it, or issue later loads before the store."
+    elseif facts:charged { cause = "memory_stall" } > found.share then
+      found.advice =
+        "The memory path is full for longer than this, so an earlier load would only queue: see memory-queue first."
+    elseif found.is_in_loop and (found.is_ahead or found.is_covered) then
+      found.advice = "It is issued ahead, but not far enough for its latency. Prefetch one more tile"
+        .. (found.waits_for_all and ", and wait for a count above 0." or ".")
+        .. misses
     elseif found.is_covered then
-      found.advice = ("Most of its latency is covered already, so it is slow to return. Prefetch one more tile \z
-        ahead, and see whether it misses the cache (%s)."):format(facts.is_rdna and "GL2C_MISS" or "TCC_MISS")
+      found.advice = "It is issued early, and still returns late; only more waves or more work can hide that." .. misses
     elseif found.is_in_loop then
       found.advice = "Issue it earlier: load the next tile while this one is worked on"
         .. (found.waits_for_all and ", and wait for a count above 0." or ".")

@@ -20,16 +20,17 @@ return {
     local tails = cus:join(engines, "se"):derive("tail", function(row)
       return (row.stop - row.last) / math.max(1, row.stop - row.start)
     end)
-    local spread = { short = { "p10", "duration" }, long = { "p90", "duration" } }
-    local lengths, counts =
-      waves:group(spread)[1], tails:group({
-        least = { "min", "waves" },
-        most = { "max", "waves" },
-        tail = { "mean", "tail" },
-        first = { "max", "tail" },
-      })[1]
-    local is_uneven, unit = lengths.long > ALIKE * lengths.short, facts.is_rdna and "WGP" or "CU"
-    local has_rest = counts.most > counts.least
+    local lengths = waves:group({ short = { "p10", "duration" }, long = { "p90", "duration" } })[1]
+    local counts = tails:group({
+      least = { "min", "waves" },
+      most = { "max", "waves" },
+      tail = { "mean", "tail" },
+      first = { "max", "tail" },
+    })[1]
+    local unit, has_rest = facts.is_rdna and "WGP" or "CU", counts.most > counts.least
+    -- It is the last round's fault if the CUs that ran the most waves have much shorter tails.
+    local full = tails:where { waves = counts.most }
+    local is_part_filled = has_rest and full:sum "tail" / #full < counts.tail / 2
     return {
       share = counts.tail,
       finding = ("a %s has nothing left to do for the last %s of the kernel's time, on average"):format(
@@ -52,11 +53,11 @@ return {
         short_wave = lengths.short,
         long_wave = lengths.long,
       },
-      advice = is_uneven
-          and "The waves differ in length. If their work does, even it out, start the longest first, or let \z
-            persistent workgroups take tiles from a queue."
-        or has_rest and "The last round of workgroups is part-filled. Choose a grid that is a multiple of what the \z
-          GPU holds at once, or smaller or persistent tiles."
+      advice = is_part_filled
+          and "The last round of workgroups is part-filled. Choose a grid that is a multiple of what the GPU holds \z
+            at once, or smaller or persistent tiles."
+        or lengths.long > ALIKE * lengths.short and "The waves differ in length. If their work does, even it out, \z
+          start the longest first, or let persistent workgroups take tiles from a queue."
         or "The waves are alike, and started at different times. More work for each launch makes that matter less.",
     }
   end,

@@ -3,8 +3,8 @@ local count = require("sqtt").format.count
 local ADVICE = {
   {
     "launch size",
-    "All waves fitted at once, so the launch is too small to hide these waits: use a larger grid, or split the work \z
-      finer.",
+    "All waves fitted at once, so the launch is too small to hide these waits: batch or fuse launches into a larger \z
+      grid.",
   },
   { "vgpr", "Fewer vector registers would let more waves in; take care that they do not spill." },
   { "sgpr", "Fewer scalar registers would let more waves in." },
@@ -15,7 +15,7 @@ local ADVICE = {
       same run tells which.",
   },
   { "workgroup", "Another workgroup size, or longer waves, may keep more of them resident." },
-  { "", "`sqttlua occupancy` says what limits the waves, given rocprofv3 --kernel-trace in the same run." },
+  { "", "What limits the waves is not known: it takes the code objects, or rocprofv3 --kernel-trace in the same run." },
 }
 
 ---@type advise.Rule
@@ -35,10 +35,13 @@ return {
       return nil
     end
     local registers, advice = limits.vgprs and limits.vgprs + (limits.agprs or 0), nil
+    local has_room = limits.limit and limits.limit >= waves + 1
     for _, choice in ipairs(ADVICE) do
       advice = advice or (limits.limited_by or ""):find(choice[1]) and choice[2]
     end
-    if (limits.limited_by or ""):find "vgpr" and facts:charged { cause = { match = "^scratch_" } } > 0 then
+    if has_room then
+      advice = "More would fit, so the launch is too small, or its waves end as fast as they start: give it more work."
+    elseif (limits.limited_by or ""):find "vgpr" and facts:charged { cause = { match = "^scratch_" } } > 0 then
       advice = "It uses scratch already, so a lower cap on registers would only spill more: mend the waits themselves."
     end
     return {
@@ -48,7 +51,9 @@ return {
         count(waves, "wave")
       ),
       evidence = {
-        limits.limited_by and ("limited by %s%s"):format(
+        has_room and ("its registers and LDS allow %s"):format(
+          count(math.tointeger(limits.limit) or limits.limit, "wave")
+        ) or limits.limited_by and ("limited by %s%s"):format(
           limits.limited_by,
           (limits.inferred or ""):find "limited_by" and " (inferred)" or ""
         ) .. (registers and ("; %d vector registers in use"):format(registers) or ""),

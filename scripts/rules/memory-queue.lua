@@ -15,13 +15,14 @@ return {
       narrow = narrow + ((facts.width(opcode) or WIDEST) < WIDEST and own or 0)
       stores = stores + (opcode:find "_load" and 0 or own)
     end
-    local width, what = facts.width(worst[1].opcode), 2 * stores > share and "stores" or "loads"
+    local width = facts.width(worst[1].opcode)
+    local what = stores < 0.1 * share and "loads" or stores > 0.9 * share and "stores" or "loads and stores"
     local counters = facts.is_rdna and "GL2C_HIT and GL2C_MISS" or "TCP_TOTAL_CACHE_ACCESSES and TCC_MISS"
     return {
       share = share,
       finding = ("%s of the time is charged to %s that the memory path could not take yet"):format(
         facts.percent(share),
-        stores > 0.1 * share and stores < 0.9 * share and "loads and stores" or what
+        what
       ),
       evidence = {
         ("worst, with %s: %s%s"):format(
@@ -35,7 +36,7 @@ return {
       instructions = worst,
       advice = (
         2 * narrow > share and "Use fewer and wider %s, with neighbouring lanes on neighbouring addresses."
-        or "The %s are as wide as can be: spread them between other work, or move less data."
+        or "Most of these %s are as wide as can be: spread them between other work, or move less data."
       ):format(what)
         .. (" The counters %s tell scattered addresses from a lack of bandwidth."):format(counters),
     }

@@ -1,9 +1,20 @@
+-- The most cycles that an s_nop can ask for. One that takes longer is held up by something else.
+local LONGEST = 64
+
 ---@type advise.Rule
 return {
   summary = "The time charged to s_nop, which the compiler puts where an instruction would use a result too early.",
   threshold = 0.05,
   check = function(facts, threshold)
-    local share, worst = facts:charged { opcode = "s_nop" }
+    local is_padding = {}
+    for _, line, hits, latency in
+      facts:code():where({ opcode = "s_nop", hits = { min = 1 } }):each("line", "hits", "latency")
+    do
+      is_padding[line] = latency <= LONGEST * hits
+    end
+    local share, worst = facts:charged(function(row)
+      return is_padding[row.line] and row.cause ~= "idle"
+    end)
     if share < threshold or not worst[1] then
       return nil
     end

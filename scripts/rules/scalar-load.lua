@@ -7,8 +7,8 @@ return {
   threshold = 0.05,
   check = function(facts, threshold)
     local found = waiting(facts, "scalar_memory_wait", "scalar loads", threshold)
-    if not found then
-      return nil
+    if not found or facts.is_brief then
+      return found
     end
     local waves = facts.capture
       :dependencies()

@@ -11,13 +11,8 @@ return {
       return nil
     end
     local loop, runs = facts:main_loop(), { load = 0, store = 0 }
-    local lines = facts:charges():where({ cause = { match = "^scratch_" } }):values "line"
-    for row in facts:code():where({ class = { "vmem", "flat" } }):rows() do
-      local verb = row.opcode:match "^scratch_(%a+)"
-        or row.text:find "s%[0:3%]"
-          and lines[1]
-          and not worst[1].opcode:find "^scratch"
-          and row.opcode:match "^buffer_(%a+)"
+    for row in facts:code():where({ class = { "vmem", "flat" }, hits = { min = 1 } }):rows() do
+      local verb = facts:scratch_access(row)
       if loop and loop.holds[row.line] and runs[verb] then
         runs[verb] = runs[verb] + row.hits / loop.iterations
       end

@@ -40,9 +40,15 @@ local KINDS = {
   { "select", "compares and selects", "Take bounds checks and masks out of the common path.", "^v_cmp", "cndmask" },
   { "float", "floating-point arithmetic", "Hoist what does not change, and use packed or fused forms.", "_b?f%d" },
   {
+    "bit",
+    "bit operations",
+    "If they round or unpack numbers, use a conversion instruction; if they make indices, work those out once.",
+    "_b%d",
+  },
+  {
     "integer",
     "integer and address arithmetic",
-    "Hoist addresses out of the loop, and use scalar bases and constant offsets.",
+    "If they make addresses, work those out once, and use scalar bases and constant offsets.",
     "",
   },
 }
@@ -92,10 +98,10 @@ return {
         .. (has_matrix and ", while the matrix unit is idle" or ""),
       evidence = {
         table.concat(parts, ", "),
-        ("most, with %s: %s"):format(
+        ("the costliest opcode has %s; one is %s"):format(
           facts.percent(opcode.share),
           facts.describe(worst:where({ opcode = opcode.opcode })[1])
-        ) .. " and its like",
+        ),
       },
       figures = figures,
       instructions = worst,

@@ -123,8 +123,14 @@ static bool find_note(const Question *question, const Kernel *kernel, KernelRow 
 
 enum { FROM_NOTES, FROM_EVENTS, FROM_KERNEL_TRACE, SOURCE_COUNT };
 
+/* In the steps by which they are given out. Accumulators begin at a multiple of 4. */
+static int64_t vector_register_steps(const Resources *needs) {
+    return needs->vgprs == MISSING ? -1 : ((needs->vgprs + 3) / 4 * 4 + max_i64(needs->agprs, 0) + 7) / 8;
+}
+
 /* The compiler knows the registers best. Only the launch knows the workgroup, and the LDS that was added to it. */
-static const Text *settle_needs(Context *context, const Resources known[SOURCE_COUNT], Resources *needs) {
+static const Text *settle_needs(Context *context, const Resources known[SOURCE_COUNT], Resources named,
+                                Resources *needs) {
     static const char *const names[SOURCE_COUNT] = {"notes", "events", "kernel trace"};
     Buffer list = {0};
     bool is_used[SOURCE_COUNT] = {0};
@@ -142,6 +148,13 @@ static const Text *settle_needs(Context *context, const Resources known[SOURCE_C
     for (int i = 0; i < SOURCE_COUNT; i++)
         if (is_used[i])
             buffer_format(&list, list.length ? ", %s" : "%s", names[i]);
+    /* The kernel trace can say fewer than the code names: on gfx950, half. */
+    if (vector_register_steps(&named) > vector_register_steps(needs)) {
+        needs->vgprs = named.vgprs;
+        needs->agprs = named.agprs;
+        needs->sgprs = needs->sgprs == MISSING ? named.sgprs : needs->sgprs;
+        buffer_format(&list, list.length ? ", %s" : "%s", "code");
+    }
     const Text *text = intern_buffer(context, &list);
     buffer_free(&list);
     return text;
@@ -165,7 +178,7 @@ static bool add_kernel(Table *table, const Question *question, const Kernel *ker
                         shape->scratch_bytes};
     if (!find_note(question, kernel, &row, &known[FROM_NOTES], err))
         return false;
-    if (!(row.sources = settle_needs(table->context, known, &row.needs)))
+    if (!(row.sources = settle_needs(table->context, known, resources_named(&trace->code, kernel->name), &row.needs)))
         return fail_memory(err);
     row.sources = row.sources->length ? row.sources : NULL;
     return table_append_structs(table, &KERNEL_LAYOUT, &row, 1, err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/number.h"
+#include "trace/code.h"
 
 /* Each may be MISSING. */
 typedef struct {
@@ -10,6 +11,9 @@ typedef struct {
 } Resources;
 
 #define UNKNOWN_RESOURCES ((Resources){MISSING, MISSING, MISSING, MISSING, MISSING, MISSING, MISSING})
+
+/* The registers up to the highest that a function's code names: a lower bound on those that it has. */
+Resources resources_named(const Code *code, const Text *function_name);
 
 /* MISSING unless all three are known, and small enough to be the sides of a workgroup. */
 static inline int64_t workgroup_size_of(int64_t x, int64_t y, int64_t z) {

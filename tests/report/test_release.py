@@ -40,7 +40,7 @@ CORRECTED_COLUMNS = {
     "occupancy *": (INFERRED, LIMITS),
 }
 # Reports whose text for people has changed. Its exit status is compared, and their figures as JSON or CSV.
-REWORDED = ["activity", "fabric", "html", "info", "matrix", "occupancy", "summary", "waits"]
+REWORDED = ["activity", "annotate", "fabric", "html", "info", "matrix", "occupancy", "summary", "waits"]
 
 TABLES = [
     "activity",

@@ -286,7 +286,7 @@ function Capture:agents() end
 
 ---A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs
 ---agprs sgprs lds_bytes workgroup_size wave_size scratch_bytes`. `sources` says whether those are from the code
----object's notes, layout 3.1's events or the kernel trace.
+---object's notes, layout 3.1's events or the kernel trace; `code` is the highest register that an instruction names.
 ---@return sqtt.Table
 function Capture:kernels() end
 

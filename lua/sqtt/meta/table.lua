@@ -63,7 +63,7 @@ function Table:where(which) end
 ---a column of the result, and these follow in alphabetical order. Its value is one of:
 ---
 ---- `"count"`, the number of rows
----- `{ KIND, COLUMN }`, with the kinds `count sum mean stddev min max median first last distinct`, or `p90` and the like
+---- `{ KIND, COLUMN }`, with the kinds `count sum mean stddev min max median first last distinct`, or one like `p90`
 ---- `{ "percentile", COLUMN, 99.9 }`
 ---- `{ "max_by", COLUMN, RANKING }` or `"min_by"`: COLUMN from the first row where RANKING is greatest or least
 ---- `{ "union", START, STOP }`: how long the intervals between two columns last, with overlaps counted once
