@@ -28,7 +28,7 @@ from timing import LAST_HEADINGS, Contender, Words, take_turns  # noqa: E402
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
 EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
 ON_LARGE = (
-    "activity,annotate,check,counters,elapsed,fabric,flamegraph,folded,hotspots,html,info,loops,matrix,occupancy,perfetto,"
+    "activity,advise,annotate,check,counters,elapsed,fabric,flamegraph,folded,hotspots,html,info,loops,matrix,occupancy,perfetto,"
     "pprof,scopes --region barriers,speedscope,summary,svg,waits,wallclock,waves"
 )
 DERIVE = (
@@ -173,7 +173,7 @@ def run_sizes(options: argparse.Namespace) -> None:
         ]
         against("gemm-starved with a blank after each comma", "compact", pairs, options)
         waves = ours("waves", ["waves", starved], options, False)
-        pairs = [(ours(name, [name, starved], options, False), waves) for name in ("elapsed", "compare")]
+        pairs = [(ours(name, [name, starved], options, False), waves) for name in ("elapsed", "compare", "advise")]
         pairs.append((ours("compare, 8 times", ["compare", *[starved] * 8], options, False), waves))
         against("gemm-starved", "waves", pairs, options)
     if starved and options.large:

@@ -66,7 +66,7 @@ describe("the annotations", function()
   it("name every column of a capture's Tables", function()
     local capture, checked = sqtt.open "examples/capture", 0
     for _, member in ipairs(entries.Capture.members) do
-      if member.returns == "Table" then
+      if member.returns == "Table" and member.member ~= "sql" then
         local text = member.text .. (member.text:find "wave%scolumns" and entries.Capture.text or "")
         for _, column in ipairs(capture[member.member](capture):columns()) do
           assert.matches("[`%s]" .. column .. "[`%s]", text)
@@ -74,7 +74,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(35, checked)
+    assert.equal(39, checked)
   end)
 
   it("name exactly the options that are accepted", function()

@@ -90,7 +90,7 @@ class DeclaredScripts(CommandTest):
             ([self.script, EXAMPLE, "--least=x"], "--least needs a number"),
             ([self.script, EXAMPLE, "--least"], "--least needs a value"),
             ([self.script, EXAMPLE, "--dry-run=1"], "takes no value"),
-            (["waves", EXAMPLE, "--format=xml"], "one of text, csv, json, markdown"),
+            (["waves", EXAMPLE, "--format=xml"], "one of text, csv, json, jsonl, markdown"),
             (["waves", EXAMPLE, "--sort=latncy"], "did you mean 'latency'"),
             (["waves", EXAMPLE, "--cu=3-1"], "--cu needs numbers"),
             (["waves", EXAMPLE, "-j0"], "at least 1"),

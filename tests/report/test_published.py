@@ -40,6 +40,27 @@ class Published(CommandTest):
                 for domain, figures in json.loads((self.data / f"expected/{capture.name}.json").read_text()).items():
                     yield capture, domain, figures
 
+    def test_each_rule_is_found_where_it_must_be(self):
+        firsts = {"gemm-starved": "spills", "early-layout": "exposed-load", "many-waves": "memory-queue"}
+        firsts |= {"rope": "scalar-load", "attention": "vector-work"}
+        others = {
+            "attention": {"exposed-load", "nops", "imbalance", "coarse-source"},
+            "no-swizzle": {"lds-queue", "barrier-straggler"},
+            "gemm-busy": {"lds-wait", "imbalance"},
+            "early-layout": {"low-occupancy"},
+            "hgemm": {"short-kernel"},
+            "rope": {"short-kernel"},
+        }
+        for capture in self.traces:
+            with self.subTest(capture.name):
+                report = self.json("advise", capture)
+                rules = [row["rule"] for row in report["rows"]]
+                self.assertNotIn("failed", [row["status"] for row in report["unjudged"]])
+                self.assertLessEqual(others.get(capture.name, set()), set(rules))
+                self.assertEqual("spills" in rules, capture.name == "gemm-starved")
+                if capture.name in firsts:
+                    self.assertEqual(rules[0], firsts[capture.name])
+
     def test_elapsed_equals_the_expected_charges(self):
         expected = sorted((self.data / "expected/elapsed").iterdir())
         self.assertEqual(len(expected), 11)
