@@ -3,16 +3,16 @@
 
 Four waves, one on each SIMD, make a workgroup and meet at barriers. Every compute unit writes markers; only CU 1 is
 traced instruction by instruction, as with rocprofv3's defaults. CU 0 of SE 1 has slow memory, to give the example
-reports something to find.
+reports something to find. With --prefetch, the kernel loads each tile an iteration ahead.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import random
 import struct
-import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 KERNEL = "_Z10tiled_gemmPKDF16_S0_Pfi"
@@ -110,9 +110,19 @@ EPILOGUE = [
     marker(EXIT, "gemm.hip:36"),
     Line("s_endpgm", "gemm.hip:37", MESSAGE),
 ]
-PROGRAM = PROLOGUE + LOOP + EPILOGUE
-for position, program_line in enumerate(PROGRAM):
-    program_line.number = position + 1
+PROGRAM: list[Line] = []
+
+
+def link_program(prefetches: bool) -> None:
+    if prefetches:
+        loads = [line for line in LOOP if line.text.startswith("buffer_load")]
+        LOOP[:] = [line for line in LOOP if line not in loads]
+        staged = next(i for i, line in enumerate(LOOP) if line.source.startswith("tile.h:9")) + 1
+        LOOP[staged:staged] = loads
+        PROLOGUE[-1:-1] = map(replace, loads)
+    PROGRAM[:] = PROLOGUE + LOOP + EPILOGUE
+    for position, line in enumerate(PROGRAM):
+        line.number = position + 1
 
 
 @dataclass
@@ -120,6 +130,7 @@ class Wave:
     place: tuple[int, int, int]
     begin: int
     now: int
+    loaded: int = 0
     instructions: list[list[int]] = field(default_factory=list)
     words: list[tuple[int, int]] = field(default_factory=list)
 
@@ -127,6 +138,8 @@ class Wave:
         duration = stall if category == IMMED else stall + 4
         self.instructions.append([self.now, category, stall, duration, line.number])
         self.now += duration
+        if category == VMEM:
+            self.loaded = self.now
 
 
 def write_addresses(wave: Wave) -> None:
@@ -144,7 +157,9 @@ def play_workgroup(rng: random.Random, waves: list[Wave], slowness: float, trace
         for wave in waves:
             mean = line.wait * (slowness if "vmcnt" in line.text else 1)
             stall = 4 * round(mean * (0.6 + 0.8 * rng.random()) / 4)
-            if line.text == "s_barrier":
+            if "vmcnt" in line.text:
+                stall = max(4, stall - (wave.now - wave.loaded))
+            elif line.text == "s_barrier":
                 stall = release - wave.now
             elif line.text.startswith("v_mfma") and "v[12:13], v[16:17]" not in line.text:
                 stall = 28
@@ -237,4 +252,9 @@ def write_capture(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    write_capture(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent / "capture")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=Path(__file__).parent / "capture")
+    parser.add_argument("--prefetch", action="store_true")
+    options = parser.parse_args()
+    link_program(options.prefetch)
+    write_capture(options.folder)

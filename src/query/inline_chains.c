@@ -27,7 +27,8 @@ static bool add_chain(Table *table, ChainRow row, sqtt_error *err) {
         const char *colon = strrchr(row.location->bytes, ':');
         bool has_number = colon && parse_decimal(colon + 1, &row.number);
         row.number = has_number ? row.number : MISSING;
-        row.path = has_number ? intern_chars(table->context, (Chars){row.location->bytes, colon}) : row.location;
+        bool has_line = has_number || (colon && !strcmp(colon, ":?"));
+        row.path = has_line ? intern_chars(table->context, (Chars){row.location->bytes, colon}) : row.location;
         row.is_outermost = !rest;
         if (!row.path)
             return fail_memory(err);

@@ -141,6 +141,7 @@ def run_traces(options: argparse.Namespace) -> None:
         reports = ["info", "waves", "hotspots", "annotate", "loops", "matrix", "waits", "wallclock", "summary", "html"]
         on_instructions: dict[str, Words] = {report: [report] for report in reports}
         on_instructions["derive"] = ["-e", DERIVE]
+        on_instructions["sql"] = ["sql", "SELECT opcode, sum(stall) FROM instructions GROUP BY opcode"]
         on_instructions["scopes --region"] = ["scopes", "--region", "barriers"]
         compare("gemm-starved", starved, on_instructions, options)
     else:

@@ -28,6 +28,7 @@ def saying(word):
 
 
 OWN_INPUTS = dict.fromkeys(["timeline", "dispatches"], (ROOT / "examples/host/trace.atp",))
+OWN_INPUTS["sql"] = ("SELECT * FROM loops", EXAMPLE)
 OWN_INPUTS |= {"isa": ("s_nop",), "diff": (EXAMPLE, EXAMPLE), "merge": (ROOT / "examples/host/off.folded",)}
 
 

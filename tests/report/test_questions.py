@@ -98,7 +98,7 @@ class Formats(Questions):
         self.assertEqual(list(map(json.loads, lines)), self.json("waves", EXAMPLE)["rows"])
 
     def test_a_format_of_ones_own(self):
-        self.write("formats/size.lua", "return { write = function(out, result) out:write(#result.rows) end }")
+        self.write("formats/size.lua", "return function(out, result) out:write(#result.rows) end")
         self.assertEqual(self.sqttlua("waves", EXAMPLE, "--script-dir=.", "--format=size").stdout, "64")
         self.refusal("waves", EXAMPLE, "--format=size", status=2)
 

@@ -41,7 +41,7 @@ class Sql(CommandTest):
         for query in QUERIES:
             with self.subTest(query):
                 expected = database.execute(query).fetchall()
-                self.assertTrue(expected[0][-1] is not None and expected != [(0,)])
+                self.assertTrue(any(row[-1] for row in expected))
                 for got, wanted in zip(self.answer(query), expected, strict=True):
                     for pair in zip(got, wanted, strict=True):
                         (self.assertAlmostEqual if isinstance(pair[1], float) else self.assertEqual)(*pair)
