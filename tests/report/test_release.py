@@ -27,6 +27,8 @@ CORRECTED = {
     "*: wallclock --shard 1/2": "likewise",
     "*: diff --format json": "without markers, cycles per wave passed slower kernels; elapsed time is the default now",
     "*: summary --format json": "it never said how long the kernel took, and its sentences rested on sums over waves",
+    "attention: check*": "it did not note that one source line stands for most of the kernel",
+    "hgemm: check*": "likewise",
 }
 # The same for some columns alone, by a pattern for the words.
 ENDING, LIMITS = "the wait in s_endpgm counted as running, or as other", "they are now inferred from the code"
@@ -36,6 +38,10 @@ CORRECTED_COLUMNS = {
     "waits *": (("cause", "causes"), ENDING),
     "-e capture:waits()*": (("cause",), ENDING),
     "-e capture:instructions()*": (("cause", "running", "waiting"), ENDING),
+    "-e capture:kernels()*": (
+        ("vgprs", "agprs", "sgprs", "sources"),
+        "they were missing, or fewer than the code names",
+    ),
     "fabric *": (INFERRED, LIMITS),
     "occupancy *": (INFERRED, LIMITS),
 }

@@ -21,10 +21,11 @@ class SnippetTest(CommandTest):
 
     def run_block(self, language, text, folder):
         if language in ("lua", "c"):
-            name = re.match(r"(?:--|/\*) ([\w-]+\.(?:lua|c))", text)
+            name = re.match(r"(?:--|/\*) ([\w/-]+\.(?:lua|c))", text)
             path = folder / (name[1] if name else "snippet.lua")
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text)
-            if language == "lua":
+            if language == "lua" and path.parent == folder:
                 self.sqttlua(path, EXAMPLE, cwd=folder)
         elif language == "sh":
             self.shell(text, folder)
