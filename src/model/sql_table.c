@@ -350,8 +350,9 @@ static int begin_pass(sqlite3_vtab_cursor *base, int number, const char *unused,
 
 static int open_cursor(sqlite3_vtab *table, sqlite3_vtab_cursor **made) {
     (void)table;
-    *made = (sqlite3_vtab_cursor *)new_zeroed(Cursor);
-    return *made ? SQLITE_OK : SQLITE_NOMEM;
+    Cursor *cursor = new_zeroed(Cursor);
+    *made = (sqlite3_vtab_cursor *)cursor;
+    return cursor ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 static int close_cursor(sqlite3_vtab_cursor *base) {
