@@ -33,14 +33,14 @@ local function read_rule(all, option, text)
   if text:find "=" and not (share and share >= 0 and share <= 1) then
     sqtt.fail(("%s %s: a share is a percentage such as 5%%, or a fraction from 0 to 1"):format(option, text), 2)
   end
-  local names = {}
+  local names, found = {}, nil
   for i, rule in ipairs(all) do
-    names[i] = rule.name
-    if rule.name == name then
-      return rule, share
-    end
+    names[i], found = rule.name, rule.name == name and rule or found
   end
-  return sqtt.fail(("%s: there is no rule '%s'; there are %s"):format(option, name, table.concat(names, ", ")), 2)
+  if not found then
+    sqtt.fail(("%s: there is no rule '%s'; there are %s"):format(option, name, table.concat(names, ", ")), 2)
+  end
+  return found, share
 end
 
 ---A gate below its rule's threshold lowers that, so that what fails is also shown.

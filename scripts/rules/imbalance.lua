@@ -10,8 +10,8 @@ return {
   threshold = 0.1,
   kind = "shape",
   check = function(facts)
-    local time = facts.kernel and facts.kernel.repeats[1]
-    facts.need(time and time.elapsed_cycles and not time.fault, "the kernel's start or end is not known")
+    local time = facts.kernel and facts.kernel.repeats[1] or {}
+    facts.need(time.elapsed_cycles and not time.fault, "the kernel's start or end is not known")
     facts.need(not require "common.filters_waves"(facts.capture.options), "only some waves were chosen")
     local waves = facts.capture:waves():where { kernel = time.kernel, launched = true }
     waves = waves:select("se", "cu", "start", "stop", "duration"):collect()

@@ -29,8 +29,8 @@ return {
     if share < threshold then
       return nil
     end
-    local limits = facts:limits()
-    local waves = facts.need(limits and limits.observed, "there is no occupancy")
+    local limits = facts:limits() or {}
+    local waves = facts.need(limits.observed, "there is no occupancy")
     if waves > (facts.is_rdna and 4 or 2) then
       return nil
     end

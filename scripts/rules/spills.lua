@@ -13,7 +13,7 @@ return {
     local loop, runs = facts:main_loop(), { load = 0, store = 0 }
     for row in facts:code():where({ class = { "vmem", "flat" }, hits = { min = 1 } }):rows() do
       local verb = facts:scratch_access(row)
-      if loop and loop.holds[row.line] and runs[verb] then
+      if verb and loop and loop.holds[row.line] and runs[verb] then
         runs[verb] = runs[verb] + row.hits / loop.iterations
       end
     end
