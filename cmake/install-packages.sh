@@ -8,8 +8,8 @@ if ! command -v dpkg-query >/dev/null; then
 fi
 
 missing=""
-for package in build-essential cmake pkg-config liblua5.4-dev libcjson-dev libelf-dev libiberty-dev libedit-dev \
-    libarchive-dev libmpack-dev libsqlite3-dev zlib1g-dev "$@"; do
+for package in build-essential cmake pkg-config liblua5.4-dev libcjson-dev libelf-dev libdw-dev libiberty-dev \
+    libedit-dev libarchive-dev libmpack-dev libsqlite3-dev zlib1g-dev "$@"; do
     dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed || missing="$missing $package"
 done
 [ -n "$missing" ] || exit 0

@@ -39,7 +39,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libarchive13 | libarchive13t64")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Turns the output of rocprofv3 --att into flame graphs, Perfetto traces and\ntables, and runs reports written in Lua.")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "liblua5.4-dev, libcjson-dev, libelf-dev, libmpack-dev, libsqlite3-dev, zlib1g-dev, pkg-config, xdg-utils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "liblua5.4-dev, libcjson-dev, libelf-dev, libdw-dev, libmpack-dev, libsqlite3-dev, zlib1g-dev, pkg-config, xdg-utils")
 if(PROJECT_IS_TOP_LEVEL)
   include(CPack)
 endif()

@@ -1,4 +1,5 @@
 local Facts = require "advise.facts"
+local compare_forms = require "check.forms"
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
 local cu_names = require "common.cu_names"
@@ -12,6 +13,8 @@ local STATUSES = {
   ["unknown-marker"] = "note",
   ["ambiguous-code-object"] = "note",
   ["ambiguous-size"] = "note",
+  ["unused-raw-trace"] = "note",
+  ["uncertain-match"] = "contradictory",
   ["record-count-mismatch"] = "contradictory",
   ["retire-without-launch"] = "contradictory",
   ["wave-without-launch"] = "contradictory",
@@ -110,32 +113,6 @@ local function apply_rules(capture, chosen, add)
   end
 end
 
----@param files sqtt.Table
----@param links sqtt.Table
----@param add fun(status: string, check: string, detail: string)
-local function find_undecoded(files, links, add)
-  local is_decoded, undecoded = {}, {}
-  for _, agent, dispatch in links:each("agent", "dispatch") do
-    is_decoded[agent and agent .. " " .. dispatch or "renamed"] = true
-  end
-  for _, path in files:where({ kind = "raw-trace" }):each "path" do
-    local agent, dispatch = path:match "_(%d+)_shader_engine_%d+_(%d+)%.att$"
-    undecoded[#undecoded + 1] = (
-      #links == 0 or agent and not is_decoded[agent .. " " .. dispatch] and not is_decoded.renamed
-    )
-        and path
-      or nil
-  end
-  if undecoded[1] then
-    add(
-      "lost",
-      "decoded-to-nothing",
-      ("no ui_output folder was decoded from %s, such as %s; rocprofv3 needs the trace decoder library \z
-        (--att-library-path)"):format(count(#undecoded, "raw trace"), undecoded[1])
-    )
-  end
-end
-
 ---@param capture sqtt.Capture
 ---@param options table
 ---@return sqtt.Result
@@ -159,15 +136,13 @@ local function examine(capture, options)
     for _, row in ipairs(compare_totals(view, domain, adder(domain.domain))) do
       totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
     end
+    if domain.raw_files > 0 and domain.layout ~= "raw" then
+      compare_forms(view, domain, adder(domain.domain))
+    end
     apply_rules(view, about_captures, adder(domain.domain))
   end
   if #domains == 0 then
     adder()("note", "coverage", "there is no thread trace among the inputs")
-  end
-  -- A raw trace whose folder was not chosen would look as if it had none.
-  local is_narrowed = capture.options.domain or capture.options.shard
-  if not is_narrowed and (not capture:domains():max "pc_sampling" or #domains > 0) then
-    find_undecoded(files, links, adder())
   end
   local objects = capture:code_objects()
   for _, path in objects:where({ functions = { missing = true } }):each "path" do
@@ -205,7 +180,7 @@ local function examine(capture, options)
     },
     notes = {
       "A thread trace is a sample: of some engines, one CU in each, and the dispatches that were chosen. Before \z
-        layout 3.1, no file records a loss of packets; only rocprofv3's console does.",
+        layout 3.1, only the raw files record a loss of packets.",
     },
     failed = faults[1] and "data is lost or contradictory: " .. table.concat(faults, ", "),
   }

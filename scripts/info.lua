@@ -52,7 +52,12 @@ local function gaps_of(domain, is_filtered)
     domain.absent > 0,
     count(domain.absent, "wave file") .. " that filenames.json lists not found: was the folder copied whole?"
   )
-  add(not has_no_waves and (domain.code_rows or 0) == 0, "no disassembly in code.json: instructions have no text")
+  local is_raw = domain.layout == "raw"
+  add(
+    not has_no_waves and (domain.code_rows or 0) == 0,
+    is_raw and "no code: instructions have only times and categories; put the .out files beside the .att files"
+      or "no disassembly in code.json: instructions have no text"
+  )
   add((domain.code_rows or 0) > 0 and domain.source_rows == 0, "no source lines: compile with -g or -gline-tables-only")
   add(domain.records_partial, "some shaderdata files are absent or unreadable, so marker totals are partial")
   add(
@@ -64,7 +69,11 @@ local function gaps_of(domain, is_filtered)
     "no funcmap, so markers have no names: give the code objects with --code-objects"
   )
   add(domain.layout == "V2", "no stall cycles: rocprofv2 does not record them; rocprofv3 --att does")
-  add(not domain.clock_ghz, "no clock rate: realtime.json needs ROCm 7.1; times are in cycles")
+  add(
+    not domain.clock_ghz,
+    is_raw and "no clock rate: the trace has too few readings of the reference clock; times are in cycles"
+      or "no clock rate: realtime.json needs ROCm 7.1; times are in cycles"
+  )
   return gaps
 end
 
@@ -131,18 +140,11 @@ local function write_files(out, files)
   out:write(#files > MOST_DOMAINS and "… " .. count(#files - MOST_DOMAINS, "more file") .. " left out\n" or "")
 end
 
----@param capture sqtt.Capture
 ---@param domains sqtt.Table
 ---@param files sqtt.Table
 ---@return sqtt.Result
-local function without_traces(capture, domains, files)
-  if #capture:files():where { kind = "raw-trace" } > 0 then
-    sqtt.fail(
-      capture:files():where({ kind = "raw-trace" })[1].path
-        .. ": there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders \z
- only when it finds the trace decoder library (--att-library-path)"
-    )
-  elseif #files == 0 then
+local function without_traces(domains, files)
+  if #files == 0 then
     sqtt.fail "the inputs hold code objects but no trace folder; `sqttlua funcmap` reads those"
   end
   return {
@@ -164,7 +166,7 @@ return {
     local domains = capture:domains():collect()
     local files = capture:files():where({ kind = { except = { "raw-trace", "code-object" } } }):collect()
     if #domains == 0 then
-      return without_traces(capture, domains, files)
+      return without_traces(domains, files)
     end
     local is_filtered = filters_waves(capture.options)
     local kernels = capture

@@ -1,5 +1,6 @@
 -- The methods of Capture that are built on the native ones, and Wave.
 local core = require "sqtt.core"
+local inputs = require "sqtt.inputs"
 local runtime = require "sqtt.runtime"
 
 ---@class sqtt.Capture
@@ -24,14 +25,24 @@ local wave_metatable = {
 
 ---The capture narrowed by more filters, or read with other options. The capture itself stays as it is, and the two
 ---share what they have decoded. Filters add to the capture's own; any other option replaces its own. A view cannot have
----other `code_objects` or `max_unpacked_mb`, and with another `no_demangle`, `keep_going`, `store_mb`, `one_pass` or
----`jobs` it decodes for itself. Closing a view leaves the capture open; closing the capture closes its views.
+---other `code_objects` or `max_unpacked_mb`. With another `no_demangle`, `keep_going`, `store_mb`, `one_pass`, `jobs`,
+---`source_dir` or option for raw traces, it decodes for itself. Closing a view leaves the capture open; closing the
+---capture closes its views.
 ---@param options? sqtt.OpenOptions
 ---@return sqtt.Capture
 function Capture:view(options)
   local view, reads_for_itself = core.view(self, options)
   return reads_for_itself and runtime.watch(view, {}) or view
 end
+
+local read_sources = Capture.sources
+
+-- The files that it read from `source_dir` are inputs from now on.
+rawset(Capture, "sources", function(self, ...)
+  local lines = read_sources(self, ...)
+  inputs.add_capture(self)
+  return lines
+end)
 
 ---Calls a function, during which this object stands for `capture:view { domain = { domain } }`, and gives its results.
 ---A Table keeps the domains that it was made with, wherever it is used.
@@ -128,7 +139,8 @@ local function instruction_gap(domain)
     return "no selected wave was traced instruction by instruction; try another --att-target-cu, \z
       a wider --att-shader-engine-mask or a larger launch"
   elseif (domain.code_rows or 0) == 0 then
-    return "code.json lists no code, so instructions have no text, class or source"
+    return (domain.layout == "raw" and "its code objects are not here" or "code.json lists no code")
+      .. ", so instructions have no text, class or source"
   end
   return domain.layout == "V2" and "rocprofv2 records no stall; rocprofv3 --att does" or nil
 end

@@ -59,6 +59,10 @@ return function(capture, domain, add)
   local totals = { added_up(counted, {})[1] }
   rawset(totals[1], "file", "wave files")
   local is_whole = totals[1].hits and not counted:is_partial "hits"
+  if domain.layout == "raw" then
+    rawset(totals[1], "file", "raw trace")
+    return totals
+  end
   for _, file in recorded:group({ by = "file" }):sort("file"):each() do
     local stated = recorded:where({ file = file }):collect()
     totals[#totals + 1] = added_up(stated, {})[1]

@@ -135,7 +135,7 @@ end
 ---The domains in which some wave was launched after another of its engine had retired, and so may have queued.
 ---@param capture sqtt.Capture
 ---@return table<string, boolean>
-local function queued_domains(capture)
+function limits.queued_domains(capture)
   local queued, spec = {}, { by = { "domain", "se" }, last_start = { "max", "start" }, first_stop = { "min", "stop" } }
   for row in capture:waves():select("domain", "se", "start", "stop"):group(spec):rows() do
     queued[row.domain] = queued[row.domain] or row.first_stop and row.last_start and row.last_start >= row.first_stop
@@ -182,7 +182,7 @@ function limits.of_kernels(capture, architecture)
   check_architecture(architecture and not architecture:find "^gfx%x+$" and architecture or nil)
   local rows, agents, traits = {}, limits.agents(capture), traits_of(capture:recorded_totals())
   local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
-  local kernels, queued = capture:kernels(), queued_domains(capture)
+  local kernels, queued = capture:kernels(), limits.queued_domains(capture)
   local facts = capture
     :domains()
     :select("domain", "architectures")

@@ -1,4 +1,5 @@
 local count = require("sqtt").format.count
+local queued_domains = require("common.limits").queued_domains
 
 local ADVICE = {
   {
@@ -39,7 +40,9 @@ return {
     for _, choice in ipairs(ADVICE) do
       advice = advice or (limits.limited_by or ""):find(choice[1]) and choice[2]
     end
-    if has_room then
+    if has_room and not queued_domains(facts.capture)[facts.domain.domain] then
+      advice = ADVICE[1][2]
+    elseif has_room then
       advice = "More would fit, so the launch is too small, or its waves end as fast as they start: give it more work."
     elseif (limits.limited_by or ""):find "vgpr" and facts:charged { cause = { match = "^scratch_" } } > 0 then
       advice = "It uses scratch already, so a lower cap on registers would only spill more: mend the waits themselves."

@@ -12,7 +12,7 @@ return {
   check = function(facts)
     facts.need(facts.domain.traced > 0, "there are no instructions of traced waves")
     local charges = facts.capture:elapsed()
-    if #charges > 0 and not charges:is_partial "cycles" then
+    if #charges > 0 and (facts.domain.code_rows or 0) > 0 and not charges:is_partial "cycles" then
       return nil
     end
     local counts =

@@ -60,7 +60,8 @@ static bool take_wave(void *data, const TracedWave *traced) {
         if (UNLIKELY(instruction.row == NO_ROW) && flow_site(flow, &instruction) < 0 &&
             !(add_site(graph, instruction.line) && intmap_put(&flow->unlisted, instruction.line, flow->sites.count)))
             return false;
-        uint32_t node = (uint32_t)(flow_site(flow, &instruction) + 1);
+        /* Without any code all rows are of line 0, and make no loop. */
+        uint32_t node = LIKELY(instruction.line) ? (uint32_t)(flow_site(flow, &instruction) + 1) : 0;
         if (node && !take_edge(graph, previous, node))
             return false;
         previous = node ? node : previous;

@@ -16,6 +16,16 @@
     X(WAVE_WITHOUT_LAUNCH, "wave-without-launch", true, "a wave file matches no launch in occupancy.json") \
     X(UNMATCHED_INSTRUCTION, "unmatched-instruction", true, \
       "the decoder matched an instruction to no code; its time counts as idle before the next one") \
+    X(UNCERTAIN_MATCH, "uncertain-match", true, \
+      "a wave's rows do not fit the code, so some may be on the wrong instructions, as with another build of it") \
+    X(DAMAGED_TRACE, "damaged-trace", true, "a raw trace holds bytes that are no tokens, and they are left out") \
+    X(ABSENT_CODE, "absent-code", true, \
+      "waves ran in code that is not here, so they have only times and categories; put its .out file beside the " \
+      "trace") \
+    X(UNKNOWN_LOAD_ADDRESS, "unknown-load-address", true, \
+      "the trace does not say which code object a wave ran in; give --load-address ID=ADDRESS") \
+    X(UNUSED_RAW_TRACE, "unused-raw-trace", true, \
+      "a raw trace may be that of a renamed folder beside it, and is left out; give it alone to read it") \
     X(UNKNOWN_LINE, "unknown-line", true, "an instruction names a line that code.json lacks") \
     X(DUPLICATE_LINE, "duplicate-line", true, "two rows of code.json have one LineNumber; the first is used") \
     X(STALL_ABOVE_DURATION, "stall-above-duration", true, "an instruction's stall exceeds its duration") \
@@ -43,7 +53,13 @@
     X(TRAP_RECORD, "trap-record", false, "a record came from the trap handler and is no marker") \
     X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, \
       "an engine's records were out of time order and were sorted") \
-    X(ASSUMED_FREQUENCY, "assumed-frequency", false, "realtime.json gives no reference frequency; 100 MHz is assumed")
+    X(INFERRED_LOAD_ADDRESS, "inferred-load-address", false, \
+      "the trace has no load marker, so a code object was placed by where its waves begin") \
+    X(NO_DISASSEMBLER, "no-disassembler", false, \
+      "instructions are shown without most operands; install llvm-objdump, or name one with --objdump") \
+    X(UNNAMED_COUNTERS, "unnamed-counters", false, \
+      "a raw trace does not name its counters, so they are numbered; give --counter-names") \
+    X(ASSUMED_FREQUENCY, "assumed-frequency", false, "the trace gives no reference frequency; 100 MHz is assumed")
 
 #define AS_CONSTANT(constant, name, is_warning, message) DIAGNOSTIC_##constant,
 typedef enum { DIAGNOSTIC_KINDS(AS_CONSTANT) DIAGNOSTIC_COUNT } Diagnostic;

@@ -98,6 +98,17 @@ int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
     return length ? -1 : to;
 }
 
+bool read_all_at(int descriptor, void *bytes, size_t length, int64_t offset) {
+    for (size_t done = 0; done < length;) {
+        ssize_t count = pread(descriptor, (char *)bytes + done, length - done, offset + (int64_t)done);
+        errno = count ? errno : EIO;
+        if (count <= 0 && errno != EINTR)
+            return false;
+        done += (size_t)max_i64(count, 0);
+    }
+    return true;
+}
+
 bool write_all(int descriptor, const void *bytes, size_t length) {
     for (size_t done = 0; done < length;) {
         ssize_t written = write(descriptor, (const char *)bytes + done, length - done);
@@ -134,12 +145,19 @@ static bool resolves_outside(const char *folder, const char *name) {
         !realpath(path.string, real_path.string))
         return false;
     const char *rest = real_path.string;
-    return !read_prefix(&rest, real_folder.string) || *rest != '/';
+    return !read_prefix(&rest, real_folder.string) || (*rest != '/' && real_folder.string[1]);
 }
 
 int64_t file_size(const Mount *mount, const char *path) {
     struct stat status;
     return path_status(mount, path, &status) ? status.st_size : MISSING;
+}
+
+bool is_file_under(const char *folder, const char *name) {
+    Path path;
+    struct stat status;
+    return path_join(&path, folder, name, &(sqtt_error){0}) && !stat(path.string, &status) && S_ISREG(status.st_mode) &&
+           !resolves_outside(folder, name);
 }
 
 bool is_own_file(const Mount *mount, const char *folder, const char *name) {

@@ -22,6 +22,9 @@ int64_t file_size(const Mount *mount, const char *path);
 /* Whether it is a regular file, and no link leads from it out of the folder. */
 bool is_own_file(const Mount *mount, const char *folder, const char *name);
 
+/* Whether a path of any depth leads to a regular file, and not out of the folder. */
+bool is_file_under(const char *folder, const char *name);
+
 /* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
 int open_regular(const Mount *mount, const char *path, sqtt_error *err);
 
@@ -44,8 +47,9 @@ bool file_read_whole(Buffer *contents, const Mount *mount, const char *path, sqt
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
 
-/* Sets errno on failure. */
+/* These two set errno on failure. */
 bool write_all(int descriptor, const void *bytes, size_t length);
+bool read_all_at(int descriptor, void *bytes, size_t length, int64_t offset);
 
 /* A new file in $TMPDIR that has no name, and so goes with its descriptor. -1 on failure. */
 int open_temporary(void);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -118,6 +119,42 @@ bool processes_start(Processes *set, const char *const *words, const char *outpu
     ok = ok && start(set, words, streams, err);
     while (opened--)
         close(streams[opened]);
+    return ok;
+}
+
+static bool read_to_end(int descriptor, Buffer *output, Context *context, sqtt_error *err) {
+    enum { CHUNK_BYTES = 64 << 10, PATIENCE_MS = 100 };
+    while (context_proceed(context, err)) {
+        if (!buffer_reserve(output, CHUNK_BYTES))
+            return fail_memory(err);
+        if (poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, PATIENCE_MS) <= 0)
+            continue;
+        ssize_t count = read(descriptor, output->bytes + output->length, CHUNK_BYTES);
+        if (count <= 0)
+            return true;
+        output->length += (size_t)count;
+    }
+    return false;
+}
+
+bool process_output(const char *const *words, Buffer *output, Context *context, sqtt_error *err) {
+    Processes set = {0};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return fail_errno(err, words[0], "run");
+    int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
+    bool ok = (vec_reserve(&set.children, 1) || fail_memory(err)) &&
+              start(&set, words, (const int[]){nowhere, ends[1], nowhere}, err);
+    close(ends[1]);
+    ok = ok && read_to_end(ends[0], output, context, err);
+    while (ok && child_status(set.children.items) == STILL_RUNNING && (ok = context_proceed(context, err)))
+        poll(NULL, 0, 1);
+    if (ok && set.children.items->status)
+        ok = fail(err, SQTT_ERROR_IO, "%s: it ended with status %d", words[0], set.children.items->status);
+    processes_close(&set);
+    close(ends[0]);
+    if (nowhere >= 0)
+        close(nowhere);
     return ok;
 }
 

@@ -5,8 +5,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/context.h"
 
 enum { STILL_RUNNING = -1 };
 
@@ -32,6 +31,9 @@ bool processes_start(Processes *set, const char *const *words, const char *outpu
 bool processes_wait(double seconds);
 /* Since the set was opened. */
 double processes_seconds(const Processes *set);
+
+/* Runs one program to its end, and appends what it prints. Fails unless its status is 0. */
+bool process_output(const char *const *words, Buffer *output, Context *context, sqtt_error *err);
 
 int child_status(Child *child);
 void child_signal(Child *child, int number);

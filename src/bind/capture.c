@@ -119,15 +119,21 @@ static bool push_property(lua_State *L) {
 /* Gives the files that it found, and its trace folders. */
 static int found_paths(lua_State *L) {
     const Discovery *found = check_capture(L, 1)->found;
+    const IntMap *sources = &check_capture(L, 1)->inputs->sources.read;
     lua_newtable(L);
     for (size_t i = 0; i < found->paths.count; i++) {
         lua_pushstring(L, found->paths.items[i]);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
+    for (size_t i = 0; sources->entries && i <= sources->mask; i++) {
+        const Text *path = (const Text *)(uintptr_t)sources->entries[i].value;
+        lua_pushstring(L, path ? path->bytes : NULL);
+        lua_rawseti(L, -2, luaL_len(L, -2) + 1);
+    }
     lua_newtable(L);
     for (size_t i = 0; i < found->folders.count; i++) {
-        lua_pushstring(L, found->folders.items[i].path);
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
+        lua_pushstring(L, found->folders.items[i].decoded);
+        lua_rawseti(L, -2, luaL_len(L, -2) + 1);
     }
     return 2;
 }

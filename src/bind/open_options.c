@@ -52,7 +52,7 @@ static void read_option(lua_State *L, int table, const char *key, const OpenOpti
     case OPTION_PLACES:
         read_place(L, value, option, options);
         break;
-    case OPTION_FILES:
+    case OPTION_TEXTS:
     case OPTION_REGIONS:
         for (const Text *const *text = push_texts(L, value, &count); count--; text++)
             set_from_text(L, options, option, (*text)->bytes);
@@ -150,7 +150,7 @@ static void push_declaration(lua_State *L, const OpenOption *option) {
     set_string(L, "short", option->letter);
     set_string(L, "value", option->value);
     set_string(L, "group", option->effect == VIEW_NARROWS ? "filter" : "decoding");
-    lua_pushboolean(L, option->kind == OPTION_FILES || option->kind == OPTION_REGIONS);
+    lua_pushboolean(L, option->kind == OPTION_TEXTS || option->kind == OPTION_REGIONS);
     lua_setfield(L, -2, "repeatable");
     if (option->kind == OPTION_COUNT) {
         lua_pushinteger(L, 1);

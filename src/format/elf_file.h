@@ -19,6 +19,9 @@ bool elf_file_open(ElfFile *file, const Mount *mount, const char *path, sqtt_err
 /* Gives `ok`, unless libelf ran out of memory meanwhile: it does not tell that from an empty section. */
 bool elf_file_close(ElfFile *file, bool ok, sqtt_error *err);
 
+/* "gfx942". NULL for a generic target, or one that is not known. */
+const char *elf_architecture(const ElfFile *file);
+
 static inline bool fail_damaged(sqtt_error *err, const char *path) {
     return errno == ENOMEM ? fail_memory(err)
                            : fail(err, SQTT_ERROR_FORMAT, "%s: the ELF file is damaged or cut short", path);

@@ -14,8 +14,12 @@ static bool make_inputs(Capture *capture, sqtt_error *err) {
                          .one_pass = options->one_pass,
                          .examined = &capture->filter.base,
                          .store = {.budget = (size_t)(options->store_mb ? options->store_mb : DEFAULT_STORE_MB) << 20}};
-    capture->inputs = inputs_new(capture->found, &decoding, err);
-    return capture->inputs != NULL;
+    RawSettings raw = {options->from_raw, options->objdump, options->counter_names, options->load_address.items,
+                       options->load_address.count};
+    if (!(capture->inputs = inputs_new(capture->found, &decoding, &raw, err)))
+        return false;
+    capture->inputs->sources = (SourceTree){options->source_dir.items, .count = options->source_dir.count};
+    return true;
 }
 
 static bool combine_filters(Capture *capture, sqtt_error *err) {
@@ -288,11 +292,8 @@ bool capture_insist_on_traces(const Capture *capture, sqtt_error *err) {
         return fail(err, SQTT_ERROR_NO_DATA, "%s: no trace folder has \"%s\" in its name, only a host-side trace",
                     found->folders.items[0].path, capture->domain_filter->bytes);
     const SideFile *file = found->files.items;
-    if (found->raw_trace_count) {
-        Path folder;
-        path_parent(&folder, file->path);
-        return fail_without_traces(found, folder.string, err);
-    }
+    if (file->kind == FILE_RAW_TRACE && capture->search->tally.examples[DIAGNOSTIC_UNREADABLE_FILE])
+        return fail(err, SQTT_ERROR_NO_DATA, "%s", capture->search->tally.examples[DIAGNOSTIC_UNREADABLE_FILE]);
     return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, which rocprofv3 --att collects; %s", file->path,
                 use_of(file->kind));
 }

@@ -168,7 +168,7 @@ static const char *shortcoming(const CodeFolding *folding, const Trace *trace, c
     if (folding->options->states && !trace->index.has.stalls)
         return "rocprofv2 records no stall, so running cannot be told from stalled; rocprofv3 --att records it";
     if (!trace->code.rows.count)
-        return "code.json lists no code, so the cost has no place in it";
+        return "there is no code, in code.json or a code object, so the cost has no place in it";
     if (folding->options->by == BY_SOURCE && !trace->code.has_source)
         return "no source lines, so instructions are shown instead; compile with -g or -gline-tables-only to get them";
     return NULL;

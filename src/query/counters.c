@@ -36,6 +36,7 @@ static Step produce_counters(Scan *scan, sqtt_error *err) {
     if (self->next_sample == counters->samples.count) {
         counters_free(counters);
         self->next_sample = 0;
+        self->base.cursor.needs_no_text = true;
         Step step = cursor_next_domain(&self->base.cursor, err);
         if (step == STEP_MORE && !load_counters(self->base.cursor.trace, &self->base.filter, counters, err))
             return STEP_FAILED;

@@ -1,5 +1,7 @@
 #include "query/cursor.h"
 
+#include "trace/load.h"
+
 void cursor_close(Cursor *cursor) {
     trace_release(cursor->trace);
     cursor->trace = NULL;
@@ -7,17 +9,39 @@ void cursor_close(Cursor *cursor) {
     cursor->next_engine = 0;
 }
 
+static bool takes_domain(const Cursor *cursor, const Domain *domain) {
+    return conditions_allow(&cursor->filter->where, "domain", text_cell(domain->name));
+}
+
+/* From the domain that is next. */
+static bool decode_ahead(const Cursor *cursor, sqtt_error *err) {
+    enum { MOST_AHEAD = 64 };
+    const Capture *capture = cursor->capture;
+    Domain *ahead[MOST_AHEAD];
+    size_t count = 0;
+    for (size_t i = cursor->next_domain; i < capture->domains.count && count < MOST_AHEAD; i++) {
+        Domain *domain = capture->domains.items[i];
+        if (inputs_awaits_decoding(capture->inputs, domain) && takes_domain(cursor, domain))
+            ahead[count++] = domain;
+    }
+    return inputs_decode_ahead(capture->inputs, ahead, count, err);
+}
+
 Step cursor_next_domain(Cursor *cursor, sqtt_error *err) {
     Capture *capture = cursor->capture;
     cursor_close(cursor);
     if (!context_proceed(capture->context, err) || !capture_insist_on_traces(capture, err))
         return STEP_FAILED;
-    while (cursor->next_domain < capture->domains.count) {
-        Domain *domain = capture->domains.items[cursor->next_domain++];
-        if (!conditions_allow(&cursor->filter->where, "domain", text_cell(domain->name)))
+    for (; cursor->next_domain < capture->domains.count; cursor->next_domain++) {
+        Domain *domain = capture->domains.items[cursor->next_domain];
+        if (!takes_domain(cursor, domain))
             continue;
+        if (inputs_awaits_decoding(capture->inputs, domain) && !decode_ahead(cursor, err))
+            return STEP_FAILED;
+        cursor->next_domain++;
         cursor->trace = inputs_load(capture->inputs, domain, err);
-        return cursor->trace ? STEP_MORE : STEP_FAILED;
+        return cursor->trace && (cursor->needs_no_text || trace_complete_text(cursor->trace, err)) ? STEP_MORE
+                                                                                                   : STEP_FAILED;
     }
     return STEP_END;
 }

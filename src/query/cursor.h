@@ -10,6 +10,7 @@ typedef struct {
     size_t next_domain, next_engine;
     Trace *trace;
     Engine *engine;
+    bool needs_no_text;       /* of instructions, so that no disassembler is started */
     bool passed_lost_records; /* it skipped an engine because all of its records are absent */
 } Cursor;
 

@@ -7,6 +7,7 @@
 typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters, *architectures;
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
+    int64_t raw_files;
     Cell clock_ghz;
     bool thread_trace, pc_sampling, records_partial;
 } DomainRow;
@@ -74,6 +75,7 @@ static bool count_engine(Trace *trace, Engine *engine, const Filter *filter, boo
 
 static Step produce_domain(Scan *scan, sqtt_error *err) {
     DomainScan *self = (DomainScan *)scan;
+    self->base.cursor.needs_no_text = true;
     Step step = self->base.cursor.capture->domains.count ? cursor_next_domain(&self->base.cursor, err) : STEP_END;
     if (step != STEP_MORE)
         return step;
@@ -89,7 +91,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
                        .thread_trace = trace->index.has.thread_trace,
                        .pc_sampling = trace->index.has.pc_samples,
-
+                       .raw_files = (int64_t)folder_of(self->base.cursor.capture->inputs, trace->domain)->raw_count,
                        .layout = trace->index.layout};
     for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count;
          engine++)
@@ -131,7 +133,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(TEXT, DomainRow, path),
         FIELD(TEXT, DomainRow, architectures),
         FIELD(INTEGER, DomainRow, generation),
-
+        FIELD(INTEGER, DomainRow, raw_files),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

@@ -46,7 +46,7 @@ static const char *shortcoming(const Question *question, const Elapsed *elapsed)
     if (elapsed->base.is_partial)
         return "some waves or instructions are absent, lost or unmatched, and their cycles are left out";
     if (!trace->code.rows.count)
-        return "code.json lists no code, so the cycles have no cause";
+        return "there is no code, in code.json or a code object, so the cycles have no cause";
     return elapsed->met_unknown_matrix ? "the cycles of some matrix opcodes are not known, so `matrix` is too small"
                                        : NULL;
 }

@@ -2,9 +2,22 @@
 
 #include <stddef.h>
 
+#include "source/raw_settings.h"
+
 #define STORED_IN(member) offsetof(CaptureOptions, member), sizeof(__typeof__(((CaptureOptions *)0)->member))
 #define OPTION(name, kind, effect) #name, OPTION_##kind, VIEW_##effect, STORED_IN(name)
 #define PLACE(name) #name, OPTION_PLACES, VIEW_NARROWS, STORED_IN(places)
+
+static bool check_load_address(const char *text, sqtt_error *err) {
+    return parse_load_address(text, &(int64_t){0}, &(uint64_t){0}) ||
+           fail(err, SQTT_ERROR_ARGUMENT, "load address \"%s\": expected ID=ADDRESS, as in 1=0x7f0000006000", text);
+}
+
+static bool check_folder(const char *path, sqtt_error *err) {
+    struct stat status;
+    return (!stat(path, &status) && S_ISDIR(status.st_mode)) ||
+           fail(err, SQTT_ERROR_ARGUMENT, "%s: there is no such folder of source files", path);
+}
 
 const OpenOption OPEN_OPTIONS[] = {
     {PLACE(se), .help = "only these shader engines, as in 0 or 0,2-3"},
@@ -16,8 +29,16 @@ const OpenOption OPEN_OPTIONS[] = {
      .value = "TEXT"},
     {OPTION(shard, SHARD, NARROWS), .help = "only the Ith of N shares of the trace folders, from 1; see merge",
      .value = "I/N"},
-    {OPTION(code_objects, FILES, REFUSES), .help = "take funcmaps from this file, not from those found",
+    {OPTION(code_objects, TEXTS, REFUSES), .help = "take funcmaps and code from this file, not from those found",
      .value = "FILE"},
+    {OPTION(source_dir, TEXTS, REREADS), .help = "look for source files under this folder", .value = "FOLDER",
+     .check = check_folder},
+    {OPTION(from_raw, FLAG, REREADS), .help = "decode the .att files even where there is a ui_output folder"},
+    {OPTION(load_address, TEXTS, REREADS), .help = "where a code object was loaded, if a raw trace does not say",
+     .value = "ID=ADDRESS", .check = check_load_address},
+    {OPTION(objdump, TEXT, REREADS), .help = "the llvm-objdump that gives a raw trace its operands, or none",
+     .value = "PROGRAM"},
+    {OPTION(counter_names, TEXT, REREADS), .help = "the counters of a raw trace, in their order", .value = "A,B"},
     {OPTION(regions, REGIONS, REPLACES),
      .help = "a scope in place of markers: NAME=FROM..TO, NAME=FILE:FIRST-LAST or barriers", .flag = "region",
      .value = "SPEC"},
@@ -89,6 +110,8 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
     }
     if (is_numeric && !parse_decimal(text, &number))
         return refuse(option, text, err);
+    if (option->check && !option->check(text, err))
+        return false;
     const Text *interned = intern_string(context, text);
     if (!interned)
         return fail_memory(err);
@@ -105,13 +128,20 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
         return read_shard(member, text, err);
     case OPTION_PLACES:
         return allow_place(member, intern_string(context, option->name), number) || fail_memory(err);
-    case OPTION_FILES:
+    case OPTION_TEXTS:
         return vec_push((Texts *)member, interned) || fail_memory(err);
     case OPTION_REGIONS:
         return regions_add(member, context, text, err);
     default:
         return refuse(option, text, err);
     }
+}
+
+static bool copy_texts(Texts *to, const Texts *from) {
+    for (size_t i = 0; i < from->count; i++)
+        if (!vec_push(to, from->items[i]))
+            return false;
+    return true;
 }
 
 bool options_inherit(CaptureOptions *view, const CaptureOptions *capture, bool *must_reread, sqtt_error *err) {
@@ -125,8 +155,12 @@ bool options_inherit(CaptureOptions *view, const CaptureOptions *capture, bool *
                         option->name);
         if (is_given && option->effect == VIEW_REREADS)
             *must_reread |= memcmp(own, inherited, option->size) != 0;
-        if (!is_given && (option->effect == VIEW_REPLACES || option->effect == VIEW_REREADS))
+        if (is_given || (option->effect != VIEW_REPLACES && option->effect != VIEW_REREADS))
+            continue;
+        if (option->kind != OPTION_TEXTS)
             memcpy(own, inherited, option->size);
+        else if (!copy_texts((void *)own, (const void *)inherited))
+            return fail_memory(err);
     }
     return true;
 }
@@ -135,4 +169,6 @@ void options_free(CaptureOptions *options) {
     conditions_free(&options->places);
     vec_free(&options->domain_names);
     vec_free(&options->code_objects);
+    vec_free(&options->load_address);
+    vec_free(&options->source_dir);
 }

@@ -20,9 +20,10 @@ typedef struct {
     const Text *kernel, *domain; /* parts of names; or NULL */
     Texts domain_names;          /* whole ones, in place of `domain` */
     Shard shard;
-    Texts code_objects;
-    Regions regions; /* stand in for the markers, if there are any */
-    bool no_demangle, raw_clock, keep_offsets, keep_going, one_pass;
+    Texts code_objects, load_address, source_dir;
+    const Text *objdump, *counter_names; /* or NULL */
+    Regions regions;                     /* stand in for the markers, if there are any */
+    bool no_demangle, raw_clock, keep_offsets, keep_going, one_pass, from_raw;
     int folded_form; /* a FoldedForm */
     int max_unpacked_mb, store_mb, jobs;
 } CaptureOptions;
@@ -35,7 +36,7 @@ typedef enum {
     OPTION_SHARD,
     /* These can be given several times. */
     OPTION_PLACES,
-    OPTION_FILES,
+    OPTION_TEXTS,
     OPTION_REGIONS
 } OptionKind;
 
@@ -57,6 +58,7 @@ typedef struct {
     const char *alias;
     const char *flag, *letter, *value; /* on the command line; the flag is otherwise the name with dashes */
     const char *const *choices;
+    bool (*check)(const char *text, sqtt_error *err);
 } OpenOption;
 
 /* Ended by one with no name. */

@@ -43,7 +43,7 @@ static bool add_totals(Table *table, const Question *question, sqtt_error *err) 
     Description origin = trace_describe(trace, PART_CODE, 0);
     if (!add_rows(&rows, path_base_name(origin.text), trace->code.rows.items, trace->code.rows.count, err))
         return false;
-    if (!question->options->stats)
+    if (!question->options->stats || !trace->source->functions->read_totals)
         return true;
     Tally tally = {0};
     Reading reading = trace_reading(trace, &tally, err);

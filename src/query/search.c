@@ -1,19 +1,17 @@
 #include "query/search.h"
 
-bool fail_without_traces(const Discovery *found, const char *input, sqtt_error *err) {
-    if (found->raw_trace_count)
-        return fail(err, SQTT_ERROR_NO_DATA,
-                    "%s: there are raw .att traces but no decoded folder; rocprofv3 --att writes the ui_output folders "
-                    "only when it finds the trace decoder library (--att-library-path)",
-                    input);
+#include "source/raw_discovery.h"
+
+static bool fail_without_traces(const char *input, sqtt_error *err) {
     return fail(err, SQTT_ERROR_NO_DATA,
-                "%s: no thread trace here (no folder with filenames.json or shaderdata files); collect one with "
+                "%s: no thread trace here (no .att file, and no folder with filenames.json or shaderdata files); "
+                "collect one with "
                 "rocprofv3 --att, and check that its kernel filter matches a kernel that ran",
                 input);
 }
 
 static size_t count_usable(const Discovery *found) {
-    return found->folders.count + found->objects.count + found->files.count - found->raw_trace_count;
+    return found->folders.count + found->objects.count + found->files.count;
 }
 
 static bool search_input(Search *search, const char *input, bool keep_going, sqtt_error *err) {
@@ -28,8 +26,8 @@ static bool search_input(Search *search, const char *input, bool keep_going, sqt
                        .assumes_folded = found->assumes_folded,
                        .most_unpacked_bytes = found->most_unpacked_bytes};
     bool ok = discover(&alone, input, NULL, err);
-    if (ok && !count_usable(&alone) && !(alone.raw_trace_count && keep_going))
-        ok = fail_without_traces(&alone, input, err);
+    if (ok && !count_usable(&alone))
+        ok = fail_without_traces(input, err);
     discovery_free(&alone);
     return ok;
 }
@@ -47,6 +45,8 @@ bool search_inputs(Search *search, Context *context, const char *const *inputs, 
         tally_add(&search->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
         search->lacks_inputs = true;
     }
+    if (!discover_raw_traces(&search->found, options->keep_going, &search->tally, err))
+        return false;
     const Texts *objects = &options->code_objects;
     return !objects->count || discover_use_objects(&search->found, objects->items, objects->count, err);
 }

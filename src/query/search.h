@@ -15,6 +15,3 @@ typedef struct {
 bool search_inputs(Search *search, Context *context, const char *const *inputs, size_t count,
                    const CaptureOptions *options, sqtt_error *err);
 void search_free(Search *search);
-
-/* Says that an input has no trace folder, and how to get one. */
-bool fail_without_traces(const Discovery *found, const char *input, sqtt_error *err);

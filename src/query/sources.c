@@ -10,8 +10,16 @@ static const Field FIELDS[] = {FIELD(TEXT, SourceRow, domain), FIELD(TEXT, Sourc
                                FIELD(INTEGER, SourceRow, number), FIELD(TEXT, SourceRow, text)};
 static const Layout SOURCE_LAYOUT = LAYOUT(SourceRow, FIELDS);
 
+typedef struct {
+    Table *table;
+    const Trace *trace;
+    IntMap paths; /* a set of text ids */
+} SourceRows;
+
 static bool add_lines(void *data, const Text *path, const char *text, size_t length, sqtt_error *err) {
-    const DomainRows *rows = data;
+    SourceRows *rows = data;
+    if (!intmap_put(&rows->paths, path->id, 1))
+        return fail_memory(err);
     SourceRow row = {.domain = rows->trace->domain->name, .path = path};
     for (Chars rest = chars_without_prefix((Chars){text, text + length}, "\xEF\xBB\xBF"); chars_length(rest);) {
         Chars line = chars_take_until(&rest, '\n');
@@ -29,7 +37,11 @@ static bool add_sources(Table *table, const Question *question, sqtt_error *err)
     const Trace *trace = question->trace;
     Tally tally = {0};
     Reading reading = trace_reading(trace, &tally, err);
-    bool ok = trace->source->functions->read_snapshots(trace->source, add_lines, &(DomainRows){table, trace}, &reading);
+    SourceRows rows = {table, .trace = trace};
+    bool ok =
+        trace->source->functions->read_snapshots(trace->source, add_lines, &rows, &reading) &&
+        source_tree_read(&question->capture->inputs->sources, &trace->code, &rows.paths, add_lines, &rows, &reading);
+    intmap_free(&rows.paths);
     domain_report(trace->domain, PASS_SOURCES, 0, &tally);
     return ok;
 }

@@ -79,8 +79,7 @@ static Profile *default_stacks(Capture *capture, const StackOptions *options, sq
     bool is_plain = !options->states && options->metric == METRIC_CYCLES && !options->query.where;
     if (is_plain && !options->isa && capture_has_file(capture, FILE_FOLDED))
         return folded_stacks(capture, err);
-    bool has_traces = capture->domains.count || capture->found->raw_trace_count || !capture->found->files.count ||
-                      capture_has_file(capture, FILE_FOLDED);
+    bool has_traces = capture->domains.count || !capture->found->files.count || capture_has_file(capture, FILE_FOLDED);
     Profile *traced = has_traces || !is_plain ? stacks_of_traces(capture, options, err) : NULL;
     if (!is_plain || (has_traces && (!traced || profile_has_weight(traced))))
         return traced;

@@ -69,6 +69,7 @@ static Step produce_waves(Scan *scan, sqtt_error *err) {
     if (self->next_wave == self->waves.count) {
         waves_close(&self->files);
         self->next_wave = self->waves.count = 0;
+        self->base.cursor.needs_no_text = true;
         Step step = cursor_next_domain(&self->base.cursor, err);
         return step != STEP_MORE || begin_domain(self, err) ? step : STEP_FAILED;
     }

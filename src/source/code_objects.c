@@ -3,25 +3,11 @@
 #include "base/files.h"
 #include "format/elf_file.h"
 
-/* The low byte of e_flags names the processor. A generic target, or one that is not listed here, gives NULL. */
-static const char *architecture_of(Elf *elf) {
-    static const char *const names[UINT8_MAX + 1] = {
-        [0x2c] = "gfx900",  [0x2d] = "gfx902",  [0x2e] = "gfx904",  [0x2f] = "gfx906",  [0x30] = "gfx908",
-        [0x31] = "gfx909",  [0x32] = "gfx90c",  [0x33] = "gfx1010", [0x34] = "gfx1011", [0x35] = "gfx1012",
-        [0x36] = "gfx1030", [0x37] = "gfx1031", [0x38] = "gfx1032", [0x39] = "gfx1033", [0x3d] = "gfx1035",
-        [0x3e] = "gfx1034", [0x3f] = "gfx90a",  [0x40] = "gfx940",  [0x41] = "gfx1100", [0x42] = "gfx1013",
-        [0x43] = "gfx1150", [0x44] = "gfx1103", [0x45] = "gfx1036", [0x46] = "gfx1101", [0x47] = "gfx1102",
-        [0x48] = "gfx1200", [0x49] = "gfx1250", [0x4a] = "gfx1151", [0x4b] = "gfx941",  [0x4c] = "gfx942",
-        [0x4e] = "gfx1201", [0x4f] = "gfx950",  [0x55] = "gfx1152", [0x58] = "gfx1153", [0x5a] = "gfx1251"};
-    GElf_Ehdr header;
-    return gelf_getehdr(elf, &header) && header.e_machine == EM_AMDGPU ? names[header.e_flags & UINT8_MAX] : NULL;
-}
-
 /* Adds the rows of the .sqtt_funcmap section, if there is one, to an unfinished map. */
 static bool read_object(const char *path, Funcmap *map, const char **architecture, const Reading *reading) {
     ElfFile file;
     bool ok = elf_file_open(&file, reading->mount, path, reading->err);
-    *architecture = ok ? architecture_of(file.elf) : NULL;
+    *architecture = ok ? elf_architecture(&file) : NULL;
     for (Elf_Scn *section = NULL; ok && (section = elf_nextscn(file.elf, section));) {
         GElf_Shdr header;
         const char *name =

@@ -8,6 +8,7 @@
 #include "format/archives.h"
 #include "format/elf_file.h"
 #include "source/folder/manifest.h"
+#include "source/raw/engine.h"
 
 enum { MAX_FOLDER_DEPTH = 100 };
 
@@ -19,7 +20,7 @@ typedef struct {
     const Mount *mount; /* once it is inside an archive */
 } Walk;
 
-static const char *keep(Discovery *found, const char *string) {
+const char *discovery_keep(Discovery *found, const char *string) {
     return arena_copy_string(&found->strings, string, strlen(string));
 }
 
@@ -45,7 +46,7 @@ static bool is_of_interest(const char *name) {
 }
 
 static bool add_object(Walk *walk, const char *path) {
-    FoundObject object = {.path = keep(walk->found, path), .mount = walk->mount};
+    FoundObject object = {.path = discovery_keep(walk->found, path), .mount = walk->mount};
     if (!is_code_object_name(path_base_name(path), &object.id))
         object.id = MISSING;
     return (object.path && vec_push(&walk->unclaimed, object) && vec_push(&walk->found->paths, object.path)) ||
@@ -56,8 +57,10 @@ static bool add_folder(Walk *walk, const char *path, const Listing *listing) {
     Path real;
     if (!path_resolve(&real, walk->mount, path))
         return fail_errno(walk->err, path, "resolve");
-    FoundFolder folder = {keep(walk->found, path), keep(walk->found, real.string), walk->mount, NO_OBJECTS, false};
+    FoundFolder folder = {discovery_keep(walk->found, path), discovery_keep(walk->found, real.string), walk->mount,
+                          .group = NO_OBJECTS};
     int64_t se;
+    folder.decoded = folder.path;
     for (size_t i = 0; i < listing->entries.count; i++)
         folder.has_records |= is_shaderdata_name(listing->entries.items[i].name, &se);
     return (folder.path && folder.real_path && vec_push(&walk->found->folders, folder)) || fail_memory(walk->err);
@@ -93,7 +96,7 @@ static bool note_marker_file(Discovery *found, const SideFile *file) {
     Path path;
     if (!marker_file_of(file->source, &path))
         return true;
-    const char *kept = keep(found, path.string);
+    const char *kept = discovery_keep(found, path.string);
     return kept && vec_push(&found->paths, kept);
 }
 
@@ -106,10 +109,10 @@ static bool add_side_file(Walk *walk, SideFile file) {
     if (!is_new)
         return true;
     bool is_spooled = file.source != file.path;
-    file.real_path = keep(found, !is_spooled && path_resolve(&real, walk->mount, file.path) ? real.string : file.path);
-    file.path = keep(found, file.path);
-    file.source = is_spooled ? keep(found, file.source) : file.path;
-    found->raw_trace_count += file.kind == FILE_RAW_TRACE;
+    file.real_path =
+        discovery_keep(found, !is_spooled && path_resolve(&real, walk->mount, file.path) ? real.string : file.path);
+    file.path = discovery_keep(found, file.path);
+    file.source = is_spooled ? discovery_keep(found, file.source) : file.path;
     return (file.path && file.source && file.real_path && vec_push(&found->files, file) &&
             vec_push(&found->paths, file.path) && note_marker_file(found, &file)) ||
            fail_memory(walk->err);
@@ -239,6 +242,8 @@ static bool walk_input_folder(Walk *walk, const char *input) {
     if (!walk_folder(walk, input, 0))
         return false;
     bool is_lone_trace_folder = found->folders.count == first + 1 && !strcmp(found->folders.items[first].path, input);
+    if (is_lone_trace_folder)
+        found->folders.items[first].is_alone = true;
     if (is_lone_trace_folder && found->folders.items[first].group == NO_OBJECTS && !borrow_group_of_sibling(found) &&
         !look_beside(walk, found->folders.items[first].real_path))
         return false;
@@ -284,7 +289,8 @@ static bool needs_unpacking(const Walk *walk, const char *input) {
     if (compression != COMPRESSION_GZIP)
         return compression == COMPRESSION_OTHER;
     if (!side_file_recognise(&file, walk->found->context, walk->err))
-        return ends_with(input, ".out.gz") || ends_with(input, ".tar.gz") || ends_with(input, ".tgz");
+        return ends_with(input, ".out.gz") || ends_with(input, ".att.gz") || ends_with(input, ".tar.gz") ||
+               ends_with(input, ".tgz");
     return file.kind == FILE_DATABASE || file.kind == FILE_RESULTS;
 }
 
@@ -302,9 +308,8 @@ static bool walk_input_file(Walk *walk, const char *input, bool may_unpack) {
         return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
                     folder.string);
     if (ends_with(input, ".att"))
-        return fail(walk->err, SQTT_ERROR_FORMAT,
-                    "%s: a raw trace cannot be read; give the ui_output folder that rocprofv3 --att decodes it into",
-                    input);
+        return is_raw_trace(walk->mount, input, walk->err) &&
+               add_side_file(walk, (SideFile){FILE_RAW_TRACE, input, input, NULL, walk->mount});
     return add_named_file(walk, input, input);
 }
 
@@ -345,13 +350,26 @@ bool discover_use_objects(Discovery *found, const Text *const *paths, size_t cou
     Walk walk = {.found = found, .err = err};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        ok = add_object(&walk, paths[i]->bytes);
+        if ((ok = add_object(&walk, paths[i]->bytes)))
+            vec_last(&walk.unclaimed)->is_named = true;
     ok = ok && claim(&walk, 0, 0);
     vec_free(&walk.unclaimed);
     return ok;
 }
 
+bool discover_objects_in(Discovery *found, const char *folder, const Mount *mount, int *group, sqtt_error *err) {
+    Walk walk = {.found = found, .err = err, .mount = mount};
+    Listing listing = {0};
+    size_t before = found->groups.count;
+    bool ok = add_objects_in(&walk, folder, &listing) && claim(&walk, 0, found->folders.count);
+    *group = found->groups.count > before ? (int)before : *group;
+    listing_free(&listing);
+    vec_free(&walk.unclaimed);
+    return ok;
+}
+
 void discovery_free(Discovery *found) {
+    vec_free(&found->raw_files);
     vec_free(&found->folders);
     vec_free(&found->objects);
     vec_free(&found->groups);

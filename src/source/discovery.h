@@ -9,6 +9,7 @@ typedef struct {
     const char *path;
     int64_t id; /* from the file name; or MISSING */
     const Mount *mount;
+    bool is_named; /* by the user or in a list, so that its own name need not fit a trace's */
 } FoundObject;
 
 /* The code objects that belong to the same trace folders: a range of Discovery.objects. */
@@ -16,12 +17,26 @@ typedef struct {
     size_t first, count;
 } ObjectGroup;
 
+/* The trace of one engine, as the hardware wrote it. */
+typedef struct {
+    const char *path;
+    const char *prefix; /* that the files of its process begin with; or NULL */
+    const Mount *mount;
+    int se;
+} RawFile;
+
+/* A domain. If it has only raw files, `path` is the first of them, and `real_path` is where its folder would be. */
 typedef struct {
     const char *path;
     const char *real_path;
     const Mount *mount;
-    int group; /* or NO_OBJECTS */
-    bool has_records;
+    int group;        /* or NO_OBJECTS */
+    bool has_records; /* or may have */
+    bool is_raw_only;
+    bool is_alone;               /* it is an input itself, so what lies beside it was not searched */
+    const char *decoded;         /* the folder, or what is left of it; or NULL */
+    const char *kernel_symbol;   /* or NULL */
+    size_t first_raw, raw_count; /* in Discovery.raw_files, by rising engine */
 } FoundFolder;
 
 typedef struct {
@@ -30,8 +45,8 @@ typedef struct {
     VEC(ObjectGroup) groups;
     VEC(SideFile) files;
     VEC(const char *) paths; /* of every file that was found outside the trace folders, even if it is not used */
-    size_t raw_trace_count;  /* of those, the .att files, which we cannot decode */
-    VEC(int) spools;         /* descriptors of the copies of pipes */
+    VEC(RawFile) raw_files;
+    VEC(int) spools; /* descriptors of the copies of pipes */
     VEC(Mount *) mounts;
     int64_t most_unpacked_bytes; /* 0 for the default */
     Context *context;
@@ -45,6 +60,10 @@ typedef struct {
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err);
 /* Makes these files the code objects of every trace folder. */
 bool discover_use_objects(Discovery *found, const Text *const *paths, size_t count, sqtt_error *err);
+/* Adds the code objects that lie directly in a folder as a new group, and sets *group if there are any. */
+bool discover_objects_in(Discovery *found, const char *folder, const Mount *mount, int *group, sqtt_error *err);
+/* A copy that lasts as long as it does; NULL if memory ran out. */
+const char *discovery_keep(Discovery *found, const char *string);
 void discovery_free(Discovery *found);
 
 /* Visits the files of a trace folder, and its stats CSV. */

@@ -3,6 +3,7 @@
 #include "base/endings.h"
 #include "format/json.h"
 #include "source/folder/folder.h"
+#include "source/raw/engine.h"
 #include "trace/load.h"
 
 /* Loaded domains are kept for the next question until they take about this much. */
@@ -30,14 +31,22 @@ static bool name_domains(Inputs *inputs) {
     return ok;
 }
 
-static bool set_up(Inputs *inputs) {
+static bool set_up(Inputs *inputs, const RawSettings *raw) {
     const Discovery *found = inputs->found;
     inputs->decoding.window = new_zeroed(Window);
     inputs->domains = new_array(Domain, found->folders.count);
     inputs->traces = new_array(Trace *, found->folders.count);
     inputs->groups = new_array(ObjectFiles, found->groups.count + 1);
-    if (!inputs->decoding.window || !inputs->domains || !inputs->traces || !inputs->groups)
+    inputs->forms = new_array(Form, found->folders.count);
+    inputs->raw = raw_cache_new(found, &inputs->decoding, raw);
+    if (!inputs->decoding.window || !inputs->domains || !inputs->traces || !inputs->groups || !inputs->forms ||
+        !inputs->raw)
         return false;
+    for (size_t i = 0; i < found->folders.count; i++) {
+        const FoundFolder *folder = &found->folders.items[i];
+        inputs->forms[i] = folder->raw_count ? FORM_UNDECIDED : FORM_FOLDER;
+        inputs->forms[i] = raw->from_raw || folder->is_raw_only ? FORM_RAW : inputs->forms[i];
+    }
     for (size_t i = 0; i <= found->groups.count; i++) {
         ObjectGroup range = i < found->groups.count ? found->groups.items[i] : (ObjectGroup){0};
         inputs->groups[i] = (ObjectFiles){range.count ? &found->objects.items[range.first] : NULL,
@@ -49,12 +58,12 @@ static bool set_up(Inputs *inputs) {
     return name_domains(inputs);
 }
 
-Inputs *inputs_new(const Discovery *found, const Decoding *decoding, sqtt_error *err) {
+Inputs *inputs_new(const Discovery *found, const Decoding *decoding, const RawSettings *raw, sqtt_error *err) {
     Inputs *inputs = new_zeroed(Inputs);
     if (inputs) {
         inputs->found = found;
         inputs->decoding = *decoding;
-        if (set_up(inputs))
+        if (set_up(inputs, raw))
             return inputs;
     }
     inputs_free(inputs);
@@ -79,7 +88,8 @@ void inputs_drop_caches(Inputs *inputs) {
         return;
     for (size_t i = 0; inputs->domains && i < inputs->found->folders.count; i++)
         domain_forget_waves(&inputs->domains[i]);
-    store_clear(&inputs->decoding.store);
+    raw_cache_clear(inputs->raw);
+    spool_clear(&inputs->decoding.store);
 }
 
 void inputs_free(Inputs *inputs) {
@@ -91,6 +101,9 @@ void inputs_free(Inputs *inputs) {
     for (size_t i = 0; inputs->groups && i < inputs->found->groups.count; i++)
         object_files_unload(&inputs->groups[i]);
     host_runs_free(&inputs->runs);
+    raw_cache_free(inputs->raw);
+    intmap_free(&inputs->sources.read);
+    free(inputs->forms);
     tally_clear(&inputs->tally);
     free(inputs->decoding.window);
     free(inputs->domains);
@@ -99,12 +112,46 @@ void inputs_free(Inputs *inputs) {
     free(inputs);
 }
 
+/* A folder is used as long as it has all its waves, or the raw files are no better. */
+static bool decide_form(const Inputs *inputs, const FoundFolder *folder, Form *form, sqtt_error *err) {
+    Tally ignored = {0};
+    Reading reading = reading_with(&inputs->decoding, &ignored, err);
+    bool uses_raw = false, ok = folder_lacks_waves(folder, inputs->decoding.jobs, &uses_raw, &reading);
+    tally_clear(&ignored);
+    const RawFile *files = &inputs->found->raw_files.items[folder->first_raw];
+    for (size_t i = 0; uses_raw && i < folder->raw_count; i++)
+        uses_raw = is_raw_trace(files[i].mount, files[i].path, &(sqtt_error){0});
+    if (ok)
+        *form = uses_raw ? FORM_RAW : FORM_FOLDER;
+    return ok;
+}
+
 static TraceSource *open_source(const Inputs *inputs, const Domain *domain, sqtt_error *err) {
-    TraceSource *source =
-        folder_source_new(folder_of(inputs, domain), objects_of(inputs, domain), inputs->decoding.jobs);
+    const FoundFolder *folder = folder_of(inputs, domain);
+    Form *form = &inputs->forms[domain - inputs->domains];
+    if (*form == FORM_UNDECIDED && !decide_form(inputs, folder, form, err))
+        return NULL;
+    TraceSource *source = *form == FORM_RAW
+                              ? raw_source_new(folder, inputs->raw)
+                              : folder_source_new(folder, objects_of(inputs, domain), inputs->decoding.jobs);
     if (!source)
         fail_memory(err);
     return source;
+}
+
+bool inputs_awaits_decoding(const Inputs *inputs, const Domain *domain) {
+    const FoundFolder *folder = folder_of(inputs, domain);
+    return inputs->forms[domain - inputs->domains] == FORM_RAW && folder->raw_count &&
+           !raw_cache_has(inputs->raw, folder);
+}
+
+bool inputs_decode_ahead(Inputs *inputs, Domain *const *domains, size_t count, sqtt_error *err) {
+    const FoundFolder **folders = new_array(const FoundFolder *, count);
+    for (size_t i = 0; folders && i < count; i++)
+        folders[i] = folder_of(inputs, domains[i]);
+    bool ok = folders ? raw_cache_decode(inputs->raw, folders, count, err) : fail_memory(err);
+    free((void *)folders);
+    return ok;
 }
 
 Trace *inputs_load(Inputs *inputs, Domain *domain, sqtt_error *err) {

@@ -46,6 +46,8 @@ static int compare_name(const char *line, const char *name, size_t length) {
 Chars catalogue_lines(const char *opcode) {
     const BuiltinFile *file = find_builtin("lua/sqtt/isa/catalogue.tsv");
     const char *low = (const char *)file->bytes, *high = low + file->length - 1;
+    if (!opcode)
+        return (Chars){strchr(low, '\n'), high};
     size_t length = mnemonic_length(opcode);
     while (low < high) {
         const char *middle = low + (high - low) / 2;
@@ -60,17 +62,21 @@ Chars catalogue_lines(const char *opcode) {
     return lines;
 }
 
+Architectures architectures_of_line(Chars line) {
+    Architectures found = 0;
+    const char *last_tab = memrchr(line.start, '\t', chars_length(line));
+    for (Chars names = {last_tab ? last_tab + 1 : line.end, line.end}; chars_length(names);) {
+        Chars name = chars_take_until(&names, ' ');
+        for (int i = 0; i < ARCHITECTURE_COUNT; i++)
+            found |= (unsigned)chars_are(name, ARCHITECTURE_NAMES[i]) << i;
+    }
+    return found;
+}
+
 static Architectures architectures_with(const char *opcode) {
     Architectures found = 0;
-    for (Chars lines = catalogue_lines(opcode); chars_length(lines);) {
-        Chars line = chars_take_until(&lines, '\n');
-        const char *last_tab = memrchr(line.start, '\t', chars_length(line));
-        for (Chars names = {last_tab ? last_tab + 1 : line.end, line.end}; chars_length(names);) {
-            Chars name = chars_take_until(&names, ' ');
-            for (int i = 0; i < ARCHITECTURE_COUNT; i++)
-                found |= (unsigned)chars_are(name, ARCHITECTURE_NAMES[i]) << i;
-        }
-    }
+    for (Chars lines = catalogue_lines(opcode); chars_length(lines);)
+        found |= architectures_of_line(chars_take_until(&lines, '\n'));
     return found;
 }
 

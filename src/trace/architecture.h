@@ -17,5 +17,7 @@ Architectures architectures_named(const char *name);
  * out. */
 bool architectures_narrow(Architectures *possible, const Code *code);
 
-/* The catalogue's lines for an opcode, whatever suffix chooses its encoding. Each begins with its line break. */
+/* The catalogue's lines for an opcode, whatever suffix chooses its encoding; for NULL, all of them. Each begins with
+ * its line break. */
 Chars catalogue_lines(const char *opcode);
+Architectures architectures_of_line(Chars line);

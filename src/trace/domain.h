@@ -14,7 +14,7 @@ typedef struct {
     bool keep_going, no_demangle;
     bool one_pass;             /* no wave is stored for a later question */
     const Selection *examined; /* the waves whose markers' faults are counted */
-    InstructionStore store;
+    Spool store;
     size_t cached_bytes; /* of loaded traces and their results */
 } Decoding;
 
@@ -25,6 +25,7 @@ typedef enum {
     PASS_ORDER,
     PASS_MARKERS,
     PASS_WAVE,
+    PASS_TEXT,
     PASS_SOURCES,
     PASS_COUNTERS,
     PASS_OTHER_SIMD,

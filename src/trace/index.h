@@ -62,6 +62,9 @@ static inline void realtime_clear(Realtime *realtime) {
     realtime->frequency = 0;
 }
 
+/* For a source, once it has added the pairs in any order. `origin` is for a diagnostic. */
+void realtime_finish(Realtime *realtime, const char *origin, Tally *tally);
+
 /* Names a wave whose instructions were traced: its position in TraceIndex.waves. */
 typedef uint32_t WaveId;
 #define NO_WAVE_ID UINT32_MAX
@@ -104,6 +107,7 @@ typedef struct {
     VEC(ListedRecords) records;
     VEC(int) other_simd_engines; /* rising */
     VEC(const Text *) counter_names;
+    bool is_incomplete; /* waves or instructions are missing, and nothing says which */
 } TraceIndex;
 
 static inline void trace_index_free(TraceIndex *index) {

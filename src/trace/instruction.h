@@ -26,10 +26,16 @@ typedef struct {
     int64_t count, first_time;
 } Faults;
 
+static inline void add_fault(Faults *faults, int64_t time) {
+    if (!faults->count++)
+        faults->first_time = time;
+}
+
 typedef struct {
     int64_t begin, end, cu; /* each may be MISSING */
     Cost total;             /* over the matched instructions */
     Faults unmatched, unknown_line, stall_above_duration;
+    Faults slips; /* the source had to guess its place in the code */
 } WaveFacts;
 
 /* One instruction in 16 bytes. One whose numbers do not fit is wide: two more of these follow it, and hold them. */
@@ -52,9 +58,10 @@ typedef struct {
     const Code *code;
 } InstructionPacker;
 
-static inline void pack_instruction(InstructionPacker *packer, int64_t time, int64_t stall, int64_t duration,
-                                    uint32_t category, uint32_t line) {
-    int32_t row = code_row_of_line(packer->code, line);
+/* `line` is kept only if `row` is none of the code's. */
+static inline __attribute__((always_inline)) void pack_at_row(InstructionPacker *packer, int64_t time, int64_t stall,
+                                                              int64_t duration, uint32_t category, int32_t row,
+                                                              uint32_t line) {
     int64_t step = time - packer->last_time;
     PackedInstruction *packed = packer->next++;
     packer->last_time = time;
@@ -72,6 +79,11 @@ static inline void pack_instruction(InstructionPacker *packer, int64_t time, int
         *packer->next++ = (PackedInstruction){.wide = {step, stall}};
         *packer->next++ = (PackedInstruction){.wide = {duration, category}};
     }
+}
+
+static inline void pack_instruction(InstructionPacker *packer, int64_t time, int64_t stall, int64_t duration,
+                                    uint32_t category, uint32_t line) {
+    pack_at_row(packer, time, stall, duration, category, code_row_of_line(packer->code, line), line);
 }
 
 /* A position among the instructions of one wave. A copy walks on by itself. A zeroed one is at its end. */

@@ -69,6 +69,18 @@ static bool fill(Trace *trace, Occupancy *launches, const Reading *reading) {
     return launches_build(trace, launches, reading);
 }
 
+bool trace_complete_text(Trace *trace, sqtt_error *err) {
+    if (trace->has_whole_text || !trace->source->functions->complete_text)
+        return true;
+    Tally tally = {0};
+    Reading reading = trace_reading(trace, &tally, err);
+    trace->has_whole_text = trace->source->functions->complete_text(trace->source, &trace->code, &reading);
+    if (trace->has_whole_text)
+        domain_report(trace->domain, PASS_TEXT, 0, &tally);
+    tally_clear(&tally);
+    return trace->has_whole_text;
+}
+
 Trace *trace_load(Domain *domain, TraceSource *source, sqtt_error *err) {
     Trace *trace = new_zeroed(Trace);
     if (!trace) {

@@ -5,3 +5,5 @@
 
 /* Takes the source, even on failure. */
 Trace *trace_load(Domain *domain, TraceSource *source, sqtt_error *err);
+/* Before anything shows or searches the text of its instructions. */
+bool trace_complete_text(Trace *trace, sqtt_error *err);

@@ -8,7 +8,7 @@
 
 /* What a source makes of one wave. Its arrays come empty, and it appends to them. */
 typedef struct {
-    WaveFacts facts; /* the source sets `begin`, `end` and `cu` */
+    WaveFacts facts; /* the source sets `begin`, `end`, `cu` and `slips` */
     VEC(PackedInstruction) instructions;
     WaitLinks links; /* as recorded: one pair may come several times */
     bool has_links;  /* they were read, even if there are none */
@@ -50,6 +50,9 @@ typedef struct {
     bool (*index)(TraceSource *source, TraceIndex *index, Code *code, Occupancy *launches, const Reading *reading);
     /* The code alone, in place of `index`. */
     bool (*read_code)(TraceSource *source, Code *code, const Reading *reading);
+    /* Gives the rows their whole text, if that is costly and `index` left some out. No figure may depend on it. May be
+     * NULL. */
+    bool (*complete_text)(TraceSource *source, Code *code, const Reading *reading);
     /* Sets *symbol to the function at an address of a code object, or to NULL. */
     bool (*find_symbol)(const TraceSource *source, int64_t code_object, int64_t address, const Text **symbol,
                         const Reading *reading);
@@ -74,7 +77,7 @@ typedef struct {
                             const Reading *reading);
 
     bool (*read_snapshots)(const TraceSource *source, SnapshotTaker *take, void *data, const Reading *reading);
-    /* Those that stand beside the code's own. */
+    /* Those that stand beside the code's own. NULL if no profiler has added this trace up. */
     bool (*read_totals)(const TraceSource *source, TotalsTaker *take, void *data, const Reading *reading);
 
     /* `number` is a wave's id, or the `part` of a run of records. */

@@ -83,7 +83,7 @@ typedef struct {
     TraceSource *source;
     TraceIndex index;
     Code code;
-    bool has_launches, has_coarse_launches;
+    bool has_launches, has_coarse_launches, has_whole_text;
     const Text *architecture;    /* "gfx942"; or only the generation, "gfx9"; or NULL */
     Architectures architectures; /* what that and the opcodes of the code allow */
     Results results;

@@ -35,11 +35,6 @@ static WaveContents contents_of(const DecodedWave *wave) {
     return (WaveContents){wave->instructions.items, wave->links.items, wave->instructions.count, wave->links.count};
 }
 
-static void note_fault(Faults *faults, int64_t time) {
-    if (!faults->count++)
-        faults->first_time = time;
-}
-
 static void add_up(DecodedWave *wave, const Trace *trace) {
     WaveFacts *facts = &wave->facts;
     Cost total = {0};
@@ -47,13 +42,13 @@ static void add_up(DecodedWave *wave, const Trace *trace) {
     walk.overlaps = false; /* nobody asks for a whole wave's, and this loop is the faster for it */
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
         if (UNLIKELY(instruction.row == UNMATCHED_ROW)) {
-            note_fault(&facts->unmatched, instruction.time);
+            add_fault(&facts->unmatched, instruction.time);
             continue;
         }
         if (UNLIKELY(instruction.row == NO_ROW) && trace->code.present)
-            note_fault(&facts->unknown_line, instruction.time);
+            add_fault(&facts->unknown_line, instruction.time);
         if (UNLIKELY(instruction.stall > instruction.duration))
-            note_fault(&facts->stall_above_duration, instruction.time);
+            add_fault(&facts->stall_above_duration, instruction.time);
         cost_add(&total, &instruction);
     }
     facts->total = total;
@@ -152,7 +147,9 @@ static bool may_proceed(const Trace *trace, sqtt_error *err) {
 
 bool waves_open(WaveStream *stream, Trace *trace, const WaveList *waves, unsigned how, sqtt_error *err) {
     Decoding *decoding = trace->domain->decoding;
-    *stream = (WaveStream){.trace = trace, .stores = !decoding->one_pass || how & WAVES_READ_AGAIN};
+    *stream = (WaveStream){.trace = trace,
+                           .stores = !decoding->one_pass || how & WAVES_READ_AGAIN,
+                           .lacks_some = trace->index.is_incomplete};
     if (how & WAVES_WITH_LINKS)
         stream->links = LINKS_NEEDED;
     else if (!decoding->one_pass)
@@ -171,8 +168,9 @@ static void report_faults(const Trace *trace, WaveId id, const WaveFacts *facts)
         Faults faults;
     } all[] = {{DIAGNOSTIC_UNMATCHED_INSTRUCTION, facts->unmatched},
                {DIAGNOSTIC_UNKNOWN_LINE, facts->unknown_line},
-               {DIAGNOSTIC_STALL_ABOVE_DURATION, facts->stall_above_duration}};
-    if (!facts->unmatched.count && !facts->unknown_line.count && !facts->stall_above_duration.count)
+               {DIAGNOSTIC_STALL_ABOVE_DURATION, facts->stall_above_duration},
+               {DIAGNOSTIC_UNCERTAIN_MATCH, facts->slips}};
+    if (!(facts->unmatched.count | facts->unknown_line.count | facts->stall_above_duration.count | facts->slips.count))
         return;
     Tally tally = {0};
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -258,7 +256,7 @@ Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
                         stream->undecoded.items[stream->next_undecoded] == traced->wave->id;
     if (!(is_undecoded ? take_decoded(stream, traced, err) : take_stored(stream, traced, err)))
         return STEP_FAILED;
-    stream->lacks_some |= !traced->is_read;
+    stream->lacks_some |= !traced->is_read || traced->facts.slips.count;
     return STEP_MORE;
 }
 

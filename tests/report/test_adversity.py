@@ -135,6 +135,7 @@ class Surroundings(CommandTest):
         (trace / "b").symlink_to("a")
         (trace / "self.csv").symlink_to("self.csv")
         self.assertEqual(self.folded("capture"), expected)
+        (trace / "x.att").unlink()
         for name in ("shaderdata_0_0.json", "se0_sm0_sl0_wv0.json", "filenames.json", "../*.out"):
             for make in (os.mkfifo, lambda path: path.symlink_to(path.name)):
                 with self.subTest(name=name, make=make):

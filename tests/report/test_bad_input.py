@@ -17,7 +17,7 @@ class Inputs(CommandTest):
     def test_an_empty_folder(self):
         self.assertRegex(self.refusal("info", self.home), "home: no thread trace.*rocprofv3 --att")
         (self.home / "1_shader_engine_0_1.att").touch()
-        self.assertIn("raw .att traces but no decoded folder", self.refusal("info", self.home))
+        self.assertIn("1_shader_engine_0_1.att: the raw trace is empty", self.refusal("info", self.home))
 
     def test_every_file_cut_short(self):
         trace = self.copy_example()

@@ -54,7 +54,7 @@ class Faults(CommandTest):
         self.expect("lost", "decoded-to-nothing", "--att-shader-engine-mask")
         shutil.rmtree(trace.parent)
         self.write("run/7_5_shader_engine_0_1.att", "")
-        self.expect("lost", "decoded-to-nothing", "--att-library-path")
+        self.expect("lost", "unreadable-file", "the raw trace is empty")
 
     def test_a_choice_of_folders_does_not_blame_the_others_raw_traces(self):
         for dispatch in (1, 2):

@@ -108,6 +108,6 @@ void memory_trace_close(MemoryTrace *memory) {
     vec_free(&memory->all);
     trace_release(memory->trace);
     domain_free(&memory->domain);
-    store_clear(&memory->decoding.store);
+    spool_clear(&memory->decoding.store);
     context_release(memory->decoding.context);
 }

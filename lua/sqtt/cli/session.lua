@@ -144,15 +144,18 @@ function Session:leave_out(reason)
   )
 end
 
+-- These ask something of the user, or rest on a guess.
+local SPOKEN_NOTES = { ["no-disassembler"] = true, ["inferred-load-address"] = true, ["unnamed-counters"] = true }
+
 ---Tells the user of warnings that are new.
 function Session:warn()
   for row in
     ((self.captures[1] or self.closed[1]) and not runtime.run.quiet and self:diagnostics() or sqtt.table {}):rows()
   do
-    if row.severity == "warning" and row.count > (self.reported[row.name] or 0) then
+    if (row.severity == "warning" or SPOKEN_NOTES[row.name]) and row.count > (self.reported[row.name] or 0) then
       self.reported[row.name] = row.count
       local example = row.example and (row.count > 1 and ". The first: " or ": ") .. row.example or ""
-      runtime.say("warning", ("%s (%s): %s%s"):format(row.name, format.number(row.count), row.message, example))
+      runtime.say(row.severity, ("%s (%s): %s%s"):format(row.name, format.number(row.count), row.message, example))
     end
   end
 end

@@ -26,7 +26,12 @@ local Capture = {}
 ---@field kernel? string Only kernels with this in their name or symbol.
 ---@field domain? string|string[] Only domains with this in their name; or, as a list, those with these whole names.
 ---@field shard? string "I/N": only every Nth domain in the order of their names, from the Ith.
----@field code_objects? string|string[] ELF files to take funcmaps from, in place of those found.
+---@field code_objects? string|string[] ELF files to take funcmaps and code from, in place of those found.
+---@field source_dir? string|string[] Folders under which `sources` looks for the files that the capture has no copy of.
+---@field from_raw? boolean Decode the .att files even where there is a ui_output folder.
+---@field load_address? string|string[] "ID=ADDRESS": where a code object was loaded, if a raw trace does not say.
+---@field objdump? string The llvm-objdump that gives the instructions of a raw trace their operands, or "none".
+---@field counter_names? string The counters of a raw trace, in their order, with commas between them.
 ---@field regions? sqtt.Regions Scopes that stand in for the markers.
 ---@field no_demangle? boolean Leave symbols as they are written.
 ---@field raw_clock? boolean Do not correct marker times by their packed clock.
@@ -108,6 +113,7 @@ local Capture = {}
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
 ---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
+---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those.
 ---@return sqtt.Table
 function Capture:domains() end
 
@@ -244,7 +250,8 @@ function Capture:wait_links(options) end
 ---@return sqtt.Table
 function Capture:access_patterns(options) end
 
----A row for each line of the source files that the profiler copied into the capture: `domain path number text`.
+---A row for each line of the source files that the profiler copied into the capture, or that are under `source_dir`:
+---`domain path number text`.
 ---@return sqtt.Table
 function Capture:sources() end
 
@@ -299,7 +306,7 @@ function Capture:code_objects() end
 function Capture:sections() end
 
 ---A row for each instruction as the profiler stated it, whatever the filters: `domain file line code_object address
----text function hits latency stall idle`. `file` is "code.json" or the name of a stats CSV.
+---text function hits latency stall idle`. `file` is "code.json" or the name of a stats CSV. A raw trace has no totals.
 ---@param options? { stats?: boolean } Read the stats CSV too.
 ---@return sqtt.Table
 function Capture:recorded_totals(options) end

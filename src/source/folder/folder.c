@@ -229,6 +229,16 @@ static void free_source(TraceSource *source) {
     free(source);
 }
 
+bool folder_lacks_waves(const FoundFolder *folder, int threads, bool *lacks_waves, const Reading *outside) {
+    const Reading reading = reading_in(outside, folder->mount);
+    Manifest manifest = {0};
+    bool ok = manifest_read(&manifest, folder->path, threads, &reading);
+    for (size_t i = 0; ok && i < manifest.waves.count; i++)
+        *lacks_waves |= manifest.waves.items[i].size == MISSING;
+    manifest_clear(&manifest);
+    return ok || is_damage(reading.err);
+}
+
 TraceSource *folder_source_new(const FoundFolder *folder, ObjectFiles *objects, int threads) {
     static const SourceFunctions functions = {
         .index = index_folder,

@@ -28,7 +28,11 @@ static const char *kind_of_member(const char *name) {
 }
 
 /* What is no regular file, or leads out of the folder, is no part of the capture. */
-bool folder_visit_files(const FoundFolder *folder, FileVisitor *visit, void *data, sqtt_error *err) {
+bool folder_visit_files(const FoundFolder *domain, FileVisitor *visit, void *data, sqtt_error *err) {
+    const FoundFolder *folder =
+        domain->is_raw_only ? &(FoundFolder){domain->decoded, domain->decoded, .mount = domain->mount} : domain;
+    if (!folder->path)
+        return true;
     Listing listing = {0};
     Path path, parent;
     bool ok = listing_read(&listing, folder->mount, folder->path, NULL, err);

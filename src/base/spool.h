@@ -1,0 +1,35 @@
+/* Bytes that are kept for later: in memory up to a budget, and beyond it in a temporary file that has no name. Any
+ * thread may add and read. A zeroed spool is empty, and has no budget. */
+#pragma once
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "base/chars.h"
+
+typedef struct {
+    size_t budget, bytes_in_memory;
+    Arena memory;
+    int file;
+    int64_t file_size;
+    bool has_file, is_full; /* the second: the file cannot be made, or cannot grow */
+    size_t readers;         /* what may still point into it */
+    pthread_mutex_t lock;
+} Spool;
+
+typedef struct {
+    const char *memory; /* NULL if it is in the file */
+    int64_t offset;
+    size_t size;
+} Spooled;
+
+/* Keeps the parts as one piece. False if there is no room anywhere. */
+bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece);
+/* A piece that is in the file is read into `scratch`. NULL on failure. */
+const void *spool_get(const Spool *spool, Spooled piece, Buffer *scratch, sqtt_error *err);
+void spool_clear(Spool *spool);
+
+/* `items` may be NULL if there are none. */
+static inline Chars bytes_of(const void *items, size_t size) {
+    return size ? (Chars){items, (const char *)items + size} : chars_of_string("");
+}

@@ -1,0 +1,17 @@
+/* What is kept of raw traces while their domains come and go: each file is decoded once, and each function listed once.
+ */
+#pragma once
+
+#include "source/raw/engine.h"
+#include "source/raw/objdump.h"
+#include "source/raw/raw.h"
+
+struct RawCache {
+    const Discovery *found;
+    Decoding *decoding;
+    RawSettings settings;
+    RawEngine *engines;  /* one for each of found->raw_files */
+    ObjectCode *objects; /* one for each of found->objects */
+    Mnemonics mnemonics;
+    Objdump objdump;
+};

@@ -1,0 +1,337 @@
+/* The tokens of MI200, MI300 and MI350: 2 to 8 bytes each, with their type in the lowest 4 bits. */
+#include "source/raw/gfx9_wave.h"
+#include "source/raw/tokens.h"
+
+enum {
+    NOTICE,
+    TIMESTAMP,
+    WRITE,
+    START,
+    ALLOCATION,
+    COMPUTE_WRITE,
+    END,
+    INSTRUCTION = 10,
+    NEW_ADDRESS,
+    SHADERDATA,
+    ISSUE,
+    SAMPLE,
+    OTHER_COMPUTE_WRITE
+};
+enum { RESYNC = 1, DATA_LOST = 2, CONTEXT_SAVE = 6 };
+enum { REFUSED = 1, ISSUED = 2 };
+enum { CUS = 16, SIMDS = 4, SLOTS = 10, LONGEST_TOKEN = 8 };
+
+static const uint8_t TOKEN_BYTES[16] = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
+
+typedef struct {
+    Recorder *recorder;
+    int64_t clock, origin;
+    int64_t claimed; /* the offset of a token that a resync has used up */
+    uint32_t phase;
+    bool must_resync, is_damaged;
+    Registers registers;
+    LocationId residents[CUS][SIMDS][SLOTS]; /* entry points, plus 1 */
+    Gfx9Wave *waves[SIMDS][16];              /* made when first needed */
+    Gfx9Wave *running[SIMDS][16];            /* those of them that are, or NULL */
+} Decoder;
+
+static Place place_in(uint64_t word) {
+    return place_of(bits(word, 6, 9), bits(word, 14, 15), bits(word, 10, 13));
+}
+
+static LocationId *resident_at(Decoder *decoder, Place place) {
+    return &decoder->residents[place_cu(place)][place_simd(place)][place_slot(place)];
+}
+
+static bool is_on_target(const Decoder *decoder, uint64_t word) {
+    return (int)bits(word, 6, 9) == decoder->recorder->engine->traced_cu && !bits(word, 5, 5);
+}
+
+/* NULL unless it is open. */
+static Gfx9Wave *wave_at(const Decoder *decoder, Place place) {
+    Gfx9Wave *wave = decoder->waves[place_simd(place)][place_slot(place)];
+    return wave && wave->mode != CLOSED ? wave : NULL;
+}
+
+static void note_mode(Decoder *decoder, Gfx9Wave *wave) {
+    Place place = wave->open.facts.place;
+    decoder->running[place_simd(place)][place_slot(place)] = wave->mode == RUNNING ? wave : NULL;
+}
+
+static void begin_wave(Decoder *decoder, Place place, LocationId entry) {
+    Gfx9Wave **wave = &decoder->waves[place_simd(place)][place_slot(place)];
+    if (!*wave && (*wave = malloc(sizeof **wave)))
+        memset(*wave, 0, offsetof(Gfx9Wave, open.rows));
+    recorder_check(decoder->recorder, *wave);
+    if (!*wave)
+        return;
+    gfx9_open(decoder->recorder, *wave, place, decoder->clock, entry);
+    note_mode(decoder, *wave);
+}
+
+static void switch_context(Decoder *decoder, Gfx9Wave *wave) {
+    if (wave->mode == ASKED_TO_SAVE) {
+        gfx9_add_row(decoder->recorder, wave, (Row){decoder->clock, decoder->clock + 4, 0, CONTEXT});
+        wave->mode = SAVED;
+    } else if (wave->mode == SAVED) {
+        wave->mode = RETURNING;
+    }
+}
+
+static void take_start(Decoder *decoder, uint64_t word) {
+    enum { ORDINARY_COUNT = 64 };
+    Place place = place_in(word);
+    LocationId entry = entry_point(&decoder->registers, decoder->recorder, bits(word, 16, 18));
+    if (is_on_target(decoder, word)) {
+        Gfx9Wave *wave = wave_at(decoder, place);
+        if (bits(word, 22, 28) > ORDINARY_COUNT) {
+            if (wave)
+                switch_context(decoder, wave);
+            return;
+        }
+        if (!wave)
+            begin_wave(decoder, place, entry);
+    }
+    if (!*resident_at(decoder, place))
+        record_launch(decoder->recorder, decoder->clock, place, true, entry, (int)bits(word, 29, 31));
+    *resident_at(decoder, place) = entry + 1;
+}
+
+static void take_end(Decoder *decoder, uint64_t word) {
+    Recorder *recorder = decoder->recorder;
+    Place place = place_in(word);
+    if (is_on_target(decoder, word)) {
+        Gfx9Wave *wave = wave_at(decoder, place);
+        if (!wave || wave->mode != RUNNING)
+            return;
+        wave->open.facts.end = decoder->clock + 4;
+        wave->open.facts.has_ended = true;
+        gfx9_deliver(recorder, wave);
+        note_mode(decoder, wave);
+    }
+    LocationId *resident = resident_at(decoder, place);
+    if (*resident) {
+        record_launch(recorder, decoder->clock, place, false, *resident - 1, NO_WORKGROUP);
+    } else if (!recorder->engine->losses) { /* the wave is older than the trace */
+        record_launch(recorder, 0, place, true, NOWHERE, NO_WORKGROUP);
+        record_launch(recorder, 0, place, false, NOWHERE, NO_WORKGROUP);
+    }
+    *resident = 0;
+}
+
+static void take_notice(Decoder *decoder, uint32_t number) {
+    decoder->must_resync = number == RESYNC;
+    decoder->recorder->engine->losses += number == DATA_LOST;
+    for (uint32_t i = 0; (number == DATA_LOST || number == CONTEXT_SAVE) && i < SIMDS * SLOTS; i++) {
+        Gfx9Wave *wave = wave_at(decoder, place_of(0, i / SLOTS, i % SLOTS));
+        if (!wave)
+            continue;
+        wave->open.facts.spans_loss |= number == DATA_LOST;
+        wave->mode = number == CONTEXT_SAVE ? ASKED_TO_SAVE : wave->mode;
+        note_mode(decoder, wave);
+    }
+}
+
+/* Of a wave that is not running: one whose start was lost, or one on its way back from a trap. */
+static void take_stray_instruction(Decoder *decoder, uint64_t word) {
+    Place place = place_of((uint64_t)decoder->recorder->engine->traced_cu, bits(word, 9, 10), bits(word, 5, 8));
+    Gfx9Wave *wave = wave_at(decoder, place);
+    if (!wave) {
+        begin_wave(decoder, place, NOWHERE);
+    } else if (wave->mode == RETURNING && bits(word, 11, 15) == SETS_PC) {
+        gfx9_resume(decoder->recorder, wave, decoder->clock);
+        note_mode(decoder, wave);
+    }
+}
+
+static void take_write(Decoder *decoder, uint64_t word) {
+    uint32_t number = bits(word, 15, 15) ? bits(word, 16, 31) : 0;
+    if (number == CODE_CHANNEL)
+        write_code_channel(&decoder->registers, decoder->recorder, bits(word, 5, 7) ^ 4, bits(word, 32, 63));
+    else if (number == CLOCK_CHANNEL)
+        write_clock_channel(&decoder->registers, decoder->recorder, decoder->clock, bits(word, 32, 63));
+}
+
+static void take_compute_write(Decoder *decoder, uint64_t word) {
+    uint32_t queue = bits(word, 5, 7) ^ 4, number = bits(word, 9, 15), value = bits(word, 16, 47);
+    write_compute_register(&decoder->registers, queue, number, value);
+    if (!number && value & 1)
+        record_dispatch(&decoder->registers, decoder->recorder, queue);
+}
+
+/* The samples of one moment come one compute unit after another. */
+static void take_sample(Decoder *decoder, uint64_t word) {
+    Recorder *recorder = decoder->recorder;
+    CounterSample sample;
+    if (bits(word, 5, 5))
+        return;
+    memset(&sample, 0, sizeof sample);
+    sample.se = (uint16_t)recorder->se;
+    sample.cu = (uint16_t)bits(word, 6, 9);
+    sample.bank = (uint16_t)bits(word, 10, 11);
+    sample.time = max_i64(decoder->clock - INT64_C(4) * sample.cu, 0);
+    for (int i = 0; i < COUNTERS_PER_BANK; i++)
+        sample.values[i] = bits(word, 12 + 13 * i, 24 + 13 * i);
+    record_item(recorder, &recorder->counters, &sample, sizeof sample);
+    recorder->engine->counter_banks = (int)max_i64(recorder->engine->counter_banks, sample.bank + 1);
+}
+
+/* Every pattern of bits is a token. This is the one thing that shows damage. */
+static bool has_impossible_slot(uint64_t word) {
+    static const uint8_t slot_bit[16] = {
+        [START] = 10, [ALLOCATION] = 10, [END] = 10, [SHADERDATA] = 10, [INSTRUCTION] = 5, [NEW_ADDRESS] = 5};
+    return slot_bit[word & 15] && (word >> slot_bit[word & 15] & 15) >= SLOTS;
+}
+
+static __attribute__((noinline)) void take_rare_token(Decoder *decoder, uint64_t word) {
+    Recorder *recorder = decoder->recorder;
+    Gfx9Wave *wave;
+    if ((decoder->is_damaged = has_impossible_slot(word)))
+        return;
+    switch (word & 15) {
+    case NOTICE:
+        take_notice(decoder, bits(word, 13, 15));
+        break;
+    case WRITE:
+        take_write(decoder, word);
+        break;
+    case START:
+        take_start(decoder, word);
+        break;
+    case COMPUTE_WRITE:
+    case OTHER_COMPUTE_WRITE:
+        take_compute_write(decoder, word);
+        break;
+    case END:
+        take_end(decoder, word);
+        break;
+    case INSTRUCTION:
+        take_stray_instruction(decoder, word);
+        break;
+    case NEW_ADDRESS:
+        if ((wave = decoder->running[bits(word, 9, 10)][bits(word, 5, 8)]))
+            fill_anchor(recorder, &wave->open, location_of_address(&decoder->registers, recorder, word >> 16 << 2));
+        break;
+    case SHADERDATA:
+        record_item(recorder, &recorder->records, &(Record){decoder->clock, bits(word, 16, 47), place_in(word), 0},
+                    sizeof(Record));
+        break;
+    case SAMPLE:
+        take_sample(decoder, word);
+        break;
+    default:
+        break;
+    }
+}
+
+static inline void take_issue(Decoder *decoder, uint32_t word, int64_t now) {
+    Gfx9Wave *const *waves = decoder->running[bits(word, 5, 6)];
+    for (uint32_t statuses = bits(word, 8, 27); statuses;) {
+        int shift = __builtin_ctz(statuses) & ~1;
+        uint32_t status = statuses >> shift & 3;
+        Gfx9Wave *wave = waves[shift / 2];
+        statuses ^= status << shift;
+        if (UNLIKELY(!wave))
+            continue;
+        if (status == ISSUED)
+            gfx9_issue(decoder->recorder, wave, now);
+        else if (status == REFUSED)
+            gfx9_refuse(wave, now);
+        else
+            gfx9_end_wait(decoder->recorder, wave, now);
+    }
+}
+
+/* Takes the tokens that begin before `limit`, up to a resync or damage. Gives where it stopped. */
+static const uint8_t *take_tokens(Decoder *decoder, const uint8_t *at, const uint8_t *limit) {
+    int64_t now = decoder->clock;
+    while (at < limit) {
+        uint32_t word = (uint32_t)word_at(at), type = word & 15;
+        if (type == ISSUE) {
+            now += word >> 2 & 4;
+            take_issue(decoder, word, now);
+            at += TOKEN_BYTES[ISSUE];
+            continue;
+        }
+        if (!(word & 0xE00F)) { /* a notice that only passes time */
+            now += word >> 2 & 0x3FC;
+            at += TOKEN_BYTES[NOTICE];
+            continue;
+        }
+        now += word >> 2 & (type == NOTICE ? 0x3FC : 4);
+        Gfx9Wave *wave = decoder->running[bits(word, 9, 10)][bits(word, 5, 8)];
+        if (LIKELY(type == INSTRUCTION && wave)) {
+            if (LIKELY(wave->untyped))
+                gfx9_settle(decoder->recorder, wave, bits(word, 11, 15), now, bits(word, 9, 10), &decoder->phase);
+            if (UNLIKELY(wave->mode != RUNNING))
+                note_mode(decoder, wave);
+            at += TOKEN_BYTES[INSTRUCTION];
+            continue;
+        }
+        decoder->clock = now;
+        take_rare_token(decoder, word_at(at));
+        at += decoder->is_damaged ? 0 : TOKEN_BYTES[type];
+        if (decoder->is_damaged || decoder->must_resync)
+            break;
+    }
+    decoder->clock = now;
+    return at;
+}
+
+/* NULL at the end of the file, where a token that is cut short is dropped. */
+static const uint8_t *whole_token(Recorder *recorder, int64_t offset) {
+    const uint8_t *at = recorder_bytes(recorder, offset, LONGEST_TOKEN);
+    return at && offset + TOKEN_BYTES[*at & 15] <= recorder->size ? at : NULL;
+}
+
+/* Deltas cannot span a long pause. The timestamp that says how long it was comes a few tokens after the resync. */
+static void resync(Decoder *decoder, int64_t offset) {
+    decoder->must_resync = false;
+    for (const uint8_t *at; (at = whole_token(decoder->recorder, offset)); offset += TOKEN_BYTES[*at & 15]) {
+        uint64_t word = word_at(at);
+        int64_t count = (int64_t)(word >> 16);
+        if ((word & 15) == TIMESTAMP) {
+            decoder->origin = decoder->origin ? decoder->origin : count - decoder->clock + 4;
+            decoder->clock = count > decoder->origin ? (count - decoder->origin) & ~INT64_C(3) : decoder->clock;
+        } else if ((word & 15) != NOTICE || bits(word, 13, 15) != RESYNC) {
+            continue;
+        }
+        decoder->claimed = offset;
+        return;
+    }
+}
+
+static void take_file(Decoder *decoder) {
+    Recorder *recorder = decoder->recorder;
+    int64_t offset = sizeof(uint64_t);
+    for (const uint8_t *at; !decoder->is_damaged && (at = whole_token(recorder, offset));) {
+        if (offset == decoder->claimed) {
+            offset += TOKEN_BYTES[*at & 15];
+            continue;
+        }
+        int64_t limit = max_i64(recorder->window_end - LONGEST_TOKEN, offset + 1);
+        limit = decoder->claimed > offset ? min_i64(limit, decoder->claimed) : limit;
+        offset += take_tokens(decoder, at, at + (limit - offset)) - at;
+        if (decoder->must_resync)
+            resync(decoder, offset);
+    }
+    recorder->engine->stopped_at = decoder->is_damaged ? offset : MISSING;
+}
+
+void decode_gfx9(Recorder *recorder, uint64_t header) {
+    enum { MI300 = 5, MI350 = 6, FIRST_PHASE = 15 };
+    Decoder decoder = {.recorder = recorder, .phase = FIRST_PHASE};
+    uint32_t gpu = bits(header, 13, 15); /* profilers of 2025 call every GPU an MI200 */
+    recorder->engine->lds_unit = gpu == MI350 ? CDNA4_LDS_UNIT : gpu == MI300 ? LDS_UNIT : 0;
+    recorder->engine->traced_cu = (int)bits(header, 20, 24);
+    take_file(&decoder);
+    for (int i = 0; i < SIMDS * SLOTS; i++) {
+        Gfx9Wave *wave = decoder.waves[i / SLOTS][i % SLOTS];
+        if (wave && wave->mode != CLOSED)
+            gfx9_deliver(recorder, wave);
+        if (wave)
+            open_wave_free(&wave->open);
+        free(wave);
+    }
+    registers_free(&decoder.registers);
+}

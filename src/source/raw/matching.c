@@ -1,0 +1,354 @@
+#include "source/raw/matching.h"
+
+#define INLINED static inline __attribute__((always_inline))
+
+enum { MOST_MISSES = 1000, NOT_PINNED = -1 };
+
+typedef struct {
+    const Matcher *matcher;
+    const RawWave *wave;
+    const Line *lines;
+    DecodedWave *decoded;
+    uint8_t *marks;
+
+    RowReader reader;
+    Row row;       /* the one in hand */
+    size_t number; /* its own */
+    size_t limit;  /* up to this row there is no anchor, and there is room */
+    const Anchor *anchor, *anchors_end;
+
+    InstructionPacker packer;
+    int64_t last_end;
+    int32_t expected, last_line;
+    int misses, skips;
+    int32_t mute_wait; /* a barrier wait that ran just before the row in hand; or NOT_PINNED */
+} Walk;
+
+INLINED void put(Walk *walk, Row row, int32_t line) {
+    pack_at_row(&walk->packer, row.time, row.stall, row.end - row.time, row.category, line, 0);
+    walk->last_end = row.end;
+}
+
+INLINED int32_t successor(const Line *line, Row row) {
+    return row.category == JUMP ? line->target : line->next;
+}
+
+/* A barrier wait that left no token lasts from the row before it to this one, and takes at least a cycle if it can. */
+static void put_mute_wait(Walk *walk) {
+    int64_t start = walk->last_end;
+    walk->row.time += walk->row.time == start && walk->row.end > start + 1;
+    put(walk, (Row){start, max_i64(start, walk->row.time), 0, IMMED}, walk->mute_wait);
+    walk->mute_wait = NOT_PINNED;
+}
+
+static void advance(Walk *walk, int32_t line) {
+    if (walk->mute_wait != NOT_PINNED)
+        put_mute_wait(walk);
+    put(walk, walk->row, line);
+    walk->last_line = line;
+    if (++walk->number < walk->wave->row_count)
+        walk->row = read_row(&walk->reader);
+}
+
+static void assign(Walk *walk, int32_t line) {
+    walk->expected = successor(&walk->lines[line], walk->row);
+    walk->misses = 0;
+    advance(walk, line);
+}
+
+/* Nearly every row goes this way, so its state is in registers. */
+static void assign_plain_rows(Walk *walk) {
+    const Line *lines = walk->lines;
+    RowReader reader = walk->reader;
+    InstructionPacker packer = walk->packer;
+    Row row = walk->row;
+    int32_t expected = walk->expected, last_line = walk->last_line;
+    int64_t last_end = walk->last_end;
+    size_t left = walk->limit - walk->number;
+    for (; left && lines[expected].plain_fits >> row.category & 1; left--, row = read_row(&reader)) {
+        pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, expected & INT32_MAX, 0);
+        last_end = row.end;
+        last_line = expected;
+        expected = successor(&lines[expected], row);
+    }
+    walk->misses = left == walk->limit - walk->number ? walk->misses : 0;
+    walk->number = walk->limit - left;
+    walk->reader = reader;
+    walk->packer = packer;
+    walk->row = row;
+    walk->expected = expected;
+    walk->last_line = last_line;
+    walk->last_end = last_end;
+}
+
+/* Sets `limit`. A step may put one row past it, and each may have a mute wait before it. */
+static bool make_room(Walk *walk) {
+    enum { BATCH = 4096, ROOM = 2 * MOST_PACKED_PER_INSTRUCTION };
+    __typeof__(walk->decoded->instructions) *packed = &walk->decoded->instructions;
+    size_t batch = min_size(BATCH, walk->wave->row_count - walk->number);
+    packed->count = walk->packer.next ? (size_t)(walk->packer.next - packed->items) : 0;
+    if (!vec_reserve(packed, packed->count + (batch + 2) * ROOM))
+        return false;
+    walk->packer.next = packed->items + packed->count;
+    walk->limit = walk->number + batch;
+    if (walk->anchor < walk->anchors_end && walk->anchor->row >= walk->number)
+        walk->limit = min_size(walk->limit, walk->anchor->row);
+    return true;
+}
+
+static bool leave_unmatched(Walk *walk, size_t until) {
+    int32_t line = walk->matcher->program->none ? UNMATCHED_ROW : NO_ROW;
+    for (size_t room = 0; walk->number < min_size(until, walk->wave->row_count); room--) {
+        if (!room) {
+            const Anchor *anchor = walk->anchor;
+            walk->anchor = walk->anchors_end;
+            if (!make_room(walk))
+                return false;
+            walk->anchor = anchor;
+            room = walk->limit - walk->number;
+        }
+        advance(walk, line);
+    }
+    return true;
+}
+
+/* Uses up the anchors that are due. Rows in code that is missing, such as a callee's, are passed over to the next. */
+static bool use_anchors(Walk *walk, int32_t *pinned) {
+    const Program *program = walk->matcher->program;
+    while (walk->anchor < walk->anchors_end && walk->anchor->row <= walk->number &&
+           walk->number < walk->wave->row_count) {
+        Anchor anchor = *walk->anchor++;
+        if (anchor.row != walk->number)
+            continue;
+        int32_t line =
+            anchor.location ? program_find(program, walk->matcher->locations[anchor.location]) : program->none;
+        if (line != program->none) {
+            *pinned = line;
+        } else if (walk->anchor < walk->anchors_end && walk->anchor->row > walk->number) {
+            if (*pinned != NOT_PINNED)
+                advance(walk, *pinned);
+            *pinned = NOT_PINNED;
+            if (!leave_unmatched(walk, walk->anchor->row))
+                return false;
+        }
+    }
+    return true;
+}
+
+static void note_slip(Walk *walk) {
+    add_fault(&walk->decoded->facts.slips, walk->row.time);
+}
+
+/* The walk slides over instructions, and never over rows. False if it must stop. */
+static bool slide(Walk *walk, const Line *line) {
+    note_slip(walk);
+    walk->expected = line->next;
+    return !line->is_landmark && ++walk->misses < MOST_MISSES;
+}
+
+/* A scaled matrix instruction first loads its scales, which the trace does not show. */
+static void widen_scaled(Walk *walk) {
+    Row *row = &walk->row, following = peek_row(walk->reader);
+    int64_t last_cycle = walk->wave->has_ended ? walk->wave->end : 0;
+    int64_t ceiling = following.category ? following.time : last_cycle;
+    if (row->time > walk->last_end) {
+        row->time -= 4;
+        row->end += row->end < ceiling ? 4 : 0;
+    } else if (row->end + 4 <= ceiling) {
+        row->end += 4;
+    }
+}
+
+/* These two take one step, and give false if the walk must stop. */
+static bool step_gfx9(Walk *walk, int32_t pinned) {
+    int32_t at = pinned == NOT_PINNED ? walk->expected : pinned;
+    const Line *line = &walk->lines[at];
+    Category category = walk->row.category;
+    if (pinned != NOT_PINNED || (line->kind == BARRIER_ENTRY && category == MESSAGE)) {
+        assign(walk, at);
+        if (line->kind == BARRIER_ENTRY && walk->number < walk->wave->row_count)
+            advance(walk, pinned != NOT_PINNED || walk->row.category == IMMED ? at : UNMATCHED_ROW);
+        return true;
+    }
+    if (line->kind == NO_CODE || category == UNTYPED)
+        return false;
+    if (line->kind == SILENT) {
+        walk->expected = line->next;
+    } else if (line->plain_fits >> category & 1 || (line->kind == SCALED && category == VALU)) {
+        if (line->kind == SCALED)
+            widen_scaled(walk);
+        assign(walk, at);
+    } else if (peek_row(walk->reader).category == line->kind && category == walk->lines[line->next].kind) {
+        note_slip(walk); /* the two rows came in the wrong order */
+        put(walk, read_row(&walk->reader), at);
+        walk->number++;
+        walk->misses = 0;
+        walk->expected = line->next;
+    } else {
+        return slide(walk, line);
+    }
+    return true;
+}
+
+static bool fits_rdna(const Walk *walk, const Line *line, Category category) {
+    if (line->barrier_wait)
+        return walk->marks[line->barrier_wait] != MUTE && (category == IMMED || category == MESSAGE);
+    return line->plain_fits >> category & 1;
+}
+
+/* An instruction that no lane runs needs no unit. */
+static bool was_skipped(const Line *line, Category category) {
+    return category == IMMED && (line->kind == SMEM || (line->kind >= VMEM && line->kind <= VALU));
+}
+
+/* Whether the rows fit the code after the wait. Like AMD's decoder, it looks at every second row. */
+static bool wait_left_no_row(const Walk *walk, const Line *wait) {
+    enum { FURTHEST = 1 << 12 };
+    RowReader reader = walk->reader;
+    const Line *line = &walk->lines[wait->next];
+    uint8_t first_kind = NO_CATEGORY;
+    Row row = walk->row;
+    for (int i = 0; row.category && i < FURTHEST; i++, row = read_row(&reader)) {
+        const Line *following = &walk->lines[successor(line, row)];
+        if (following->kind == NO_CODE)
+            break;
+        if (line->kind != SILENT && line->kind != UNKNOWN_KIND) {
+            if (!fits_rdna(walk, line, row.category) && !was_skipped(line, row.category))
+                return false;
+            bool tells = row.category != IMMED && line->kind != VALU;
+            if ((tells && first_kind && first_kind != line->kind) || !read_row(&reader).category)
+                break;
+            first_kind = tells ? line->kind : first_kind;
+        }
+        line = following;
+    }
+    return true;
+}
+
+static bool step_rdna(Walk *walk, int32_t pinned) {
+    if (pinned != NOT_PINNED) {
+        while (walk->lines[pinned].kind == SILENT)
+            pinned = walk->lines[pinned].next;
+        if (walk->lines[pinned].kind == NO_CODE)
+            return false;
+        assign(walk, pinned);
+        return true;
+    }
+    const Line *line = &walk->lines[walk->expected];
+    Category category = walk->row.category;
+    uint8_t *mark = &walk->marks[line->barrier_wait];
+    if (line->kind == NO_CODE)
+        return false;
+    if (line->kind == SILENT || line->kind == UNKNOWN_KIND) {
+        walk->expected = line->next;
+        return true;
+    }
+    if (line->barrier_wait && walk->matcher->engine->has_mute_barriers && *mark != LOUD &&
+        (category != IMMED || wait_left_no_row(walk, line))) {
+        *mark = MUTE;
+        walk->mute_wait = walk->mute_wait == NOT_PINNED && walk->number ? walk->expected : walk->mute_wait;
+        walk->expected = line->next;
+        return true;
+    }
+    if (was_skipped(line, category)) {
+        walk->skips++;
+    } else if (!fits_rdna(walk, line, category)) {
+        if (!line->is_waitcnt || !walk->skips)
+            return slide(walk, line);
+        walk->skips--;
+    }
+    *mark = LOUD;
+    assign(walk, walk->expected);
+    return true;
+}
+
+static bool follow_code(Walk *walk) {
+    size_t count = walk->wave->row_count;
+    for (bool goes_on = true; goes_on && walk->number < count;) {
+        int32_t pinned = NOT_PINNED;
+        if (walk->number < walk->limit && walk->mute_wait == NOT_PINNED)
+            assign_plain_rows(walk);
+        if (walk->number >= walk->limit && !(use_anchors(walk, &pinned) && make_room(walk)))
+            return false;
+        if (walk->number == count)
+            break;
+        if (walk->row.category == CONTEXT)
+            advance(walk, pinned == NOT_PINNED ? UNMATCHED_ROW : pinned);
+        else
+            goes_on = (walk->matcher->program->is_rdna ? step_rdna : step_gfx9)(walk, pinned);
+    }
+    return true;
+}
+
+/* Rows can fit the wrong code by chance, but then they do not end where it does. */
+static void check_ending(Walk *walk) {
+    const Line *next = &walk->lines[walk->expected];
+    while (next->kind == SILENT)
+        next = &walk->lines[next->next];
+    if (walk->wave->has_ended && walk->last_line >= 0 && !walk->lines[walk->last_line].ends_wave && !next->ends_wave)
+        add_fault(&walk->decoded->facts.slips, walk->last_end);
+}
+
+/* Leaves the rows in `words`, and gives the anchors. NULL on failure. */
+static const Anchor *fetch_wave(const Matcher *matcher, const RawWave *wave, MatchScratch *scratch, sqtt_error *err) {
+    const Spooled *pieces = matcher->engine->row_pieces.items + wave->first_piece;
+    const int64_t ending = 0;
+    scratch->words.length = 0;
+    for (size_t i = 0; i < wave->piece_count; i++) {
+        const void *bytes = spool_get(matcher->spool, pieces[i], &scratch->piece, err);
+        if (!bytes)
+            return NULL;
+        buffer_add(&scratch->words, bytes, pieces[i].size);
+    }
+    buffer_add(&scratch->words, &ending, sizeof ending);
+    if (!scratch->words.failed)
+        return spool_get(matcher->spool, pieces[wave->piece_count], &scratch->piece, err);
+    fail_memory(err);
+    return NULL;
+}
+
+void match_wave(const Matcher *matcher, const RawWave *wave, DecodedWave *decoded, MatchScratch *scratch) {
+    const Program *program = matcher->program;
+    const Anchor *anchors = fetch_wave(matcher, wave, scratch, &decoded->error);
+    decoded->facts = (WaveFacts){.begin = wave->begin, .end = wave->end, .cu = place_cu(wave->place)};
+    decoded->bytes = (int64_t)scratch->words.length;
+    decoded->has_links = true;
+    if ((decoded->has_failed = !anchors))
+        return;
+    size_t anchor_bytes = matcher->engine->row_pieces.items[wave->first_piece + wave->piece_count].size;
+    Walk walk = {matcher,
+                 wave,
+                 program->lines,
+                 decoded,
+                 scratch->marks.items,
+                 .reader = {(const void *)scratch->words.bytes},
+                 .anchor = anchors,
+                 .anchors_end = anchors + anchor_bytes / sizeof *anchors,
+                 .last_end = wave->begin,
+                 .expected = program->none,
+                 .last_line = UNMATCHED_ROW,
+                 .mute_wait = NOT_PINNED};
+    walk.row = read_row(&walk.reader);
+    if ((program->none && !follow_code(&walk)) || !leave_unmatched(&walk, SIZE_MAX)) {
+        decoded->has_failed = !fail_memory(&decoded->error);
+        return;
+    }
+    decoded->instructions.count = (size_t)(walk.packer.next - decoded->instructions.items);
+    check_ending(&walk);
+    if (wave->spans_loss && program->none && !decoded->facts.slips.count)
+        add_fault(&decoded->facts.slips, wave->begin);
+}
+
+bool clear_marks(MatchScratch *scratch, const Program *program) {
+    if (!vec_reserve(&scratch->marks, (size_t)program->barrier_waits + 1))
+        return false;
+    memset(scratch->marks.items, UNMARKED, (size_t)program->barrier_waits + 1);
+    return true;
+}
+
+void match_scratch_free(void *scratch) {
+    MatchScratch *own = scratch;
+    buffer_free(&own->words);
+    buffer_free(&own->piece);
+    vec_free(&own->marks);
+}

@@ -1,0 +1,198 @@
+#include "source/raw/mnemonics.h"
+
+#include "base/hash.h"
+#include "source/raw/bits.h"
+
+#define AS_ENTRY(name, prefix) {#name, prefix},
+static const struct { const char *name, *prefix; } FORMAT_NAMES[NO_FORMAT] = {FORMATS(AS_ENTRY)};
+
+enum { SHORT_FORMS = 1U << FORMAT_VOP1 | 1U << FORMAT_VOP2 | 1U << FORMAT_VOPC };
+
+static uint64_t key_of(Format format, uint64_t opcode) {
+    return opcode << 8 | format;
+}
+
+static bool add_line(Mnemonics *mnemonics, Chars line) {
+    const char *start = line.start;
+    Chars name = chars_take_until(&line, '\t'), format_name = chars_take_until(&line, '\t');
+    Format format = 0;
+    while (format < NO_FORMAT && !chars_are(format_name, FORMAT_NAMES[format].name))
+        format++;
+    uint64_t hash = hash_bytes(name.start, chars_length(name));
+    return intmap_put_pointer(&mnemonics->lines, key_of(format, strtoul(line.start, NULL, 10)), start) &&
+           intmap_put(&mnemonics->formats_by_name, hash,
+                      intmap_get(&mnemonics->formats_by_name, hash) | UINT64_C(1) << format);
+}
+
+bool mnemonics_load(Mnemonics *mnemonics, Architectures architectures, int generation) {
+    if (mnemonics->architectures == architectures)
+        return true;
+    mnemonics_free(mnemonics);
+    for (Chars rest = catalogue_lines(NULL); chars_length(rest);) {
+        Chars line = chars_take_until(&rest, '\n');
+        if (architectures_of_line(line) & architectures && !add_line(mnemonics, line))
+            return false;
+    }
+    mnemonics->architectures = architectures;
+    mnemonics->generation = generation;
+    return true;
+}
+
+void mnemonics_free(Mnemonics *mnemonics) {
+    intmap_free(&mnemonics->lines);
+    intmap_free(&mnemonics->formats_by_name);
+    *mnemonics = (Mnemonics){0};
+}
+
+typedef struct {
+    Chars name;
+    bool has_operands;
+} Entry;
+
+/* An opcode that the catalogue lacks is still known by its format, which is enough to match it. */
+static Entry write_name(Buffer *text, const Mnemonics *mnemonics, Format format, uint32_t opcode) {
+    const char *line = intmap_get_pointer(&mnemonics->lines, key_of(format, opcode));
+    if (!line) {
+        buffer_format(text, "%s_unknown_", FORMAT_NAMES[format].prefix);
+        for (const char *letter = FORMAT_NAMES[format].name; *letter; letter++)
+            buffer_add_byte(text, (char)(*letter | ' '));
+        buffer_format(text, "_%u", opcode);
+        return (Entry){chars_of_string(""), true};
+    }
+    Chars rest = {line, strchr(line, '\n')}, name = chars_take_until(&rest, '\t');
+    chars_take_until(&rest, '\t');
+    chars_take_until(&rest, '\t');
+    buffer_add(text, name.start, chars_length(name));
+    return (Entry){name, *rest.start != '\t'};
+}
+
+/* A vector instruction that has two encodings says which it is in. */
+static const char *suffix_of(const Mnemonics *mnemonics, Encoded encoded, Entry entry) {
+    uint64_t forms = intmap_get(&mnemonics->formats_by_name, hash_bytes(entry.name.start, chars_length(entry.name)));
+    bool is_short = SHORT_FORMS >> encoded.format & 1;
+    uint32_t source = bits(encoded.words[is_short ? 0 : 1], 0, 8);
+    bool is_dpp = source == DPP || (mnemonics->generation > 9 && (source == DPP8 || source == DPP8_FI));
+    if (is_short) {
+        if (is_dpp || source == SDWA)
+            return is_dpp ? "_dpp" : "_sdwa";
+        return forms >> FORMAT_VOP3 & 1 && entry.has_operands ? "_e32" : "";
+    }
+    if (encoded.format == FORMAT_VINTRP)
+        return "_e32";
+    if (encoded.format != FORMAT_VOP3 && encoded.format != FORMAT_VOP3P)
+        return "";
+    if (is_dpp && mnemonics->generation > 10)
+        return "_e64_dpp";
+    return encoded.format == FORMAT_VOP3 && forms & (SHORT_FORMS | 1U << FORMAT_VINTRP) && entry.has_operands ? "_e64"
+                                                                                                              : "";
+}
+
+/* A counter at its highest value is not waited for. */
+static void write_counts(Buffer *text, uint32_t word, int generation) {
+    bool is_new = generation > 10;
+    const struct {
+        const char *name;
+        uint32_t value, most;
+    } counts[] = {
+        {"vmcnt", is_new ? bits(word, 10, 15) : bits(word, 0, 3) | bits(word, 14, 15) << 4, 63},
+        {"expcnt", is_new ? bits(word, 0, 2) : bits(word, 4, 6), 7},
+        {"lgkmcnt", is_new ? bits(word, 4, 9) : bits(word, 8, generation == 9 ? 11 : 13), generation == 9 ? 15 : 63}};
+    bool waits = false;
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        waits |= counts[i].value != counts[i].most;
+    for (size_t i = 0; i < COUNT_OF(counts); i++)
+        if (!waits || counts[i].value != counts[i].most)
+            buffer_format(text, " %s(%u)", counts[i].name, counts[i].value);
+}
+
+static void write_immediate(Buffer *text, Chars name, uint32_t word, int generation, int64_t *branch_words) {
+    enum { MOST_IN_DECIMAL = 64 };
+    uint32_t value = bits(word, 0, 15);
+    bool is_branch = chars_contain(name, "branch");
+    if (is_branch)
+        *branch_words = (int16_t)value;
+    if (chars_are(name, "s_waitcnt"))
+        write_counts(text, word, generation);
+    else if (is_branch || ((chars_are(name, "s_nop") || chars_are(name, "s_sleep") || chars_are(name, "s_setprio")) &&
+                           value <= MOST_IN_DECIMAL))
+        buffer_format(text, " %u", value);
+    else if (chars_end_with(name, "cnt"))
+        buffer_format(text, " 0x%x", value);
+    else
+        buffer_add_string(text, " …");
+}
+
+static void write_buffer_operands(Buffer *text, const uint32_t *words, int generation) {
+    enum { LAST_SGPR = 101, ZERO = 128 };
+    uint32_t mode = generation == 11 ? bits(words[1], 22, 23) : bits(words[0], 12, 13);
+    uint32_t descriptor = 4 * bits(words[1], 16, 20), scalar_offset = bits(words[1], 24, 31);
+    buffer_format(text, " …, %s, s[%u:%u], ", mode ? "v…" : "off", descriptor, descriptor + 3);
+    if (scalar_offset <= LAST_SGPR)
+        buffer_format(text, "s%u", scalar_offset);
+    else
+        buffer_add_string(text, scalar_offset == ZERO ? "0" : "…");
+    buffer_format(text, "%s%s", mode & 2 ? " idxen" : "", mode & 1 ? " offen" : "");
+    if (bits(words[0], 0, 11))
+        buffer_format(text, " offset:%u", bits(words[0], 0, 11));
+}
+
+static bool has_scratch_address(Encoded encoded, const Mnemonics *mnemonics) {
+    const uint32_t *words = encoded.words;
+    if (mnemonics->generation > 10)
+        return mnemonics->generation == 11 ? bits(words[1], 23, 23) : bits(words[1], 17, 17);
+    if (mnemonics->generation == 10)
+        return bits(words[1], 16, 22) == 0x7D;
+    return mnemonics->architectures & (1 << CDNA3 | 1 << CDNA4) ? bits(words[0], 13, 13)
+                                                                : bits(words[1], 16, 22) == 0x7F;
+}
+
+/* From gfx10 on, an atomic counts as a load only if it returns the old value. */
+static const char *return_flag(Encoded encoded, int generation) {
+    if (generation == 12)
+        return bits(encoded.words[1], 20, 20) ? " th:TH_ATOMIC_RETURN" : "";
+    int bit = generation == 11 || encoded.format == FORMAT_MUBUF ? 14 : encoded.format == FORMAT_MIMG ? 13 : 16;
+    return generation > 9 && bits(encoded.words[0], bit, bit) ? " glc" : "";
+}
+
+static void write_operands(Buffer *text, const Mnemonics *mnemonics, Encoded encoded, Chars name) {
+    const uint32_t *words = encoded.words + (encoded.format == FORMAT_VOP3PX2 ? 2 : 0);
+    int generation = mnemonics->generation;
+    uint32_t base = 2 * bits(words[0], 0, 5);
+    if (encoded.format == FORMAT_SOPK && chars_start_with(name, "s_waitcnt"))
+        buffer_format(text, " …, 0x%x", bits(words[0], 0, 15));
+    else if (chars_start_with(name, "s_load"))
+        buffer_format(text, " …, s[%u:%u], …", base, base + 1);
+    else if (encoded.format == FORMAT_MUBUF)
+        write_buffer_operands(text, words, generation);
+    else if (chars_start_with(name, "scratch_"))
+        buffer_format(text, chars_contain(name, "store") ? " %s, …" : " …, %s, …",
+                      has_scratch_address(encoded, mnemonics) ? "v…" : "off");
+    else
+        buffer_add_string(text, " …");
+    if (chars_contain(name, "f8f6f4") && bits(words[0], 8, 10))
+        buffer_format(text, " cbsz:%u", bits(words[0], 8, 10));
+    if (chars_contain(name, "f8f6f4") && bits(words[1], 29, 31))
+        buffer_format(text, " blgp:%u", bits(words[1], 29, 31));
+    if (chars_contain(name, "_atomic") && encoded.format != FORMAT_SMEM)
+        buffer_add_string(text, return_flag(encoded, generation));
+    if (encoded.format == FORMAT_MUBUF && generation <= 10 && bits(words[0], 16, 16))
+        buffer_add_string(text, " lds");
+}
+
+void write_instruction(Buffer *text, const Mnemonics *mnemonics, Encoded encoded, int64_t *branch_words) {
+    if (encoded.format == NO_FORMAT) {
+        buffer_format(text, ".long 0x%08x", encoded.words[0]);
+        return;
+    }
+    Entry entry = write_name(text, mnemonics, encoded.format, encoded.opcode);
+    buffer_add_string(text, suffix_of(mnemonics, encoded, entry));
+    if (entry.has_operands && encoded.format == FORMAT_SOPP)
+        write_immediate(text, entry.name, encoded.words[0], mnemonics->generation, branch_words);
+    else if (entry.has_operands)
+        write_operands(text, mnemonics, encoded, entry.name);
+    if (encoded.format == FORMAT_VOPD) {
+        buffer_add_string(text, " :: ");
+        write_name(text, mnemonics, FORMAT_VOPD, bits(encoded.words[0], 17, 21));
+        buffer_add_string(text, " …");
+    }
+}

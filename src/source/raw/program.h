@@ -1,0 +1,33 @@
+/* The code as matching sees it: which rows fit each instruction, and where a wave goes next. */
+#pragma once
+
+#include "source/raw/engine.h"
+#include "source/raw/rows.h"
+
+/* The kinds of instruction beside those that a Category names. A silent one leaves no row. */
+enum { BRANCH = UNTYPED + 1, SCALED, BARRIER_ENTRY, SILENT, UNKNOWN_KIND, NO_CODE };
+
+typedef struct {
+    int32_t next, target; /* they differ only for a branch */
+    uint16_t plain_fits;  /* a bit for each category of row that is simply this instruction */
+    uint8_t kind;
+    bool is_waitcnt, ends_wave;
+    bool is_landmark;      /* a walk that has gone wrong is not let past it */
+    uint32_t barrier_wait; /* its number among those that may leave no row, from 1; or 0 */
+} Line;
+
+/* A zeroed one is empty. */
+typedef struct {
+    Line *lines; /* one for each row of the code, and then the line `none` */
+    int32_t none;
+    uint32_t barrier_waits;
+    IntMap by_location;
+    const Code *code;
+    bool is_rdna;
+} Program;
+
+/* `code` must outlive it. False if memory ran out. */
+bool program_build(Program *program, const Code *code, int generation);
+/* `none` if no instruction begins there. */
+int32_t program_find(const Program *program, Location location);
+void program_free(Program *program);
