@@ -30,8 +30,9 @@ return {
       loops = loops:select(columns)
     end
 
-    local notes, is_known = capture:instruction_gaps(), #capture:domains():where { traced = { min = 1 } } > 0
-    is_known = is_known and #capture:domains():where { layout = "raw", code_rows = { missing = true } } == 0
+    local traced = capture:domains():where { traced = { min = 1 } }
+    local notes, is_known = capture:instruction_gaps(), #traced > 0
+    is_known = is_known and #traced:where { layout = "raw", code_rows = { missing = true } } == 0
     notes[#notes + 1] = is_known and #loops == 0 and "No traced wave ran a loop." or nil
     notes[#notes + 1] = "A loop is a natural loop of the edges that waves took; `header` is its first line, \z
       `size` its instructions, and `iterations` the executions of its header. median, p10 and p90 are the \z

@@ -1,6 +1,5 @@
 -- The methods of Capture that are built on the native ones, and Wave.
 local core = require "sqtt.core"
-local inputs = require "sqtt.inputs"
 local runtime = require "sqtt.runtime"
 
 ---@class sqtt.Capture
@@ -34,15 +33,6 @@ function Capture:view(options)
   local view, reads_for_itself = core.view(self, options)
   return reads_for_itself and runtime.watch(view, {}) or view
 end
-
-local read_sources = Capture.sources
-
--- The files that it read from `source_dir` are inputs from now on.
-rawset(Capture, "sources", function(self, ...)
-  local lines = read_sources(self, ...)
-  inputs.add_capture(self)
-  return lines
-end)
 
 ---Calls a function, during which this object stands for `capture:view { domain = { domain } }`, and gives its results.
 ---A Table keeps the domains that it was made with, wherever it is used.

@@ -12,6 +12,10 @@ local use_by_path = {}
 ---@type table<string, true>
 local trace_folders = {}
 
+---These find more files as they are asked for source text.
+---@type table<sqtt.Capture, true>
+local source_readers = {}
+
 ---@param path any
 ---@param use? sqtt.internal.Use
 function inputs.add(path, use)
@@ -31,6 +35,7 @@ end
 function inputs.add_capture(capture)
   local files, folders = core.found_paths(capture)
   inputs.add_all(files)
+  source_readers[capture] = capture.options.source_dir and true or nil
   for _, folder in ipairs(folders) do
     trace_folders[folder] = true
   end
@@ -57,6 +62,9 @@ function inputs.protect_from(path, is_scripts_own)
   local kind, identity = core.inspect_path(path)
   if kind ~= "file" then
     return
+  end
+  for capture in pairs(source_readers) do
+    inputs.add_all((core.found_paths(capture)))
   end
   local is_input = false
   for input, use in pairs(use_by_path) do

@@ -116,10 +116,12 @@ static bool push_property(lua_State *L) {
     return true;
 }
 
-/* Gives the files that it found, and its trace folders. */
+/* Gives the files that it found, and its trace folders, even if it is closed. */
 static int found_paths(lua_State *L) {
-    const Discovery *found = check_capture(L, 1)->found;
-    const IntMap *sources = &check_capture(L, 1)->inputs->sources.read;
+    const Capture *capture = *check_place(L, 1);
+    luaL_argcheck(L, capture, 1, "the capture is gone");
+    const Discovery *found = capture->found;
+    const IntMap *sources = &capture->inputs->sources.read;
     lua_newtable(L);
     for (size_t i = 0; i < found->paths.count; i++) {
         lua_pushstring(L, found->paths.items[i]);

@@ -74,6 +74,7 @@ typedef struct {
     int64_t begin, end; /* each may be MISSING */
     int64_t bytes;      /* roughly what its instructions will take */
     bool is_absent;     /* its instructions were lost since */
+    int64_t cu;         /* or MISSING */
 } ListedWave;
 
 /* Says that an engine has some part of the records, or that such a part is absent. An engine can have several. */

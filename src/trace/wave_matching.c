@@ -34,6 +34,8 @@ static Wave *launch_at(const Matching *matching, const ListedWave *listed, int c
 static Wave *only_launch(const Matching *matching, const ListedWave *listed, WaveFacts facts) {
     Wave *any = NULL, *same_end = NULL;
     int any_count = 0, same_end_count = 0;
+    if (facts.cu != MISSING)
+        return launch_at(matching, listed, (int)facts.cu, facts);
     for (int cu = 0; cu <= matching->highest_cu; cu++) {
         Wave *wave = launch_at(matching, listed, cu, facts);
         if (!wave)
@@ -63,7 +65,7 @@ static bool attach(Matching *matching, Wave *wave, const ListedWave *listed, Wav
 }
 
 static WaveFacts listed_facts(const ListedWave *listed) {
-    return (WaveFacts){.begin = listed->begin, .end = listed->end, .cu = MISSING};
+    return (WaveFacts){.begin = listed->begin, .end = listed->end, .cu = listed->cu};
 }
 
 static bool match_by_peeking(Matching *matching, const ListedWave *listed, LooseWaves *loose, const Reading *reading) {

@@ -35,7 +35,8 @@ static bool index_waves(TraceSource *source, TraceIndex *index, Code *code, Occu
     (void)launches;
     *index = (TraceIndex){.has = {.thread_trace = true, .stalls = true}, .generation = 9, .objects = &none};
     for (const MemoryWave *wave = memory->waves; wave < memory->waves + memory->wave_count; wave++)
-        if (!vec_push(&index->waves, ((ListedWave){0, wave->simd, wave->slot, wave->begin, wave->end, 0, false})))
+        if (!vec_push(&index->waves,
+                      ((ListedWave){0, wave->simd, wave->slot, wave->begin, wave->end, 0, false, MISSING})))
             return fail_memory(reading->err);
     return read_code(source, code, reading);
 }

@@ -89,7 +89,7 @@ static bool list_contents(const Manifest *manifest, TraceIndex *index) {
     for (size_t i = 0; i < manifest->waves.count; i++) {
         ListedFile file = manifest->waves.items[i];
         if (!vec_push(&index->waves, (ListedWave){file.se, file.simd, file.slot, file.begin, file.end,
-                                                  max_i64(file.size, 0) / 2, file.size == MISSING}))
+                                                  max_i64(file.size, 0) / 2, file.size == MISSING, MISSING}))
             return false;
     }
     for (size_t i = 0; i < manifest->shaderdata.count; i++) {

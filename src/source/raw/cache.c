@@ -11,7 +11,7 @@ RawCache *raw_cache_new(const Discovery *found, Decoding *decoding, const RawSet
                         *settings,
                         new_array(RawEngine, found->raw_files.count),
                         new_array(ObjectCode, found->objects.count),
-                        .objdump = {settings->objdump}};
+                        .objdump = {.program = settings->objdump}};
     for (size_t i = 0; cache->objects && i < found->objects.count; i++)
         cache->objects[i].file = &found->objects.items[i];
     if (cache->engines && cache->objects)

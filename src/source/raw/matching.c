@@ -125,6 +125,8 @@ static bool use_anchors(Walk *walk, int32_t *pinned) {
         if (line != program->none) {
             *pinned = line;
         } else if (walk->anchor < walk->anchors_end && walk->anchor->row > walk->number) {
+            if (!make_room(walk))
+                return false;
             if (*pinned != NOT_PINNED)
                 advance(walk, *pinned);
             *pinned = NOT_PINNED;
@@ -321,7 +323,7 @@ void match_wave(const Matcher *matcher, const RawWave *wave, DecodedWave *decode
                  program->lines,
                  decoded,
                  scratch->marks.items,
-                 .reader = {(const void *)scratch->words.bytes},
+                 .reader = {.next = (const void *)scratch->words.bytes},
                  .anchor = anchors,
                  .anchors_end = anchors + anchor_bytes / sizeof *anchors,
                  .last_end = wave->begin,

@@ -73,6 +73,8 @@ static const char *suffix_of(const Mnemonics *mnemonics, Encoded encoded, Entry 
     uint32_t source = bits(encoded.words[is_short ? 0 : 1], 0, 8);
     bool is_dpp = source == DPP || (mnemonics->generation > 9 && (source == DPP8 || source == DPP8_FI));
     if (is_short) {
+        if (is_dpp && encoded.format == FORMAT_VOPC && mnemonics->generation > 10)
+            return "";
         if (is_dpp || source == SDWA)
             return is_dpp ? "_dpp" : "_sdwa";
         return forms >> FORMAT_VOP3 & 1 && entry.has_operands ? "_e32" : "";

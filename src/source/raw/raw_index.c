@@ -135,9 +135,9 @@ static bool add_contents(RawSource *self, const UsedEngine *engine, TraceIndex *
         const RawWave *wave = &decoded->waves.items[i];
         index->is_incomplete |= !wave->has_ended;
         if (!vec_push(&self->waves, (WavePlace){(uint32_t)(engine - self->engines.items), (uint32_t)i}) ||
-            !vec_push(&index->waves,
-                      (ListedWave){se, place_simd(wave->place), place_slot(wave->place), wave->begin, wave->end,
-                                   (int64_t)(wave->row_count * sizeof(PackedInstruction)), false}))
+            !vec_push(&index->waves, (ListedWave){se, place_simd(wave->place), place_slot(wave->place), wave->begin,
+                                                  wave->end, (int64_t)(wave->row_count * sizeof(PackedInstruction)),
+                                                  false, place_cu(wave->place)}))
             return false;
     }
     for (size_t i = 0; i < decoded->clock_pairs.count; i++)
