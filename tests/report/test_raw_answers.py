@@ -305,7 +305,7 @@ class RandomStreams(RawTest):
             code = [[text, 0, line, "", 1, at, 0, 0, 0, 0] for line, (at, text) in enumerate(player.program.items(), 1)]
             self.write(f"run/{name}/code.json", json.dumps({"code": code, "version": "3.0.0"}))
             waves, trace = self.expect(generation, data, player.program)
-            for simd, wave in (pair for pair in waves if pair[1].rows):
+            for simd, wave in sorted((pair for pair in waves if pair[1].rows), key=lambda pair: pair[1].begin):
                 # A row that damage makes end before it begins lasts 0 cycles.
                 rows = [(r.time, r.category, r.stall, max(r.duration, 0), r.place[1] or None) for r in wave.rows]
                 slots[name, 0, 0, simd, wave.slot] += rows

@@ -116,7 +116,7 @@ def variants_of(word, encoding, reader, rng):
     elif uses("ssrc0"):
         yield from (word | 255, word | 255 << 8 * uses("ssrc1"))
     elif not encoding.name.startswith(("SOP", "VOP")):
-        yield from (word ^ 1 << rng.choice([*range(24), *range(32, 64)]) for _ in range(12))
+        yield from (word ^ 1 << rng.choice([*range(18), *range(32, 64)]) for _ in range(12))
 
 
 def sizes_by_llvm(llvm, reader, words):

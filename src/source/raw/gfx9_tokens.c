@@ -18,7 +18,7 @@ enum {
     OTHER_COMPUTE_WRITE
 };
 enum { RESYNC = 1, DATA_LOST = 2, CONTEXT_SAVE = 6 };
-enum { REFUSED = 1, ISSUED = 2 };
+enum { DELTA_OF_NOTICE = 0xFF0, SIMD_OF_ISSUE = 0x60, FIRST_STATUS_BIT = 8, STATUSES = 0xFFFFF << FIRST_STATUS_BIT };
 enum { CUS = 16, SIMDS = 4, SLOTS = 10, LONGEST_TOKEN = 8 };
 
 static const uint8_t TOKEN_BYTES[16] = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
@@ -32,7 +32,8 @@ typedef struct {
     Registers registers;
     LocationId residents[CUS][SIMDS][SLOTS]; /* entry points, plus 1 */
     Gfx9Wave *waves[SIMDS][16];              /* made when first needed */
-    Gfx9Wave *running[SIMDS][16];            /* those of them that are, or NULL */
+    /* Those that are running, or NULL: as an Instruction token names them, and as an Issue token does. */
+    Gfx9Wave *running[SIMDS * 16], *by_status_bit[SIMDS * 32];
 } Decoder;
 
 static Place place_in(uint64_t word) {
@@ -55,13 +56,15 @@ static Gfx9Wave *wave_at(const Decoder *decoder, Place place) {
 
 static void note_mode(Decoder *decoder, Gfx9Wave *wave) {
     Place place = wave->open.facts.place;
-    decoder->running[place_simd(place)][place_slot(place)] = wave->mode == RUNNING ? wave : NULL;
+    int simd = place_simd(place), slot = place_slot(place);
+    Gfx9Wave **statuses = &decoder->by_status_bit[32 * simd + FIRST_STATUS_BIT + 2 * slot];
+    decoder->running[16 * simd + slot] = statuses[0] = statuses[1] = wave->mode == RUNNING ? wave : NULL;
 }
 
 static void begin_wave(Decoder *decoder, Place place, LocationId entry) {
     Gfx9Wave **wave = &decoder->waves[place_simd(place)][place_slot(place)];
     if (!*wave && (*wave = malloc(sizeof **wave)))
-        memset(*wave, 0, offsetof(Gfx9Wave, open.rows));
+        memset(*wave, 0, offsetof(Gfx9Wave, open.space));
     recorder_check(decoder->recorder, *wave);
     if (!*wave)
         return;
@@ -71,7 +74,7 @@ static void begin_wave(Decoder *decoder, Place place, LocationId entry) {
 
 static void switch_context(Decoder *decoder, Gfx9Wave *wave) {
     if (wave->mode == ASKED_TO_SAVE) {
-        gfx9_add_row(decoder->recorder, wave, (Row){decoder->clock, decoder->clock + 4, 0, CONTEXT});
+        gfx9_add_row(decoder->recorder, wave, (Row){decoder->clock, decoder->clock + 4, 0, .category = CONTEXT});
         wave->mode = SAVED;
     } else if (wave->mode == SAVED) {
         wave->mode = RETURNING;
@@ -132,12 +135,15 @@ static void take_notice(Decoder *decoder, uint32_t number) {
     }
 }
 
-/* Of a wave that is not running: one whose start was lost, or one on its way back from a trap. */
-static void take_stray_instruction(Decoder *decoder, uint64_t word) {
+/* A wave that is not open has lost its start. */
+static void take_instruction(Decoder *decoder, uint64_t word) {
     Place place = place_of((uint64_t)decoder->recorder->engine->traced_cu, bits(word, 9, 10), bits(word, 5, 8));
     Gfx9Wave *wave = wave_at(decoder, place);
     if (!wave) {
         begin_wave(decoder, place, NOWHERE);
+    } else if (wave->mode == RUNNING) {
+        gfx9_settle(decoder->recorder, wave, bits(word, 11, 15), decoder->clock, &decoder->phase);
+        note_mode(decoder, wave);
     } else if (wave->mode == RETURNING && bits(word, 11, 15) == SETS_PC) {
         gfx9_resume(decoder->recorder, wave, decoder->clock);
         note_mode(decoder, wave);
@@ -183,11 +189,32 @@ static bool has_impossible_slot(uint64_t word) {
     return slot_bit[word & 15] && (word >> slot_bit[word & 15] & 15) >= SLOTS;
 }
 
-static __attribute__((noinline)) void take_rare_token(Decoder *decoder, uint64_t word) {
+/* A status has two bits: refused, issued, or both for the end of a wait. */
+static inline __attribute__((always_inline)) void take_issue(Decoder *decoder, uint32_t word, int64_t now) {
+    Gfx9Wave *const *waves = decoder->by_status_bit + (word & SIMD_OF_ISSUE);
+    for (uint32_t statuses = word & STATUSES; statuses;) {
+        unsigned bit = (unsigned)__builtin_ctz(statuses);
+        Gfx9Wave *wave = waves[bit];
+        statuses &= statuses - 1;
+        if (UNLIKELY(!wave))
+            continue;
+        if (bit & 1) {
+            gfx9_issue(decoder->recorder, wave, now);
+        } else if (!(statuses >> bit & 2)) {
+            gfx9_refuse(wave, now);
+        } else {
+            statuses &= statuses - 1;
+            gfx9_end_wait(decoder->recorder, wave, now);
+        }
+    }
+}
+
+static void take_any_token(Decoder *decoder, uint64_t word) {
     Recorder *recorder = decoder->recorder;
     Gfx9Wave *wave;
     if ((decoder->is_damaged = has_impossible_slot(word)))
         return;
+    decoder->clock += INT64_C(4) * bits(word, 4, word & 15 ? 4 : 11);
     switch (word & 15) {
     case NOTICE:
         take_notice(decoder, bits(word, 13, 15));
@@ -205,11 +232,14 @@ static __attribute__((noinline)) void take_rare_token(Decoder *decoder, uint64_t
     case END:
         take_end(decoder, word);
         break;
+    case ISSUE:
+        take_issue(decoder, (uint32_t)word, decoder->clock);
+        break;
     case INSTRUCTION:
-        take_stray_instruction(decoder, word);
+        take_instruction(decoder, word);
         break;
     case NEW_ADDRESS:
-        if ((wave = decoder->running[bits(word, 9, 10)][bits(word, 5, 8)]))
+        if ((wave = decoder->running[bits(word, 5, 10)]))
             fill_anchor(recorder, &wave->open, location_of_address(&decoder->registers, recorder, word >> 16 << 2));
         break;
     case SHADERDATA:
@@ -224,58 +254,47 @@ static __attribute__((noinline)) void take_rare_token(Decoder *decoder, uint64_t
     }
 }
 
-static inline void take_issue(Decoder *decoder, uint32_t word, int64_t now) {
-    Gfx9Wave *const *waves = decoder->running[bits(word, 5, 6)];
-    for (uint32_t statuses = bits(word, 8, 27); statuses;) {
-        int shift = __builtin_ctz(statuses) & ~1;
-        uint32_t status = statuses >> shift & 3;
-        Gfx9Wave *wave = waves[shift / 2];
-        statuses ^= status << shift;
-        if (UNLIKELY(!wave))
-            continue;
-        if (status == ISSUED)
-            gfx9_issue(decoder->recorder, wave, now);
-        else if (status == REFUSED)
-            gfx9_refuse(wave, now);
-        else
-            gfx9_end_wait(decoder->recorder, wave, now);
-    }
+/* False unless it is the usual case, and has been taken. */
+static inline bool take_plain_instruction(Decoder *decoder, uint32_t word, int64_t now) {
+    Gfx9Wave *wave = decoder->running[bits(word, 5, 10)];
+    const Kind *kind = &GFX9_KINDS[word >> 11];
+    if (UNLIKELY(!wave || !kind->is_plain))
+        return false;
+    Row *row = wave->unsettled;
+    if (UNLIKELY(row == wave->open.next || row->category != UNTYPED))
+        return false;
+    decoder->phase = gfx9_next_phase(wave, row, decoder->phase);
+    gfx9_type_row(wave, row, kind, now, decoder->phase);
+    return true;
 }
 
-/* Takes the tokens that begin before `limit`, up to a resync or damage. Gives where it stopped. */
-static const uint8_t *take_tokens(Decoder *decoder, const uint8_t *at, const uint8_t *limit) {
+static inline uint32_t half_word_at(const uint8_t *bytes) {
+    uint16_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+/* Takes the three kinds that are nearly all of a trace, up to another or to the window's padding. */
+static __attribute__((noinline)) const uint8_t *take_common_tokens(Decoder *decoder, const uint8_t *at,
+                                                                   const uint8_t *limit) {
     int64_t now = decoder->clock;
-    while (at < limit) {
-        uint32_t word = (uint32_t)word_at(at), type = word & 15;
-        if (type == ISSUE) {
-            now += word >> 2 & 4;
-            take_issue(decoder, word, now);
-            at += TOKEN_BYTES[ISSUE];
-            continue;
-        }
-        if (!(word & 0xE00F)) { /* a notice that only passes time */
-            now += word >> 2 & 0x3FC;
+    for (;;) {
+        uint32_t word = half_word_at(at);
+        int64_t then = now + (word >> 2 & 4);
+        if (!(word & ~(uint32_t)DELTA_OF_NOTICE)) {
+            now += word >> 2;
             at += TOKEN_BYTES[NOTICE];
-            continue;
-        }
-        now += word >> 2 & (type == NOTICE ? 0x3FC : 4);
-        Gfx9Wave *wave = decoder->running[bits(word, 9, 10)][bits(word, 5, 8)];
-        if (LIKELY(type == INSTRUCTION && wave)) {
-            if (LIKELY(wave->untyped))
-                gfx9_settle(decoder->recorder, wave, bits(word, 11, 15), now, bits(word, 9, 10), &decoder->phase);
-            if (UNLIKELY(wave->mode != RUNNING))
-                note_mode(decoder, wave);
+        } else if ((word & 15) == ISSUE && at < limit) {
+            take_issue(decoder, (uint32_t)word_at(at), now = then);
+            at += TOKEN_BYTES[ISSUE];
+        } else if ((word & 15) == INSTRUCTION && at < limit && take_plain_instruction(decoder, word, then)) {
+            now = then;
             at += TOKEN_BYTES[INSTRUCTION];
-            continue;
+        } else {
+            decoder->clock = now;
+            return at;
         }
-        decoder->clock = now;
-        take_rare_token(decoder, word_at(at));
-        at += decoder->is_damaged ? 0 : TOKEN_BYTES[type];
-        if (decoder->is_damaged || decoder->must_resync)
-            break;
     }
-    decoder->clock = now;
-    return at;
 }
 
 /* NULL at the end of the file, where a token that is cut short is dropped. */
@@ -305,13 +324,11 @@ static void take_file(Decoder *decoder) {
     Recorder *recorder = decoder->recorder;
     int64_t offset = sizeof(uint64_t);
     for (const uint8_t *at; !decoder->is_damaged && (at = whole_token(recorder, offset));) {
-        if (offset == decoder->claimed) {
-            offset += TOKEN_BYTES[*at & 15];
-            continue;
-        }
-        int64_t limit = max_i64(recorder->window_end - LONGEST_TOKEN, offset + 1);
-        limit = decoder->claimed > offset ? min_i64(limit, decoder->claimed) : limit;
-        offset += take_tokens(decoder, at, at + (limit - offset)) - at;
+        const uint8_t *end = at + (recorder->window_end - offset);
+        int64_t taken = take_common_tokens(decoder, at, end - min_i64(end - at, LONGEST_TOKEN)) - at;
+        if (!taken && offset != decoder->claimed)
+            take_any_token(decoder, word_at(at) & UINT64_MAX >> (64 - 8 * TOKEN_BYTES[*at & 15]));
+        offset += taken ? taken : decoder->is_damaged ? 0 : TOKEN_BYTES[*at & 15];
         if (decoder->must_resync)
             resync(decoder, offset);
     }

@@ -8,61 +8,65 @@ enum { SETS_PC = 7, ENTERS_TRAP = 29, KIND_COUNT = 32, NO_REFUSAL = -1 };
 
 typedef enum { CLOSED, RUNNING, ASKED_TO_SAVE, SAVED, RETURNING } Mode;
 
-/* Until a row is typed, its `stall` holds the last cycle before it on which it was refused. */
+/* Until a row is typed, its `stall` is the time since it was last refused, or 0 if it never was. */
 typedef struct {
     Mode mode;
-    uint32_t untyped;          /* how many rows are */
-    Row *unsettled;            /* none before this is */
-    int64_t refusals[2];       /* the latest cycle, and the one before it */
-    size_t latest[KIND_COUNT]; /* the last row of each kind, from 1 */
+    uint32_t simd;
+    Row *unsettled;      /* none before this is untyped */
+    int64_t refusals[2]; /* the latest cycle, and the one before it */
     OpenWave open;
 } Gfx9Wave;
 
-/* The category, and by how many cycles the Instruction token comes late. */
+/* `category` and `kind` are as a Row has them. `lags` says how late the Instruction token comes, for each phase. */
 typedef struct {
-    uint8_t category, delay;
+    Category category;
+    uint32_t kind;
+    uint8_t lags[4];
+    bool is_plain;
 } Kind;
 
 extern const Kind GFX9_KINDS[KIND_COUNT];
 
 void gfx9_open(Recorder *recorder, Gfx9Wave *wave, Place place, int64_t begin, LocationId entry);
 void gfx9_make_room(Recorder *recorder, Gfx9Wave *wave);
-/* For a replay, or a kind that has no row. */
-void gfx9_discard(Gfx9Wave *wave, Row *row, uint32_t kind, int64_t now);
-void gfx9_enter_trap(Gfx9Wave *wave);
+/* Takes an Instruction token of any kind. */
+void gfx9_settle(Recorder *recorder, Gfx9Wave *wave, uint32_t kind, int64_t now, uint32_t *phase);
 /* Returns from a trap or a context switch. */
 void gfx9_resume(Recorder *recorder, Gfx9Wave *wave, int64_t now);
 void gfx9_deliver(Recorder *recorder, Gfx9Wave *wave);
 
 static inline void gfx9_add_row(Recorder *recorder, Gfx9Wave *wave, Row row) {
     *wave->open.next++ = row;
-    if (UNLIKELY(wave->open.next == wave->open.rows + HELD_ROWS))
+    if (UNLIKELY(wave->open.next == wave->open.space + LEADING_ROWS + HELD_ROWS))
         gfx9_make_room(recorder, wave);
 }
 
 static inline void trim(Row *row, int64_t cycle) {
-    if (cycle < row->end) {
+    if (UNLIKELY(cycle < row->end)) {
         row->end = max_i64(cycle, row->time + 4);
         row->stall = min_i64(row->stall, row->end - row->time);
     }
 }
 
 static inline void gfx9_refuse(Gfx9Wave *wave, int64_t now) {
-    wave->refusals[1] = now != wave->refusals[0] ? wave->refusals[0] : wave->refusals[1];
+    if (LIKELY(now != wave->refusals[0]))
+        wave->refusals[1] = wave->refusals[0];
     wave->refusals[0] = now;
 }
 
 /* A refusal on this very cycle is of the next instruction. */
 static inline void gfx9_issue(Recorder *recorder, Gfx9Wave *wave, int64_t now) {
-    int64_t refused = wave->refusals[0];
-    wave->refusals[0] = NO_REFUSAL;
-    if (UNLIKELY(refused >= now)) {
-        wave->refusals[0] = refused;
-        refused = wave->refusals[1];
+    int64_t refused = wave->refusals[0], since = 0;
+    if (refused != NO_REFUSAL) {
+        wave->refusals[0] = NO_REFUSAL;
+        since = now - refused;
+        if (UNLIKELY(since <= 0)) {
+            wave->refusals[0] = refused;
+            since = wave->refusals[1] == NO_REFUSAL ? 0 : max_i64(now - wave->refusals[1], 0);
+            wave->refusals[1] = NO_REFUSAL;
+        }
     }
-    wave->refusals[1] = NO_REFUSAL;
-    wave->untyped++;
-    gfx9_add_row(recorder, wave, (Row){now, now, refused, UNTYPED});
+    gfx9_add_row(recorder, wave, (Row){now, now, since, .category = UNTYPED});
 }
 
 /* A wait or a no-op is over. It lasted from the end of the row before. */
@@ -73,35 +77,25 @@ static inline void gfx9_end_wait(Recorder *recorder, Gfx9Wave *wave, int64_t now
         trim(last, now);
         start = min_i64(last->end, now);
     }
-    gfx9_add_row(recorder, wave, (Row){start, now + 4, now + 4 - start, IMMED});
+    wave->unsettled += wave->unsettled == wave->open.next;
+    gfx9_add_row(recorder, wave, (Row){start, now + 4, now + 4 - start, .category = IMMED});
 }
 
-/* Types the oldest untyped row. *phase is a running guess, shared by all waves, at how late these tokens are. */
-static inline void gfx9_settle(Recorder *recorder, Gfx9Wave *wave, uint32_t kind, int64_t now, uint32_t simd,
-                               uint32_t *phase) {
-    OpenWave *open = &wave->open;
-    Row *row = wave->unsettled;
-    while (UNLIKELY(row->category != UNTYPED))
-        row++;
-    wave->untyped--;
-    int64_t issued = row->time, floor = 0;
-    *phase += open->next > open->rows + 1 && issued < open->next[-2].end;
-    if (LIKELY(row > open->rows)) {
-        trim(row - 1, issued);
-        floor = row[-1].end;
+/* The phase is a running guess, shared by all waves, at how late Instruction tokens are. */
+static inline uint32_t gfx9_next_phase(const Gfx9Wave *wave, const Row *row, uint32_t phase) {
+    return phase + (row->time < wave->open.next[-2].end);
+}
+
+static inline void gfx9_type_row(Gfx9Wave *wave, Row *row, const Kind *kind, int64_t now, uint32_t phase) {
+    int64_t issued = row->time, end = max_i64(now - kind->lags[(phase + wave->simd) & 3], issued);
+    trim(row - 1, issued);
+    if (row->stall) {
+        row->time = max_i64(issued - row->stall, row[-1].end);
+        row->stall = max_i64(issued - row->time, 0);
+        end = max_i64(end, row->time);
     }
-    Kind what = GFX9_KINDS[kind];
-    if (UNLIKELY(!what.category)) {
-        gfx9_discard(wave, row, kind, now);
-        return;
-    }
+    row->end = end + 4;
+    row->category = kind->category;
+    row->kind = kind->kind;
     wave->unsettled = row + 1;
-    wave->latest[kind] = row_number(open, row) + 1;
-    int64_t lag = (((*phase + simd) & 3) + what.delay) & ~3U;
-    int64_t time = row->stall == NO_REFUSAL ? issued : max_i64(row->stall, floor);
-    *row = (Row){time, max_i64(max_i64(now - lag, issued), time) + 4, max_i64(issued - time, 0), what.category};
-    if (UNLIKELY(kind == SETS_PC))
-        add_anchor(recorder, open, row_number(open, row) + 1, NOWHERE);
-    else if (UNLIKELY(kind == ENTERS_TRAP))
-        gfx9_enter_trap(wave);
 }

@@ -11,10 +11,10 @@ typedef struct {
     DecodedWave *decoded;
     uint8_t *marks;
 
-    RowReader reader;
-    Row row;       /* the one in hand */
-    size_t number; /* its own */
-    size_t limit;  /* up to this row there is no anchor, and there is room */
+    RowReader reader; /* past the row in hand */
+    Row row;          /* the one in hand */
+    size_t number;    /* its own */
+    size_t limit;     /* up to this row there is no anchor, and there is room */
     const Anchor *anchor, *anchors_end;
 
     InstructionPacker packer;
@@ -37,7 +37,7 @@ INLINED int32_t successor(const Line *line, Row row) {
 static void put_mute_wait(Walk *walk) {
     int64_t start = walk->last_end;
     walk->row.time += walk->row.time == start && walk->row.end > start + 1;
-    put(walk, (Row){start, max_i64(start, walk->row.time), 0, IMMED}, walk->mute_wait);
+    put(walk, (Row){start, max_i64(start, walk->row.time), 0, .category = IMMED}, walk->mute_wait);
     walk->mute_wait = NOT_PINNED;
 }
 
@@ -56,29 +56,37 @@ static void assign(Walk *walk, int32_t line) {
     advance(walk, line);
 }
 
-/* Nearly every row goes this way, so its state is in registers. */
-static void assign_plain_rows(Walk *walk) {
+/* Nearly every row goes this way, straight from its word. The row in hand must fit plainly. */
+static __attribute__((noinline)) void assign_plain_rows(Walk *walk) {
+    int32_t line = walk->expected;
+    walk->expected = successor(&walk->lines[line], walk->row);
+    walk->last_line = line;
+    walk->misses = 0;
+    put(walk, walk->row, line);
+
     const Line *lines = walk->lines;
-    RowReader reader = walk->reader;
-    InstructionPacker packer = walk->packer;
-    Row row = walk->row;
-    int32_t expected = walk->expected, last_line = walk->last_line;
-    int64_t last_end = walk->last_end;
-    size_t left = walk->limit - walk->number;
-    for (; left && lines[expected].plain_fits >> row.category & 1; left--, row = read_row(&reader)) {
-        pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, expected & INT32_MAX, 0);
-        last_end = row.end;
-        last_line = expected;
-        expected = successor(&lines[expected], row);
+    const RowWord *first = walk->reader.next, *word = first;
+    const RowWord *end = word + (walk->row.time == walk->reader.time ? walk->limit - walk->number - 1 : 0);
+    PackedInstruction *packed = walk->packer.next;
+    int64_t time = walk->reader.time;
+    uint32_t expected = (uint32_t)walk->expected;
+    for (; word < end && lines[expected].plain_fits >> word_category(*word) & 1; word++, packed++) {
+        time += packed->step = word->step;
+        packed->site = expected;
+        packed->stall_and_flags = word->shifted_stall;
+        packed->duration_and_category = word->duration_and_category;
+        expected = (uint32_t)(UNLIKELY(word_category(*word) == JUMP) ? lines[expected].target : lines[expected].next);
     }
-    walk->misses = left == walk->limit - walk->number ? walk->misses : 0;
-    walk->number = walk->limit - left;
-    walk->reader = reader;
-    walk->packer = packer;
-    walk->row = row;
-    walk->expected = expected;
-    walk->last_line = last_line;
-    walk->last_end = last_end;
+    if (word > first) {
+        walk->reader = (RowReader){word, time};
+        walk->packer.next = packed;
+        walk->packer.last_time = time;
+        walk->last_end = time + word_duration(word[-1]);
+        walk->last_line = (int32_t)packed[-1].site;
+        walk->expected = (int32_t)expected;
+    }
+    walk->number += (size_t)(word - first) + 1;
+    walk->row = read_row(&walk->reader);
 }
 
 /* Sets `limit`. A step may put one row past it, and each may have a mute wait before it. */
@@ -268,7 +276,8 @@ static bool follow_code(Walk *walk) {
     size_t count = walk->wave->row_count;
     for (bool goes_on = true; goes_on && walk->number < count;) {
         int32_t pinned = NOT_PINNED;
-        if (walk->number < walk->limit && walk->mute_wait == NOT_PINNED)
+        while (walk->number < walk->limit && walk->mute_wait == NOT_PINNED &&
+               walk->lines[walk->expected].plain_fits >> walk->row.category & 1)
             assign_plain_rows(walk);
         if (walk->number >= walk->limit && !(use_anchors(walk, &pinned) && make_room(walk)))
             return false;
@@ -291,41 +300,40 @@ static void check_ending(Walk *walk) {
         add_fault(&walk->decoded->facts.slips, walk->last_end);
 }
 
-/* Leaves the rows in `words`, and gives the anchors. NULL on failure. */
-static const Anchor *fetch_wave(const Matcher *matcher, const RawWave *wave, MatchScratch *scratch, sqtt_error *err) {
-    const Spooled *pieces = matcher->engine->row_pieces.items + wave->first_piece;
-    const int64_t ending = 0;
-    scratch->words.length = 0;
-    for (size_t i = 0; i < wave->piece_count; i++) {
-        const void *bytes = spool_get(matcher->spool, pieces[i], &scratch->piece, err);
+/* Most waves are one piece, which need not be copied. NULL on failure. */
+static const RowWord *fetch_rows(const Spool *spool, const Spooled *pieces, size_t count, MatchScratch *scratch,
+                                 sqtt_error *err) {
+    if (count == 1)
+        return spool_get(spool, *pieces, &scratch->words, err);
+    for (size_t i = 0; i < count; i++) {
+        const void *bytes = spool_get(spool, pieces[i], &scratch->piece, err);
         if (!bytes)
             return NULL;
         buffer_add(&scratch->words, bytes, pieces[i].size);
     }
-    buffer_add(&scratch->words, &ending, sizeof ending);
-    if (!scratch->words.failed)
-        return spool_get(matcher->spool, pieces[wave->piece_count], &scratch->piece, err);
-    fail_memory(err);
-    return NULL;
+    return !scratch->words.failed || fail_memory(err) ? (const void *)scratch->words.bytes : NULL;
 }
 
 void match_wave(const Matcher *matcher, const RawWave *wave, DecodedWave *decoded, MatchScratch *scratch) {
     const Program *program = matcher->program;
-    const Anchor *anchors = fetch_wave(matcher, wave, scratch, &decoded->error);
+    const Spooled *pieces = matcher->engine->row_pieces.items + wave->first_piece;
+    scratch->words.length = 0;
+    const RowWord *words = fetch_rows(matcher->spool, pieces, wave->piece_count, scratch, &decoded->error);
+    const Anchor *anchors =
+        words ? spool_get(matcher->spool, pieces[wave->piece_count], &scratch->piece, &decoded->error) : NULL;
     decoded->facts = (WaveFacts){.begin = wave->begin, .end = wave->end, .cu = place_cu(wave->place)};
-    decoded->bytes = (int64_t)scratch->words.length;
+    decoded->bytes = (int64_t)(wave->row_count * sizeof *words);
     decoded->has_links = true;
     if ((decoded->has_failed = !anchors))
         return;
-    size_t anchor_bytes = matcher->engine->row_pieces.items[wave->first_piece + wave->piece_count].size;
     Walk walk = {matcher,
                  wave,
                  program->lines,
                  decoded,
                  scratch->marks.items,
-                 .reader = {.next = (const void *)scratch->words.bytes},
+                 .reader = {words, wave->begin},
                  .anchor = anchors,
-                 .anchors_end = anchors + anchor_bytes / sizeof *anchors,
+                 .anchors_end = anchors + pieces[wave->piece_count].size / sizeof *anchors,
                  .last_end = wave->begin,
                  .expected = program->none,
                  .last_line = UNMATCHED_ROW,

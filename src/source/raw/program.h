@@ -9,7 +9,7 @@ enum { BRANCH = UNTYPED + 1, SCALED, BARRIER_ENTRY, SILENT, UNKNOWN_KIND, NO_COD
 
 typedef struct {
     int32_t next, target; /* they differ only for a branch */
-    uint16_t plain_fits;  /* a bit for each category of row that is simply this instruction */
+    uint32_t plain_fits;  /* a bit for each category of row that is simply this instruction */
     uint8_t kind;
     bool is_waitcnt, ends_wave;
     bool is_landmark;      /* a walk that has gone wrong is not let past it */

@@ -57,7 +57,7 @@ static RdnaWave *begin_wave(Decoder *decoder, Place place, LocationId entry) {
     if (*wave)
         deliver_wave(decoder->recorder, &(*wave)->open);
     else if ((*wave = malloc(sizeof **wave)))
-        memset(*wave, 0, offsetof(RdnaWave, open.rows));
+        memset(*wave, 0, offsetof(RdnaWave, open.space));
     recorder_check(decoder->recorder, *wave);
     if (*wave) {
         open_wave(decoder->recorder, &(*wave)->open, place, decoder->clock, entry);

@@ -14,7 +14,7 @@ typedef struct {
 
 static inline void rdna_add_row(Recorder *recorder, RdnaWave *wave, Row row) {
     *wave->open.next++ = row;
-    if (UNLIKELY(wave->open.next == wave->open.rows + HELD_ROWS))
+    if (UNLIKELY(wave->open.next == wave->open.space + LEADING_ROWS + HELD_ROWS))
         put_rows_away(recorder, &wave->open);
 }
 
@@ -46,7 +46,7 @@ static inline void rdna_issue(Recorder *recorder, RdnaWave *wave, int64_t now, C
         return;
     int64_t start = wave->is_stalled ? min_i64(wave->since, now) : now;
     enter(wave, false, now);
-    rdna_add_row(recorder, wave, (Row){start, now + cycles, now - start, category});
+    rdna_add_row(recorder, wave, (Row){start, now + cycles, now - start, .category = category});
 }
 
 /* An instruction that needs no unit is over. */
@@ -57,12 +57,12 @@ static inline void rdna_end_wait(Recorder *recorder, RdnaWave *wave, int64_t now
     const Row *last = last_row(&wave->open);
     int64_t start = last ? min_i64(last->end, now) : now;
     enter(wave, false, now + 1);
-    rdna_add_row(recorder, wave, (Row){start, now + 1, now - start, IMMED});
+    rdna_add_row(recorder, wave, (Row){start, now + 1, now - start, .category = IMMED});
 }
 
 static inline void rdna_interrupt(Recorder *recorder, RdnaWave *wave, int64_t now) {
     wave->is_trapped = true;
-    rdna_add_row(recorder, wave, (Row){now, now + 1, 0, CONTEXT});
+    rdna_add_row(recorder, wave, (Row){now, now + 1, 0, .category = CONTEXT});
 }
 
 static inline void stretch_interruption(RdnaWave *wave, int64_t now) {
@@ -103,5 +103,5 @@ static inline void rdna_finish(Recorder *recorder, RdnaWave *wave, int64_t now) 
     wave->open.facts.end = now;
     wave->open.facts.has_ended = true;
     if (last && !wave->is_trapped && last->end < now)
-        rdna_add_row(recorder, wave, (Row){last->end, now, 0, MESSAGE});
+        rdna_add_row(recorder, wave, (Row){last->end, now, 0, .category = MESSAGE});
 }

@@ -21,7 +21,7 @@ const uint8_t *recorder_bytes(Recorder *recorder, int64_t offset, int64_t least)
             recorder->has_failed = !fail(recorder->err, SQTT_ERROR_INTERRUPTED, "interrupted");
         else if (!read_all_at(recorder->descriptor, recorder->window, length, offset))
             recorder->has_failed = !fail_errno(recorder->err, recorder->path, "read");
-        memset(recorder->window + length, 0, WINDOW_PADDING);
+        memset(recorder->window + length, 0xFF, WINDOW_PADDING);
         recorder->window_start = offset;
         recorder->window_end = offset + (int64_t)length;
     }
@@ -94,8 +94,9 @@ void fill_anchor(Recorder *recorder, OpenWave *wave, LocationId location) {
 
 void open_wave(Recorder *recorder, OpenWave *wave, Place place, int64_t begin, LocationId entry) {
     wave->facts = (RawWave){.place = place, .entry = entry, .begin = begin};
-    wave->next = wave->rows;
-    wave->last_time = 0;
+    memset(wave->space, 0, LEADING_ROWS * sizeof(Row));
+    wave->next = wave->rows = wave->space + LEADING_ROWS;
+    wave->last_time = begin;
     wave->anchors.count = wave->empty_anchors = wave->words.pieces.count = 0;
     if (entry)
         add_anchor(recorder, wave, 0, entry);
@@ -105,11 +106,12 @@ static void write_rows(Recorder *recorder, OpenWave *wave, const Row *end) {
     Buffer *pending = &wave->words.pending;
     size_t count = (size_t)(end - wave->rows);
     wave->facts.row_count += count;
-    if (!buffer_reserve(pending, count * MOST_WORDS_PER_ROW * sizeof(int64_t))) {
+    if (!buffer_reserve(pending, count * MOST_WORDS_PER_ROW * sizeof(RowWord))) {
         recorder_check(recorder, false);
         return;
     }
-    int64_t *words = (void *)(pending->bytes + pending->length), last_time = wave->last_time;
+    RowWord *words = (void *)(pending->bytes + pending->length);
+    int64_t last_time = wave->last_time;
     for (const Row *row = wave->rows; row < end; last_time = row->time, row++)
         words = write_row(words, row, last_time);
     wave->last_time = last_time;
@@ -140,6 +142,8 @@ void deliver_wave(Recorder *recorder, OpenWave *wave) {
     for (const Row *row = wave->rows; !facts->has_ended && row < wave->next; row++)
         facts->end = max_i64(facts->end, row->end + 4);
     write_rows(recorder, wave, wave->next);
+    if (facts->row_count)
+        buffer_add(&wave->words.pending, &(RowWord){.wide = 0}, sizeof(RowWord));
     flush(recorder, &wave->words);
     wave->next = wave->rows;
     if (!facts->row_count)

@@ -25,7 +25,7 @@ typedef struct {
     sqtt_error *err;
     bool has_failed;
 
-    uint8_t *window; /* 16 bytes past its end can be read */
+    uint8_t *window; /* 16 bytes of 0xFF follow its end */
     int64_t window_start, window_end;
 
     IntMap location_ids, is_reached;
@@ -33,7 +33,7 @@ typedef struct {
 } Recorder;
 
 /* A traced wave that has begun. Its older rows are put away as it goes, so that a long one takes no more memory. */
-enum { HELD_ROWS = 384, KEPT_ROWS = 128 };
+enum { HELD_ROWS = 448, KEPT_ROWS = 64, LEADING_ROWS = 2 };
 
 typedef struct {
     RawWave facts; /* `row_count` is of those put away */
@@ -42,7 +42,8 @@ typedef struct {
     Series words;
     VEC(Anchor) anchors;
     size_t empty_anchors; /* at the end of the list */
-    Row rows[HELD_ROWS];
+    Row *rows;            /* in `space`, after some that end at 0, so that looking back needs no test */
+    Row space[LEADING_ROWS + HELD_ROWS];
 } OpenWave;
 
 bool recorder_start(Recorder *recorder);

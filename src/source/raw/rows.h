@@ -1,7 +1,7 @@
 /* A row is one executed instruction, as the tokens give it: with its times and category, but not yet its code. */
 #pragma once
 
-#include "base/number.h"
+#include "trace/instruction.h"
 
 /* These have the numbers of AMD's decoder. An untyped row has issued, but the token with its kind never came. */
 typedef enum {
@@ -18,50 +18,69 @@ typedef enum {
     CONTEXT,
     MESSAGE,
     BVH,
-    UNTYPED = 14
+    UNTYPED = 14,
+    WIDE_ROW /* only in a RowWord */
 } Category;
 
 typedef struct {
     int64_t time, end, stall;
     Category category;
+    uint32_t kind; /* on gfx9, of its Instruction token, until a replay has used it */
 } Row;
 
-/* A row is kept in one word: from the lowest bit, its category, stall, duration, and time less that of the row before.
- * One whose numbers do not fit has them in three more words. */
-enum { WIDE_ROW = 15, CATEGORY_BITS = 4, LENGTH_BITS = 18, STEP_SHIFT = 40, MOST_WORDS_PER_ROW = 4 };
+/* A row as it is kept, laid out so that matching has little to do to make a PackedInstruction of it. One whose numbers
+ * do not fit is wide: three more of these follow it, and hold them. */
+typedef union {
+    struct {
+        uint16_t step; /* its time less that of the row before */
+        uint16_t shifted_stall;
+        uint32_t duration_and_category;
+    };
+    int64_t wide;
+} RowWord;
+
+enum { MOST_WORDS_PER_ROW = 4, NARROW_BITS = 16 - PACKED_FLAG_BITS };
+
+static inline Category word_category(RowWord word) {
+    return (Category)(word.duration_and_category & ((1 << PACKED_CATEGORY_BITS) - 1));
+}
+
+static inline int64_t word_duration(RowWord word) {
+    return word.duration_and_category >> PACKED_CATEGORY_BITS;
+}
 
 /* Gives the end of what it wrote. Damage can make a row end before it begins, and it then lasts 0 cycles. */
-static inline int64_t *write_row(int64_t *words, const Row *row, int64_t last_time) {
+static inline RowWord *write_row(RowWord *words, const Row *row, int64_t last_time) {
     int64_t step = row->time - last_time, duration = row->end - row->time;
-    int64_t shifted = (int64_t)((uint64_t)step << STEP_SHIFT);
-    if (LIKELY(!((row->stall | duration) >> LENGTH_BITS) && shifted >> STEP_SHIFT == step)) {
-        *words = shifted | duration << (CATEGORY_BITS + LENGTH_BITS) | row->stall << CATEGORY_BITS | row->category;
+    if (LIKELY((uint64_t)(step | row->stall | duration) < 1 << NARROW_BITS)) {
+        words->step = (uint16_t)step;
+        words->shifted_stall = (uint16_t)(row->stall << PACKED_FLAG_BITS);
+        words->duration_and_category = (uint32_t)duration << PACKED_CATEGORY_BITS | row->category;
         return words + 1;
     }
-    words[0] = (int64_t)row->category << CATEGORY_BITS | WIDE_ROW;
-    words[1] = step;
-    words[2] = max_i64(duration, 0);
-    words[3] = row->stall;
+    words[0] = (RowWord){.step = (uint16_t)row->category, .duration_and_category = WIDE_ROW};
+    words[1].wide = step;
+    words[2].wide = max_i64(duration, 0);
+    words[3].wide = row->stall;
     return words + MOST_WORDS_PER_ROW;
 }
 
 /* A copy walks on by itself. The words are ended by a zero, which reads as a row of no category. */
 typedef struct {
-    const int64_t *next;
+    const RowWord *next;
     int64_t time;
 } RowReader;
 
 static inline __attribute__((always_inline)) Row read_row(RowReader *reader) {
-    enum { LENGTH_MASK = (1 << LENGTH_BITS) - 1 };
-    const int64_t *words = reader->next++, word = *words;
-    if (UNLIKELY((word & WIDE_ROW) == WIDE_ROW)) {
+    const RowWord *words = reader->next++, word = *words;
+    if (UNLIKELY(word_category(word) == WIDE_ROW)) {
         reader->next = words + MOST_WORDS_PER_ROW;
-        reader->time += words[1];
-        return (Row){reader->time, reader->time + words[2], words[3], (Category)(word >> CATEGORY_BITS)};
+        reader->time += words[1].wide;
+        return (Row){reader->time, reader->time + words[2].wide, words[3].wide, (Category)word.step, 0};
     }
-    reader->time += word >> STEP_SHIFT;
-    return (Row){reader->time, reader->time + (word >> (CATEGORY_BITS + LENGTH_BITS) & LENGTH_MASK),
-                 word >> CATEGORY_BITS & LENGTH_MASK, (Category)(word & WIDE_ROW)};
+    reader->time += word.step;
+    return (Row){reader->time, reader->time + word_duration(word), word.shifted_stall >> PACKED_FLAG_BITS,
+                 word_category(word), 0};
 }
 
 static inline Row peek_row(RowReader reader) {
