@@ -14,6 +14,9 @@ function format.number(number)
     return MISSING
   end
   local text = tostring(number)
+  if number >= 0 and number < 1000 and math.type(number) == "integer" then
+    return text
+  end
   if math.type(number) == "float" then
     local size = math.abs(number)
     text = (

@@ -35,23 +35,62 @@ static WaveContents contents_of(const DecodedWave *wave) {
     return (WaveContents){wave->instructions.items, wave->links.items, wave->instructions.count, wave->links.count};
 }
 
-static void add_up(DecodedWave *wave, const Trace *trace) {
-    WaveFacts *facts = &wave->facts;
-    Cost total = {0};
-    InstructionWalk walk = walk_of(trace, contents_of(wave), facts);
-    walk.overlaps = false; /* nobody asks for a whole wave's, and this loop is the faster for it */
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
+enum { RUN = 128 };
+
+/* Takes RUN instructions at once, if all are listed and short and each ends no earlier than the one before: idle is
+ * then simply the gap to that one. The loop has no branch, so that the compiler can use vectors. */
+VECTORISED static bool add_plain_run(InstructionWalk *walk, Cost *total) {
+    const PackedInstruction *run = walk->next;
+    uint32_t steps = 0, latency = 0, stall = 0, idle = 0, flags = 0, sizes = 0;
+    for (int i = 0; i < RUN; i++) {
+        uint32_t step = (uint32_t)run[i].step, own_stall = run[i].stall_and_flags >> PACKED_FLAG_BITS;
+        uint32_t duration = run[i].duration_and_category >> PACKED_CATEGORY_BITS;
+        uint32_t gap = step - (run[i - 1].duration_and_category >> PACKED_CATEGORY_BITS);
+        flags |= run[i].stall_and_flags;
+        sizes |= step | duration | (duration - own_stall) | (gap + duration);
+        steps += step;
+        latency += duration;
+        stall += own_stall;
+        idle += (int32_t)gap > 0 ? gap : 0;
+    }
+    if (flags % (1 << PACKED_FLAG_BITS) || sizes > INT32_MAX / RUN)
+        return false;
+    *total = (Cost){total->hits + RUN, total->latency + latency, total->stall + stall, total->idle + idle, 0};
+    walk->next += RUN;
+    walk->time += steps;
+    walk->reached = walk->time + (run[RUN - 1].duration_and_category >> PACKED_CATEGORY_BITS);
+    return true;
+}
+
+/* Gives whether the last one is plain, and ends last. */
+static bool add_one_by_one(InstructionWalk *walk, size_t count, WaveFacts *facts, bool has_code) {
+    InstructionWalk own = *walk;
+    const PackedInstruction *last = NULL;
+    Cost total = facts->total;
+    Instruction instruction = {0};
+    own.overlaps = false; /* nobody asks for a whole wave's, and this loop is the faster for it */
+    while (count-- && (last = own.next, next_instruction(&own, &instruction))) {
         if (UNLIKELY(instruction.row == UNMATCHED_ROW)) {
             add_fault(&facts->unmatched, instruction.time);
             continue;
         }
-        if (UNLIKELY(instruction.row == NO_ROW) && trace->code.present)
+        if (UNLIKELY(instruction.row == NO_ROW) && has_code)
             add_fault(&facts->unknown_line, instruction.time);
         if (UNLIKELY(instruction.stall > instruction.duration))
             add_fault(&facts->stall_above_duration, instruction.time);
         cost_add(&total, &instruction);
     }
     facts->total = total;
+    *walk = own;
+    return own.next == last + 1 && instruction.row >= 0 && own.reached == own.time + instruction.duration;
+}
+
+static void add_up(DecodedWave *wave, const Trace *trace) {
+    InstructionWalk walk = walk_of(trace, contents_of(wave), &wave->facts);
+    /* On RDNA a long instruction often outlasts the next. */
+    for (size_t count = trace_is_rdna(trace) ? SIZE_MAX : 1; walk.next != walk.end; count = RUN)
+        for (bool may_run = add_one_by_one(&walk, count, &wave->facts, trace->code.present); may_run;)
+            may_run = walk.end - walk.next >= RUN && add_plain_run(&walk, &wave->facts.total);
 }
 
 /* Leaves each pair once. A loop repeats its links in the same order, so the one after the last is tried first. */

@@ -15,33 +15,46 @@ struct FileTarget {
     const char *files;     /* each gets the input */
     const char *input;     /* what is opened; "" for the capture */
     const char *questions; /* tables, options of stacks with commas between them, or "timeline" */
+    bool is_raw;           /* the capture is `raw`, and not `capture` */
 };
 
 #define CODE_OBJECT "1_gfx942_code_object_id_2.out"
 #define OF_MARKERS "markers scopes accesses access_patterns by=markers,whole_wave"
 #define OF_HOST "commands calls agents by=commands timeline"
+#define OF_ROWS "domains waves instructions code loops waits by=elapsed"
+#define OF_TOKENS OF_ROWS " records occupancy kernels counters activity timeline"
 
 static const FileTarget TARGETS[] = {
-    {"archive", "packed", "packed", "files domains"},
-    {"atp", "a.atp", "a.atp", OF_HOST},
-    {"code", "ui/code.json", "", "code funcmap kernels samples loops waits matrix by=source,isa states scopes"},
+    {"archive", "packed", "packed", .questions = "files domains"},
+    {"atp", "a.atp", "a.atp", .questions = OF_HOST},
+    {"code", "ui/code.json", "",
+     .questions = "code funcmap kernels samples loops waits matrix by=source,isa states scopes"},
     {"csv", "1_kernel_trace.csv stats_ui.csv", "",
-     OF_HOST " samples by=samples recorded_totals dispatch_links kernels"},
-    {"elf", CODE_OBJECT, "", "funcmap code_objects sections kernels scopes"},
-    {"folded", "stacks", "stacks", "metric=cycles"},
-    {"funcmap", CODE_OBJECT, "", "funcmap " OF_MARKERS},
-    {"manifest", "ui/filenames.json", "", "domains waves files counters activity scopes"},
-    {"occupancy", "ui/occupancy.json", "", "domains waves occupancy kernels by=markers,whole_wave timeline"},
-    {"results", "1_results.json", "1_results.json", "samples by=samples"},
-    {"rocpd", "1_results.db", "1_results.db", OF_HOST},
-    {"series", "ui/realtime.json ui/se0_perfcounter.json ui/other_simd_se0_0.json", "", "counters activity timeline"},
-    {"shaderdata", "ui/shaderdata_0_0.json", "", "records waves timeline by=markers,isa " OF_MARKERS},
-    {"snapshots", "ui/snapshots.json", "", "sources"},
+     .questions = OF_HOST " samples by=samples recorded_totals dispatch_links kernels"},
+    {"elf", CODE_OBJECT, "", .questions = "funcmap code_objects sections kernels scopes"},
+    {"folded", "stacks", "stacks", .questions = "metric=cycles"},
+    {"funcmap", CODE_OBJECT, "", .questions = "funcmap " OF_MARKERS},
+    {"gfx9", "listed/7_5_shader_engine_0_9.att", "listed/7_5_shader_engine_0_9.att", OF_TOKENS, true},
+    {"machine_code", "compiled/7_gfx942_code_object_id_1.out", "compiled", OF_ROWS " kernels by=source,isa", true},
+    {"manifest", "ui/filenames.json", "", .questions = "domains waves files counters activity scopes"},
+    {"matching", "listed/ui_output_agent_5_dispatch_9/code.json listed/ui_output_agent_5_dispatch_12/code.json",
+     "listed", OF_ROWS, true},
+    {"occupancy", "ui/occupancy.json", "",
+     .questions = "domains waves occupancy kernels by=markers,whole_wave timeline"},
+    {"rdna", "listed/7_5_shader_engine_0_12.att", "listed/7_5_shader_engine_0_12.att", OF_TOKENS, true},
+    {"results", "1_results.json", "1_results.json", .questions = "samples by=samples"},
+    {"rocpd", "1_results.db", "1_results.db", .questions = OF_HOST},
+    {"series", "ui/realtime.json ui/se0_perfcounter.json ui/other_simd_se0_0.json", "",
+     .questions = "counters activity timeline"},
+    {"shaderdata", "ui/shaderdata_0_0.json", "", .questions = "records waves timeline by=markers,isa " OF_MARKERS},
+    {"snapshots", "ui/snapshots.json", "", .questions = "sources"},
     {"wave", "ui/se0_sm0_sl0_wv0.json", "",
-     "waves instructions loops loop_lines iterations waits wait_links matrix activity by=loops states timeline"},
+     .questions =
+         "waves instructions loops loop_lines iterations waits wait_links matrix activity by=loops states timeline"},
 };
 
 static Path folder;
+static const char *original;
 
 static const char *in_folder(Path *path, Chars name) {
     int length = snprintf(path->string, sizeof path->string, "%s/%.*s", folder.string, CHARS_SHOWN(name));
@@ -52,7 +65,7 @@ static const char *in_folder(Path *path, Chars name) {
 static int copy_entry(const char *from, const struct stat *status, int kind,
                       struct FTW *place __attribute__((unused))) {
     Path to;
-    in_folder(&to, chars_without_prefix(chars_of_string(from), FUZZ_FOLDER "capture"));
+    in_folder(&to, chars_without_prefix(chars_of_string(from), original));
     if (kind == FTW_D)
         return mkdir(to.string, S_IRWXU) && place->level;
     char bytes[1 << 14];
@@ -73,10 +86,13 @@ static void remove_folder(void) {
 const FileTarget *file_target_prepare(const char *name) {
     const char *parent = getenv("TMPDIR");
     insist(path_join(&folder, parent ? parent : "/tmp", "sqttlua-fuzz-XXXXXX", &(sqtt_error){0}));
-    insist(mkdtemp(folder.string) && !atexit(remove_folder) && !nftw(FUZZ_FOLDER "capture", copy_entry, 4, 0));
-    for (size_t i = 0; i < COUNT_OF(TARGETS); i++)
-        if (!strcmp(name, TARGETS[i].name))
-            return &TARGETS[i];
+    for (size_t i = 0; i < COUNT_OF(TARGETS); i++) {
+        if (strcmp(name, TARGETS[i].name))
+            continue;
+        original = TARGETS[i].is_raw ? FUZZ_FOLDER "raw" : FUZZ_FOLDER "capture";
+        insist(mkdtemp(folder.string) && !atexit(remove_folder) && !nftw(original, copy_entry, 4, 0));
+        return &TARGETS[i];
+    }
     return NULL;
 }
 
@@ -151,7 +167,8 @@ void file_target_run(const FileTarget *target, Chars input) {
         insist(fwrite(input.start, 1, chars_length(input), out) == chars_length(input) && !fclose(out));
     }
     sqtt_error err = {0};
-    const char *options[] = {"jobs=1", "max_unpacked_mb=1", chars_length(input) % 2 ? "keep_going" : NULL, NULL};
+    const char *options[] = {"jobs=1", "max_unpacked_mb=1", "objdump=none",
+                             chars_length(input) % 2 ? "keep_going" : NULL, NULL};
     sqtt_capture *capture = sqtt_capture_open(in_folder(&path, chars_of_string(target->input)), options, &err);
     if (!capture)
         check_error(&err);

@@ -28,10 +28,14 @@ local function read_columns(rows)
     local name = core.escape.terminal(described.name)
     local column =
       { name = name, width = cells.width(name), is_numeric = cells.is_numeric(described), is_constant = true }
+    local last
     for row, value in rows:each(described.name) do
-      column[row] = core.escape.terminal(cells.show(value, described.name, described.partial))
-      column[row] = KERNEL_COLUMNS[name] and format.kernel(column[row], WIDEST_KERNEL) or column[row]
-      column.width = math.max(column.width, cells.width(column[row]))
+      column[row] = value == last and math.type(value) == math.type(last) and column[row - 1] or nil
+      if not column[row] then
+        column[row], last = core.escape.terminal(cells.show(value, described.name, described.partial)), value
+        column[row] = KERNEL_COLUMNS[name] and format.kernel(column[row], WIDEST_KERNEL) or column[row]
+        column.width = math.max(column.width, cells.width(column[row]))
+      end
       column.is_constant = column.is_constant and column[row] == column[1]
     end
     column.is_numeric = column.is_numeric or (column[1] or ""):find "^[<>]?[%d.]+%%$" ~= nil

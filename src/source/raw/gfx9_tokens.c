@@ -1,5 +1,5 @@
 /* The tokens of MI200, MI300 and MI350: 2 to 8 bytes each, with their type in the lowest 4 bits. */
-#include "source/raw/gfx9_wave.h"
+#include "source/raw/gfx9_issue.h"
 #include "source/raw/tokens.h"
 
 enum {
@@ -10,30 +10,25 @@ enum {
     ALLOCATION,
     COMPUTE_WRITE,
     END,
-    INSTRUCTION = 10,
-    NEW_ADDRESS,
+    NEW_ADDRESS = INSTRUCTION + 1,
     SHADERDATA,
-    ISSUE,
-    SAMPLE,
+    SAMPLE = ISSUE + 1,
     OTHER_COMPUTE_WRITE
 };
 enum { RESYNC = 1, DATA_LOST = 2, CONTEXT_SAVE = 6 };
-enum { DELTA_OF_NOTICE = 0xFF0, SIMD_OF_ISSUE = 0x60, FIRST_STATUS_BIT = 8, STATUSES = 0xFFFFF << FIRST_STATUS_BIT };
-enum { CUS = 16, SIMDS = 4, SLOTS = 10, LONGEST_TOKEN = 8 };
+enum { CUS = 16, LONGEST_TOKEN = 8 };
 
 static const uint8_t TOKEN_BYTES[16] = {2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6};
 
 typedef struct {
     Recorder *recorder;
-    int64_t clock, origin;
+    Gfx9Core core;
+    int64_t origin;
     int64_t claimed; /* the offset of a token that a resync has used up */
-    uint32_t phase;
     bool must_resync, is_damaged;
     Registers registers;
     LocationId residents[CUS][SIMDS][SLOTS]; /* entry points, plus 1 */
     Gfx9Wave *waves[SIMDS][16];              /* made when first needed */
-    /* Those that are running, or NULL: as an Instruction token names them, and as an Issue token does. */
-    Gfx9Wave *running[SIMDS * 16], *by_status_bit[SIMDS * 32];
 } Decoder;
 
 static Place place_in(uint64_t word) {
@@ -57,8 +52,8 @@ static Gfx9Wave *wave_at(const Decoder *decoder, Place place) {
 static void note_mode(Decoder *decoder, Gfx9Wave *wave) {
     Place place = wave->open.facts.place;
     int simd = place_simd(place), slot = place_slot(place);
-    Gfx9Wave **statuses = &decoder->by_status_bit[32 * simd + FIRST_STATUS_BIT + 2 * slot];
-    decoder->running[16 * simd + slot] = statuses[0] = statuses[1] = wave->mode == RUNNING ? wave : NULL;
+    Gfx9Wave **statuses = &decoder->core.by_status_bit[32 * simd + FIRST_STATUS_BIT + 2 * slot];
+    decoder->core.running[16 * simd + slot] = statuses[0] = statuses[1] = wave->mode == RUNNING ? wave : NULL;
 }
 
 static void begin_wave(Decoder *decoder, Place place, LocationId entry) {
@@ -68,13 +63,13 @@ static void begin_wave(Decoder *decoder, Place place, LocationId entry) {
     recorder_check(decoder->recorder, *wave);
     if (!*wave)
         return;
-    gfx9_open(decoder->recorder, *wave, place, decoder->clock, entry);
+    gfx9_open(decoder->recorder, *wave, place, decoder->core.clock, entry);
     note_mode(decoder, *wave);
 }
 
 static void switch_context(Decoder *decoder, Gfx9Wave *wave) {
     if (wave->mode == ASKED_TO_SAVE) {
-        gfx9_add_row(decoder->recorder, wave, (Row){decoder->clock, decoder->clock + 4, 0, .category = CONTEXT});
+        gfx9_add_row(wave, (Row){decoder->core.clock, decoder->core.clock + 4, 0, .category = CONTEXT});
         wave->mode = SAVED;
     } else if (wave->mode == SAVED) {
         wave->mode = RETURNING;
@@ -96,7 +91,7 @@ static void take_start(Decoder *decoder, uint64_t word) {
             begin_wave(decoder, place, entry);
     }
     if (!*resident_at(decoder, place))
-        record_launch(decoder->recorder, decoder->clock, place, true, entry, (int)bits(word, 29, 31));
+        record_launch(decoder->recorder, decoder->core.clock, place, true, entry, (int)bits(word, 29, 31));
     *resident_at(decoder, place) = entry + 1;
 }
 
@@ -107,14 +102,14 @@ static void take_end(Decoder *decoder, uint64_t word) {
         Gfx9Wave *wave = wave_at(decoder, place);
         if (!wave || wave->mode != RUNNING)
             return;
-        wave->open.facts.end = decoder->clock + 4;
+        wave->open.facts.end = decoder->core.clock + 4;
         wave->open.facts.has_ended = true;
         gfx9_deliver(recorder, wave);
         note_mode(decoder, wave);
     }
     LocationId *resident = resident_at(decoder, place);
     if (*resident) {
-        record_launch(recorder, decoder->clock, place, false, *resident - 1, NO_WORKGROUP);
+        record_launch(recorder, decoder->core.clock, place, false, *resident - 1, NO_WORKGROUP);
     } else if (!recorder->engine->losses) { /* the wave is older than the trace */
         record_launch(recorder, 0, place, true, NOWHERE, NO_WORKGROUP);
         record_launch(recorder, 0, place, false, NOWHERE, NO_WORKGROUP);
@@ -142,10 +137,10 @@ static void take_instruction(Decoder *decoder, uint64_t word) {
     if (!wave) {
         begin_wave(decoder, place, NOWHERE);
     } else if (wave->mode == RUNNING) {
-        gfx9_settle(decoder->recorder, wave, bits(word, 11, 15), decoder->clock, &decoder->phase);
+        gfx9_settle(decoder->recorder, wave, bits(word, 11, 15), decoder->core.clock, &decoder->core.phase);
         note_mode(decoder, wave);
     } else if (wave->mode == RETURNING && bits(word, 11, 15) == SETS_PC) {
-        gfx9_resume(decoder->recorder, wave, decoder->clock);
+        gfx9_resume(decoder->recorder, wave, decoder->core.clock);
         note_mode(decoder, wave);
     }
 }
@@ -155,7 +150,7 @@ static void take_write(Decoder *decoder, uint64_t word) {
     if (number == CODE_CHANNEL)
         write_code_channel(&decoder->registers, decoder->recorder, bits(word, 5, 7) ^ 4, bits(word, 32, 63));
     else if (number == CLOCK_CHANNEL)
-        write_clock_channel(&decoder->registers, decoder->recorder, decoder->clock, bits(word, 32, 63));
+        write_clock_channel(&decoder->registers, decoder->recorder, decoder->core.clock, bits(word, 32, 63));
 }
 
 static void take_compute_write(Decoder *decoder, uint64_t word) {
@@ -175,7 +170,7 @@ static void take_sample(Decoder *decoder, uint64_t word) {
     sample.se = (uint16_t)recorder->se;
     sample.cu = (uint16_t)bits(word, 6, 9);
     sample.bank = (uint16_t)bits(word, 10, 11);
-    sample.time = max_i64(decoder->clock - INT64_C(4) * sample.cu, 0);
+    sample.time = max_i64(decoder->core.clock - INT64_C(4) * sample.cu, 0);
     for (int i = 0; i < COUNTERS_PER_BANK; i++)
         sample.values[i] = bits(word, 12 + 13 * i, 24 + 13 * i);
     record_item(recorder, &recorder->counters, &sample, sizeof sample);
@@ -189,32 +184,12 @@ static bool has_impossible_slot(uint64_t word) {
     return slot_bit[word & 15] && (word >> slot_bit[word & 15] & 15) >= SLOTS;
 }
 
-/* A status has two bits: refused, issued, or both for the end of a wait. */
-static inline __attribute__((always_inline)) void take_issue(Decoder *decoder, uint32_t word, int64_t now) {
-    Gfx9Wave *const *waves = decoder->by_status_bit + (word & SIMD_OF_ISSUE);
-    for (uint32_t statuses = word & STATUSES; statuses;) {
-        unsigned bit = (unsigned)__builtin_ctz(statuses);
-        Gfx9Wave *wave = waves[bit];
-        statuses &= statuses - 1;
-        if (UNLIKELY(!wave))
-            continue;
-        if (bit & 1) {
-            gfx9_issue(decoder->recorder, wave, now);
-        } else if (!(statuses >> bit & 2)) {
-            gfx9_refuse(wave, now);
-        } else {
-            statuses &= statuses - 1;
-            gfx9_end_wait(decoder->recorder, wave, now);
-        }
-    }
-}
-
 static void take_any_token(Decoder *decoder, uint64_t word) {
     Recorder *recorder = decoder->recorder;
     Gfx9Wave *wave;
     if ((decoder->is_damaged = has_impossible_slot(word)))
         return;
-    decoder->clock += INT64_C(4) * bits(word, 4, word & 15 ? 4 : 11);
+    decoder->core.clock += INT64_C(4) * bits(word, 4, word & 15 ? 4 : 11);
     switch (word & 15) {
     case NOTICE:
         take_notice(decoder, bits(word, 13, 15));
@@ -233,17 +208,17 @@ static void take_any_token(Decoder *decoder, uint64_t word) {
         take_end(decoder, word);
         break;
     case ISSUE:
-        take_issue(decoder, (uint32_t)word, decoder->clock);
+        take_issue(&decoder->core, word, decoder->core.clock);
         break;
     case INSTRUCTION:
         take_instruction(decoder, word);
         break;
     case NEW_ADDRESS:
-        if ((wave = decoder->running[bits(word, 5, 10)]))
+        if ((wave = decoder->core.running[bits(word, 5, 10)]))
             fill_anchor(recorder, &wave->open, location_of_address(&decoder->registers, recorder, word >> 16 << 2));
         break;
     case SHADERDATA:
-        record_item(recorder, &recorder->records, &(Record){decoder->clock, bits(word, 16, 47), place_in(word), 0},
+        record_item(recorder, &recorder->records, &(Record){decoder->core.clock, bits(word, 16, 47), place_in(word), 0},
                     sizeof(Record));
         break;
     case SAMPLE:
@@ -254,47 +229,11 @@ static void take_any_token(Decoder *decoder, uint64_t word) {
     }
 }
 
-/* False unless it is the usual case, and has been taken. */
-static inline bool take_plain_instruction(Decoder *decoder, uint32_t word, int64_t now) {
-    Gfx9Wave *wave = decoder->running[bits(word, 5, 10)];
-    const Kind *kind = &GFX9_KINDS[word >> 11];
-    if (UNLIKELY(!wave || !kind->is_plain))
-        return false;
-    Row *row = wave->unsettled;
-    if (UNLIKELY(row == wave->open.next || row->category != UNTYPED))
-        return false;
-    decoder->phase = gfx9_next_phase(wave, row, decoder->phase);
-    gfx9_type_row(wave, row, kind, now, decoder->phase);
-    return true;
-}
-
-static inline uint32_t half_word_at(const uint8_t *bytes) {
-    uint16_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-/* Takes the three kinds that are nearly all of a trace, up to another or to the window's padding. */
-static __attribute__((noinline)) const uint8_t *take_common_tokens(Decoder *decoder, const uint8_t *at,
-                                                                   const uint8_t *limit) {
-    int64_t now = decoder->clock;
-    for (;;) {
-        uint32_t word = half_word_at(at);
-        int64_t then = now + (word >> 2 & 4);
-        if (!(word & ~(uint32_t)DELTA_OF_NOTICE)) {
-            now += word >> 2;
-            at += TOKEN_BYTES[NOTICE];
-        } else if ((word & 15) == ISSUE && at < limit) {
-            take_issue(decoder, (uint32_t)word_at(at), now = then);
-            at += TOKEN_BYTES[ISSUE];
-        } else if ((word & 15) == INSTRUCTION && at < limit && take_plain_instruction(decoder, word, then)) {
-            now = then;
-            at += TOKEN_BYTES[INSTRUCTION];
-        } else {
-            decoder->clock = now;
-            return at;
-        }
-    }
+static void make_room(Decoder *decoder) {
+    for (int simd = 0; simd < SIMDS; simd++)
+        for (Gfx9Wave **wave = decoder->waves[simd]; wave < decoder->waves[simd] + SLOTS; wave++)
+            if (*wave && is_full(&(*wave)->open))
+                gfx9_make_room(decoder->recorder, *wave);
 }
 
 /* NULL at the end of the file, where a token that is cut short is dropped. */
@@ -310,8 +249,9 @@ static void resync(Decoder *decoder, int64_t offset) {
         uint64_t word = word_at(at);
         int64_t count = (int64_t)(word >> 16);
         if ((word & 15) == TIMESTAMP) {
-            decoder->origin = decoder->origin ? decoder->origin : count - decoder->clock + 4;
-            decoder->clock = count > decoder->origin ? (count - decoder->origin) & ~INT64_C(3) : decoder->clock;
+            decoder->origin = decoder->origin ? decoder->origin : count - decoder->core.clock + 4;
+            decoder->core.clock =
+                count > decoder->origin ? (count - decoder->origin) & ~INT64_C(3) : decoder->core.clock;
         } else if ((word & 15) != NOTICE || bits(word, 13, 15) != RESYNC) {
             continue;
         }
@@ -320,12 +260,19 @@ static void resync(Decoder *decoder, int64_t offset) {
     }
 }
 
+/* A token that adds a row to a wave has 4 bytes, so a wave needs room only after so many. */
+enum { BYTES_PER_ROUND = 4 * (SPARE_ROWS - 1) };
+
 static void take_file(Decoder *decoder) {
     Recorder *recorder = decoder->recorder;
-    int64_t offset = sizeof(uint64_t);
+    int64_t offset = sizeof(uint64_t), round_end = 0;
     for (const uint8_t *at; !decoder->is_damaged && (at = whole_token(recorder, offset));) {
-        const uint8_t *end = at + (recorder->window_end - offset);
-        int64_t taken = take_common_tokens(decoder, at, end - min_i64(end - at, LONGEST_TOKEN)) - at;
+        if (round_end - offset < BYTES_PER_ROUND / 8) {
+            make_room(decoder);
+            round_end = offset + BYTES_PER_ROUND;
+        }
+        const uint8_t *end = at + (min_i64(round_end, recorder->window_end) - offset);
+        int64_t taken = gfx9_take_common_tokens(&decoder->core, at, end) - at;
         if (!taken && offset != decoder->claimed)
             take_any_token(decoder, word_at(at) & UINT64_MAX >> (64 - 8 * TOKEN_BYTES[*at & 15]));
         offset += taken ? taken : decoder->is_damaged ? 0 : TOKEN_BYTES[*at & 15];
@@ -337,7 +284,7 @@ static void take_file(Decoder *decoder) {
 
 void decode_gfx9(Recorder *recorder, uint64_t header) {
     enum { MI300 = 5, MI350 = 6, FIRST_PHASE = 15 };
-    Decoder decoder = {.recorder = recorder, .phase = FIRST_PHASE};
+    Decoder decoder = {.recorder = recorder, .core.phase = FIRST_PHASE};
     uint32_t gpu = bits(header, 13, 15); /* profilers of 2025 call every GPU an MI200 */
     recorder->engine->lds_unit = gpu == MI350 ? CDNA4_LDS_UNIT : gpu == MI300 ? LDS_UNIT : 0;
     recorder->engine->traced_cu = (int)bits(header, 20, 24);

@@ -41,9 +41,10 @@ static void give_up_typing(Gfx9Wave *wave, const Row *end) {
 
 /* Only lost data leaves a row untyped for so long. */
 void gfx9_make_room(Recorder *recorder, Gfx9Wave *wave) {
-    give_up_typing(wave, wave->open.next - KEPT_ROWS);
-    wave->unsettled -= HELD_ROWS - KEPT_ROWS;
+    give_up_typing(wave, wave->open.next - KEPT_ROWS + LEADING_ROWS);
+    ptrdiff_t unsettled = wave->open.next - wave->unsettled;
     put_rows_away(recorder, &wave->open);
+    wave->unsettled = wave->open.next - unsettled;
 }
 
 /* A memory instruction that faulted is issued again, and the first row lasts until then. */

@@ -25,7 +25,7 @@ typedef struct {
     bool is_plain;
 } Kind;
 
-extern const Kind GFX9_KINDS[KIND_COUNT];
+extern const Kind GFX9_KINDS[KIND_COUNT] __attribute__((visibility("hidden")));
 
 void gfx9_open(Recorder *recorder, Gfx9Wave *wave, Place place, int64_t begin, LocationId entry);
 void gfx9_make_room(Recorder *recorder, Gfx9Wave *wave);
@@ -35,10 +35,13 @@ void gfx9_settle(Recorder *recorder, Gfx9Wave *wave, uint32_t kind, int64_t now,
 void gfx9_resume(Recorder *recorder, Gfx9Wave *wave, int64_t now);
 void gfx9_deliver(Recorder *recorder, Gfx9Wave *wave);
 
-static inline void gfx9_add_row(Recorder *recorder, Gfx9Wave *wave, Row row) {
-    *wave->open.next++ = row;
-    if (UNLIKELY(wave->open.next == wave->open.space + LEADING_ROWS + HELD_ROWS))
-        gfx9_make_room(recorder, wave);
+static inline void gfx9_add_row(Gfx9Wave *wave, Row row) {
+    Row *next = wave->open.next++; /* member by member, or the compiler builds it on the stack first */
+    next->time = row.time;
+    next->end = row.end;
+    next->stall = row.stall;
+    next->category = row.category;
+    next->kind = 0;
 }
 
 static inline void trim(Row *row, int64_t cycle) {
@@ -48,29 +51,30 @@ static inline void trim(Row *row, int64_t cycle) {
     }
 }
 
-static inline void gfx9_refuse(Gfx9Wave *wave, int64_t now) {
+static inline __attribute__((always_inline)) void gfx9_refuse(Gfx9Wave *wave, int64_t now) {
     if (LIKELY(now != wave->refusals[0]))
         wave->refusals[1] = wave->refusals[0];
     wave->refusals[0] = now;
 }
 
 /* A refusal on this very cycle is of the next instruction. */
-static inline void gfx9_issue(Recorder *recorder, Gfx9Wave *wave, int64_t now) {
-    int64_t refused = wave->refusals[0], since = 0;
-    if (refused != NO_REFUSAL) {
+static inline __attribute__((always_inline)) void gfx9_issue(Gfx9Wave *wave, int64_t now) {
+    int64_t refused = wave->refusals[0];
+    Row *row = wave->open.next;
+    gfx9_add_row(wave, (Row){now, now, 0, .category = UNTYPED});
+    if (LIKELY(refused == NO_REFUSAL))
+        return;
+    if (LIKELY(refused < now)) {
+        row->stall = now - refused;
         wave->refusals[0] = NO_REFUSAL;
-        since = now - refused;
-        if (UNLIKELY(since <= 0)) {
-            wave->refusals[0] = refused;
-            since = wave->refusals[1] == NO_REFUSAL ? 0 : max_i64(now - wave->refusals[1], 0);
-            wave->refusals[1] = NO_REFUSAL;
-        }
+    } else {
+        row->stall = wave->refusals[1] == NO_REFUSAL ? 0 : max_i64(now - wave->refusals[1], 0);
+        wave->refusals[1] = NO_REFUSAL;
     }
-    gfx9_add_row(recorder, wave, (Row){now, now, since, .category = UNTYPED});
 }
 
 /* A wait or a no-op is over. It lasted from the end of the row before. */
-static inline void gfx9_end_wait(Recorder *recorder, Gfx9Wave *wave, int64_t now) {
+static inline __attribute__((always_inline)) void gfx9_end_wait(Gfx9Wave *wave, int64_t now) {
     Row *last = last_row(&wave->open);
     int64_t start = now;
     if (last && last->category != UNTYPED) {
@@ -78,21 +82,24 @@ static inline void gfx9_end_wait(Recorder *recorder, Gfx9Wave *wave, int64_t now
         start = min_i64(last->end, now);
     }
     wave->unsettled += wave->unsettled == wave->open.next;
-    gfx9_add_row(recorder, wave, (Row){start, now + 4, now + 4 - start, .category = IMMED});
+    gfx9_add_row(wave, (Row){start, now + 4, now + 4 - start, .category = IMMED});
 }
 
 /* The phase is a running guess, shared by all waves, at how late Instruction tokens are. */
 static inline uint32_t gfx9_next_phase(const Gfx9Wave *wave, const Row *row, uint32_t phase) {
-    return phase + (row->time < wave->open.next[-2].end);
+    return phase + ((uint64_t)row->time < (uint64_t)wave->open.next[-2].end);
 }
 
-static inline void gfx9_type_row(Gfx9Wave *wave, Row *row, const Kind *kind, int64_t now, uint32_t phase) {
+static inline __attribute__((always_inline)) void gfx9_type_row(Gfx9Wave *wave, Row *row, const Kind *kind, int64_t now,
+                                                                uint32_t phase) {
     int64_t issued = row->time, end = max_i64(now - kind->lags[(phase + wave->simd) & 3], issued);
-    trim(row - 1, issued);
+    if (UNLIKELY(issued < row[-1].end)) {
+        trim(row - 1, issued);
+        end = row->stall ? max_i64(end, row[-1].end) : end;
+    }
     if (row->stall) {
         row->time = max_i64(issued - row->stall, row[-1].end);
         row->stall = max_i64(issued - row->time, 0);
-        end = max_i64(end, row->time);
     }
     row->end = end + 4;
     row->category = kind->category;

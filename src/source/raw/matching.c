@@ -56,46 +56,76 @@ static void assign(Walk *walk, int32_t line) {
     advance(walk, line);
 }
 
-/* Nearly every row goes this way, straight from its word. The row in hand must fit plainly. */
-static __attribute__((noinline)) void assign_plain_rows(Walk *walk) {
-    int32_t line = walk->expected;
-    walk->expected = successor(&walk->lines[line], walk->row);
-    walk->last_line = line;
-    walk->misses = 0;
-    put(walk, walk->row, line);
+/* A scaled matrix instruction first loads its scales, which the trace does not show. */
+INLINED void widen_scaled(Row *row, int64_t floor, Row following, const RawWave *wave) {
+    int64_t ceiling = LIKELY(following.category) ? following.time : wave->has_ended ? wave->end : 0;
+    if (row->time > floor) {
+        row->time -= 4;
+        row->end += row->end < ceiling ? 4 : 0;
+    } else if (row->end + 4 <= ceiling) {
+        row->end += 4;
+    }
+}
 
+/* Copies the words that fit plainly, up to `end`, and gives where it stopped. Nearly every row goes this way. */
+INLINED const RowWord *copy_plain_words(const RowWord *word, const RowWord *end, const Line *lines,
+                                        PackedInstruction *packed, size_t *expected, int64_t *time) {
+    for (; word < end && lines[*expected].plain_fits >> word_category(*word) & 1; word++, packed++) {
+        *time += word->step;
+        *packed =
+            (PackedInstruction){{word->step, (uint32_t)*expected, word->shifted_stall, word->duration_and_category}};
+        *expected =
+            (uint32_t)(UNLIKELY(word_category(*word) == JUMP) ? lines[*expected].target : lines[*expected].next);
+    }
+    return word;
+}
+
+/* Goes on for as long as rows fit, up to `limit`. Its state is in registers. */
+static __attribute__((noinline)) void assign_fitting_rows(Walk *walk) {
     const Line *lines = walk->lines;
-    const RowWord *first = walk->reader.next, *word = first;
-    const RowWord *end = word + (walk->row.time == walk->reader.time ? walk->limit - walk->number - 1 : 0);
-    PackedInstruction *packed = walk->packer.next;
-    int64_t time = walk->reader.time;
-    uint32_t expected = (uint32_t)walk->expected;
-    for (; word < end && lines[expected].plain_fits >> word_category(*word) & 1; word++, packed++) {
-        time += packed->step = word->step;
-        packed->site = expected;
-        packed->stall_and_flags = word->shifted_stall;
-        packed->duration_and_category = word->duration_and_category;
-        expected = (uint32_t)(UNLIKELY(word_category(*word) == JUMP) ? lines[expected].target : lines[expected].next);
+    RowReader reader = walk->reader;
+    InstructionPacker packer = walk->packer;
+    Row row = walk->row;
+    size_t expected = (size_t)walk->expected, left = walk->limit - walk->number;
+    for (; left; row = read_row(&reader)) {
+        if (lines[expected].kind == SCALED && row.category == VALU)
+            widen_scaled(&row, walk->last_end, peek_row(reader), walk->wave);
+        else if (!(lines[expected].plain_fits >> row.category & 1))
+            break;
+        pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, (int32_t)(expected & INT32_MAX), 0);
+        walk->last_end = row.end;
+        walk->last_line = (int32_t)expected;
+        walk->misses = 0;
+        expected = (uint32_t)successor(&lines[expected], row);
+        left--;
+        /* The next word's step is from where this row began in the trace. */
+        uint64_t moved = (uint64_t)(reader.time - row.time);
+        const RowWord *first = reader.next;
+        reader.next =
+            copy_plain_words(first, first + (moved <= 4 ? left : 0), lines, packer.next, &expected, &reader.time);
+        if (reader.next > first) {
+            packer.next->step += (int32_t)moved;
+            packer.next += reader.next - first;
+            packer.last_time = reader.time;
+            left -= (size_t)(reader.next - first);
+            walk->last_end = reader.time + word_duration(reader.next[-1]);
+            walk->last_line = (int32_t)packer.next[-1].site;
+        }
     }
-    if (word > first) {
-        walk->reader = (RowReader){word, time};
-        walk->packer.next = packed;
-        walk->packer.last_time = time;
-        walk->last_end = time + word_duration(word[-1]);
-        walk->last_line = (int32_t)packed[-1].site;
-        walk->expected = (int32_t)expected;
-    }
-    walk->number += (size_t)(word - first) + 1;
-    walk->row = read_row(&walk->reader);
+    walk->number = walk->limit - left;
+    walk->reader = reader;
+    walk->packer = packer;
+    walk->row = row;
+    walk->expected = (int32_t)expected;
 }
 
 /* Sets `limit`. A step may put one row past it, and each may have a mute wait before it. */
 static bool make_room(Walk *walk) {
-    enum { BATCH = 4096, ROOM = 2 * MOST_PACKED_PER_INSTRUCTION };
+    enum { BATCH = 1024, ROOM = 2 * MOST_PACKED_PER_INSTRUCTION };
     __typeof__(walk->decoded->instructions) *packed = &walk->decoded->instructions;
     size_t batch = min_size(BATCH, walk->wave->row_count - walk->number);
     packed->count = walk->packer.next ? (size_t)(walk->packer.next - packed->items) : 0;
-    if (!vec_reserve(packed, packed->count + (batch + 2) * ROOM))
+    if (!vec_reserve(packed, packed->count + (walk->wave->row_count - walk->number) + (batch + 2) * ROOM))
         return false;
     walk->packer.next = packed->items + packed->count;
     walk->limit = walk->number + batch;
@@ -156,19 +186,6 @@ static bool slide(Walk *walk, const Line *line) {
     return !line->is_landmark && ++walk->misses < MOST_MISSES;
 }
 
-/* A scaled matrix instruction first loads its scales, which the trace does not show. */
-static void widen_scaled(Walk *walk) {
-    Row *row = &walk->row, following = peek_row(walk->reader);
-    int64_t last_cycle = walk->wave->has_ended ? walk->wave->end : 0;
-    int64_t ceiling = following.category ? following.time : last_cycle;
-    if (row->time > walk->last_end) {
-        row->time -= 4;
-        row->end += row->end < ceiling ? 4 : 0;
-    } else if (row->end + 4 <= ceiling) {
-        row->end += 4;
-    }
-}
-
 /* These two take one step, and give false if the walk must stop. */
 static bool step_gfx9(Walk *walk, int32_t pinned) {
     int32_t at = pinned == NOT_PINNED ? walk->expected : pinned;
@@ -186,7 +203,7 @@ static bool step_gfx9(Walk *walk, int32_t pinned) {
         walk->expected = line->next;
     } else if (line->plain_fits >> category & 1 || (line->kind == SCALED && category == VALU)) {
         if (line->kind == SCALED)
-            widen_scaled(walk);
+            widen_scaled(&walk->row, walk->last_end, peek_row(walk->reader), walk->wave);
         assign(walk, at);
     } else if (peek_row(walk->reader).category == line->kind && category == walk->lines[line->next].kind) {
         note_slip(walk); /* the two rows came in the wrong order */
@@ -276,9 +293,8 @@ static bool follow_code(Walk *walk) {
     size_t count = walk->wave->row_count;
     for (bool goes_on = true; goes_on && walk->number < count;) {
         int32_t pinned = NOT_PINNED;
-        while (walk->number < walk->limit && walk->mute_wait == NOT_PINNED &&
-               walk->lines[walk->expected].plain_fits >> walk->row.category & 1)
-            assign_plain_rows(walk);
+        if (walk->number < walk->limit && walk->mute_wait == NOT_PINNED)
+            assign_fitting_rows(walk);
         if (walk->number >= walk->limit && !(use_anchors(walk, &pinned) && make_room(walk)))
             return false;
         if (walk->number == count)

@@ -61,10 +61,10 @@ static uint8_t kind_of(Chars mnemonic, int generation) {
     return rule->kind;
 }
 
-static uint32_t plain_fits_of(uint8_t kind) {
+static uint16_t plain_fits_of(uint8_t kind) {
     static const uint32_t others[NO_CODE] = {
         [BRANCH] = 1 << JUMP | 1 << NEXT, [BARRIER_ENTRY] = 1 << IMMED, [IMMED] = 1 << MESSAGE, [VMEM] = 1 << FLAT};
-    return others[kind] | (kind < UNTYPED ? 1U << kind : 0);
+    return (uint16_t)(others[kind] | (kind < UNTYPED ? 1U << kind : 0));
 }
 
 static Line describe(Chars text, int generation) {

@@ -9,10 +9,10 @@ enum { BRANCH = UNTYPED + 1, SCALED, BARRIER_ENTRY, SILENT, UNKNOWN_KIND, NO_COD
 
 typedef struct {
     int32_t next, target; /* they differ only for a branch */
-    uint32_t plain_fits;  /* a bit for each category of row that is simply this instruction */
+    uint16_t plain_fits;  /* a bit for each category of row that is simply this instruction */
     uint8_t kind;
-    bool is_waitcnt, ends_wave;
-    bool is_landmark;      /* a walk that has gone wrong is not let past it */
+    bool is_waitcnt : 1, ends_wave : 1;
+    bool is_landmark : 1;  /* a walk that has gone wrong is not let past it */
     uint32_t barrier_wait; /* its number among those that may leave no row, from 1; or 0 */
 } Line;
 

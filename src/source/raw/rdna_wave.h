@@ -14,7 +14,7 @@ typedef struct {
 
 static inline void rdna_add_row(Recorder *recorder, RdnaWave *wave, Row row) {
     *wave->open.next++ = row;
-    if (UNLIKELY(wave->open.next == wave->open.space + LEADING_ROWS + HELD_ROWS))
+    if (UNLIKELY(is_full(&wave->open)))
         put_rows_away(recorder, &wave->open);
 }
 

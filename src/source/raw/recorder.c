@@ -96,10 +96,18 @@ void open_wave(Recorder *recorder, OpenWave *wave, Place place, int64_t begin, L
     wave->facts = (RawWave){.place = place, .entry = entry, .begin = begin};
     memset(wave->space, 0, LEADING_ROWS * sizeof(Row));
     wave->next = wave->rows = wave->space + LEADING_ROWS;
-    wave->last_time = begin;
+    wave->rows[-1].time = begin;
     wave->anchors.count = wave->empty_anchors = wave->words.pieces.count = 0;
     if (entry)
         add_anchor(recorder, wave, 0, entry);
+}
+
+/* False if one of them is not narrow. */
+VECTORISED static bool write_narrow_rows(RowWord *restrict words, const Row *restrict rows, size_t count) {
+    uint64_t numbers = 0;
+    for (size_t i = 0; i < count; i++)
+        numbers |= write_narrow_row(&words[i], &rows[i], rows[i - 1].time);
+    return !(numbers >> NARROW_BITS);
 }
 
 static void write_rows(Recorder *recorder, OpenWave *wave, const Row *end) {
@@ -111,16 +119,17 @@ static void write_rows(Recorder *recorder, OpenWave *wave, const Row *end) {
         return;
     }
     RowWord *words = (void *)(pending->bytes + pending->length);
-    int64_t last_time = wave->last_time;
-    for (const Row *row = wave->rows; row < end; last_time = row->time, row++)
-        words = write_row(words, row, last_time);
-    wave->last_time = last_time;
+    if (write_narrow_rows(words, wave->rows, count))
+        words += count;
+    else
+        for (const Row *row = wave->rows; row < end; row++)
+            words = write_row(words, row, row[-1].time);
     pending->length = (size_t)((char *)words - pending->bytes);
 }
 
 void put_rows_away(Recorder *recorder, OpenWave *wave) {
     write_rows(recorder, wave, wave->next - KEPT_ROWS);
-    memmove(wave->rows, wave->next - KEPT_ROWS, KEPT_ROWS * sizeof(Row));
+    memmove(wave->rows - 1, wave->next - KEPT_ROWS - 1, (KEPT_ROWS + 1) * sizeof(Row));
     wave->next = wave->rows + KEPT_ROWS;
     if (wave->words.pending.length >= PIECE_BYTES)
         flush(recorder, &wave->words);

@@ -25,7 +25,7 @@ typedef struct {
     sqtt_error *err;
     bool has_failed;
 
-    uint8_t *window; /* 16 bytes of 0xFF follow its end */
+    uint8_t *window; /* it is padded, so that a word can be read at any of its bytes */
     int64_t window_start, window_end;
 
     IntMap location_ids, is_reached;
@@ -33,17 +33,16 @@ typedef struct {
 } Recorder;
 
 /* A traced wave that has begun. Its older rows are put away as it goes, so that a long one takes no more memory. */
-enum { HELD_ROWS = 448, KEPT_ROWS = 64, LEADING_ROWS = 2 };
+enum { HELD_ROWS = 256, SPARE_ROWS = 512, KEPT_ROWS = 48, LEADING_ROWS = 2 };
 
 typedef struct {
     RawWave facts; /* `row_count` is of those put away */
     Row *next;     /* in `rows` */
-    int64_t last_time;
     Series words;
     VEC(Anchor) anchors;
     size_t empty_anchors; /* at the end of the list */
     Row *rows;            /* in `space`, after some that end at 0, so that looking back needs no test */
-    Row space[LEADING_ROWS + HELD_ROWS];
+    Row space[LEADING_ROWS + HELD_ROWS + SPARE_ROWS];
 } OpenWave;
 
 bool recorder_start(Recorder *recorder);
@@ -77,6 +76,11 @@ void fill_anchor(Recorder *recorder, OpenWave *wave, LocationId location);
 
 static inline size_t row_number(const OpenWave *wave, const Row *row) {
     return wave->facts.row_count + (size_t)(row - wave->rows);
+}
+
+/* It still has SPARE_ROWS when it becomes so. */
+static inline bool is_full(const OpenWave *wave) {
+    return wave->next >= wave->space + LEADING_ROWS + HELD_ROWS;
 }
 
 static inline Row *last_row(OpenWave *wave) {

@@ -3,6 +3,8 @@
 
 #include "trace/instruction.h"
 
+#include <string.h>
+
 /* These have the numbers of AMD's decoder. An untyped row has issued, but the token with its kind never came. */
 typedef enum {
     NO_CATEGORY,
@@ -49,18 +51,24 @@ static inline int64_t word_duration(RowWord word) {
     return word.duration_and_category >> PACKED_CATEGORY_BITS;
 }
 
+/* Gives the bits of its numbers: the word is right only if they are narrow. All is done in 64 bits, so that a loop of
+ * these becomes vectors. */
+static inline uint64_t write_narrow_row(RowWord *word, const Row *row, int64_t last_time) {
+    uint64_t step = (uint64_t)(row->time - last_time), duration = (uint64_t)(row->end - row->time);
+    uint64_t stall = (uint64_t)row->stall, category_and_kind;
+    memcpy(&category_and_kind, &row->category, sizeof category_and_kind);
+    word->wide = (int64_t)(step | stall << (16 + PACKED_FLAG_BITS) | category_and_kind << 32 |
+                           duration << (32 + PACKED_CATEGORY_BITS));
+    return step | stall | duration;
+}
+
 /* Gives the end of what it wrote. Damage can make a row end before it begins, and it then lasts 0 cycles. */
 static inline RowWord *write_row(RowWord *words, const Row *row, int64_t last_time) {
-    int64_t step = row->time - last_time, duration = row->end - row->time;
-    if (LIKELY((uint64_t)(step | row->stall | duration) < 1 << NARROW_BITS)) {
-        words->step = (uint16_t)step;
-        words->shifted_stall = (uint16_t)(row->stall << PACKED_FLAG_BITS);
-        words->duration_and_category = (uint32_t)duration << PACKED_CATEGORY_BITS | row->category;
+    if (LIKELY(!(write_narrow_row(words, row, last_time) >> NARROW_BITS)))
         return words + 1;
-    }
     words[0] = (RowWord){.step = (uint16_t)row->category, .duration_and_category = WIDE_ROW};
-    words[1].wide = step;
-    words[2].wide = max_i64(duration, 0);
+    words[1].wide = row->time - last_time;
+    words[2].wide = max_i64(row->end - row->time, 0);
     words[3].wide = row->stall;
     return words + MOST_WORDS_PER_ROW;
 }
