@@ -6,6 +6,12 @@ local MISSING = "—"
 local LONGEST_NAME = 2000
 local TIME_UNITS = { { 1e9, "s" }, { 1e6, "ms" }, { 1e3, "µs" }, { 1, "ns" } }
 
+---@param digits string
+---@return string
+local function grouped(digits)
+  return #digits <= 3 and digits or grouped(digits:sub(1, -4)) .. "," .. digits:sub(-3)
+end
+
 ---Groups the digits of a number in threes. A real number keeps up to three decimals.
 ---@param number number?
 ---@return string
@@ -13,22 +19,17 @@ function format.number(number)
   if type(number) ~= "number" then
     return MISSING
   end
-  local text = tostring(number)
-  if number >= 0 and number < 1000 and math.type(number) == "integer" then
-    return text
+  if math.type(number) == "integer" then
+    return number < 0 and "-" .. grouped(tostring(number):sub(2)) or grouped(tostring(number))
   end
-  if math.type(number) == "float" then
-    local size = math.abs(number)
-    text = (
-      size >= 1e15 and "%.4g"
-      or size >= 100 and "%.1f"
-      or size >= 1 and "%.2f"
-      or (size >= 0.001 or size == 0) and "%.3f"
-      or "%.2g"
-    ):format(number)
-  end
-  local sign, digits, rest = text:match "^(%-?)(%d*)(.*)$"
-  return sign .. digits:reverse():gsub("%d%d%d", "%0,"):reverse():gsub("^,", "") .. rest
+  local size = math.abs(number)
+  local form = size >= 1e15 and "%.4g"
+    or size >= 100 and "%.1f"
+    or size >= 1 and "%.2f"
+    or (size >= 0.001 or size == 0) and "%.3f"
+    or "%.2g"
+  local sign, digits, rest = form:format(number):match "^(%-?)(%d*)(.*)$"
+  return sign .. grouped(digits) .. rest
 end
 
 ---Nanoseconds in the unit that suits them, as in "5.65 µs".
@@ -85,7 +86,7 @@ end
 ---@param width integer
 ---@return string
 function format.shorten(text, width)
-  if (utf8.len(text) or #text) <= width then
+  if #text <= width or (utf8.len(text) or #text) <= width then
     return text
   end
   return text:sub(1, (utf8.offset(text, math.max(width, 1)) or 1) - 1) .. "…"

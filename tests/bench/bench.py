@@ -9,6 +9,7 @@ The file cache is warm. Times are medians and include process start-up.
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests"))
 
+import raw_traces  # noqa: E402
 import repeated  # noqa: E402
 import shapes  # noqa: E402
 import text_files  # noqa: E402
@@ -56,7 +58,7 @@ def race(
     options: argparse.Namespace,
 ) -> None:
     contenders = [baseline, Contender("cat", ["cat", *files])]
-    contenders += [ours(label, [*words, capture], options) for label, words in reports.items()]
+    contenders += [ours(label, [*words, capture], options, label != "sql") for label, words in reports.items()]
     take_turns(contenders, options.rounds, options.work)
     loading, copying = (contender.seconds for contender in contenders[:2])
     print(f"\n{title}: {sum(path.stat().st_size for path in files) / 1e6:.0f} MB in {len(files)} files")
@@ -68,11 +70,12 @@ def race(
 
 
 def against(title: str, heading: str, pairs: list[tuple[Contender, Contender]], options: argparse.Namespace) -> None:
-    """Each row is the first of a pair, with its CPU time over that of the second."""
-    print(f"\n{title}\n  {'':<18} {'seconds':>8} {'CPU / ' + heading:>22}{LAST_HEADINGS}")
+    """Each row is the first of a pair, with its time and CPU time over those of the second."""
+    print(f"\n{title}\n  {'':<18} {'seconds':>8} {'time / ' + heading:>22} {'CPU':>8}{LAST_HEADINGS}")
     for own, other in pairs:
         take_turns([own, other], options.rounds, options.work)
-        print(f"  {own.label:<18} {own.seconds:8.3f} {own.cpu_over(other):21.2f}x{own.beside_release()}", flush=True)
+        figures = f"{own.seconds:8.3f} {own.seconds / other.seconds:21.2f}x {own.cpu_over(other):7.2f}x"
+        print(f"  {own.label:<18} {figures}{own.beside_release()}", flush=True)
 
 
 def at_most(rounds: int, options: argparse.Namespace) -> argparse.Namespace:
@@ -90,7 +93,7 @@ def synthetic(work: Path, records: int, is_indented: bool = False) -> Path:
 
 
 def published(work: Path, name: str) -> Path | None:
-    archives = sorted(Path(os.environ.get("SQTTLUA_TEST_DATA", "/nonexistent")).glob(f"real/{name}.tar*"))
+    archives = sorted(Path(os.environ.get("SQTTLUA_TEST_DATA", "/nonexistent")).glob(f"*/{name}.tar*"))
     if archives and not (work / name).exists():
         subprocess.run(["tar", "-xf", archives[0], "-C", work], check=True)
     return work / name if archives else None
@@ -227,7 +230,36 @@ def run_shapes(options: argparse.Namespace) -> None:
         against(f"Synthetic, {size:,} {name}", "a tenth", pairs, at_most(3, options))
 
 
-PARTS = {"text": run_text_files, "traces": run_traces, "sizes": run_sizes, "shapes": run_shapes}
+def run_raw(options: argparse.Namespace) -> None:
+    if not (scaled := published(options.work, "gfx950-scaled-long")):
+        print("\nRaw traces: skipped, since SQTTLUA_TEST_DATA does not name the published captures")
+        return
+
+    def on(folder: Path, words: str) -> Contender:
+        return ours(words, [*words.split(), folder], options, False)
+
+    def repeat(megabytes: list[int], as_dispatches: bool = False) -> Path:
+        folder: Path = options.work / f"raw-{len(megabytes)}-{sum(megabytes)}{'-dispatches' * as_dispatches}"
+        if not folder.exists():
+            raw_traces.write(scaled, folder, megabytes, as_dispatches)
+        return folder
+
+    rows = json.loads(subprocess.check_output(on(scaled, "waves --format json").command))["summary"]["instructions"]
+    print(f"\ngfx950-scaled-long: machine instructions for each of its {rows:,} traced ones")
+    for contender in (on(scaled, "waves --from-raw"), on(scaled, "waves"), on(scaled, "info --from-raw")):
+        print(f"  {contender.label:<18} {contender.count_instructions(options.work) / rows:8.0f}")
+    pairs = [(on(scaled, f"{report} --from-raw"), on(scaled, report)) for report in ("waves", "advise")]
+    against("gfx950-scaled-long", "its JSON", pairs, options)
+    for name, folder in (("engines", repeat([10] * 8)), ("dispatches", repeat([10] * 8, as_dispatches=True))):
+        pairs = [(on(folder, report), on(folder, f"{report} -j 1")) for report in ("info", "waves", "advise")]
+        against(f"Synthetic, 8 {name} of 10 MB", "-j 1", pairs, options)
+    if options.large:
+        large, small = repeat([250] + [50] * 15), repeat([25] + [5] * 15)
+        pairs = [(on(large, report), on(small, report)) for report in ("info", "waves", "advise")]
+        against("Synthetic, 1 GB with a file of 250 MB, three rounds at most", "a tenth", pairs, at_most(3, options))
+
+
+PARTS = {"text": run_text_files, "traces": run_traces, "raw": run_raw, "sizes": run_sizes, "shapes": run_shapes}
 
 
 def main() -> None:
@@ -235,7 +267,7 @@ def main() -> None:
     parser.add_argument("--sqttlua", type=Path, default=ROOT / "build/sqttlua")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument(
-        "--large", action="store_true", help="add 20 million records and 800 MB of waves; this takes minutes"
+        "--large", action="store_true", help="add 20 million records, 800 MB of waves and 1 GB of raw traces"
     )
     parser.add_argument("--release", action="store_true", help="time the last release too")
     parser.add_argument("--work", type=Path, help="keep the generated captures here, for the next run")

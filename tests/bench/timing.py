@@ -35,10 +35,17 @@ class Contender:
         self.cpu_times.append(usage.ru_utime + usage.ru_stime)
 
     def warm_up(self, scratch: Path) -> None:
+        self.wall_times, self.cpu_times = [], []
         # A child of this script would start out with Python's memory counted as its own.
         report = scratch / "peak"
         subprocess.run(["time", "-f", "%M", "-o", report, *self.command], stdout=subprocess.DEVNULL, check=True)
         self.peak_megabytes = int(report.read_text()) / 1024
+
+    def count_instructions(self, scratch: Path) -> int:
+        report = scratch / "callgrind"
+        words: Words = ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={report}", *self.command]
+        subprocess.run(words, stdout=subprocess.DEVNULL, check=True)
+        return int(report.read_text().rpartition("totals:")[2])
 
     @property
     def seconds(self) -> float:

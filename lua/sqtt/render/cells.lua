@@ -92,7 +92,7 @@ end
 ---@return integer # the terminal cells that it takes
 function cells.width(text)
   local width = utf8.len(text) or #text
-  if text:find "[\227-\237\240]" then
+  if width < #text then
     -- From U+3000 on, characters are nearly all twice as wide.
     width = width + select(2, text:gsub("[\227-\237\240]", ""))
   end
@@ -104,8 +104,11 @@ end
 ---@param to_right? boolean
 ---@return string
 function cells.pad(text, width, to_right)
-  local spaces = (" "):rep(width - cells.width(text))
-  return to_right and spaces .. text or text .. spaces
+  local missing = width - cells.width(text)
+  if missing <= 0 then
+    return text
+  end
+  return to_right and (" "):rep(missing) .. text or text .. (" "):rep(missing)
 end
 
 ---@param text string

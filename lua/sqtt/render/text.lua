@@ -119,7 +119,7 @@ local function line_of(columns, key)
   for i, column in ipairs(columns) do
     pieces[i] = cells.pad(format.shorten(column[key], column.width), column.width, column.is_numeric)
   end
-  return (table.concat(pieces, GAP):gsub("%f[ ] +$", ""))
+  return table.concat(pieces, GAP):match "^.*[^ ]" or ""
 end
 
 ---@param out file*

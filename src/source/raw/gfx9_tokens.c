@@ -272,7 +272,8 @@ static void take_file(Decoder *decoder) {
             round_end = offset + BYTES_PER_ROUND;
         }
         const uint8_t *end = at + (min_i64(round_end, recorder->window_end) - offset);
-        int64_t taken = gfx9_take_common_tokens(&decoder->core, at, end) - at;
+        bool is_common = (1 << ISSUE | 1 << INSTRUCTION | 1 << NOTICE) >> (*at & 15) & 1;
+        int64_t taken = is_common ? gfx9_take_common_tokens(&decoder->core, at, end) - at : 0;
         if (!taken && offset != decoder->claimed)
             take_any_token(decoder, word_at(at) & UINT64_MAX >> (64 - 8 * TOKEN_BYTES[*at & 15]));
         offset += taken ? taken : decoder->is_damaged ? 0 : TOKEN_BYTES[*at & 15];

@@ -70,7 +70,9 @@ AVX2 INLINE bool take_plain_instruction(const Gfx9Core *core, uint64_t word, int
     if (UNLIKELY(!wave || !kind->is_plain))
         return false;
     Row *row = wave->unsettled;
-    if (UNLIKELY(row == wave->open.next || row->category != UNTYPED))
+    while (LIKELY(row != wave->open.next) && UNLIKELY(row->category != UNTYPED))
+        row++;
+    if (UNLIKELY(row == wave->open.next))
         return false;
     *phase = gfx9_next_phase(wave, row, *phase);
     gfx9_type_row(wave, row, kind, now, *phase);

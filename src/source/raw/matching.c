@@ -88,10 +88,16 @@ static __attribute__((noinline)) void assign_fitting_rows(Walk *walk) {
     Row row = walk->row;
     size_t expected = (size_t)walk->expected, left = walk->limit - walk->number;
     for (; left; row = read_row(&reader)) {
-        if (lines[expected].kind == SCALED && row.category == VALU)
+        if (lines[expected].kind == SCALED && row.category == VALU) {
             widen_scaled(&row, walk->last_end, peek_row(reader), walk->wave);
-        else if (!(lines[expected].plain_fits >> row.category & 1))
+        } else if (lines[expected].kind == BARRIER_ENTRY && row.category == MESSAGE && left > 1 &&
+                   peek_row(reader).category == IMMED) {
+            pack_at_row(&packer, row.time, row.stall, row.end - row.time, MESSAGE, (int32_t)(expected & INT32_MAX), 0);
+            row = read_row(&reader);
+            left--;
+        } else if (!(lines[expected].plain_fits >> row.category & 1)) {
             break;
+        }
         pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, (int32_t)(expected & INT32_MAX), 0);
         walk->last_end = row.end;
         walk->last_line = (int32_t)expected;

@@ -114,7 +114,10 @@ static void write_rows(Recorder *recorder, OpenWave *wave, const Row *end) {
     Buffer *pending = &wave->words.pending;
     size_t count = (size_t)(end - wave->rows);
     wave->facts.row_count += count;
-    if (!buffer_reserve(pending, count * MOST_WORDS_PER_ROW * sizeof(RowWord))) {
+    /* A wave that is not over will fill a piece, and growing by steps would copy it again and again. */
+    bool begins_piece = end < wave->next && !pending->length;
+    size_t rows = begins_piece ? COUNT_OF(wave->space) : count;
+    if (!buffer_reserve(pending, (begins_piece ? PIECE_BYTES : 0) + rows * MOST_WORDS_PER_ROW * sizeof(RowWord))) {
         recorder_check(recorder, false);
         return;
     }
