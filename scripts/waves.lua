@@ -24,14 +24,18 @@ return {
     end
     local waves = capture:waves():where { traced = options.traced or nil }
     waves = (options.format == "text" and waves:select("traced", table.unpack(shown)) or waves):collect()
-    local traced = waves:sum "traced" or 0
+    local plan = { traced = { "count" } }
+    for _, cost in ipairs(COSTS) do
+      plan[cost] = { "sum", cost }
+    end
+    local sums = waves:where({ traced = true }):group(plan):collect()
+    local totals, absent = sums[1], domains:sum "absent" or 0
+    local traced = totals.traced
     local summary = { waves = #waves, traced = traced } ---@type table<string, any>
     local partial, notes = {}, {}
-    local absent = domains:sum "absent" or 0
     for _, cost in ipairs(COSTS) do
-      summary[cost] = waves:sum(cost) or sqtt.json.null
-      local known = waves:group({ known = { "count", cost } })[1].known
-      partial[#partial + 1] = known > 0 and (known < traced or absent > 0) and cost or nil
+      summary[cost] = totals[cost] or sqtt.json.null
+      partial[#partial + 1] = totals[cost] and (sums:is_partial(cost) or absent > 0) and cost or nil
     end
     if traced == 0 and absent == 0 and #waves > 0 then
       notes[1] = ("No wave was traced instruction by instruction: see %s--att-target-cu and --att-shader-engine-mask \z

@@ -103,9 +103,10 @@ static Output *push_output(lua_State *L) {
     Output **place = (Output **)lua_newuserdatauv(L, sizeof(Output *), 0);
     *place = NULL;
     luaL_setmetatable(L, OUTPUT_TYPE);
-    Output *output = *place = new_zeroed(Output);
+    Output *output = *place = malloc(sizeof *output);
     if (!output)
         raise_memory(L);
+    memset(output, 0, offsetof(Output, buffer));
     output->references = 1;
     output->file.descriptor = -1;
 

@@ -34,6 +34,8 @@ static bool begin_domain(WaveScan *self, sqtt_error *err) {
         if (engine->lacks_records)
             self->base.base.scan.gaps |= LACKS_TERMS;
     }
+    if (trace->index.is_incomplete)
+        self->base.base.scan.gaps |= LACKS_ROWS;
     bool wants_costs = struct_scan_wants(scan, "instructions") || struct_scan_wants(scan, "latency") ||
                        struct_scan_wants(scan, "stall") || struct_scan_wants(scan, "idle");
     return !wants_costs || waves_open_selected(&self->files, trace, selection, err);

@@ -171,6 +171,7 @@ class Damage(CommandTest):
                 self.assertTrue(last <= stall < 200 and stall and is_partial)
                 self.assertEqual(names, {"launch-without-retire"})
                 last = stall
+            self.assertIn("summary.stall", self.json("waves", ".")["partial"])
 
     def test_stale_memory_is_left_out_from_where_it_begins(self):
         for make in self.TRACES:
