@@ -48,6 +48,12 @@ CORRECTED_COLUMNS = {
 # Reports whose text for people has changed. Its exit status is compared, and their figures as JSON or CSV.
 REWORDED = ["activity", "annotate", "fabric", "html", "info", "matrix", "occupancy", "summary", "waits"]
 
+# Sentences that have changed, since they now speak of raw traces too.
+REPHRASED = {
+    b"realtime.json gives no reference": b"the trace gives no reference",
+    b" no\nfile records a loss of packets; only rocprofv3's console does": b"\nonly the raw files record a loss of packets",
+}
+
 TABLES = [
     "activity",
     "annotate",
@@ -170,7 +176,10 @@ class Release(CommandTest):
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
             done = subprocess.run(words, cwd=folder, env=self.environment, capture_output=True, check=False)
             files = {path.name: uncompressed(path.read_bytes()) for path in Path(folder).rglob("*") if path.is_file()}
-        return done.returncode, done.stderr, uncompressed(done.stdout), files
+        output = uncompressed(done.stdout)
+        for then, now in REPHRASED.items():
+            output = output.replace(then, now)
+        return done.returncode, done.stderr, output, files
 
     def differences(self, cases):
         """Names the cases that differ, with today's scripts or with those of the release."""
