@@ -51,7 +51,9 @@ REWORDED = ["activity", "annotate", "fabric", "html", "info", "matrix", "occupan
 # Sentences that have changed, since they now speak of raw traces too.
 REPHRASED = {
     b"realtime.json gives no reference": b"the trace gives no reference",
-    b" no\nfile records a loss of packets; only rocprofv3's console does": b"\nonly the raw files record a loss of packets",
+    b" no\nfile records a loss of packets; only rocprofv3's console does": (
+        b"\nonly the raw files record a loss of packets"
+    ),
 }
 
 TABLES = [
