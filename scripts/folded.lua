@@ -18,12 +18,11 @@ return {
   },
   one_pass = true,
   run = function(input, options, out)
-    local stacks =
-      sqtt.profile_of(input, options, options.shard ~= nil):rename(sqtt.escape.folded):stacks():sort("-self", "stack")
+    local profile = sqtt.profile_of(input, options, options.shard ~= nil)
     if not options.counts then
-      stacks:write(out, "${stack} ${self}\n")
-      return
+      return profile:write_folded(out)
     end
+    local stacks = profile:rename(sqtt.escape.folded):stacks():sort("-self", "stack")
     for _, stack, self, hits, calls in stacks:each("stack", "self", "hits", "calls") do
       local count = hits or calls or 0
       if count == 0 then

@@ -14,6 +14,7 @@ local CONTENTS = {
   ["pc-samples"] = "PC samples, for samples and svg",
   ["results-json"] = "the results of a run, of which samples and svg read the PC samples",
   rocpd = "a rocpd database, for dispatches, timeline and perfetto",
+  pprof = "a pprof profile, for svg, speedscope, folded and merge",
   folded = "folded stacks, for svg, speedscope, and wallclock --on or --off",
 }
 

@@ -47,18 +47,18 @@ return {
     if type(paths) ~= "table" or not paths[1] then
       sqtt.fail("merge needs the files that folded or pprof wrote", 2)
     end
-    local folded, total, first, is_given, seen = {}, pprof.new(), nil, {}, {}
+    local folded, total, first, is_given, seen, originals = {}, pprof.new(), nil, {}, {}, {}
     for _, path in ipairs(paths) do
       if is_given[path] then
         sqtt.fail(path .. " is given twice, and would be counted twice", 2)
       end
       is_given[path] = true
       local bytes = pprof_bytes(path)
-      if bytes then
-        local ok, kinds = pcall(total.absorb, total, bytes)
-        if not ok then
-          sqtt.fail(path .. ": it is damaged, or not a profile that sqttlua pprof wrote")
-        end
+      if bytes and originals[bytes] then
+        sqtt.note(("%s repeats %s, and is counted once"):format(path, originals[bytes]))
+      elseif bytes then
+        local kinds = total:absorb(bytes, path)
+        originals[bytes] = kinds[1] and path
         insist_on_like_types(seen, kinds, path)
         first = first or path
       elseif sqtt.read_file(path, 0, 1) ~= "" then

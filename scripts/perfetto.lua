@@ -27,13 +27,34 @@ local function insist_on_one(count)
   end
 end
 
+---Distinct domains get distinct names, such as a/b_c and a_b/c. One that needs no change keeps its own.
+---@param domains string[]
+---@return table<string, string>
+local function file_names(domains)
+  local names, is_taken = {}, {}
+  for _, domain in ipairs(domains) do
+    is_taken[domain] = true
+  end
+  for _, domain in ipairs(domains) do
+    local plain, count = sqtt.escape.terminal(domain):gsub("[/\\]", "_"), 1
+    names[domain] = plain
+    while names[domain] ~= domain and is_taken[names[domain]] do
+      count = count + 1
+      names[domain] = plain .. "-" .. count
+    end
+    is_taken[names[domain]] = true
+  end
+  return names
+end
+
 ---@param domain sqtt.Row
+---@param stem string
+---@param ending string
 ---@param output string?
 ---@param is_host boolean
----@param ending string
 ---@return string
-local function path_for(domain, output, is_host, ending)
-  local name = domain.domain:gsub("/", "_") .. ending
+local function path_for(domain, stem, ending, output, is_host)
+  local name = stem .. ending
   if output then
     sqtt.make_folder(output)
     return output:gsub("/*$", "/", 1) .. name
@@ -43,8 +64,8 @@ local function path_for(domain, output, is_host, ending)
   elseif is_host then
     return domain.path:gsub("[^/]*$", "", 1) .. name
   end
-  local is_named = domain.path:find "[^./][^/]*$"
-  return is_named and domain.path .. ending or domain.path .. "/../" .. name
+  local folder, own = domain.path:match "^(.-)([^./][^/]*)$"
+  return own and folder .. file_names({ own })[own] .. ending or domain.path .. "/../" .. name
 end
 
 ---@type sqtt.Report
@@ -114,6 +135,7 @@ return {
     elseif is_one_file then
       insist_on_one(#domains)
     end
+    local names = file_names(domains:values "domain")
     for domain in domains:rows() do
       wanted.where = { domain = domain.domain }
       local timeline <close> = (is_host and input:host_timeline(domain.domain) or input:timeline(wanted))[1]
@@ -130,7 +152,7 @@ return {
       if output == "-" then
         write_trace(timeline, out, format, options)
       else
-        local path = is_one_file and output or path_for(domain, output, is_host, ENDINGS[format])
+        local path = is_one_file and output or path_for(domain, names[domain.domain], ENDINGS[format], output, is_host)
         sqtt.write_file(path, function(file)
           write_trace(timeline, file, format, options)
         end)

@@ -56,6 +56,30 @@ function report.format_of_path(path)
   return FORMAT_OF_ENDING[ending] or search.format(ending) and ending or "text"
 end
 
+local NEVER_WRITTEN =
+  " parquet arrow feather orc avro xlsx xls ods tsv h5 hdf5 npy npz pkl pickle db sqlite yaml yml toml xml tex pdf \z
+  docx pptx png jpg jpeg gif webp "
+local NO_TABLES = " html htm pftrace gz zip xz zst bz2 "
+
+---Refuses a name that promises another format than the file would have.
+---@param path string?
+---@param is_table boolean
+function report.insist_on_own_ending(path, is_table)
+  local ending = (path or ""):lower():match "%.(%w+)$"
+  local is_known = ending and (NEVER_WRITTEN .. (is_table and NO_TABLES or "")):find(" " .. ending .. " ", 1, true)
+  if is_known and not search.format(ending) then
+    core.fail(
+      ("%s: .%s is not written%s. Tables are .txt, .csv, .json, .jsonl or .md, and pictures .svg; the reports folded, \z
+        speedscope, pprof, perfetto and html write their own formats"):format(
+        path,
+        ending,
+        is_table and " of a table" or ""
+      ),
+      2
+    )
+  end
+end
+
 ---@param rows any
 ---@return sqtt.Table
 local function as_table(rows)

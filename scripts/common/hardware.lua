@@ -3,6 +3,7 @@ local sqtt = require "sqtt"
 
 ---@class common.Hardware
 ---@field lds_kb? integer
+---@field lds_step? integer It is handed out in multiples of so many bytes.
 ---@field waves_per_simd? integer
 ---@field simds_per_cu? integer
 ---@field wave_size? integer
@@ -12,10 +13,12 @@ local sqtt = require "sqtt"
 ---@field is_rdna? boolean
 
 ---@param lds_kb integer
+---@param lds_step integer
 ---@return common.Hardware
-local function cdna(lds_kb)
+local function cdna(lds_kb, lds_step)
   return {
     lds_kb = lds_kb,
+    lds_step = lds_step,
     waves_per_simd = 8,
     simds_per_cu = 4,
     wave_size = 64,
@@ -30,7 +33,8 @@ end
 local function rdna(vgprs)
   local modes = {}
   for i, wave_size in ipairs { 32, 64 } do
-    modes[i] = { lds_kb = 128, waves_per_simd = 16, simds_per_cu = 4, wave_size = wave_size, is_rdna = true }
+    modes[i] =
+      { lds_kb = 128, lds_step = 512, waves_per_simd = 16, simds_per_cu = 4, wave_size = wave_size, is_rdna = true }
     modes[i].vgprs, modes[i].vgpr_step = vgprs // i, vgprs // 64 // i
   end
   return modes
@@ -39,9 +43,9 @@ end
 local LARGE, SMALL = rdna(1536), rdna(1024)
 local EITHER = { LARGE[1], LARGE[2], SMALL[1], SMALL[2] }
 local OF_ARCHITECTURE = {
-  cdna2 = { cdna(64) },
-  cdna3 = { cdna(64) },
-  cdna4 = { cdna(160) },
+  cdna2 = { cdna(64, 512) },
+  cdna3 = { cdna(64, 512) },
+  cdna4 = { cdna(160, 1280) },
   rdna3 = EITHER,
   ["rdna3.5"] = EITHER,
   rdna4 = LARGE,

@@ -94,7 +94,10 @@ local function work_out(row, agent, known)
   own.lds_limit = group
     and lds_kb
     and row.lds_bytes
-    and (row.lds_bytes == 0 and most or math.min(most, lds_kb * 1024 // row.lds_bytes * group / simds))
+    and (
+      row.lds_bytes == 0 and most
+      or math.min(most, lds_kb * 1024 // rounded_up(row.lds_bytes, known.lds_step or 1) * group / simds)
+    )
   local least, causes = most, {}
   for _, cause in ipairs { "vgpr", "sgpr", "lds", "workgroup" } do
     least = math.min(least, own[cause .. "_limit"] or most)

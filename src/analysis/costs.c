@@ -62,6 +62,7 @@ static bool compute(Trace *trace, const WaveList *waves, const void *asked, void
         /* When no wave was traced, the profiler lists the code with totals of zero. */
         costs->is_known |= costs->rows[i].hits > 0;
     }
+    costs->base.is_partial |= request->takes_totals && !code->has_all_totals;
     /* The totals do not say what overlaps. */
     if (costs->is_known && trace_is_rdna(trace) && waves->count && !any_is_absent(waves)) {
         memset(costs->rows, 0, code->rows.count * sizeof(Cost));
@@ -92,7 +93,7 @@ static void free_costs(Result *result) {
 
 const Costs *costs_of(Trace *trace, const WaveList *waves, bool is_every_wave, CostScope scope, sqtt_error *err) {
     static const Analysis analysis = {sizeof(Costs), describe, compute, free_costs};
-    bool has_totals = trace->code.has_all_totals && trace->index.has.thread_trace;
+    bool has_totals = (trace->code.has_all_totals || trace->index.has.only_totals) && trace->index.has.thread_trace;
     Request request = {scope, is_every_wave && has_totals && !scope.is_timed && !scope.is_one_occurrence};
     return analyse(&analysis, trace, waves, &request, err);
 }

@@ -43,6 +43,10 @@ static inline void apply(MarkerReader *reader, WaveState *state, Marker marker) 
     emit(reader, state, marker);
 }
 
+static bool met_a_loss(const MarkerReader *reader, const Wave *wave) {
+    return engine_next_loss(reader->stream.engine, wave->start) <= (wave->is_retired ? wave->stop : MAX_CYCLE);
+}
+
 static void end_wave(MarkerReader *reader, uint32_t slot) {
     WaveState *state = &reader->states.items[slot];
     if (state->awaited_words) {
@@ -53,14 +57,12 @@ static void end_wave(MarkerReader *reader, uint32_t slot) {
         note(reader, DIAGNOSTIC_OPEN_SCOPE, state->depth, state, state->last_time, NULL);
     if (state->wave)
         emit(reader, state,
-             (Marker){.time = state->last_time, .wave = state->wave, .slot = slot, .action = ACTION_WAVE_END});
+             (Marker){state->last_time, state->wave, NULL, NULL, slot, ACTION_WAVE_END,
+                      met_a_loss(reader, state->wave)});
     *state = (WaveState){.payload = state->payload};
 }
 
 static bool begin_wave(MarkerReader *reader, const Occupant *occupant, int64_t time) {
-    while (reader->states.count <= occupant->slot)
-        if (!vec_push(&reader->states, (WaveState){0}))
-            return false;
     end_wave(reader, occupant->slot);
     Wave *wave = occupant->wave;
     Trace *trace = reader->stream.trace;
@@ -104,8 +106,8 @@ static bool interpret(MarkerReader *reader, WaveState *state, Marker marker, uin
     const FuncmapEntry *entry = marker.entry;
     if (entry && entry->disputed)
         note(reader, DIAGNOSTIC_FUNCMAP_CONFLICT, 1, state, marker.time, entry->name);
-    if (entry && entry->kind == MARKER_POINT)
-        marker.action = ACTION_POINT;
+    if (entry && entry->may_have_data)
+        note(reader, DIAGNOSTIC_UNKNOWN_PAYLOAD, 1, state, marker.time, entry->name);
     if (!entry || !entry->payload_words) {
         apply(reader, state, marker);
         return true;
@@ -128,7 +130,7 @@ static bool take_payload_word(MarkerReader *reader, WaveState *state, uint32_t w
 
 static bool unpack(MarkerReader *reader, const WaveState *state, const Record *record, uint32_t *id, int64_t *time) {
     Engine *engine = reader->stream.engine;
-    if (is_packed_word(state->map, (uint32_t)record->value, id)) {
+    if (!(record->flags & RECORD_IS_IMMEDIATE) && is_packed_word(state->map, (uint32_t)record->value, id)) {
         if (reader->is_measuring_clocks)
             return packed_clock_measure(engine, state->map, record);
         if (!reader->has_raw_clock)
@@ -146,7 +148,18 @@ static bool take_header(MarkerReader *reader, WaveState *state, uint32_t slot, c
         return false;
     state->last_time = time;
     const FuncmapEntry *entry = id ? funcmap_find(state->map, id) : NULL;
-    return interpret(reader, state, (Marker){time, state->wave, entry, NULL, slot, word & ACTION_SWITCH}, id);
+    return interpret(reader, state, (Marker){time, state->wave, entry, NULL, slot, word & ACTION_SWITCH, false}, id);
+}
+
+/* The word may be a marker or a payload, and the stack around it is unknown. */
+static bool drop_after_loss(MarkerReader *reader, const Occupant *occupant, const Record *record) {
+    Trace *trace = reader->stream.trace;
+    const Selection *examined = trace->domain->decoding->examined;
+    Step counted = examined->takes_wave(examined, trace, occupant->wave);
+    note(reader, DIAGNOSTIC_MARKER_AFTER_LOSS, 1,
+         &(WaveState){.wave = occupant->wave, .counts_faults = counted == STEP_MORE}, record->time, NULL);
+    end_wave(reader, occupant->slot);
+    return counted != STEP_FAILED;
 }
 
 bool markers_take_record(MarkerReader *reader, const Record *record, sqtt_error *err) {
@@ -162,8 +175,12 @@ bool markers_take_record(MarkerReader *reader, const Record *record, sqtt_error 
     if ((reader->met_disorder = record->time < occupant->last_time))
         return fail(err, SQTT_ERROR_FORMAT, "%s: the records changed while they were read", trace->domain->path->bytes);
     occupant->last_time = record->time;
-    if ((occupant->slot >= reader->states.count || reader->states.items[occupant->slot].wave != occupant->wave) &&
-        !begin_wave(reader, occupant, record->time))
+    while (reader->states.count <= occupant->slot)
+        if (!vec_push(&reader->states, (WaveState){0}))
+            return fail_memory(err);
+    if (occupant->follows_loss)
+        return drop_after_loss(reader, occupant, record) || fail_memory(err);
+    if (reader->states.items[occupant->slot].wave != occupant->wave && !begin_wave(reader, occupant, record->time))
         return fail_memory(err);
     WaveState *state = &reader->states.items[occupant->slot];
     bool ok = state->awaited_words ? take_payload_word(reader, state, (uint32_t)record->value)

@@ -86,6 +86,15 @@ Occupant *occupants_refill(Occupants *occupants, Trace *trace, Engine *engine, c
     occupant->wave = &slot->waves[instance];
     occupant->from = instance ? occupant->wave->start : INT64_MIN;
     occupant->until = instance + 1 < slot->count ? occupant->wave[1].start : INT64_MAX;
+    if (!engine->losses.count)
+        return occupant;
+    /* Before the first launch, a loss may have taken an earlier one. */
+    bool is_early = record->time < occupant->wave->start;
+    int64_t loss = engine_next_loss(engine, is_early ? 0 : occupant->wave->start);
+    occupant->follows_loss = loss <= record->time;
+    occupant->from = max_i64(occupant->from, occupant->follows_loss ? loss : is_early ? 0 : occupant->wave->start);
+    occupant->until = min_i64(occupant->until, occupant->follows_loss ? INT64_MAX : loss);
+    occupant->until = min_i64(occupant->until, is_early ? occupant->wave->start : INT64_MAX);
     return occupant;
 }
 

@@ -25,7 +25,8 @@ typedef struct {
     int64_t from, until; /* the times that belong to it */
     int64_t last_time;   /* of the place's last record; kept by the user */
     uint32_t slot;
-    uint32_t verdict; /* for the user to keep about the wave; 0 when that changes */
+    uint16_t verdict;  /* for the user to keep about the wave; 0 when that changes */
+    bool follows_loss; /* the engine has lost data since the wave began */
 } Occupant;
 
 typedef VEC(Occupant) Occupants; /* by place */

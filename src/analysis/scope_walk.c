@@ -35,6 +35,8 @@ static bool take_marker(ScopeWalk *walk, const Marker *marker) {
     if (!changes || !changes->count || marker->action == ACTION_POINT)
         return true;
     ScopeChange change = {marker->time, vec_last(changes)->node};
+    if (marker->action == ACTION_WAVE_END && marker->is_cut)
+        return vec_push(changes, (ScopeChange){marker->time, changes->items->node});
     if (marker->action == ACTION_WAVE_END) {
         vec_last(changes)->node = walk->plan.whole_wave ? change.node : changes->items->node;
         return true;

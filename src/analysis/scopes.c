@@ -52,9 +52,9 @@ static bool follow(ScopeTracker *tracker, const Marker *marker) {
     ScopeStack *stack = &tracker->stacks.items[marker->slot];
     if (marker->action == ACTION_WAVE_END) {
         bool is_region = stack->open.count && stack->open.items->scope.entry->id == REGION_ID;
-        int64_t time = is_region             ? marker->time
-                       : tracker->whole_wave ? max_i64(stack->last_time, marker->wave->stop)
-                                             : stack->last_time;
+        int64_t time = is_region || marker->is_cut ? marker->time
+                       : tracker->whole_wave       ? max_i64(stack->last_time, marker->wave->stop)
+                                                   : stack->last_time;
         while (stack->open.count)
             if (!leave(tracker, stack, time, true))
                 return false;

@@ -100,7 +100,8 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         break;
     case CLASS_FLAT:
         rule.is_flat = !strstr(opcode, "_prefetch");
-        rule.unorders = rule.is_flat ? BIT(DS) | (rule.is_store ? BIT(STORE) : BIT(LOAD)) : 0;
+        *(generation == 9 ? &rule.unorders : &rule.queues) =
+            rule.is_flat ? BIT(DS) | (rule.is_store ? BIT(STORE) : BIT(LOAD)) : 0;
         break;
     default:
         rule.cause = row->ends_wave                   ? CAUSE_ENDING
@@ -140,6 +141,7 @@ bool wait_tracker_start(WaitTracker *tracker, const Trace *trace, Retiring retir
         rule.has_effect = rule.queues | rule.unorders | rule.waits_on;
         rule.is_simple = __builtin_popcount(rule.queues) == 1 && rule.repeats == 1 &&
                          !(rule.unorders | rule.waits_on) && !rule.is_flat;
+        tracker->has_queued_flat |= rule.is_flat && rule.queues;
         tracker->rules[i] = rule;
     }
     return tracker->rules != NULL;
@@ -149,6 +151,7 @@ void wait_tracker_begin_wave(WaitTracker *tracker) {
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
         tracker->queues[counter].count = 0;
     tracker->flat[0].count = tracker->flat[1].count = tracker->unordered = 0;
+    tracker->flat_lead[0] = tracker->flat_lead[1] = 0;
 }
 
 void wait_tracker_free(WaitTracker *tracker) {
@@ -178,6 +181,18 @@ static inline void retire(WaitTracker *tracker, Operations *queue, size_t kept) 
         memmove(queue->items, queue->items + count, kept * sizeof *queue->items);
 }
 
+/* A flat access is in two queues, and is retired by the first that it leaves. */
+static void drop_retired_flat(WaitTracker *tracker, size_t first, int direction) {
+    Operations *retired = &tracker->retired;
+    size_t kept = first;
+    for (size_t i = first; i < retired->count; i++) {
+        const CounterRule *rule = &tracker->rules[retired->items[i].row];
+        if (!rule->is_flat || (tracker->flat_lead[rule->is_store] += direction) * direction > 0)
+            retired->items[kept++] = retired->items[i];
+    }
+    retired->count = kept;
+}
+
 static inline void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
     uint16_t bit = (uint16_t)(1U << counter);
     if (!limit)
@@ -188,6 +203,8 @@ static inline void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit)
     if (counter == COUNTER_LOAD || counter == COUNTER_DS || counter == COUNTER_STORE)
         retire(tracker, &tracker->flat[counter == COUNTER_STORE], 0);
     retire(tracker, &tracker->queues[counter], limit);
+    if (UNLIKELY(tracker->has_queued_flat))
+        drop_retired_flat(tracker, before, counter == COUNTER_DS ? -1 : 1);
     if (counter == COUNTER_DS && tracker->retired.count > before)
         retire(tracker, &tracker->flat[1], 0);
 }
@@ -204,7 +221,7 @@ Cause wait_tracker_apply(WaitTracker *tracker, int32_t row) {
     const CounterRule *rule = &tracker->rules[row];
     tracker->unordered |= rule->unorders;
     Operation operation = {row, tracker->tag};
-    if (rule->is_flat)
+    if (rule->is_flat && rule->unorders)
         tracker->failed |= !vec_push(&tracker->flat[rule->is_store], operation);
     for (unsigned rest = rule->queues; rest; rest &= rest - 1)
         for (int i = 0; i < rule->repeats; i++)

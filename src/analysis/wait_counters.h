@@ -55,8 +55,8 @@ typedef struct {
 
 typedef VEC(Operation) Operations;
 
-/* Scalar and flat accesses return in any order. A wait then retires either only what must have returned, or what would
- * have if they kept their order. */
+/* Scalar accesses, and on gfx9 flat ones, return in any order. A wait then retires either only what must have returned,
+ * or what would have if they kept their order. */
 typedef enum { RETIRE_SURELY, RETIRE_IN_ORDER } Retiring;
 
 /* A zeroed tracker can be freed. */
@@ -64,6 +64,8 @@ typedef struct {
     CounterRule *rules; /* by row */
     Operations queues[COUNTER_COUNT], flat[2];
     uint16_t unordered;
+    int32_t flat_lead[2]; /* of flat loads, and stores: how many more have left their vector queue than that of LDS */
+    bool has_queued_flat;
     uint32_t tag;       /* the caller's, for the next operation */
     Operations retired; /* by the last instruction */
     Operation awaited;  /* if there are any: the newest, on the slowest counter */

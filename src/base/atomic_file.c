@@ -46,6 +46,22 @@ static void open_unnamed(AtomicFile *file) {
         atomic_file_discard(file);
 }
 
+/* The file that a link names, even if that is not there yet. */
+static bool follow_links(AtomicFile *file, sqtt_error *err) {
+    enum { MOST_LINKS = 40 };
+    file->target = file->path;
+    for (int count = 0; count < MOST_LINKS; count++) {
+        Path next = {{0}}, folder;
+        if (readlink(file->target.string, next.string, sizeof next.string - 1) < 0)
+            return true;
+        path_parent(&folder, file->target.string);
+        if (!path_join(&file->target, next.string[0] == '/' ? "" : folder.string, next.string, err))
+            return false;
+    }
+    errno = ELOOP;
+    return fail_errno(err, file->path.string, "write");
+}
+
 bool atomic_file_open(AtomicFile *file, const char *path, sqtt_error *err) {
     file->descriptor = -1;
     file->temporary.string[0] = '\0';
@@ -60,8 +76,8 @@ bool atomic_file_open(AtomicFile *file, const char *path, sqtt_error *err) {
                fail_errno(err, path, "write");
     if (exists && access(path, W_OK))
         return fail_errno(err, path, "write");
-    if (!exists || !realpath(path, file->target.string))
-        file->target = file->path;
+    if (!follow_links(file, err))
+        return false;
     open_unnamed(file);
     if (file->descriptor < 0 && !name_temporary(file, err))
         return false;

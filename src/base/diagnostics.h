@@ -9,6 +9,8 @@
 #define DIAGNOSTIC_KINDS(X) \
     X(UNREADABLE_FILE, "unreadable-file", true, "a file could not be read; what it held from there on is left out") \
     X(ABSENT_FILE, "absent-file", true, "filenames.json lists a file that is not there") \
+    X(INCOMPLETE_FOLDER, "incomplete-folder", true, \
+      "a trace folder lacks a file that the profiler wrote, and is read from those that it has") \
     X(RECORD_COUNT_MISMATCH, "record-count-mismatch", true, "a file holds another number of records than it states") \
     X(PACKET_LOSS, "packet-loss", true, "the trace lost data; try a larger --att-buffer-size or fewer engines") \
     X(LAUNCH_WITHOUT_RETIRE, "launch-without-retire", true, "a wave has no end, as when the trace buffer fills") \
@@ -26,6 +28,8 @@
       "the trace does not say which code object a wave ran in; give --load-address ID=ADDRESS") \
     X(UNUSED_RAW_TRACE, "unused-raw-trace", true, \
       "a raw trace may be that of a renamed folder beside it, and is left out; give it alone to read it") \
+    X(MISNAMED_RAW_TRACE, "misnamed-raw-trace", true, \
+      "a raw trace was renamed, so it is no part of its dispatch; it is read on its own if its name ends in .att") \
     X(UNKNOWN_LINE, "unknown-line", true, "an instruction names a line that code.json lacks") \
     X(DUPLICATE_LINE, "duplicate-line", true, "two rows of code.json have one LineNumber; the first is used") \
     X(STALL_ABOVE_DURATION, "stall-above-duration", true, "an instruction's stall exceeds its duration") \
@@ -40,6 +44,12 @@
     X(OPEN_SCOPE, "open-scope", true, "a scope was never left; it is flagged open") \
     X(SCOPE_TOO_DEEP, "scope-too-deep", true, "scopes nest more than 4096 deep; the deeper ones are ignored") \
     X(PAYLOAD_CUT_SHORT, "payload-cut-short", true, "a wave ended inside a payload, which is dropped") \
+    X(UNKNOWN_PAYLOAD, "unknown-payload", true, \
+      "code.json does not say whether data follows a point, and data would be misread as markers; give the code " \
+      "object with --code-objects") \
+    X(MARKER_AFTER_LOSS, "marker-after-loss", true, \
+      "a wave was running when the trace lost data, so its stack is unknown from there on, and its words are left " \
+      "out") \
     X(MARKER_WITHOUT_LAUNCH, "marker-without-launch", true, \
       "a slot has markers but no launch in occupancy.json; it counts as one wave of an unknown kernel") \
     X(SKIPPED_LINE, "skipped-line", true, "a line of a text file could not be understood and is left out") \
@@ -50,6 +60,11 @@
     X(AMBIGUOUS_SIZE, "ambiguous-size", true, \
       "a long device name runs into a copy's size, and nothing says where it ends; the size is missing") \
     X(UNBALANCED_MARKER, "unbalanced-marker", true, "a host marker lacks its begin or its end, and is left out") \
+    X(DUPLICATE_INPUT, "duplicate-input", false, "an input holds the same as another, and is counted once") \
+    X(UNOPENED_ARCHIVE, "unopened-archive", false, \
+      "an archive inside a folder or another archive is passed over; give it as an input to read it") \
+    X(UNUSED_TOTALS, "unused-totals", false, \
+      "the totals of a trace folder that is not here are passed over; give that file alone to read them") \
     X(TRAP_RECORD, "trap-record", false, "a record came from the trap handler and is no marker") \
     X(RECORDS_OUT_OF_ORDER, "records-out-of-order", false, \
       "an engine's records were out of time order and were sorted") \

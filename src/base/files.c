@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "base/number.h"
 #include "base/threads.h"
@@ -46,18 +47,27 @@ bool known_file(KnownFile *file, const Mount *mount, const char *folder, int fol
     return path_join(&file->path, folder, name, err);
 }
 
+/* A clone made without git-lfs has one of these in place of any large file. */
+static bool is_lfs_pointer(int descriptor, int64_t size) {
+    enum { SHORTEST = 120, LONGEST = 160 };
+    char start[32] = {0};
+    return size >= SHORTEST && size <= LONGEST && pread(descriptor, start, sizeof start - 1, 0) > 0 &&
+           starts_with(start, "version https://git-lfs.");
+}
+
 int open_sized(const Mount *mount, const char *path, const KnownFile *known, int64_t *size, sqtt_error *err) {
     const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
     Path scratch;
     int descriptor = known && known->folder >= 0 ? openat(known->folder, known->name, flags)
                                                  : open(mounted_path(mount, path, &scratch), flags);
-    if (descriptor >= 0 && known && (*size = known->size) > 0)
-        return descriptor;
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status))
+    struct stat status = {.st_mode = S_IFREG, .st_size = known ? known->size : 0};
+    if (descriptor < 0 || (status.st_size <= 0 && fstat(descriptor, &status)))
         fail_errno(err, path, "open");
     else if (!S_ISREG(status.st_mode))
         error_set(err, SQTT_ERROR_FORMAT, "%s: not a regular file", path);
+    else if (is_lfs_pointer(descriptor, status.st_size))
+        error_set(err, SQTT_ERROR_FORMAT, "%s: this is a git-lfs pointer, and not the file itself; run git lfs pull",
+                  path);
     else if ((*size = status.st_size) >= 0)
         return descriptor;
     if (descriptor >= 0)
@@ -81,6 +91,23 @@ bool file_read_whole(Buffer *contents, const Mount *mount, const char *path, sqt
     bool ok = count < 0 ? fail_errno(err, path, "read") : !contents->failed || fail_memory(err);
     close(descriptor);
     return ok;
+}
+
+bool file_read_unzipped(Buffer *contents, const Mount *mount, const char *path, const char *name, sqtt_error *err) {
+    enum { CHUNK_BYTES = 256 << 10, MOST_BYTES = 1 << 30 };
+    int descriptor = open_regular(mount, path, err), count = 1, fault;
+    gzFile file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb");
+    if (!file)
+        return descriptor >= 0 && !close(descriptor) && fail_memory(err);
+    while (count > 0 && contents->length <= MOST_BYTES && buffer_reserve(contents, CHUNK_BYTES))
+        contents->length += (size_t)max_i64(0, count = gzread(file, contents->bytes + contents->length, CHUNK_BYTES));
+    gzerror(file, &fault);
+    gzclose(file);
+    if (contents->failed || fault == Z_MEM_ERROR)
+        return fail_memory(err);
+    return (!count && fault == Z_OK) ||
+           fail(err, SQTT_ERROR_FORMAT, "%s: %s", name,
+                count > 0 ? "it expands to more than 1 GB" : "its gzip data is damaged or cut short");
 }
 
 int spool_pipe(const char *path, Path *copy, sqtt_error *err) {
@@ -200,13 +227,17 @@ static bool is_folder(DIR *stream, const struct dirent *entry) {
     return !fstatat(dirfd(stream), entry->d_name, &status, 0) && S_ISDIR(status.st_mode);
 }
 
+bool is_litter(Chars name) {
+    return chars_start_with(name, "._") || chars_are(name, "__MACOSX") || chars_are(name, ".ipynb_checkpoints");
+}
+
 bool listing_read(Listing *listing, const Mount *mount, const char *folder, NameTest *wants_file, sqtt_error *err) {
     DIR *stream = opendir(mounted_path(mount, folder, &(Path){{0}}));
     if (!stream)
         return fail_errno(err, folder, "list");
     bool ok = true;
     for (struct dirent *entry; ok && (entry = readdir(stream));) {
-        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..") || is_litter(chars_of_string(entry->d_name)))
             continue;
         bool is_inner_folder = is_folder(stream, entry);
         if (wants_file && !is_inner_folder && !wants_file(entry->d_name))

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/arena.h"
-#include "base/buffer.h"
+#include "base/chars.h"
 #include "base/mounts.h"
 
 /* Also true if that cannot be told, so that opening it says why. */
@@ -25,7 +25,7 @@ bool is_own_file(const Mount *mount, const char *folder, const char *name);
 /* Whether a path of any depth leads to a regular file, and not out of the folder. */
 bool is_file_under(const char *folder, const char *name);
 
-/* Opens a regular file for reading, without waiting on a FIFO. Gives -1 on failure. */
+/* Opens a regular file for reading, without waiting on a FIFO. Refuses a pointer of git-lfs. Gives -1 on failure. */
 int open_regular(const Mount *mount, const char *path, sqtt_error *err);
 
 /* A file to read, with whatever is known that saves work in opening it. */
@@ -44,6 +44,8 @@ int open_sized(const Mount *mount, const char *path, const KnownFile *known, int
 
 /* Appends the contents. */
 bool file_read_whole(Buffer *contents, const Mount *mount, const char *path, sqtt_error *err);
+/* The same, with any gzip undone, up to a gigabyte. `name` is what messages call it. */
+bool file_read_unzipped(Buffer *contents, const Mount *mount, const char *path, const char *name, sqtt_error *err);
 /* Copies a pipe into a file that has no name but `copy`, and lasts until the descriptor given is closed; or -1. */
 int spool_pipe(const char *path, Path *copy, sqtt_error *err);
 
@@ -71,6 +73,9 @@ typedef struct {
 
 typedef bool NameTest(const char *name);
 
-/* Lists every folder, and the files that pass the test; all of them if it is NULL. */
+/* Whether it is the name of a twin or a backup that macOS or Jupyter makes unasked. */
+bool is_litter(Chars name);
+
+/* Lists every folder, and the files that pass the test; all of them if it is NULL. Litter is left out. */
 bool listing_read(Listing *listing, const Mount *mount, const char *folder, NameTest *wants_file, sqtt_error *err);
 void listing_free(Listing *listing);

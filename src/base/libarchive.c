@@ -1,6 +1,7 @@
 #include "base/libarchive.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -13,17 +14,25 @@ static bool find(void *library, const char *name, void *pointer) {
     return symbol;
 }
 
-static void load(void) {
+static bool load(const char *path, sqtt_error *err) {
     void *library = dlopen("libarchive.so.13", RTLD_NOW | RTLD_LOCAL);
 #define AND_FIND(name) &&find(library, "archive_" #name, (void *)&functions.name)
-    is_loaded = library LIBARCHIVE_FUNCTIONS(AND_FIND);
-    functions.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    if (library LIBARCHIVE_FUNCTIONS(AND_FIND)) {
+        functions.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+        return true;
+    }
+    errno = 0;
+    const char *cause = dlerror(); /* it sets errno, but to nothing if a mapping failed */
+    if (errno == ENOENT)
+        return fail(err, SQTT_ERROR_IO, "%s: archives need libarchive.so.13; install the package libarchive13", path);
+    return fail(err, library || (errno && errno != ENOMEM) ? SQTT_ERROR_IO : SQTT_ERROR_MEMORY, "%s: %s libarchive: %s",
+                path, library || (errno && errno != ENOMEM) ? "cannot load" : "not enough memory to load", cause);
 }
 
 const Libarchive *libarchive_load(const char *path, sqtt_error *err) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (!is_loaded)
-        error_set(err, SQTT_ERROR_IO, "%s: archives need libarchive.so.13; install the package libarchive13", path);
-    return is_loaded ? &functions : NULL;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    bool ok = is_loaded = is_loaded || load(path, err);
+    pthread_mutex_unlock(&lock);
+    return ok ? &functions : NULL;
 }

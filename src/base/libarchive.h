@@ -12,7 +12,7 @@
 #define LIBARCHIVE_FUNCTIONS(X) \
     X(error_string) X(read_new) X(read_support_filter_gzip) X(read_support_filter_xz) X(read_support_filter_zstd) \
     X(read_support_filter_bzip2) X(read_support_format_tar) X(read_support_format_zip) X(read_support_format_raw) \
-    X(read_set_callback_data) \
+    X(read_support_filter_lz4) X(read_support_format_7zip) X(filter_count) X(read_set_callback_data) \
     X(read_open_fd) X(read_next_header) X(read_data) X(read_free) X(format) X(entry_pathname) X(entry_filetype) \
     X(entry_hardlink) X(entry_symlink) X(entry_new) X(entry_free) X(entry_set_pathname) X(entry_set_size) \
     X(entry_set_mode) X(write_new) X(write_set_format_pax_restricted) X(write_set_format_zip) \
@@ -27,5 +27,5 @@ typedef struct {
 } Libarchive;
 #undef AS_POINTER
 
-/* NULL if it is not installed. `path` is the archive, for the message. */
+/* NULL if it cannot be loaded. `path` is the archive, for the message. */
 const Libarchive *libarchive_load(const char *path, sqtt_error *err);

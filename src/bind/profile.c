@@ -1,7 +1,9 @@
 /* The Profile object. lua/sqtt/profile.lua adds the methods that choose frames. */
 #include "bind/table.h"
+#include "model/fields.h"
+#include "model/pprof.h"
 
-static Profile *check_profile(lua_State *L, int index) {
+Profile *check_profile(lua_State *L, int index) {
     Profile **place = luaL_testudata(L, index, PROFILE_TYPE);
     if (!place || !*place)
         raise_usage(L, "expected a Profile, got %s%s", luaL_typename(L, index),
@@ -187,13 +189,13 @@ static int subtree(lua_State *L) {
     const Profile *profile = check_profile(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
     check_list(L, 2);
-    uint64_t node = ROOT_NODE;
+    uint32_t node = ROOT_NODE;
     for (lua_Integer i = 1; lua_rawgeti(L, 2, i) != LUA_TNIL; i++, lua_pop(L, 1))
-        if (!(node = intmap_get(&profile->children, node << 32 | check_text(L, -1)->id)))
+        if (!(node = *profile_child_place(profile, node, check_text(L, -1))))
             raise_usage(L, "the Profile has no frame '%s' at depth %lld of that path", lua_tostring(L, -1),
                         (long long)i - 1);
     Profile **place = push_profile(L);
-    return return_profile(L, *place = profile_subtree(profile, (uint32_t)node, &err), &err);
+    return return_profile(L, *place = profile_subtree(profile, node, &err), &err);
 }
 
 static int invert(lua_State *L) {
@@ -236,16 +238,67 @@ static int merge(lua_State *L) {
     return return_profile(L, *place, &err);
 }
 
+static void free_pprof(void *contents) {
+    pprof_free(contents);
+}
+
+static void push_sample_types(lua_State *L, const Pprof *pprof, const char *name) {
+    lua_newtable(L);
+    for (int i = 0; i < (int)pprof->types.count; i++) {
+        sqtt_error err;
+        lua_newtable(L);
+        push_text(L, pprof->types.items[i].name);
+        lua_setfield(L, -2, "name");
+        Profile **place = push_profile(L);
+        if (!(*place = profile_new(context_of(L), &err)) ||
+            !pprof_add_to(pprof, (PprofColumns){i, NO_TYPE, NO_TYPE}, *place, name, &err))
+            raise_error(L, &err);
+        (*place)->unit = pprof->types.items[i].unit;
+        return_profile(L, *place, &err);
+        lua_setfield(L, -2, "profile");
+        lua_rawseti(L, -2, i + 1);
+    }
+}
+
+static int read_pprof(lua_State *L) {
+    static const Field fields[] = {FIELD(TEXT, PprofFrame, name), FIELD(TEXT, PprofFrame, file),
+                                   FIELD(INTEGER, PprofFrame, line)};
+    sqtt_error err;
+    size_t length;
+    const char *bytes = luaL_checklstring(L, 1, &length), *name = luaL_optstring(L, 2, "the profile");
+    Pprof *pprof = push_scratch(L, sizeof *pprof, free_pprof);
+    if (!pprof_open(pprof, (Chars){bytes, bytes + length}, context_of(L), name, &err))
+        raise_error(L, &err);
+    push_sample_types(L, pprof, name);
+    Table **place = push_table(L);
+    *place = table_from_structs(context_of(L), &(Layout)LAYOUT(PprofFrame, fields), pprof->frames.items,
+                                pprof->frames.count, &err);
+    return return_table(L, *place, &err) + 1;
+}
+
 void open_profile(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_profile}, {NULL, NULL}};
-    static const luaL_Reg methods[] = {{"add", add},     {"frames", frames}, {"invert", invert}, {"merge", merge},
-                                       {"nodes", nodes}, {"scale", scale},   {"stacks", stacks}, {"subtree", subtree},
-                                       {"total", total}, {"under", under},   {NULL, NULL}};
+    static const luaL_Reg methods[] = {{"add", add},
+                                       {"frames", frames},
+                                       {"invert", invert},
+                                       {"merge", merge},
+                                       {"nodes", nodes},
+                                       {"scale", scale},
+                                       {"stacks", stacks},
+                                       {"subtree", subtree},
+                                       {"total", total},
+                                       {"under", under},
+                                       {"write_folded", profile_write_folded},
+                                       {NULL, NULL}};
     static const char *const properties[] = {"by", "notes", "partial", "unit", NULL};
     static const Class class = {PROFILE_TYPE, metamethods, methods, push_property, properties};
-    static const luaL_Reg functions[] = {{"focus_frames", focus_frames},   {"frame_names", frame_names},
-                                         {"profile", new_profile},         {"prune_frames", prune_frames},
-                                         {"rename_frames", rename_frames}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"focus_frames", focus_frames},
+                                         {"frame_names", frame_names},
+                                         {"profile", new_profile},
+                                         {"prune_frames", prune_frames},
+                                         {"rename_frames", rename_frames},
+                                         {"read_pprof", read_pprof},
+                                         {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -2,7 +2,7 @@
 #include "model/protobuf.h"
 #include "bind/table.h"
 
-enum { CHUNK_BYTES = 256 << 10, DEEPEST = 32, LAST_FIELD_NUMBER = (1 << 29) - 1, MOST_KEYS = 1 << 16 };
+enum { CHUNK_BYTES = 256 << 10, DEEPEST = 32, MOST_KEYS = 1 << 16 };
 enum { ROWS = 1, MESSAGE, SINK, BY };
 
 typedef struct {
@@ -224,34 +224,22 @@ static int encode_rows(lua_State *L) {
     return 1;
 }
 
-static bool push_value(lua_State *L, int wire_type, const char **at, const char *end) {
-    uint64_t value = wire_type == WIRE_FIXED64 ? 8 : 4;
-    if (wire_type == WIRE_VARINT || wire_type == WIRE_BYTES ? !proto_read_varint(at, end, &value)
-                                                            : wire_type != WIRE_FIXED64 && wire_type != WIRE_FIXED32)
-        return false;
-    if (wire_type == WIRE_VARINT) {
-        lua_pushinteger(L, (lua_Integer)value);
-        return true;
-    }
-    if (value > (uint64_t)(end - *at))
-        return false;
-    lua_pushlstring(L, *at, value);
-    *at += value;
-    return true;
-}
-
 static int decode(lua_State *L) {
     size_t length;
-    const char *at = luaL_checklstring(L, 1, &length), *end = at + length;
+    const char *bytes = luaL_checklstring(L, 1, &length);
+    Chars rest = {bytes, bytes + length};
     lua_newtable(L);
-    for (lua_Integer count = 1; at < end; count++) {
-        uint64_t key;
-        lua_createtable(L, 2, 0);
-        if (!proto_read_varint(&at, end, &key) || key >> 3 < 1 || key >> 3 > LAST_FIELD_NUMBER ||
-            !push_value(L, (int)(key & 7), &at, end))
+    for (lua_Integer count = 1; chars_length(rest); count++) {
+        ProtoField field;
+        if (!proto_read_field(&rest, &field))
             return 0;
+        lua_createtable(L, 2, 0);
+        if (field.wire_type == WIRE_VARINT)
+            lua_pushinteger(L, (lua_Integer)field.value);
+        else
+            lua_pushlstring(L, field.bytes.start, chars_length(field.bytes));
         lua_rawseti(L, -2, 2);
-        lua_pushinteger(L, (lua_Integer)(key >> 3));
+        lua_pushinteger(L, field.number);
         lua_rawseti(L, -2, 1);
         lua_rawseti(L, -2, count);
     }
@@ -262,9 +250,12 @@ static int unpack_varints(lua_State *L) {
     size_t length;
     const char *at = luaL_checklstring(L, 1, &length), *end = at + length;
     lua_newtable(L);
-    for (lua_Integer count = 1; at < end; lua_rawseti(L, -2, count++))
-        if (!push_value(L, WIRE_VARINT, &at, end))
+    for (lua_Integer count = 1; at < end; lua_rawseti(L, -2, count++)) {
+        uint64_t value;
+        if (!proto_read_varint(&at, end, &value))
             return 0;
+        lua_pushinteger(L, (lua_Integer)value);
+    }
     return 1;
 }
 

@@ -45,5 +45,7 @@ Conditions *push_conditions(lua_State *L);
 int table_group_method(lua_State *L);
 /* writing.c */
 int table_write(lua_State *L);
+int profile_write_folded(lua_State *L);
+Profile *check_profile(lua_State *L, int index);
 /* building.c */
 int table_from_rows(lua_State *L);

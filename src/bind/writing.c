@@ -1,7 +1,9 @@
-/* Table:write(out, template, separator). A template is text with ${column} or ${column:style} in it. */
+/* Table:write(out, template, separator) and Profile:write_folded(out). A template is text with ${column} or
+ * ${column:style} in it. */
 #include <errno.h>
 
 #include "bind/table.h"
+#include "model/folded_lines.h"
 #include "model/template.h"
 
 enum { FLUSH_BYTES = 128 << 10 };
@@ -102,4 +104,29 @@ int table_write(lua_State *L) {
     flush(L, text);
     lua_pushinteger(L, count);
     return 1;
+}
+
+static void free_lines(void *contents) {
+    folded_lines_free(contents);
+}
+
+int profile_write_folded(lua_State *L) {
+    const Profile *profile = check_profile(L, 1);
+    if (!lua_istable(L, OUT) && !lua_isuserdata(L, OUT))
+        raise_usage(L, "write_folded needs a file");
+    sqtt_error err;
+    FoldedLines *lines = push_scratch(L, sizeof *lines, free_lines);
+    Buffer *text = push_buffer(L);
+    if (!folded_lines_list(lines, profile, &err))
+        raise_error(L, &err);
+    for (size_t i = 0; i < lines->count; i++) {
+        folded_lines_add(lines, i, text);
+        if (text->length < FLUSH_BYTES)
+            continue;
+        flush(L, text);
+        if (!context_proceed(profile->context, &err))
+            raise_error(L, &err);
+    }
+    flush(L, text);
+    return 0;
 }

@@ -5,35 +5,15 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "base/chars.h"
+#include "base/files.h"
 #include "base/libarchive.h"
 #include "base/reading.h"
 
 /* Traces shrink about ten times, and at most about a hundred. */
 enum { FREE_MB = 64, MOST_TIMES_LARGER = 1000, MOST_GB = 64, MOST_ENTRIES = 2000000, MAX_DEPTH = 100 };
-enum { CHUNK = 256 << 10, TAR_MAGIC_OFFSET = 257 };
-
-Compression compression_of(const char *path) {
-    static const char *const magics[] = {"PK\3\4", "PK\5\6", "\3757zXZ", "\x28\xB5\x2F\xFD", "BZh91AY"};
-    char start[512] = {0};
-    int descriptor = open_regular(NULL, path, &(sqtt_error){0});
-    gzFile file = descriptor < 0 ? NULL : gzdopen(descriptor, "rb");
-    if (!file) {
-        if (descriptor >= 0)
-            close(descriptor);
-        return COMPRESSION_NONE;
-    }
-    gzread(file, start, sizeof start - 1);
-    Compression found = starts_with(start + TAR_MAGIC_OFFSET, "ustar") ? COMPRESSION_OTHER
-                        : gzdirect(file)                               ? COMPRESSION_NONE
-                                                                       : COMPRESSION_GZIP;
-    for (size_t i = 0; i < COUNT_OF(magics); i++)
-        found = starts_with(start, magics[i]) ? COMPRESSION_OTHER : found;
-    gzclose(file);
-    return found;
-}
+enum { CHUNK = 256 << 10 };
 
 typedef struct {
     const Libarchive *library;
@@ -119,13 +99,31 @@ static bool write_file(Reader *reader, char *name) {
     return ok;
 }
 
+static bool has_litter(const char *path) {
+    for (Chars rest = chars_of_string(path); chars_length(rest);)
+        if (is_litter(chars_take_until(&rest, '/')))
+            return true;
+    return false;
+}
+
+/* Windows writes backslashes into a zip file, and libarchive mends them only in names that are UTF-8. */
+static const char *name_of(const Reader *reader, struct archive_entry *entry, Path *mended) {
+    const char *name = reader->library->entry_pathname(entry);
+    if (!name || reader->library->format(reader->archive) != ARCHIVE_FORMAT_ZIP || strchr(name, '/') ||
+        !path_join(mended, "", name, &(sqtt_error){0}))
+        return name;
+    for (char *at = mended->string; (at = strchr(at, '\\'));)
+        *at = '/';
+    return mended->string;
+}
+
 /* No symbolic link is ever made, so nothing can be written through one. A link to an earlier file is another name for
  * it. */
 static bool take_entry(Reader *reader, struct archive_entry *entry) {
     const Libarchive *library = reader->library;
-    const char *name = library->entry_pathname(entry), *hard = library->entry_hardlink(entry),
+    Path own, target, mended;
+    const char *name = name_of(reader, entry, &mended), *hard = library->entry_hardlink(entry),
                *soft = library->entry_symlink(entry);
-    Path own, target;
     Chars top = chars_of_string("");
     if (!name || !normalise(top, name, &own) || (hard && !normalise(top, hard, &target)) ||
         (!hard && soft && !normalise((Chars){own.string, path_base_name(own.string)}, soft, &target))) {
@@ -135,8 +133,7 @@ static bool take_entry(Reader *reader, struct archive_entry *entry) {
             tally_add(reader->options->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", reader->err->message);
         return reader->options->tally;
     }
-    /* macOS adds a twin of each file. */
-    if (!*own.string || starts_with(own.string, "__MACOSX/") || starts_with(path_base_name(own.string), "._"))
+    if (!*own.string || ends_with(name, "/") || has_litter(own.string))
         return true;
     if (hard || soft) {
         make_parents(reader->folder, own.string);
@@ -159,10 +156,11 @@ static bool read_entries(Reader *reader, int descriptor) {
     const Libarchive *library = reader->library;
     struct archive *archive = reader->archive;
     errno = 0;
-    int (*const supports[])(struct archive *) = {library->read_support_filter_gzip, library->read_support_filter_xz,
-                                                 library->read_support_filter_zstd, library->read_support_filter_bzip2,
-                                                 library->read_support_format_tar,  library->read_support_format_zip,
-                                                 library->read_support_format_raw};
+    /* Not all that it has: some of those start other programs, or read files that a text names. */
+    int (*const supports[])(struct archive *) = {
+        library->read_support_filter_gzip,  library->read_support_filter_xz,   library->read_support_filter_zstd,
+        library->read_support_filter_bzip2, library->read_support_format_tar,  library->read_support_format_zip,
+        library->read_support_filter_lz4,   library->read_support_format_7zip, library->read_support_format_raw};
     for (size_t i = 0; i < COUNT_OF(supports); i++)
         if (supports[i](archive) == ARCHIVE_FATAL)
             return fail_memory(reader->err);
@@ -176,7 +174,7 @@ static bool read_entries(Reader *reader, int descriptor) {
         if (outcome != ARCHIVE_OK && outcome != ARCHIVE_WARN)
             return fail_archive(reader);
         if (library->format(archive) == ARCHIVE_FORMAT_RAW)
-            return take_only_file(reader);
+            return !(reader->options->is_plain = library->filter_count(archive) == 1) && take_only_file(reader);
         if (count == MOST_ENTRIES)
             return fail(reader->err, SQTT_ERROR_FORMAT, "%s: it has more than %d entries", reader->path, MOST_ENTRIES);
         if (!take_entry(reader, entry))

@@ -69,6 +69,7 @@ void csv_split_header(Csv *csv, Chars line) {
     split(csv, line);
 }
 
+/* The name ends at '|' too. */
 static bool is_same_name(Chars field, const char *name) {
     for (const char *at = field.start; at < field.end; at++) {
         char letter = (char)(*at | 0x20);
@@ -78,14 +79,14 @@ static bool is_same_name(Chars field, const char *name) {
         if (!*name || (*name++ | 0x20) != letter)
             return false;
     }
-    return !*name;
+    return !*name || *name == '|';
 }
 
 int csv_find_field(const Csv *csv, const char *name) {
     for (int field = 0; field < csv->field_count; field++)
         if (is_same_name(csv->fields[field], name))
             return field;
-    return NO_FIELD;
+    return strchr(name, '|') ? csv_find_field(csv, strchr(name, '|') + 1) : NO_FIELD;
 }
 
 static bool is_empty_row(const Csv *csv) {

@@ -25,7 +25,8 @@ typedef struct {
 
 /* Splits a line by whichever delimiter gives the most fields, as a header is. */
 void csv_split_header(Csv *csv, Chars line);
-/* Case, spaces and punctuation in names do not count. NO_FIELD if the line has no such field. */
+/* Case, spaces and punctuation in names do not count, and '|' parts other spellings. NO_FIELD if the line has no such
+ * field. */
 int csv_find_field(const Csv *csv, const char *name);
 
 /* Finds the header. `names` is ended by NULL; the first `required` of them must be there. csv_close is always needed.

@@ -2,15 +2,23 @@
 
 #include <unistd.h>
 
-bool is_elf_file(const Mount *mount, const char *path) {
-    sqtt_error ignored;
-    char magic[SELFMAG];
-    int descriptor = open_regular(mount, path, &ignored);
+/* Zeros where the file has none. */
+static Elf64_Ehdr header_of(const Mount *mount, const char *path) {
+    Elf64_Ehdr header = {0};
+    int descriptor = open_regular(mount, path, &(sqtt_error){0});
     if (descriptor < 0)
-        return false;
-    bool is_elf = read(descriptor, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+        return header;
+    bool is_elf = read(descriptor, &header, sizeof header) >= SELFMAG && !memcmp(header.e_ident, ELFMAG, SELFMAG);
     close(descriptor);
-    return is_elf;
+    return is_elf ? header : (Elf64_Ehdr){0};
+}
+
+bool is_elf_file(const Mount *mount, const char *path) {
+    return header_of(mount, path).e_ident[EI_MAG0];
+}
+
+bool is_gpu_elf_file(const Mount *mount, const char *path) {
+    return header_of(mount, path).e_machine == EM_AMDGPU;
 }
 
 bool elf_file_open(ElfFile *file, const Mount *mount, const char *path, sqtt_error *err) {

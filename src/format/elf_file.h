@@ -13,6 +13,7 @@ typedef struct {
 } ElfFile;
 
 bool is_elf_file(const Mount *mount, const char *path);
+bool is_gpu_elf_file(const Mount *mount, const char *path);
 
 /* elf_file_close is needed even after a failure. */
 bool elf_file_open(ElfFile *file, const Mount *mount, const char *path, sqtt_error *err);

@@ -5,6 +5,7 @@
 #include "base/intervals.h"
 #include "model/keys.h"
 #include "model/transform.h"
+#include "model/value_counts.h"
 
 __extension__ typedef __int128 Wide;
 
@@ -19,7 +20,7 @@ typedef struct {
             Cell origin; /* the first value, which is taken off the others so that large integers stay exact */
             double mean, squares;
         } spread;
-        VEC(Cell) values;
+        ValueCounts values;
         Intervals intervals;
     };
     int64_t count;
@@ -91,6 +92,12 @@ static bool accumulate_intervals(Grouping *grouping, int index, Intake intake) {
     return charge(grouping, intake.count * sizeof(Interval));
 }
 
+static bool keep_value(Grouping *grouping, ValueCounts *values, ColumnType type, Cell value) {
+    size_t before = values->capacity;
+    return value_counts_add(values, type, value) &&
+           (values->capacity == before || charge(grouping, (values->capacity - before) * sizeof *values->items));
+}
+
 static bool accumulate(Grouping *grouping, int index, Intake intake) {
     const Aggregate *aggregate = &grouping->plan->aggregates[index];
     AggregateKind kind = aggregate->kind;
@@ -118,13 +125,13 @@ static bool accumulate(Grouping *grouping, int index, Intake intake) {
             into->integer_sum += values[row].integer;
         else if (kind == AGGREGATE_STDDEV)
             add_to_spread(into, type, values[row]);
-        else if (keeps_values(kind) && !vec_push(&into->values, values[row]))
+        else if (keeps_values(kind) && !keep_value(grouping, &into->values, type, values[row]))
             return false;
         else if (!keeps_values(kind) && kind != AGGREGATE_COUNT)
             choose(into, kind, type, values[row], ranks[row]);
         into->count++;
     }
-    return !keeps_values(kind) || charge(grouping, intake.count * sizeof(Cell));
+    return true;
 }
 
 static bool add_accumulators(Grouping *grouping, size_t key_count) {
@@ -154,45 +161,11 @@ static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) 
     return true;
 }
 
-/* Quickselect: moves the cell of that rank, from 0, to its place. Pivots are scattered so that no usual order is slow.
- */
-static Cell select_rank(Cell *cells, size_t count, size_t rank, ColumnType type) {
-    for (uint64_t round = 1; count > 1; round++) {
-        Cell pivot = cells[hash_integer(round + count) % count];
-        size_t below = 0, above = count;
-        for (size_t at = 0; at < above;) {
-            Cell cell = cells[at];
-            int order = cell_compare(type, cell, pivot);
-            size_t target = order < 0 ? below++ : order > 0 ? --above : at;
-            cells[at] = cells[target];
-            cells[target] = cell;
-            at += order <= 0;
-        }
-        if (rank >= below && rank < above)
-            return pivot;
-        size_t skipped = rank < below ? 0 : above;
-        count = rank < below ? below : count - above;
-        cells += skipped;
-        rank -= skipped;
-    }
-    return cells[0];
-}
-
 /* The nearest rank: the least value that at least `percent` of the values do not exceed. */
 static Cell percentile(Accumulator *from, double percent, ColumnType type) {
     enum { MILLION = 1000000 };
     Wide whole = (Wide)100 * MILLION, rank = ((Wide)llround(percent * MILLION) * from->count + whole - 1) / whole;
-    return select_rank(from->values.items, from->values.count, rank ? (size_t)rank - 1 : 0, type);
-}
-
-static bool count_distinct(const Accumulator *from, Cell *result) {
-    IntMap seen = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < from->values.count; i++)
-        ok = intmap_put(&seen, (uint64_t)from->values.items[i].integer, 1);
-    *result = integer_cell((int64_t)seen.count);
-    intmap_free(&seen);
-    return ok;
+    return value_counts_at(&from->values, type, (size_t)rank);
 }
 
 static bool fit(Wide value, const Aggregate *aggregate, Cell *result, sqtt_error *err) {
@@ -212,12 +185,12 @@ static Wide length_of(const Intervals *united) {
 
 static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *from, Cell *result, sqtt_error *err) {
     AggregateKind kind = aggregate->kind;
-    if (kind == AGGREGATE_DISTINCT)
-        return count_distinct(from, result) || fail_memory(err);
+    if (keeps_values(kind) && !value_counts_settle(&from->values))
+        return fail_memory(err);
     if (kind == AGGREGATE_UNION && !intervals_unite(&from->intervals))
         return fail_memory(err);
-    if (kind == AGGREGATE_COUNT)
-        *result = integer_cell(from->count);
+    if (kind == AGGREGATE_COUNT || kind == AGGREGATE_DISTINCT)
+        *result = integer_cell(kind == AGGREGATE_COUNT ? from->count : (int64_t)from->values.count);
     else if (!from->count)
         *result = MISSING_CELL;
     else if (kind == AGGREGATE_UNION)

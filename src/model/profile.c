@@ -1,8 +1,23 @@
 #include "model/profile.h"
 
-enum { NODE_BYTES = sizeof(Node) + 3 * sizeof(IntMapEntry) };
+enum { NODE_BYTES = sizeof(Node) + 6 * sizeof(uint32_t), FIRST_PLACES = 16 };
+
+static bool grow_children(Profile *profile) {
+    size_t size = profile->children ? 2 * (profile->child_mask + 1) : FIRST_PLACES;
+    uint32_t *larger = new_array(uint32_t, size);
+    if (!larger)
+        return false;
+    free(profile->children);
+    profile->children = larger;
+    profile->child_mask = size - 1;
+    for (uint32_t i = 1; i < profile->nodes.count; i++)
+        *profile_child_place(profile, profile->nodes.items[i].parent, profile->nodes.items[i].name) = i;
+    return true;
+}
 
 static bool add_node(Profile *profile, uint32_t parent, const Text *name) {
+    if (profile->nodes.count >= profile->child_mask / 3 && !grow_children(profile))
+        return false;
     if (profile->nodes.count == NO_NODE || !context_charge(profile->context, NODE_BYTES))
         return false;
     if (vec_push(&profile->nodes, (Node){.name = name, .parent = parent, .calls = MISSING, .hits = MISSING}))
@@ -39,7 +54,7 @@ void profile_free(Profile *profile) {
     context_release(profile->context);
     vec_free(&profile->nodes);
     vec_free(&profile->notes);
-    intmap_free(&profile->children);
+    free(profile->children);
     free(profile);
 }
 
@@ -77,8 +92,7 @@ bool profile_make_room(Profile *profile, Amount more, sqtt_error *err) {
 
 uint32_t profile_add_child(Profile *profile, uint32_t parent, const Text *name) {
     uint32_t node = (uint32_t)profile->nodes.count;
-    return parent != NO_NODE && add_node(profile, parent, name) &&
-                   intmap_put(&profile->children, (uint64_t)parent << 32 | name->id, node)
-               ? node
-               : NO_NODE;
+    if (parent == NO_NODE || !add_node(profile, parent, name))
+        return NO_NODE;
+    return *profile_child_place(profile, parent, name) = node;
 }

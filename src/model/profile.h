@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
     Context *context;
     VEC(Node) nodes;
-    IntMap children;  /* by parent and name */
+    uint32_t *children; /* a hash table of the nodes, by parent and name; 0 is an empty place */
+    size_t child_mask;
     const Text *unit; /* of the weights */
     const Text *by;   /* what the frames are; or NULL */
     bool partial;     /* some of the weight could not be read */
@@ -48,12 +49,21 @@ bool profile_make_room(Profile *profile, Amount more, sqtt_error *err);
 
 uint32_t profile_add_child(Profile *profile, uint32_t parent, const Text *name);
 
+/* The place of a child in `children`, or the empty one for it. */
+static inline uint32_t *profile_child_place(const Profile *profile, uint32_t parent, const Text *name) {
+    size_t at = hash_integer((uint64_t)parent << 32 | name->id) & profile->child_mask;
+    for (uint32_t node; (node = profile->children[at]); at = (at + 1) & profile->child_mask)
+        if (LIKELY(profile->nodes.items[node].name == name && profile->nodes.items[node].parent == parent))
+            break;
+    return &profile->children[at];
+}
+
 /* Finds or adds a child. Gives NO_NODE if memory ran out, or if it is given NO_NODE or no name. */
 static inline uint32_t profile_child(Profile *profile, uint32_t parent, const Text *name) {
     if (UNLIKELY(!name))
         return NO_NODE;
-    uint64_t found = intmap_get(&profile->children, (uint64_t)parent << 32 | name->id);
-    return LIKELY(found) ? (uint32_t)found : profile_add_child(profile, parent, name);
+    uint32_t found = *profile_child_place(profile, parent, name);
+    return LIKELY(found) ? found : profile_add_child(profile, parent, name);
 }
 
 static inline void node_add(Node *node, int64_t self, int64_t calls, int64_t hits) {

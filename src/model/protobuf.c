@@ -54,6 +54,22 @@ bool proto_read_varint(const char **at, const char *end, uint64_t *value) {
     return false;
 }
 
+bool proto_read_field(Chars *rest, ProtoField *field) {
+    uint64_t key;
+    if (!proto_read_varint(&rest->start, rest->end, &key) || key >> 3 < 1 || key >> 3 > LAST_FIELD_NUMBER)
+        return false;
+    *field = (ProtoField){(uint32_t)(key >> 3), (int)(key & 7), .bytes = {rest->end, rest->end}};
+    if (field->wire_type == WIRE_VARINT)
+        return proto_read_varint(&rest->start, rest->end, &field->value);
+    uint64_t length = field->wire_type == WIRE_FIXED64 ? 8 : field->wire_type == WIRE_FIXED32 ? 4 : UINT64_MAX;
+    if ((field->wire_type == WIRE_BYTES && !proto_read_varint(&rest->start, rest->end, &length)) ||
+        length > chars_length(*rest))
+        return false;
+    field->bytes = (Chars){rest->start, rest->start + length};
+    rest->start += length;
+    return true;
+}
+
 static void add_words(const ProtoPart *part, const Words *words, Buffer *out) {
     for (uint32_t i = 0; i < words->count; i++) {
         proto_add_key(out, part->number, part->element ? WIRE_BYTES : WIRE_VARINT);

@@ -1,10 +1,11 @@
 /* The protobuf wire format: messages written from a template, whose fields are constants or cells of a row. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/chars.h"
 #include "base/intmap.h"
 #include "model/table.h"
 
+enum { LAST_FIELD_NUMBER = (1 << 29) - 1 };
 enum { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
 
 typedef enum { PROTO_CONSTANT, PROTO_CELL, PROTO_MESSAGE } ProtoKind;
@@ -36,6 +37,16 @@ void proto_add_fixed64(Buffer *out, uint32_t number, uint64_t bits);
 void proto_prefix_length(Buffer *out, size_t start);
 /* False if the bytes end inside it, or it is longer than ten. */
 bool proto_read_varint(const char **at, const char *end, uint64_t *value);
+
+typedef struct {
+    uint32_t number;
+    int wire_type;
+    uint64_t value; /* of a varint */
+    Chars bytes;    /* of any other */
+} ProtoField;
+
+/* Takes the first field off a message. False if it is malformed. */
+bool proto_read_field(Chars *rest, ProtoField *field);
 
 /* `batch` may be NULL if the template has no cells. */
 void proto_render(ProtoTemplate *template, const Batch *batch, size_t row, Buffer *out);

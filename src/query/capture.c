@@ -278,6 +278,8 @@ bool capture_has_file(const Capture *capture, FileKind kind) {
 }
 
 static const char *use_of(FileKind kind) {
+    if (kind == FILE_PPROF)
+        return "a pprof profile suits svg, speedscope and folded, without --by or --isa";
     if (kind == FILE_FOLDED)
         return "folded stacks suit svg, speedscope and folded, without --by, --metric or --isa";
     return is_host_trace(kind) ? "a host-side trace suits timeline, dispatches and perfetto"

@@ -11,8 +11,10 @@ static bool read_everything(Capture *capture, sqtt_error *err) {
     TableQuery *const queries[] = {query_commands, query_samples,      query_counters,
                                    query_markers,  query_instructions, query_funcmap};
     Profile *folded = folded_stacks(capture, err);
-    bool ok = folded != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});
+    Profile *pprof = folded ? pprof_stacks(capture, &(StackOptions){0}, err) : NULL;
+    bool ok = pprof != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});
     profile_free(folded);
+    profile_free(pprof);
     for (size_t i = 0; ok && i < (has_traces ? COUNT_OF(queries) : 2); i++) {
         int64_t count;
         Table *table = queries[i](capture, &(QueryOptions){0}, err);

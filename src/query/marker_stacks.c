@@ -48,8 +48,8 @@ static bool fold_marker(Folding *folding, const Marker *marker) {
         return false;
     Position *position = &folding->positions.items[marker->slot];
     if (marker->action == ACTION_WAVE_END) {
-        if (folding->whole_wave)
-            spend_until(folding, position, marker->wave->stop);
+        if (marker->is_cut || folding->whole_wave)
+            spend_until(folding, position, marker->is_cut ? marker->time : marker->wave->stop);
         position->is_running = false;
         return true;
     }

@@ -1,13 +1,19 @@
 #include "query/search.h"
 
+#include "base/files.h"
+#include "source/copies.h"
+#include "source/folder/totals.h"
 #include "source/raw_discovery.h"
 
-static bool fail_without_traces(const char *input, sqtt_error *err) {
+static bool fail_without_traces(const char *input, const Discovery *found, sqtt_error *err) {
+    const char *archive = found->notes.examples[DIAGNOSTIC_UNOPENED_ARCHIVE];
+    if (archive)
+        return fail(err, SQTT_ERROR_NO_DATA, "%s: no thread trace here, but %s was not opened; give that as the input",
+                    input, archive);
     return fail(err, SQTT_ERROR_NO_DATA,
-                "%s: no thread trace here (no .att file, and no folder with filenames.json or shaderdata files); "
-                "collect one with "
-                "rocprofv3 --att, and check that its kernel filter matches a kernel that ran",
-                input);
+                "%s: no thread trace here (no .att file, and no folder with filenames.json or wave files); collect one "
+                "with rocprofv3 --att, and check that its kernel filter matches a kernel that ran%s%s",
+                input, *found->refusal ? ". Passed over: " : "", found->refusal);
 }
 
 static size_t count_usable(const Discovery *found) {
@@ -27,7 +33,7 @@ static bool search_input(Search *search, const char *input, bool keep_going, sqt
                        .most_unpacked_bytes = found->most_unpacked_bytes};
     bool ok = discover(&alone, input, NULL, err);
     if (ok && !count_usable(&alone))
-        ok = fail_without_traces(input, err);
+        ok = fail_without_traces(input, &alone, err);
     discovery_free(&alone);
     return ok;
 }
@@ -38,15 +44,20 @@ bool search_inputs(Search *search, Context *context, const char *const *inputs, 
     search->found.most_unpacked_bytes = (int64_t)options->max_unpacked_mb << 20;
     search->found.assumes_folded = options->folded_form != FOLDED_AUTO;
     for (size_t i = 0, failures = 0; i < count; i++) {
-        if (search_input(search, inputs[i], options->keep_going, err))
+        /* A shell pattern gives these too. */
+        if ((count > 1 && is_litter(chars_of_string(path_base_name(inputs[i]))) && ++failures < count) ||
+            search_input(search, inputs[i], options->keep_going, err))
             continue;
         if (!options->keep_going || ++failures == count || (err->status != SQTT_ERROR_NO_DATA && !is_damage(err)))
             return false;
         tally_add(&search->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
         search->lacks_inputs = true;
     }
-    if (!discover_raw_traces(&search->found, options->keep_going, &search->tally, err))
+    if (!(drop_copies(&search->found) || fail_memory(err)) ||
+        !discover_raw_traces(&search->found, options->keep_going, &search->tally, err) ||
+        !discover_totals(&search->found, err))
         return false;
+    tally_move(&search->tally, &search->found.notes);
     const Texts *objects = &options->code_objects;
     return !objects->count || discover_use_objects(&search->found, objects->items, objects->count, err);
 }

@@ -77,9 +77,12 @@ static Profile *default_stacks(Capture *capture, const StackOptions *options, sq
     if (capture->is_sharded)
         return stacks_of_shard(capture, options, err);
     bool is_plain = !options->states && options->metric == METRIC_CYCLES && !options->query.where;
+    if (capture_has_file(capture, FILE_PPROF) && !options->states && !options->query.where && !options->isa)
+        return pprof_stacks(capture, options, err);
     if (is_plain && !options->isa && capture_has_file(capture, FILE_FOLDED))
         return folded_stacks(capture, err);
-    bool has_traces = capture->domains.count || !capture->found->files.count || capture_has_file(capture, FILE_FOLDED);
+    bool has_traces = capture->domains.count || !capture->found->files.count ||
+                      capture_has_file(capture, FILE_FOLDED) || capture_has_file(capture, FILE_PPROF);
     Profile *traced = has_traces || !is_plain ? stacks_of_traces(capture, options, err) : NULL;
     if (!is_plain || (has_traces && (!traced || profile_has_weight(traced))))
         return traced;
@@ -109,6 +112,8 @@ static const char *fault_in(const Capture *capture, const StackOptions *options,
         return "only the stacks of thread traces can be sharded";
     if (capture_has_file(capture, FILE_FOLDED) && capture->domains.count)
         return "folded files and thread traces cannot be added up; give one kind of input";
+    if (capture_has_file(capture, FILE_PPROF) && (capture->domains.count || capture_has_file(capture, FILE_FOLDED)))
+        return "pprof files cannot be added to folded files or thread traces; give one kind of input";
     return NULL;
 }
 

@@ -17,6 +17,7 @@ Profile *elapsed_stacks(Capture *capture, const StackOptions *options, sqtt_erro
 Profile *sample_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 /* The sum of the folded files. */
 Profile *folded_stacks(Capture *capture, sqtt_error *err);
+Profile *pprof_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 /* The time of a host-side trace's commands, by device, kind and name. */
 Profile *command_stacks(Capture *capture, sqtt_error *err);
 

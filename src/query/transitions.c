@@ -171,14 +171,15 @@ static void take_over(Transitions *transitions, Place place) {
 static void watch(Transitions *transitions, const PlaceState *before, const Record *record) {
     const PlaceState *after = &transitions->places.items[record->place];
     uint32_t slot = transitions->reader->occupants.items[record->place].slot;
-    const Kernel *kernel = transitions->reader->states.items[slot].wave->kernel;
-    if (before->awaited_words || record->time >= before->until || record->value >= kernel->meaning_count)
+    const Wave *wave = transitions->reader->states.items[slot].wave;
+    if (before->awaited_words || record->time >= before->until || record->value >= wave->kernel->meaning_count)
         return;
-    const Meaning *meaning = &kernel->meanings[record->value];
+    const Meaning *meaning = &wave->kernel->meanings[record->value];
     const FuncmapEntry *entry = meaning->entry;
     const Position *position = running_position(transitions, slot);
     Transition transition = {.state = before->state, .word = record->value, .next_state = before->state};
-    if (entry && entry->kind == MARKER_POINT && entry->payload_words && !entry->disputed) {
+    if (entry && entry->kind == MARKER_POINT && meaning->action == ACTION_POINT && entry->payload_words &&
+        !entry->disputed) {
         transition.payload_words = entry->payload_words;
     } else if (!meaning->is_plain || (meaning->action & ACTION_EXIT && !depth_in(before->state)) || !after->until ||
                tag_in(after->state) != tag_in(before->state)) {

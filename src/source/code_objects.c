@@ -52,8 +52,12 @@ static bool load_object(ObjectFiles *objects, size_t index, const Reading *outsi
     Funcmap *map = &objects->contents.maps[index];
     const char *architecture = NULL;
     map->code_object = file->id;
+    map->has_guessed_id = file->is_renamed;
     if (!read_object(file->path, map, &architecture, &reading) && !reading_tolerates(&reading))
         return false;
+    objects->contents.are_named = file->is_named;
+    if (architecture)
+        funcmap_assume_lanes(map, !starts_with(architecture, "gfx9"));
     if (architecture && !objects->contents.architecture &&
         !(objects->contents.architecture = intern_string(reading.context, architecture)))
         return fail_memory(reading.err);

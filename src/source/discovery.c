@@ -1,5 +1,6 @@
 #include "source/discovery.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -7,8 +8,11 @@
 #include "base/files.h"
 #include "format/archives.h"
 #include "format/elf_file.h"
+#include "source/copies.h"
 #include "source/folder/manifest.h"
+#include "source/object_names.h"
 #include "source/raw/engine.h"
+#include "source/raw/file_names.h"
 
 enum { MAX_FOLDER_DEPTH = 100 };
 
@@ -24,31 +28,39 @@ const char *discovery_keep(Discovery *found, const char *string) {
     return arena_copy_string(&found->strings, string, strlen(string));
 }
 
-/* Whether the name is *code_object_id_<id>.out. */
-static bool is_code_object_name(const char *name, int64_t *id) {
-    static const char stem[] = "code_object_id_";
-    for (const char *at = name; (at = strstr(at, stem));)
-        if (read_prefix(&at, stem) && read_decimal(&at, id) && !strcmp(at, ".out"))
-            return true;
-    return false;
-}
-
 static bool marks_trace_folder(const char *name) {
     int64_t se;
-    return !strcmp(name, "filenames.json") || is_shaderdata_name(name, &se);
+    return !strcmp(name, "filenames.json") || is_shaderdata_name(name, &se) ||
+           is_wave_file_name(name, &(ListedFile){0});
 }
 
 /* Sorting the names of thousands of wave files would take longer than finding everything else. */
 static bool is_of_interest(const char *name) {
-    int64_t id;
-    return marks_trace_folder(name) || is_code_object_name(name, &id) || ends_with(name, ".att") ||
-           may_be_side_file(name);
+    return !is_wave_file_name(name, &(ListedFile){0}) || ends_with(name, "_wv0.json");
+}
+
+/* Other programs write files of the last two names too, and so may a report. */
+static bool is_trace_folder(const char *path, const Listing *listing) {
+    int others = is_domain_name(path_base_name(path));
+    for (size_t i = 0; i < listing->entries.count; i++) {
+        FolderEntry entry = listing->entries.items[i];
+        if (!entry.is_folder && marks_trace_folder(entry.name))
+            return true;
+        others += !entry.is_folder && (!strcmp(entry.name, "occupancy.json") || !strcmp(entry.name, "code.json"));
+    }
+    return others > 1;
+}
+
+static bool is_code_object(const Walk *walk, const char *path) {
+    const char *name = path_base_name(path);
+    return is_code_object_name(name, &(int64_t){0}) || (!ends_with(name, ".json") && !ends_with(name, ".csv") &&
+                                                        !ends_with(name, ".att") && is_gpu_elf_file(walk->mount, path));
 }
 
 static bool add_object(Walk *walk, const char *path) {
-    FoundObject object = {.path = discovery_keep(walk->found, path), .mount = walk->mount};
-    if (!is_code_object_name(path_base_name(path), &object.id))
-        object.id = MISSING;
+    const char *name = path_base_name(path);
+    FoundObject object = {discovery_keep(walk->found, path), guess_code_object_id(name), walk->mount,
+                          .is_renamed = !is_code_object_name(name, &(int64_t){0})};
     return (object.path && vec_push(&walk->unclaimed, object) && vec_push(&walk->found->paths, object.path)) ||
            fail_memory(walk->err);
 }
@@ -66,15 +78,35 @@ static bool add_folder(Walk *walk, const char *path, const Listing *listing) {
     return (folder.path && folder.real_path && vec_push(&walk->found->folders, folder)) || fail_memory(walk->err);
 }
 
-/* Groups the unclaimed objects from `first_object` on, for the folders from `first_folder` on that have none nearer. */
+static bool repeats_an_object(Discovery *found, size_t first, const FoundObject *object) {
+    int64_t size = file_size(object->mount, object->path);
+    for (size_t i = first; i < found->objects.count; i++) {
+        const FoundObject *other = &found->objects.items[i];
+        if ((other->id == object->id || object->id == MISSING) && file_size(other->mount, other->path) == size &&
+            are_identical(object->mount, object->path, other->path)) {
+            tally_add(&found->notes, DIAGNOSTIC_DUPLICATE_INPUT, "%s repeats %s", object->path, other->path);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Groups the unclaimed objects from `first_object` on, for the folders from `first_folder` on that have none nearer.
+ * Those with the profiler's names come first, since they are surely of the trace. */
 static bool claim(Walk *walk, size_t first_object, size_t first_folder) {
     Discovery *found = walk->found;
-    ObjectGroup group = {found->objects.count, walk->unclaimed.count - first_object};
-    if (!group.count)
+    ObjectGroup group = {found->objects.count, 0};
+    if (walk->unclaimed.count == first_object)
         return true;
-    for (size_t i = first_object; i < walk->unclaimed.count; i++)
-        if (!vec_push(&found->objects, walk->unclaimed.items[i]))
-            return fail_memory(walk->err);
+    for (int is_renamed = 0; is_renamed < 2; is_renamed++) {
+        for (size_t i = first_object; i < walk->unclaimed.count; i++) {
+            const FoundObject *object = &walk->unclaimed.items[i];
+            if ((object->is_renamed && !object->is_named) == is_renamed &&
+                !(is_renamed && repeats_an_object(found, group.first, object)) && !vec_push(&found->objects, *object))
+                return fail_memory(walk->err);
+        }
+    }
+    group.count = found->objects.count - group.first;
     walk->unclaimed.count = first_object;
     for (size_t i = first_folder; i < found->folders.count; i++)
         if (found->folders.items[i].group == NO_OBJECTS)
@@ -118,38 +150,74 @@ static bool add_side_file(Walk *walk, SideFile file) {
            fail_memory(walk->err);
 }
 
-/* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Folded
- * files count only when they are named: in a folder they are usually results. */
+/* A file with one of rocprofv3's names is kept even if it looks wrong, so that reading it says what is wrong. Stacks
+ * count only when they are named: in a folder they are usually results. */
 static bool come_across(Walk *walk, const char *path) {
-    SideFile file = {FILE_RAW_TRACE, path, path, NULL, walk->mount};
+    SideFile file = {FILE_RAW_TRACE, path, path, .mount = walk->mount};
     size_t ignored;
     if (!ends_with(path, ".att") &&
-        (!side_file_recognise(&file, walk->found->context, walk->err) || file.kind == FILE_FOLDED)) {
+        (!side_file_recognise(&file, walk->found->context, walk->err) || holds_stacks(file.kind))) {
         if (!file.kind && walk->err->status != SQTT_ERROR_IO && walk->err->status != SQTT_ERROR_FORMAT)
             return false;
+        if (!file.kind && !*walk->found->refusal)
+            snprintf(walk->found->refusal, sizeof walk->found->refusal, "%s", walk->err->message);
         file.kind = kind_by_name(path, &ignored);
     }
     return !file.kind || file_size(walk->mount, path) == MISSING || add_side_file(walk, file);
 }
 
+static bool is_packed_input(const char *name) {
+    static const char *const archives[] = {".zip", ".7z", ".tar", ".tgz", ".txz", ".tbz2", ".tzst"};
+    static const char *const filters[] = {".gz", ".xz", ".zst", ".bz2", ".lz4"};
+    for (size_t i = 0; i < COUNT_OF(archives); i++)
+        if (ends_with(name, archives[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        char plain[NAME_MAX + 1];
+        if (!ends_with(name, filters[i]))
+            continue;
+        snprintf(plain, sizeof plain, "%.*s", (int)(strlen(name) - strlen(filters[i])), name);
+        return ends_with(plain, ".tar") || ends_with(plain, ".att") || ends_with(plain, ".out") ||
+               may_be_side_file(plain) || marks_trace_folder(plain);
+    }
+    return false;
+}
+
+/* As in X.att.bak, unless X.att is there too. */
+static bool is_hidden_raw_trace(const Walk *walk, const char *path) {
+    const char *name = path_base_name(path), *ending = strstr(name, ".att");
+    Path original;
+    snprintf(original.string, sizeof original.string, "%.*s.att", (int)((ending ? ending : name) - path), path);
+    return (ending || strstr(name, "_shader_engine_")) && file_size(walk->mount, original.string) == MISSING &&
+           is_raw_trace(walk->mount, path, &(sqtt_error){0});
+}
+
+static bool take_file(Walk *walk, const char *path, bool is_in_trace_folder) {
+    const char *name = path_base_name(path);
+    if (is_in_trace_folder &&
+        (ends_with(name, ".json") || starts_with(name, "source_") || !strcmp(name, "att_output.csv")) &&
+        !ends_with(name, "results.json"))
+        return true;
+    if (is_code_object(walk, path))
+        return add_object(walk, path);
+    if (ends_with(name, ".att") || may_be_side_file(name))
+        return come_across(walk, path);
+    if (is_packed_input(name))
+        tally_add(&walk->found->notes, DIAGNOSTIC_UNOPENED_ARCHIVE, "%s", path);
+    else if (is_hidden_raw_trace(walk, path))
+        tally_add(&walk->found->notes, DIAGNOSTIC_MISNAMED_RAW_TRACE, "%s", path);
+    return true;
+}
+
 static bool walk_folder(Walk *walk, const char *path, int depth);
 
 static bool walk_entries(Walk *walk, const char *path, const Listing *listing, int depth) {
-    bool is_trace_folder = false, ok = true;
-    for (size_t i = 0; i < listing->entries.count && !is_trace_folder; i++)
-        is_trace_folder = !listing->entries.items[i].is_folder && marks_trace_folder(listing->entries.items[i].name);
-    if (is_trace_folder && !add_folder(walk, path, listing))
-        return false;
+    bool is_domain = is_trace_folder(path, listing), ok = !is_domain || add_folder(walk, path, listing);
     for (size_t i = 0; ok && i < listing->entries.count; i++) {
         FolderEntry entry = listing->entries.items[i];
         Path child;
-        int64_t id;
-        if (entry.is_folder)
-            ok = path_join(&child, path, entry.name, walk->err) && walk_folder(walk, child.string, depth + 1);
-        else if (is_code_object_name(entry.name, &id))
-            ok = path_join(&child, path, entry.name, walk->err) && add_object(walk, child.string);
-        else if (ends_with(entry.name, ".att") || may_be_side_file(entry.name))
-            ok = path_join(&child, path, entry.name, walk->err) && come_across(walk, child.string);
+        ok = path_join(&child, path, entry.name, walk->err) &&
+             (entry.is_folder ? walk_folder(walk, child.string, depth + 1) : take_file(walk, child.string, is_domain));
     }
     return ok;
 }
@@ -178,9 +246,9 @@ static bool add_objects_in(Walk *walk, const char *folder, Listing *listing) {
         return walk->err->status != SQTT_ERROR_MEMORY;
     for (size_t i = 0; i < listing->entries.count; i++) {
         Path path;
-        int64_t id;
-        if (is_code_object_name(listing->entries.items[i].name, &id) &&
-            !(path_join(&path, folder, listing->entries.items[i].name, walk->err) && add_object(walk, path.string)))
+        FolderEntry entry = listing->entries.items[i];
+        if (!entry.is_folder && path_join(&path, folder, entry.name, walk->err) && is_code_object(walk, path.string) &&
+            !add_object(walk, path.string))
             return false;
     }
     return true;
@@ -250,20 +318,29 @@ static bool walk_input_folder(Walk *walk, const char *input) {
     return claim(walk, 0, first);
 }
 
-static bool add_named_file(Walk *walk, const char *path, const char *source) {
-    SideFile file = {FILE_FOLDED, path, source, NULL, walk->mount};
+/* Leaves the file's kind unknown if it fails. One with a name of rocprofv3's is kept, so that reading it says what is
+ * wrong. */
+static bool recognise_input(Walk *walk, SideFile *file) {
     size_t ignored;
-    if (!walk->found->assumes_folded && !side_file_recognise(&file, walk->found->context, walk->err) &&
-        (walk->err->status != SQTT_ERROR_FORMAT || !(file.kind = kind_by_name(path, &ignored))))
-        return false;
-    return add_side_file(walk, file);
+    file->is_input = true;
+    if (side_file_recognise(file, walk->found->context, walk->err))
+        return true;
+    file->kind = walk->err->status == SQTT_ERROR_FORMAT ? kind_by_name(file->path, &ignored) : FILE_UNKNOWN;
+    return file->kind;
+}
+
+static bool add_input(Walk *walk, SideFile file) {
+    if (walk->found->assumes_folded && file.kind != FILE_PPROF)
+        file.kind = FILE_FOLDED;
+    return file.kind && add_side_file(walk, file);
 }
 
 static bool walk_input_file(Walk *walk, const char *input, bool may_unpack);
 
-static bool walk_input_archive(Walk *walk, const char *input) {
+/* Sets *is_packed to false, and does nothing, if libarchive does not know the file. */
+static bool walk_input_archive(Walk *walk, const char *input, bool *is_packed) {
     Discovery *found = walk->found;
-    Unpacking unpacking = {found->most_unpacked_bytes, walk->tally, found->context, {{0}}};
+    Unpacking unpacking = {found->most_unpacked_bytes, walk->tally, found->context, .is_plain = false};
     bool is_new = false;
     if (!visit_once(walk, input, &is_new))
         return false;
@@ -274,6 +351,7 @@ static bool walk_input_archive(Walk *walk, const char *input) {
     Mount *mount = vec_reserve(&found->mounts, found->mounts.count + 1) || fail_memory(walk->err)
                        ? archive_unpack(input, &unpacking, walk->err)
                        : NULL;
+    *is_packed = !unpacking.is_plain;
     if (!mount || !vec_push(&found->mounts, mount))
         return false;
     walk->mount = mount;
@@ -283,34 +361,37 @@ static bool walk_input_archive(Walk *walk, const char *input) {
 }
 
 /* The readers of text take gzip as it comes, so only what they cannot read is unpacked. */
-static bool needs_unpacking(const Walk *walk, const char *input) {
-    SideFile file = {FILE_UNKNOWN, input, input, NULL, walk->mount};
-    Compression compression = compression_of(input);
-    if (compression != COMPRESSION_GZIP)
-        return compression == COMPRESSION_OTHER;
-    if (!side_file_recognise(&file, walk->found->context, walk->err))
-        return ends_with(input, ".out.gz") || ends_with(input, ".att.gz") || ends_with(input, ".tar.gz") ||
-               ends_with(input, ".tgz");
-    return file.kind == FILE_DATABASE || file.kind == FILE_RESULTS;
+static bool walk_other_file(Walk *walk, const char *input, bool may_unpack) {
+    SideFile file = {FILE_UNKNOWN, input, input, .mount = walk->mount};
+    if (!recognise_input(walk, &file) && !is_damage(walk->err))
+        return false;
+    bool is_packed = may_unpack && file.may_be_packed &&
+                     (!file.kind || file.kind == FILE_DATABASE || file.kind == FILE_RESULTS || file.kind == FILE_CODE);
+    sqtt_error refusal = *walk->err;
+    if (is_packed && walk_input_archive(walk, input, &is_packed))
+        return true;
+    if (is_packed)
+        return false;
+    *walk->err = refusal;
+    return add_input(walk, file);
 }
 
 static bool walk_input_file(Walk *walk, const char *input, bool may_unpack) {
-    if (may_unpack && needs_unpacking(walk, input))
-        return walk_input_archive(walk, input);
+    const char *name = path_base_name(input);
     if (is_elf_file(walk->mount, input))
         return add_object(walk, input) && claim(walk, 0, 0);
     Path folder;
     path_parent(&folder, input);
-    if (!strcmp(path_base_name(input), "filenames.json"))
+    if (!strcmp(name, "filenames.json"))
         return walk_input_folder(walk, folder.string);
-    if (marks_trace_folder(path_base_name(input)) ||
-        (ends_with(input, ".json") && path_exists(walk->mount, folder.string, "filenames.json")))
+    if (marks_trace_folder(name) || (ends_with(name, ".json") && strcmp(name, "code.json") != 0 &&
+                                     path_exists(walk->mount, folder.string, "filenames.json")))
         return fail(walk->err, SQTT_ERROR_FORMAT, "%s: this is one file of a trace; give its folder, %s", input,
                     folder.string);
-    if (ends_with(input, ".att"))
+    if (ends_with(name, ".att") || (strstr(name, ".att") && is_raw_trace(walk->mount, input, walk->err)))
         return is_raw_trace(walk->mount, input, walk->err) &&
-               add_side_file(walk, (SideFile){FILE_RAW_TRACE, input, input, NULL, walk->mount});
-    return add_named_file(walk, input, input);
+               add_side_file(walk, (SideFile){FILE_RAW_TRACE, input, input, .mount = walk->mount, .is_input = true});
+    return walk_other_file(walk, input, may_unpack);
 }
 
 /* A pipe can be read only once, so its contents are copied into memory. */
@@ -320,8 +401,9 @@ static bool walk_input_pipe(Walk *walk, const char *input) {
     if (!vec_reserve(&walk->found->spools, walk->found->spools.count + 1))
         return fail_memory(walk->err);
     int copy = spool_pipe(is_standard ? "/dev/stdin" : input, &source, walk->err);
+    SideFile file = {FILE_UNKNOWN, is_standard ? "standard input" : input, .source = source.string};
     return copy >= 0 && vec_push(&walk->found->spools, copy) &&
-           add_named_file(walk, is_standard ? "standard input" : input, source.string);
+           (recognise_input(walk, &file) || is_damage(walk->err)) && add_input(walk, file);
 }
 
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err) {
@@ -381,6 +463,7 @@ void discovery_free(Discovery *found) {
     for (size_t i = 0; i < found->mounts.count; i++)
         mount_free(found->mounts.items[i]);
     vec_free(&found->mounts);
+    tally_clear(&found->notes);
     intmap_free(&found->visited);
     arena_free(&found->strings);
 }

@@ -9,7 +9,8 @@ typedef struct {
     const char *path;
     int64_t id; /* from the file name; or MISSING */
     const Mount *mount;
-    bool is_named; /* by the user or in a list, so that its own name need not fit a trace's */
+    bool is_named;   /* by the user or in a list, so that its own name need not fit a trace's */
+    bool is_renamed; /* so that its id is a guess */
 } FoundObject;
 
 /* The code objects that belong to the same trace folders: a range of Discovery.objects. */
@@ -25,7 +26,8 @@ typedef struct {
     int se;
 } RawFile;
 
-/* A domain. If it has only raw files, `path` is the first of them, and `real_path` is where its folder would be. */
+/* A domain. If it has only raw files, `path` is the first of them, and `real_path` is where its folder would be. If
+ * it has only totals, both are that file's. */
 typedef struct {
     const char *path;
     const char *real_path;
@@ -36,6 +38,8 @@ typedef struct {
     bool is_alone;               /* it is an input itself, so what lies beside it was not searched */
     const char *decoded;         /* the folder, or what is left of it; or NULL */
     const char *kernel_symbol;   /* or NULL */
+    FileKind totals;             /* FILE_UNKNOWN unless it has only those */
+    const char *totals_source;   /* what to open for them */
     size_t first_raw, raw_count; /* in Discovery.raw_files, by rising engine */
 } FoundFolder;
 
@@ -50,7 +54,9 @@ typedef struct {
     VEC(Mount *) mounts;
     int64_t most_unpacked_bytes; /* 0 for the default */
     Context *context;
-    bool assumes_folded; /* a file that is named is folded stacks, whatever it looks like */
+    bool assumes_folded;    /* a file that is named is folded stacks, whatever it looks like */
+    Tally notes;            /* of what was passed over */
+    char refusal[PATH_MAX]; /* of the first file that a search met and knew, but cannot read */
     IntMap visited;
     Arena strings;
 } Discovery;

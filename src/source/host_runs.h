@@ -2,8 +2,8 @@
 #pragma once
 
 #include "source/discovery.h"
+#include "source/host/readers.h"
 #include "trace/domain.h"
-#include "trace/host_trace.h"
 
 /* A run in memory. Its commands are sorted by device and start, with those that lack times last on their device. */
 typedef struct {
@@ -16,10 +16,10 @@ typedef struct {
 
 typedef struct {
     const Text *name;
-    const Text *folder; /* with no links in it */
-    const Text *prefix; /* what rocprofv3 put before its files' names; or NULL */
-    const Text *guid;   /* its part of a merged database; or NULL */
-    int64_t pid;
+    const Text *folder;  /* with no links in it */
+    const Text *prefix;  /* what rocprofv3 put before its files' names; or NULL */
+    HostProcess process; /* its guid is NULL if the files have none */
+    size_t part, parts;  /* from 0: the runs of merged files follow each other, and are read together */
     VEC(const SideFile *) files;
     bool has_reported; /* it has been read, and its diagnostics counted */
     bool is_partial;   /* some commands or their times could not be read */

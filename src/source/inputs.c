@@ -3,6 +3,7 @@
 #include "base/endings.h"
 #include "format/json.h"
 #include "source/folder/folder.h"
+#include "source/folder/totals.h"
 #include "source/raw/engine.h"
 #include "trace/load.h"
 
@@ -131,7 +132,8 @@ static TraceSource *open_source(const Inputs *inputs, const Domain *domain, sqtt
     Form *form = &inputs->forms[domain - inputs->domains];
     if (*form == FORM_UNDECIDED && !decide_form(inputs, folder, form, err))
         return NULL;
-    TraceSource *source = *form == FORM_RAW
+    TraceSource *source = folder->totals ? totals_source_new(folder, objects_of(inputs, domain))
+                          : *form == FORM_RAW
                               ? raw_source_new(folder, inputs->raw)
                               : folder_source_new(folder, objects_of(inputs, domain), inputs->decoding.jobs);
     if (!source)

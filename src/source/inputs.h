@@ -21,7 +21,7 @@ typedef struct {
     SourceTree sources;
     HostRuns runs;
     Tally tally; /* of all that is no domain */
-    bool has_reported_folded, has_reported_samples;
+    bool has_reported_folded, has_reported_pprof, has_reported_samples;
 } Inputs;
 
 /* `decoding` needs only its settings. `found` must outlive the result. Reads nothing yet. */

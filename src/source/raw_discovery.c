@@ -243,6 +243,15 @@ static const char *unique_path(Linker *linker, const Group *group) {
     return kept;
 }
 
+static bool lies_beside_the_profilers(const Linker *linker, const Group *group) {
+    for (size_t i = 0; !is_domain_name(group->first->domain) && i < linker->groups.count; i++) {
+        const Candidate *other = linker->groups.items[i].first;
+        if (other->file.prefix && !strcmp(other->home, group->first->home))
+            return true;
+    }
+    return false;
+}
+
 /* Sets *failure if no file of it begins like a trace. */
 static bool add_domain(Linker *linker, Group *group, sqtt_error *failure) {
     const RawFile *file = &group->first->file;
@@ -255,6 +264,8 @@ static bool add_domain(Linker *linker, Group *group, sqtt_error *failure) {
         *failure = failure->status ? *failure : cause;
         return true;
     }
+    if (lies_beside_the_profilers(linker, group))
+        tally_add(linker->tally, DIAGNOSTIC_MISNAMED_RAW_TRACE, "%s", file->path);
     FoundFolder folder = {file->path, unique_path(linker, group), file->mount, .has_records = true,
                           .is_raw_only = true};
     if (!folder.real_path)

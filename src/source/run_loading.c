@@ -2,7 +2,7 @@
 #include "base/demangler.h"
 #include "base/name_filter.h"
 #include "base/sort.h"
-#include "source/host/rocpd.h"
+#include "source/host/readers.h"
 #include "source/host_runs.h"
 
 /* Loaded runs are kept for the next question until they take about this much. */
@@ -15,30 +15,35 @@ static bool has_commands(const HostTrace *trace, CommandKind kind) {
     return false;
 }
 
-static bool read_file(const HostRun *run, const SideFile *file, HostTrace *trace, const Reading *reading) {
-    if (file->kind == FILE_DATABASE)
-        return rocpd_read(trace, file, run->guid, reading);
-    return (file->kind == FILE_ATP ? atp_read : trace_csv_read)(trace, file, reading);
+static bool read_file(const SideFile *file, const HostTraces *traces, const Reading *reading) {
+    if (file->kind == FILE_ATP)
+        return atp_read(traces->first, file, reading);
+    return (file->kind == FILE_DATABASE ? rocpd_read : trace_csv_read)(traces, file, reading);
+}
+
+static void note_contents(const HostTrace *trace, bool is_known[FILE_KIND_COUNT]) {
+    is_known[FILE_KERNEL_TRACE] |= has_commands(trace, COMMAND_KERNEL);
+    is_known[FILE_COPY_TRACE] |= has_commands(trace, COMMAND_COPY);
+    is_known[FILE_API_TRACE] |= trace->calls.count > 0;
+    is_known[FILE_AGENTS] |= trace->agents.count > 0;
 }
 
 /* rocprofv3 can write a run twice, as a database and as CSV. The database says more, so it is read first. */
-static bool read_files(HostRun *run, HostTrace *trace, const Reading *outside) {
+static bool read_files(HostRun *parts, const HostTraces *traces, const Reading *outside) {
     bool is_known[FILE_KIND_COUNT] = {0};
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < run->files.count; i++) {
-            const SideFile *file = run->files.items[i];
+        for (size_t i = 0; i < parts->files.count; i++) {
+            const SideFile *file = parts->files.items[i];
             if ((file->kind == FILE_DATABASE) != !pass || is_known[file->kind])
                 continue;
             Reading reading = reading_in(outside, file->mount);
-            bool ok = read_file(run, file, trace, &reading);
+            bool ok = read_file(file, traces, &reading);
             if (!ok && !reading_tolerates(&reading))
                 return false;
-            run->lacks_rows |= !ok;
+            traces->first->lacks_lines |= !ok;
         }
-        is_known[FILE_KERNEL_TRACE] = has_commands(trace, COMMAND_KERNEL);
-        is_known[FILE_COPY_TRACE] = has_commands(trace, COMMAND_COPY);
-        is_known[FILE_API_TRACE] = trace->calls.count;
-        is_known[FILE_AGENTS] = trace->agents.count;
+        for (size_t i = 0; i < parts->parts; i++)
+            note_contents(&parts[i].loaded->trace, is_known);
     }
     return true;
 }
@@ -195,39 +200,55 @@ static int64_t find_origin(const HostTrace *trace) {
     return origin;
 }
 
-static bool fill_run(const Decoding *decoding, HostRun *run, LoadedRun *loaded, Tally *tally, sqtt_error *err) {
-    HostTrace *trace = &loaded->trace;
-    Reading reading = reading_with(decoding, tally, err);
-    if (!read_files(run, trace, &reading))
-        return false;
-    loaded->origin = find_origin(trace);
-    run->lacks_rows |= trace->lacks_lines;
-    run->is_partial = run->lacks_rows || tally->counts[DIAGNOSTIC_INVALID_DEVICE_TIME];
-    if ((!trace->has_function_ids && !link_calls(trace)) || !choose_commands(decoding, loaded->kernel_filter, trace) ||
-        !number_queues(decoding->context, trace) || !sort_commands(trace))
-        return fail_memory(err);
+static bool finish_run(HostRuns *runs, HostRun *run, bool lacks_rows) {
+    const Decoding *decoding = runs->decoding;
+    HostTrace *trace = &run->loaded->trace;
+    run->loaded->origin = find_origin(trace);
+    run->lacks_rows |= lacks_rows;
+    run->is_partial = run->lacks_rows || trace->lacks_times;
+    runs->cached_bytes += trace->commands.count * sizeof(Command) + trace->calls.count * sizeof(HostCall);
+    return (trace->has_function_ids || link_calls(trace)) &&
+           choose_commands(decoding, run->loaded->kernel_filter, trace) && number_queues(decoding->context, trace) &&
+           sort_commands(trace);
+}
+
+static void unload(HostRun *first, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        run_release(first[i].loaded);
+        first[i].loaded = NULL;
+    }
+}
+
+static bool start_parts(HostRun *parts, const Text *kernel_filter, HostTraces *traces) {
+    unload(parts, parts->parts);
+    for (HostRun *run = parts; run < parts + parts->parts; run++) {
+        if (!(run->loaded = new_zeroed(LoadedRun)))
+            return false;
+        *run->loaded = (LoadedRun){.references = 1, .name = run->name, .kernel_filter = kernel_filter};
+        if (run->parts > 1 &&
+            !intmap_put_pointer(&traces->by_guid, key_of_guid(chars_of_text(run->process.guid)), &run->loaded->trace))
+            return false;
+    }
+    traces->first = &parts->loaded->trace;
     return true;
 }
 
-static bool read_run(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqtt_error *err) {
-    LoadedRun *loaded = new_zeroed(LoadedRun);
-    if (!loaded)
-        return fail_memory(err);
-    *loaded = (LoadedRun){.references = 1, .name = run->name, .kernel_filter = kernel_filter};
+/* All the processes of merged files are read in one pass, since a pass for each would take quadratic time. */
+static bool read_parts(HostRuns *runs, HostRun *parts, const Text *kernel_filter, sqtt_error *err) {
+    HostTraces traces = {0};
     Tally tally = {0};
-    bool ok = fill_run(runs->decoding, run, loaded, &tally, err);
-    if (ok && !run->has_reported)
+    Reading reading = reading_with(runs->decoding, &tally, err);
+    bool ok = (start_parts(parts, kernel_filter, &traces) || fail_memory(err)) && read_files(parts, &traces, &reading);
+    for (size_t i = 0; ok && i < parts->parts; i++)
+        ok = finish_run(runs, &parts[i], traces.first->lacks_lines) || fail_memory(err);
+    if (ok && !parts->has_reported)
         tally_move(runs->tally, &tally);
+    parts->has_reported |= ok;
+    if (!ok)
+        unload(parts, parts->parts);
     tally_clear(&tally);
-    if (!ok) {
-        run_release(loaded);
-        return false;
-    }
-    run->has_reported = true;
-    run_release(run->loaded);
-    run->loaded = loaded;
-    runs->cached_bytes += loaded->trace.commands.count * sizeof(Command) + loaded->trace.calls.count * sizeof(HostCall);
-    return true;
+    intmap_free(&traces.by_guid);
+    return ok;
 }
 
 LoadedRun *run_load(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqtt_error *err) {
@@ -236,7 +257,7 @@ LoadedRun *run_load(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqt
     if (!run->loaded || run->loaded->kernel_filter != kernel_filter) {
         if (runs->cached_bytes > CACHE_BYTES)
             host_runs_unload(runs);
-        if (!read_run(runs, run, kernel_filter, err))
+        if (!read_parts(runs, run - run->part, kernel_filter, err))
             return NULL;
     }
     run->loaded->references++;
@@ -244,10 +265,7 @@ LoadedRun *run_load(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqt
 }
 
 void host_runs_unload(HostRuns *runs) {
-    for (size_t i = 0; i < runs->count; i++) {
-        run_release(runs->items[i].loaded);
-        runs->items[i].loaded = NULL;
-    }
+    unload(runs->items, runs->count);
     runs->cached_bytes = 0;
 }
 

@@ -15,7 +15,10 @@
     X(PC_SAMPLES, "pc-samples") \
     X(RESULTS, "results-json") \
     X(FOLDED, "folded") \
-    X(RAW_TRACE, "raw-trace")
+    X(PPROF, "pprof") \
+    X(RAW_TRACE, "raw-trace") \
+    X(CODE, "code") \
+    X(STATS, "stats")
 
 #define AS_CONSTANT(constant, name) FILE_##constant,
 typedef enum { FILE_KINDS(AS_CONSTANT) FILE_KIND_COUNT } FileKind;
@@ -29,10 +32,20 @@ typedef struct {
     const char *source;    /* what to open */
     const char *real_path; /* with no links in it */
     const Mount *mount;
+    bool is_input;      /* and was not met in a search */
+    bool may_be_packed; /* it is gzip or no text, as side_file_recognise found */
 } SideFile;
 
 static inline bool is_host_trace(FileKind kind) {
     return kind >= FILE_ATP && kind <= FILE_DATABASE;
+}
+
+static inline bool holds_totals(FileKind kind) {
+    return kind == FILE_CODE || kind == FILE_STATS;
+}
+
+static inline bool holds_stacks(FileKind kind) {
+    return kind == FILE_FOLDED || kind == FILE_PPROF;
 }
 
 /* Whether a file that a search comes across is worth looking into. */

@@ -23,6 +23,13 @@ Architectures architectures_named(const char *name) {
     return named;
 }
 
+int64_t generation_of(Architectures possible) {
+    int64_t generation = MISSING;
+    if (possible && !(possible >> RDNA1 && possible % (1U << RDNA1)))
+        parse_decimal(GFX_NAMES[__builtin_ctz(possible)].generation + strlen("gfx"), &generation);
+    return generation;
+}
+
 static size_t mnemonic_length(const char *opcode) {
     static const char *const suffixes[] = {"_dpp8", "_dpp", "_sdwa", "_e32", "_e64"};
     size_t length = strlen(opcode);

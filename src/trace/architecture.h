@@ -13,6 +13,8 @@ extern const char *const ARCHITECTURE_NAMES[ARCHITECTURE_COUNT];
 
 /* For "cdna3", a target such as "gfx942", or a generation such as "gfx9". None for any other name. */
 Architectures architectures_named(const char *name);
+/* 9 for CDNA. Of several the oldest, unless that is a guess between CDNA and RDNA; then MISSING. */
+int64_t generation_of(Architectures possible);
 /* Leaves those that have all of the code's opcodes. An opcode that none of them has says nothing. False if memory ran
  * out. */
 bool architectures_narrow(Architectures *possible, const Code *code);

@@ -22,6 +22,11 @@ void funcmap_set_clock(Funcmap *map, int64_t bits, int64_t shift) {
     }
 }
 
+void funcmap_assume_lanes(Funcmap *map, bool is_rdna) {
+    if (!map->lanes)
+        map->lanes = is_rdna ? 32 : 64;
+}
+
 static bool read_id(const char **at, uint32_t *id) {
     int64_t number;
     if (!read_decimal(at, &number) || number > MAX_MARKER_ID || !read_prefix(at, ":"))
@@ -145,6 +150,7 @@ static bool complete_entry(FuncmapEntry *entry, const Funcmap *map, Context *con
     if (entry->block) {
         uint32_t per_lane = entry->block == BLOCK_WIDE || entry->block == BLOCK_STRUCT_BUFFER ? 2 : 1;
         entry->payload_words = (entry->block >= BLOCK_BUFFER ? 5 : 2) + per_lane * entry->lanes;
+        entry->may_have_data = false;
     }
     if (demangle_names && entry->kind != MARKER_USER && !demangle(context, entry->symbol, &entry->name))
         return false;

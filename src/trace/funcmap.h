@@ -38,6 +38,7 @@ typedef struct {
     uint8_t lanes;
     BlockLayout block;
     bool disputed;      /* merged funcmaps gave this id different meanings */
+    bool may_have_data; /* a point, from a funcmap that gives no payload counts */
     const Text *symbol; /* as written */
     const Text *name;   /* to show */
     const Text *source; /* or NULL */
@@ -53,6 +54,7 @@ typedef struct {
     VEC(FuncmapEntry) entries; /* once finished: by rising id, one for each */
     VEC(FuncmapEntry) kernels;
     VEC(PayloadRule) payloads;
+    bool has_guessed_id; /* from the name of a file that was renamed */
     int lanes;
     int clock_bits, clock_shift; /* 0 bits: no packed clock */
     const FuncmapEntry **by_small_id;
@@ -65,6 +67,8 @@ bool funcmap_add(Funcmap *map, FuncmapEntry entry);
 bool funcmap_merge(Funcmap *map, const Funcmap *finished);
 /* Ignores an invalid layout, as the format requires. */
 void funcmap_set_clock(Funcmap *map, int64_t bits, int64_t shift);
+/* For a map that does not give the size of a wave: the compiler's default. */
+void funcmap_assume_lanes(Funcmap *map, bool is_rdna);
 bool funcmap_finish(Funcmap *map, Context *context, bool demangle_names);
 void funcmap_free(Funcmap *map);
 

@@ -45,6 +45,7 @@ bool host_trace_add_command(HostTrace *trace, Command command, const char *file,
         tally_add(reading->tally, DIAGNOSTIC_INVALID_DEVICE_TIME, "%s%s%.0lld: %.80s", file, line ? ":" : "",
                   (long long)line, command.name->bytes);
         command.start = command.stop = command.queued = MISSING;
+        trace->lacks_times = true;
     }
     return trace->commands.count < NO_CALL && vec_push(&trace->commands, command);
 }

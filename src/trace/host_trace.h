@@ -52,7 +52,7 @@ typedef struct {
     VEC(HostCall) calls;
     VEC(Command) commands;
     VEC(Queue *) queues;
-    bool has_function_ids, lacks_lines;
+    bool has_function_ids, lacks_lines, lacks_times;
     IntMap queue_by_key, shapes;
     Arena arena;
 } HostTrace;

@@ -29,12 +29,18 @@ typedef struct {
     Resources resources;
 } DispatchEvent;
 
+/* An engine lost some data. */
+typedef struct {
+    int se;
+    int64_t time; /* by which it had; or MISSING */
+} Loss;
+
 /* The launches. A zeroed one is empty. */
 typedef struct {
     VEC(OccupancyRow) rows; /* in any order */
     VEC(KernelEntry) kernels;
     VEC(DispatchEvent) dispatches;
-    VEC(int) lossy_engines;
+    VEC(Loss) losses;
     bool present;
     bool is_coarse; /* times are rounded down to a multiple of 8 */
 } Occupancy;
@@ -43,7 +49,7 @@ static inline void occupancy_clear(Occupancy *occupancy) {
     vec_free(&occupancy->rows);
     vec_free(&occupancy->kernels);
     vec_free(&occupancy->dispatches);
-    vec_free(&occupancy->lossy_engines);
+    vec_free(&occupancy->losses);
     *occupancy = (Occupancy){0};
 }
 
@@ -88,6 +94,7 @@ typedef struct {
     Funcmap *maps;
     size_t count;
     const Text *architecture; /* "gfx942"; or NULL */
+    bool are_named;           /* by the user, so that their ids need not be the trace's */
 } CodeObjects;
 
 /* What was collected. Analyses ask this, and never which kind of source they have. */
@@ -95,12 +102,14 @@ typedef struct {
     bool thread_trace;
     bool stalls; /* an instruction's stall is told apart from its duration */
     bool pc_samples, stochastic_samples;
+    bool only_totals; /* of each instruction: there are no waves */
 } Capabilities;
 
 typedef struct {
     Capabilities has;
     const Text *layout;                /* only to show; or NULL */
     int64_t generation;                /* of the GPU: 9 for gfx942; or MISSING */
+    bool lost_generation;              /* so that it is to be told from the code */
     const char *const *category_names; /* CATEGORY_COUNT of them */
     const CodeObjects *objects;        /* borrowed */
     Realtime realtime;

@@ -72,7 +72,22 @@ static bool find_symbol(Trace *trace, const KernelEntry *entry, const Text **sym
            trace->source->functions->find_symbol(trace->source, entry->code_object, entry->address, symbol, reading);
 }
 
+/* Ids mean something only within their code object. A map with no id may be that of any, and one whose id is a guess
+ * that of a kernel which it lists. */
+static void drop_foreign(const Trace *trace, Funcmaps *maps, const Kernel *kernel) {
+    int64_t code_object = kernel->code_object;
+    size_t kept = 0;
+    if (code_object == MISSING || trace->index.objects->are_named)
+        return;
+    for (size_t i = 0; i < maps->count; i++)
+        if (maps->items[i]->code_object == code_object || maps->items[i]->code_object == MISSING ||
+            (maps->items[i]->has_guessed_id && funcmap_has_kernel(maps->items[i], kernel->symbol)))
+            maps->items[kept++] = maps->items[i];
+    maps->count = kept;
+}
+
 static void choose_funcmaps(const Trace *trace, Kernel *kernel, Funcmaps *maps) {
+    drop_foreign(trace, maps, kernel);
     bool by_object = narrow(maps, kernel->code_object, NULL);
     if (by_object && !kernel->symbol && maps->count == 1 && maps->items[0]->kernels.count == 1)
         kernel->symbol = maps->items[0]->kernels.items[0].symbol;
@@ -84,10 +99,12 @@ static void choose_funcmaps(const Trace *trace, Kernel *kernel, Funcmaps *maps) 
     for (size_t i = 1; by_name && i < maps->count; i++)
         objects_differ |= maps->items[i]->code_object != maps->items[0]->code_object;
     kernel->is_ambiguous = objects_differ;
-    if (kernel->code_object == MISSING && by_name && !objects_differ)
+    if (kernel->code_object == MISSING && by_name && !objects_differ && !(label && maps->items[0]->has_guessed_id))
         kernel->code_object = maps->items[0]->code_object;
     if (kernel->code_object == MISSING && label)
         kernel->code_object = label->code_object;
+    if (!by_name)
+        drop_foreign(trace, maps, kernel);
 }
 
 static bool tabulate_meanings(Trace *trace, Kernel *kernel) {
@@ -98,8 +115,9 @@ static bool tabulate_meanings(Trace *trace, Kernel *kernel) {
         const FuncmapEntry *entry = word >> MARKER_ID_SHIFT ? map->by_small_id[word >> MARKER_ID_SHIFT] : NULL;
         meanings[word] = (Meaning){
             .entry = entry,
-            .action = entry && entry->kind == MARKER_POINT ? ACTION_POINT : (Action)(word & ACTION_SWITCH),
-            .is_plain = entry ? entry->kind != MARKER_UNKNOWN && !entry->disputed && !entry->payload_words
+            .action = (Action)(word & ACTION_SWITCH),
+            .is_plain = entry ? entry->kind != MARKER_UNKNOWN && !entry->disputed && !entry->payload_words &&
+                                    !entry->may_have_data
                               : word == ACTION_EXIT,
         };
     }

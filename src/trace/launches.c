@@ -51,6 +51,23 @@ static bool note_loss(Trace *trace, int se) {
     return engine != NULL;
 }
 
+static int by_cycle(const void *left, const void *right) {
+    return compare_i64(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static bool note_losses(Trace *trace, const Occupancy *occupancy) {
+    for (size_t i = 0; i < occupancy->losses.count; i++) {
+        Loss loss = occupancy->losses.items[i];
+        Engine *engine = note_loss(trace, loss.se) ? trace_find_engine(trace, loss.se) : NULL;
+        if (!engine || (loss.time != MISSING && !vec_push(&engine->losses, loss.time)))
+            return false;
+        engine->lacks_records |= engine->has_records;
+    }
+    for (size_t i = 0; i < trace->engines.count; i++)
+        vec_sort(&trace->engines.items[i].losses, by_cycle);
+    return true;
+}
+
 static bool take_row(Pairing *pairing, const OccupancyRow *row) {
     if (!row->is_start && !pairing->is_open) {
         note_fault(pairing, DIAGNOSTIC_RETIRE_WITHOUT_LAUNCH, row->se, row->place, row->time);
@@ -140,9 +157,8 @@ static bool build(Pairing *pairing, LooseWaves *loose) {
     for (size_t i = 0; i < occupancy->kernels.count; i++)
         if (!intmap_put_pointer(&pairing->entries, occupancy->kernels.items[i].id, &occupancy->kernels.items[i]))
             return fail_memory(reading->err);
-    for (size_t i = 0; i < occupancy->lossy_engines.count; i++)
-        if (!note_loss(trace, occupancy->lossy_engines.items[i]))
-            return fail_memory(reading->err);
+    if (!note_losses(trace, occupancy))
+        return fail_memory(reading->err);
     if (!pair_rows(pairing))
         return false;
     if (!slots_build(trace))

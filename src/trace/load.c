@@ -18,11 +18,18 @@ static bool note_records(Trace *trace) {
     return true;
 }
 
+static bool finish_funcmaps(Trace *trace) {
+    for (size_t i = 0; i < trace->code.funcmaps.count; i++) {
+        Funcmap *map = &trace->code.funcmaps.items[i];
+        funcmap_assume_lanes(map, trace_is_rdna(trace));
+        if (!funcmap_finish(map, trace_context(trace), !trace->domain->decoding->no_demangle))
+            return false;
+    }
+    return true;
+}
+
 static bool finish_code(Trace *trace) {
     Code *code = &trace->code;
-    for (size_t i = 0; i < code->funcmaps.count; i++)
-        if (!funcmap_finish(&code->funcmaps.items[i], trace_context(trace), !trace->domain->decoding->no_demangle))
-            return false;
     int32_t function = NO_FUNCTION;
     const Text *name = NULL;
     for (size_t i = 0; i < code->rows.count; i++) {
@@ -39,8 +46,19 @@ static bool finish_code(Trace *trace) {
     return true;
 }
 
+static bool guess_generation(Trace *trace) {
+    const Text *name = trace->index.objects->architecture;
+    Architectures possible = name ? architectures_named(name->bytes) : (1U << ARCHITECTURE_COUNT) - 1;
+    if (!architectures_narrow(&possible, &trace->code))
+        return false;
+    trace->index.generation = generation_of(possible);
+    return true;
+}
+
 static bool name_architecture(Trace *trace) {
     const Text *name = trace->index.objects->architecture;
+    if (trace->index.lost_generation && !guess_generation(trace))
+        return false;
     if (!name && trace->index.generation != MISSING &&
         !(name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->index.generation)))
         return false;
@@ -61,7 +79,7 @@ static void forget_stale_waves(Trace *trace) {
 static bool fill(Trace *trace, Occupancy *launches, const Reading *reading) {
     if (!trace->source->functions->index(trace->source, &trace->index, &trace->code, launches, reading))
         return false;
-    if (!note_records(trace) || !finish_code(trace) || !name_architecture(trace))
+    if (!note_records(trace) || !finish_code(trace) || !name_architecture(trace) || !finish_funcmaps(trace))
         return fail_memory(reading->err);
     trace->has_launches = launches->present;
     trace->has_coarse_launches = launches->is_coarse;

@@ -22,6 +22,7 @@ static const struct {
     {"scratch_", CLASS_VMEM},
     {"image_", CLASS_VMEM},
     {"tensor_", CLASS_VMEM},
+    {"cluster_", CLASS_VMEM},
     {"s_wait", CLASS_WAIT},
     {"s_barrier", CLASS_BARRIER},
     {"s_nop", CLASS_NOP},

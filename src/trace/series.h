@@ -4,7 +4,7 @@
 #include "base/vec.h"
 #include "trace/place.h"
 
-enum { RECORD_FROM_TRAP = 2 };
+enum { RECORD_IS_IMMEDIATE = 1, RECORD_FROM_TRAP = 2 };
 
 /* A word that a marker instruction left in the trace. */
 typedef struct {

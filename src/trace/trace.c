@@ -14,6 +14,7 @@ void trace_release(Trace *trace) {
         Engine *engine = &trace->engines.items[i];
         vec_free(&engine->slots);
         vec_free(&engine->clocks);
+        vec_free(&engine->losses);
         intmap_free(&engine->slot_by_place);
         intmap_free(&engine->clock_by_key);
     }
@@ -83,4 +84,16 @@ const Text *wave_label(Trace *trace, Wave *wave) {
     at = write_integer(stpcpy(at, "/W"), wave->slot);
     at = write_integer(stpcpy(at, "#"), wave->instance);
     return wave->label = intern(trace_context(trace), label, (size_t)(at - label));
+}
+
+int64_t engine_next_loss(const Engine *engine, int64_t time) {
+    size_t low = 0, high = engine->losses.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (engine->losses.items[middle] < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < engine->losses.count ? engine->losses.items[low] : INT64_MAX;
 }

@@ -10,7 +10,7 @@
 enum { UNKNOWN_CU = -1, MARKER_ID_SHIFT = 2 };
 
 /* The first four are the low bits of a marker word. */
-typedef enum { ACTION_POINT, ACTION_EXIT, ACTION_ENTER, ACTION_SWITCH, ACTION_WAVE_END } Action;
+typedef enum __attribute__((packed)) { ACTION_POINT, ACTION_EXIT, ACTION_ENTER, ACTION_SWITCH, ACTION_WAVE_END } Action;
 
 /* What one word means, worked out in advance. */
 typedef struct {
@@ -66,8 +66,9 @@ typedef struct {
     VEC(Slot) slots;
     IntMap slot_by_place;
     bool has_records;
-    bool lacks_records; /* some are absent or unreadable */
-    bool lost_data;     /* so that launches may be missing */
+    bool lacks_records;  /* some are absent or unreadable */
+    bool lost_data;      /* so that launches may be missing */
+    VEC(int64_t) losses; /* the cycles of those that have one, rising */
 
     bool is_surveyed, is_disordered;
     int64_t records, first_record_time, last_record_time;
@@ -107,6 +108,8 @@ size_t trace_size(const Trace *trace);
 /* Only while loading, since it moves the engines. NULL if memory ran out. */
 Engine *trace_add_engine(Trace *trace, int se);
 Engine *trace_find_engine(const Trace *trace, int se);
+/* The first cycle from `time` on at which it had lost data; or INT64_MAX. */
+int64_t engine_next_loss(const Engine *engine, int64_t time);
 
 /* NULL if memory ran out. */
 const Text *wave_label(Trace *trace, Wave *wave);

@@ -19,6 +19,7 @@ local CHECK_FAILED = 3
 ---@return integer # the exit status
 local function write_result(session, script, value, layout)
   layout.path = not layout.format and session.path or nil
+  report.insist_on_own_ending(not (type(value) == "table" and value.written) and layout.path or nil, true)
   layout.format = layout.format or report.format_of_path(session.path)
   local failed = report.write(script, value, session.out, layout).failed
   if type(failed) == "string" then
@@ -59,6 +60,8 @@ local function run_declared(session, script, declaration, words, globals)
   if declaration.one_pass and not (declaration.options or {}).one_pass then
     parsed.values.one_pass = true
   end
+  -- A user's own report may write any format.
+  report.insist_on_own_ending(not script.path and not parsed.values.format and common.output or nil, false)
   runtime.run.writes_files = declaration.writes_files
   session:direct_output(not declaration.writes_files and common.output or nil)
   local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")

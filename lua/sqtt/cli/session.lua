@@ -145,7 +145,14 @@ function Session:leave_out(reason)
 end
 
 -- These ask something of the user, or rest on a guess.
-local SPOKEN_NOTES = { ["no-disassembler"] = true, ["inferred-load-address"] = true, ["unnamed-counters"] = true }
+local SPOKEN_NOTES = {
+  ["duplicate-input"] = true,
+  ["unopened-archive"] = true,
+  ["unused-totals"] = true,
+  ["no-disassembler"] = true,
+  ["inferred-load-address"] = true,
+  ["unnamed-counters"] = true,
+}
 
 ---Tells the user of warnings that are new.
 function Session:warn()

@@ -41,6 +41,10 @@ function Profile:subtree(path) end
 ---@return sqtt.Profile
 function Profile:under(name) end
 
+---Writes a folded line for each stack, the heaviest first. It needs far less memory than `stacks`.
+---@param out file*
+function Profile:write_folded(out) end
+
 ---Turns each stack around, so that the frames with weight of their own are on top and their callers under them.
 ---@return sqtt.Profile
 function Profile:invert() end

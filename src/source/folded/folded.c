@@ -4,16 +4,49 @@ const char *const FOLDED_FORM_NAMES[] = {"auto", "plain", "before", "after", "co
 
 typedef enum { LINE_EMPTY, LINE_STACK, LINE_NUMBER, LINE_OTHER } LineKind;
 
-/* Takes "12" or "2.5" off the end. */
+/* Takes "e3", "e+06" or "E-2" off the end. */
+static int take_exponent(Chars *word) {
+    Chars digits = chars_final_digits(*word), before = {word->start, digits.start};
+    bool is_negative = chars_end_with(before, "-");
+    int64_t exponent;
+    before.end -= is_negative || chars_end_with(before, "+");
+    if (chars_length(digits) > 3 || !(chars_end_with(before, "e") || chars_end_with(before, "E")) ||
+        !chars_to_integer(digits, &exponent))
+        return 0;
+    word->end = before.end - 1;
+    return (int)(is_negative ? -exponent : exponent);
+}
+
+/* Digit by digit, so that no large count is rounded. */
+static bool read_real(Chars word, FoldedLine *line) {
+    int exponent = take_exponent(&word);
+    const char *point = memchr(word.start, '.', chars_length(word));
+    int64_t whole_digits = (point ? point : word.end) - word.start + exponent;
+    uint32_t place = 1000000000;
+    line->whole = 0;
+    for (int64_t zeros = whole_digits; zeros < 0; zeros++)
+        place /= 10;
+    if (!chars_length(word) || word.start == point)
+        return false;
+    for (const char *at = word.start; at < word.end || whole_digits > 0; at += at < word.end) {
+        if (at == point)
+            continue;
+        uint32_t digit = at < word.end ? (uint32_t)(*at - '0') : 0;
+        if (digit > 9 || (whole_digits > 0 && line->whole > (MAX_CYCLE - digit) / 10))
+            return false;
+        if (whole_digits-- > 0)
+            line->whole = line->whole * 10 + digit;
+        else
+            line->billionths += digit * (place /= 10);
+    }
+    return true;
+}
+
+/* Takes "12", "2.5" or "1.5e+06" off the end. */
 static inline bool take_count(Chars *rest, FoldedLine *line) {
     Chars word = chars_take_last_word(rest);
     line->billionths = 0;
-    if (LIKELY(chars_to_integer(word, &line->whole)))
-        return true;
-    Chars whole = chars_take_until(&word, '.');
-    for (uint32_t place = 100000000; word.start < word.end && is_digit(*word.start); place /= 10)
-        line->billionths += place * (uint32_t)(*word.start++ - '0');
-    return word.start == word.end && chars_to_integer(whole, &line->whole);
+    return LIKELY(chars_to_integer(word, &line->whole)) || read_real(word, line);
 }
 
 /* What collectors and shells print can end in a number too. */

@@ -86,7 +86,7 @@ bool folder_read_totals(const FoundFolder *folder, TotalsTaker *take, void *data
     if (!folder_find_stats(folder, &path))
         return true;
     StatsRows rows = {0};
-    bool ok = stats_read(&rows, path.string, reading)
+    bool ok = stats_read(&rows, path.string, false, reading)
                   ? take(data, path_base_name(path.string), rows.items, rows.count, reading->err)
                   : reading_tolerates(reading);
     vec_free(&rows);

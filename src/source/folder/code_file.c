@@ -192,17 +192,31 @@ static bool add_samples(Code *code, const RawCode *raw, size_t row, bool is_inst
     return !is_instruction || !(samples.issued || samples.stalled) || vec_push(&code->samples, samples);
 }
 
+static bool add_row(Code *code, CodeRow row, bool is_v2, const IntMap *true_names, size_t count, const char *path,
+                    const Reading *reading) {
+    if (row.text->bytes[0] == ';')
+        return add_function(code, &row, is_v2, true_names, reading->context);
+    return starts_with(row.text->bytes, "label") ||
+           add_instruction(code, row, 4 * count + LINE_SLACK, path, reading->tally);
+}
+
+bool code_from_rows(Code *code, const CodeRow *rows, size_t count, const char *path, const Reading *reading) {
+    bool ok = true;
+    code->present = code->has_all_totals = true;
+    for (size_t i = 0; ok && i < count && i < MAX_ROWS; i++)
+        ok = add_row(code, rows[i], false, &(IntMap){0}, count, path, reading);
+    code->has_all_totals &= code->rows.count > 0;
+    return (ok && code_index_functions(code)) || fail_memory(reading->err);
+}
+
 static bool build(Code *code, const RawCode *raw, bool is_v2, const char *path, const Reading *reading) {
     IntMap true_names = {0};
     bool ok = index_true_names(&true_names, raw->kernels, reading->context);
     code->has_all_totals = true;
     for (size_t i = 0, next_extra = 0; ok && i < raw->rows.count; i++) {
         size_t before = code->rows.count;
-        CodeRow row = interpret(&raw->rows.items[i], i, is_v2);
-        if (row.text->bytes[0] == ';')
-            ok = add_function(code, &row, is_v2, &true_names, reading->context);
-        else if (!starts_with(row.text->bytes, "label"))
-            ok = add_instruction(code, row, 4 * raw->rows.count + LINE_SLACK, path, reading->tally);
+        ok =
+            add_row(code, interpret(&raw->rows.items[i], i, is_v2), is_v2, &true_names, raw->rows.count, path, reading);
         ok = ok && (!raw->extras.count || add_samples(code, raw, i, code->rows.count > before, &next_extra));
     }
     code->has_all_totals &= code->rows.count > 0;

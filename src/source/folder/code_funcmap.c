@@ -75,10 +75,15 @@ static void infer_lanes(Funcmap *map) {
                                : strstr(kind, "ds_")          ? NARROW_32
                                                               : WIDE_32;
         for (size_t rule = 0; rule < map->payloads.count; rule++)
-            if (map->payloads.items[rule].id == entry->id && map->payloads.items[rule].words == words_if_32)
-                map->lanes = 32;
+            if (map->payloads.items[rule].id == entry->id)
+                map->lanes = map->payloads.items[rule].words == words_if_32 ? 32 : 64;
         return;
     }
+}
+
+static void doubt_points(Funcmap *map) {
+    for (size_t i = 0; i < map->entries.count; i++)
+        map->entries.items[i].may_have_data = map->entries.items[i].kind == MARKER_POINT;
 }
 
 bool code_funcmaps_build(Code *code, const cJSON *tables, const char *path, const Reading *reading) {
@@ -100,8 +105,10 @@ bool code_funcmaps_build(Code *code, const cJSON *tables, const char *path, cons
                           kinds[i].key);
         }
     }
+    /* rocprofv3 writes neither of the further tables. */
+    bool is_whole = cJSON_HasObjectItem(tables, kinds[1].key) || cJSON_HasObjectItem(tables, kinds[2].key);
     for (size_t i = 0; i < code->funcmaps.count; i++)
-        infer_lanes(&code->funcmaps.items[i]);
+        (is_whole ? infer_lanes : doubt_points)(&code->funcmaps.items[i]);
     intmap_free(&positions);
     return outcome != ROW_NO_MEMORY;
 }

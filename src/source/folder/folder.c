@@ -44,8 +44,25 @@ static bool find_file(const FolderSource *self, const char *name, Path *path) {
 static bool read_manifest(FolderSource *self, const Reading *reading) {
     if (manifest_read(&self->manifest, self->folder->path, self->threads, reading))
         return true;
+    bool was_lost = self->manifest.is_lost;
     manifest_clear(&self->manifest);
-    return reading_tolerates(reading);
+    self->manifest.is_lost = true;
+    return !was_lost && reading_tolerates(reading) &&
+           manifest_read(&self->manifest, self->folder->path, self->threads, reading);
+}
+
+static void insist_on(const FolderSource *self, const char *name, const Reading *reading) {
+    if (!path_exists(self->folder->mount, self->folder->path, name))
+        tally_add(reading->tally, DIAGNOSTIC_INCOMPLETE_FOLDER, "%s/%s", self->folder->path, name);
+}
+
+/* Where no wave was traced, code.json has no totals to lose. */
+static void report_lost_files(const FolderSource *self, const Reading *reading) {
+    insist_on(self, "filenames.json", reading);
+    if (self->manifest.thread_trace)
+        insist_on(self, "occupancy.json", reading);
+    if (self->manifest.waves.count || self->manifest.pc_sampling)
+        insist_on(self, "code.json", reading);
 }
 
 static bool read_launches(const FolderSource *self, Occupancy *launches, const Reading *reading) {
@@ -117,9 +134,14 @@ static bool index_folder(TraceSource *source, TraceIndex *index, Code *code, Occ
         !read_code_file(self, code, &reading) || !read_clock_pairs(self, &index->realtime, &reading) ||
         !object_files_load(self->objects, reading.err))
         return false;
-    index->has = (Capabilities){.thread_trace = manifest->thread_trace,
+    report_lost_files(self, &reading);
+    bool has_only_samples = manifest->is_lost && code->samples.count;
+    index->lost_generation = manifest->is_lost;
+    index->has = (Capabilities){.thread_trace = manifest->thread_trace && !has_only_samples,
+                                .only_totals = manifest->is_lost && !manifest->waves.count &&
+                                               !manifest->shaderdata.count && !launches->present,
                                 .stalls = !manifest->is_v2,
-                                .pc_samples = manifest->pc_sampling,
+                                .pc_samples = manifest->pc_sampling || has_only_samples,
                                 .stochastic_samples = manifest->is_stochastic};
     index->generation = manifest->gfxip;
     index->category_names = manifest->is_v2 ? V2_CATEGORY_NAMES : CATEGORY_NAMES;
@@ -235,6 +257,7 @@ bool folder_lacks_waves(const FoundFolder *folder, int threads, bool *lacks_wave
     bool ok = manifest_read(&manifest, folder->path, threads, &reading);
     for (size_t i = 0; ok && i < manifest.waves.count; i++)
         *lacks_waves |= manifest.waves.items[i].size == MISSING;
+    *lacks_waves |= manifest.is_lost;
     manifest_clear(&manifest);
     return ok || is_damage(reading.err);
 }

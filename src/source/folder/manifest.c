@@ -8,10 +8,28 @@
 #include "base/prefetch.h"
 #include "base/sort.h"
 
-bool is_shaderdata_name(const char *name, int64_t *se) {
+static bool is_series_name(const char *name, const char *stem, int64_t *se) {
     int64_t number;
-    return read_prefix(&name, "shaderdata_") && read_decimal(&name, se) && *se <= MAX_SE && read_prefix(&name, "_") &&
+    return read_prefix(&name, stem) && read_decimal(&name, se) && *se <= MAX_SE && read_prefix(&name, "_") &&
            read_decimal(&name, &number) && !strcmp(name, ".json");
+}
+
+bool is_shaderdata_name(const char *name, int64_t *se) {
+    return is_series_name(name, "shaderdata_", se);
+}
+
+static bool read_number(const char **at, const char *stem, int most, int *number) {
+    int64_t value;
+    if (!read_prefix(at, stem) || !read_decimal(at, &value) || value > most)
+        return false;
+    *number = (int)value;
+    return true;
+}
+
+bool is_wave_file_name(const char *name, ListedFile *file) {
+    return read_number(&name, "se", MAX_SE, &file->se) && read_number(&name, "_sm", MAX_SIMD, &file->simd) &&
+           read_number(&name, "_sl", MAX_SLOT, &file->slot) && read_number(&name, "_wv", INT_MAX, &(int){0}) &&
+           !strcmp(name, ".json");
 }
 
 static bool add_file(Manifest *manifest, ListedFiles *files, ListedFile file, const char *name) {
@@ -109,16 +127,19 @@ static bool parse(Manifest *manifest, const char *path, const Reading *reading) 
     return json_close(json);
 }
 
-static bool list_shaderdata(Manifest *manifest, const Mount *mount, const char *folder, sqtt_error *err) {
+static bool list_files(Manifest *manifest, const Mount *mount, const char *folder, sqtt_error *err) {
     Listing listing = {0};
     bool ok = listing_read(&listing, mount, folder, NULL, err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const char *name = listing.entries.items[i].name;
-        int64_t se;
-        if (is_shaderdata_name(name, &se)) {
-            ListedFile file = {.se = (int)se, .begin = MISSING, .end = MISSING};
-            ok = add_file(manifest, &manifest->shaderdata, file, name) || fail_memory(err);
-        }
+        ListedFile file = {.begin = MISSING, .end = MISSING};
+        int64_t se = 0;
+        ListedFiles *files = is_wave_file_name(name, &file)               ? &manifest->waves
+                             : is_shaderdata_name(name, &se)              ? &manifest->shaderdata
+                             : is_series_name(name, "other_simd_se", &se) ? &manifest->other_simd
+                                                                          : NULL;
+        file.se = files == &manifest->waves ? file.se : (int)se;
+        ok = !files || add_file(manifest, files, file, name) || fail_memory(err);
     }
     listing_free(&listing);
     return ok;
@@ -191,9 +212,9 @@ bool manifest_read(Manifest *manifest, const char *folder, int threads, const Re
     Path path;
     if (!path_join(&path, folder, "filenames.json", reading->err))
         return false;
-    bool ok = path_exists(reading->mount, folder, "filenames.json")
-                  ? parse(manifest, path.string, reading)
-                  : list_shaderdata(manifest, reading->mount, folder, reading->err);
+    manifest->is_lost |= !path_exists(reading->mount, folder, "filenames.json");
+    bool ok = manifest->is_lost ? list_files(manifest, reading->mount, folder, reading->err)
+                                : parse(manifest, path.string, reading);
     return ok &&
            ((sort_by_engine(&manifest->shaderdata) && sort_by_engine(&manifest->other_simd)) ||
             fail_memory(reading->err)) &&

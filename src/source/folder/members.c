@@ -29,6 +29,8 @@ static const char *kind_of_member(const char *name) {
 
 /* What is no regular file, or leads out of the folder, is no part of the capture. */
 bool folder_visit_files(const FoundFolder *domain, FileVisitor *visit, void *data, sqtt_error *err) {
+    if (domain->totals)
+        return visit(data, domain->path, domain->totals == FILE_STATS ? "stats" : "trace-file", err);
     const FoundFolder *folder =
         domain->is_raw_only ? &(FoundFolder){domain->decoded, domain->decoded, .mount = domain->mount} : domain;
     if (!folder->path)

@@ -99,7 +99,7 @@ static void read_events(Json *json, Occupancy *occupancy, Tally *tally) {
                 json_fail_memory(json);
             if (member_count(event, "type") == EVENT_PACKET_LOSS) {
                 tally_add(tally, DIAGNOSTIC_PACKET_LOSS, "%s: SE%d", json->path, (int)se);
-                if (!vec_push(&occupancy->lossy_engines, (int)se))
+                if (!vec_push(&occupancy->losses, (Loss){(int)se, member_count(event, "time")}))
                     json_fail_memory(json);
             }
             cJSON_Delete(event);

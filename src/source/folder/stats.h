@@ -6,4 +6,4 @@
 typedef VEC(CodeRow) StatsRows;
 
 /* Fills `text`, `code_object`, `address` and `cost`. Labels are left out. */
-bool stats_read(StatsRows *rows, const char *path, const Reading *reading);
+bool stats_read(StatsRows *rows, const char *path, bool with_labels, const Reading *reading);

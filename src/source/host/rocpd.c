@@ -1,6 +1,7 @@
-#include "source/host/rocpd.h"
+#include "source/host/readers.h"
 
 #include <sqlite3.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,7 +14,6 @@ typedef struct {
     sqlite3 *handle;
     const SideFile *file;
     const Reading *reading;
-    const Text *guid;
     int64_t checks_left, rows_left;
     bool lacks_memory;
 } Database;
@@ -77,19 +77,63 @@ static bool open_database(Database *database, const SideFile *file, const Readin
 /* Gives false if memory ran out. */
 typedef bool RowTaker(Database *database, sqlite3_stmt *row, void *into);
 
-/* An optional query may name views and columns that an older schema lacks. ?1 is the guid. */
-static bool query(Database *database, const char *sql, bool is_optional, RowTaker *take, void *into) {
-    sqlite3_stmt *statement;
-    int outcome = sqlite3_prepare_v2(database->handle, sql, -1, &statement, NULL);
+/* What is read of a view. Releases differ in their columns, so each has its spellings with '|' between them. One that
+ * the view lacks reads as NULL. */
+typedef struct {
+    const char *name;
+    const char *const *columns; /* ended by NULL */
+    int required;               /* how many of the first columns */
+    const char *query;          /* over the table `own`, whose columns are c0, c1, ... */
+    RowTaker *take;
+    bool is_optional;
+} View;
+
+static const char *find_column(sqlite3_stmt *all, const char *spellings) {
+    for (Chars rest = chars_of_string(spellings); chars_length(rest);) {
+        Chars wanted = chars_take_until(&rest, '|');
+        for (int i = 0; i < sqlite3_column_count(all); i++)
+            if (sqlite3_column_name(all, i) && chars_are(wanted, sqlite3_column_name(all, i)))
+                return sqlite3_column_name(all, i);
+    }
+    return NULL;
+}
+
+/* Leaves `sql` empty if the view is optional, and absent. */
+static bool make_query(Database *database, const View *view, Buffer *sql) {
+    char probe[64];
+    sqlite3_stmt *all;
+    snprintf(probe, sizeof probe, "SELECT * FROM %s", view->name);
+    int outcome = sqlite3_prepare_v2(database->handle, probe, -1, &all, NULL);
     if (outcome != SQLITE_OK)
-        return (is_optional && outcome == SQLITE_ERROR) || fail_database(database);
-    if (database->guid)
-        sqlite3_bind_text(statement, 1, database->guid->bytes, (int)database->guid->length, SQLITE_STATIC);
-    while ((outcome = sqlite3_step(statement)) == SQLITE_ROW && --database->rows_left >= 0)
-        if ((database->lacks_memory = !take(database, statement, into)))
-            break;
-    bool ok = outcome == SQLITE_DONE || fail_database(database);
+        return (view->is_optional && outcome == SQLITE_ERROR) || fail_database(database);
+    bool ok = true;
+    buffer_add_string(sql, "WITH own AS (SELECT ");
+    for (int i = 0; ok && view->columns[i]; i++) {
+        const char *name = find_column(all, view->columns[i]);
+        buffer_format(sql, name ? "%s\"%s\" c%d" : "%s%s c%d", i ? ", " : "", name ? name : "NULL", i);
+        if (!name && i < view->required)
+            ok = fail(database->reading->err, SQTT_ERROR_FORMAT,
+                      "%s: cannot be read as a rocpd database: %s has no column %s", database->file->path, view->name,
+                      view->columns[i]);
+    }
+    buffer_format(sql, " FROM %s) %s", view->name, view->query);
+    sqlite3_finalize(all);
+    return ok && (!sql->failed || fail_memory(database->reading->err));
+}
+
+static bool read_view(Database *database, const View *view, void *into) {
+    Buffer sql = {0};
+    sqlite3_stmt *statement = NULL;
+    bool ok = make_query(database, view, &sql);
+    if (ok && sql.length) {
+        int outcome = sqlite3_prepare_v2(database->handle, buffer_string(&sql), -1, &statement, NULL);
+        while (statement && (outcome = sqlite3_step(statement)) == SQLITE_ROW && --database->rows_left >= 0)
+            if ((database->lacks_memory = !view->take(database, statement, into)))
+                break;
+        ok = outcome == SQLITE_DONE || fail_database(database);
+    }
     sqlite3_finalize(statement);
+    buffer_free(&sql);
     return ok;
 }
 
@@ -104,24 +148,35 @@ static Chars chars_at(sqlite3_stmt *row, int column) {
 }
 
 static bool take_process(Database *database, sqlite3_stmt *row, void *processes) {
-    RocpdProcess process = {intern_chars(database->reading->context, chars_at(row, 0)), integer_at(row, 1)};
-    return process.guid && vec_push((RocpdProcesses *)processes, process);
+    HostProcess process = {intern_chars(database->reading->context, chars_at(row, 0)), integer_at(row, 1)};
+    return process.guid && vec_push((HostProcesses *)processes, process);
 }
 
-bool rocpd_list_processes(const SideFile *file, RocpdProcesses *processes, const Reading *reading) {
+bool rocpd_list_processes(const SideFile *file, HostProcesses *processes, const Reading *reading) {
+    static const char *const columns[] = {"guid", "pid", NULL};
+    static const View view = {
+        "rocpd_info_process", columns, 0, "SELECT c0, min(c1) FROM own WHERE c0 NOT NULL GROUP BY c0 ORDER BY 2, 1",
+        take_process,         true};
     Database database;
-    bool ok = open_database(&database, file, reading) &&
-              query(&database, "SELECT guid, min(pid) FROM rocpd_info_process GROUP BY guid ORDER BY 2, 1", true,
-                    take_process, processes);
+    bool ok = open_database(&database, file, reading) && read_view(&database, &view, processes);
     sqlite3_close(database.handle);
     return ok;
 }
 
-/* corr_id is the program's own, and usually 0; stack_id is what the CSV files call Correlation_Id. */
-enum { NAME, START, STOP, THREAD, CORRELATION, SHARED_COLUMNS };
-#define SELECT(columns, view) \
-    "SELECT name, start, \"end\", tid, coalesce(nullif(stack_id, 0), nullif(corr_id, 0)), " columns " FROM " view \
-    " WHERE ?1 IS NULL OR guid = ?1"
+/* NULL for a row of a process that the database does not list, which is counted. */
+static HostTrace *trace_of_row(const Database *database, sqlite3_stmt *row, int column, const HostTraces *traces) {
+    bool has_guid = sqlite3_column_type(row, column) != SQLITE_NULL;
+    HostTrace *trace = has_guid ? trace_of_process(traces, chars_at(row, column)) : traces->first;
+    if (!trace)
+        tally_add(database->reading->tally, DIAGNOSTIC_SKIPPED_LINE, "%s: there is no process %.*s",
+                  database->file->path, CHARS_SHOWN(chars_at(row, column)));
+    return trace;
+}
+
+/* The second id is the program's own, and usually 0; stack_id is what the CSV files call Correlation_Id. */
+enum { NAME, START, STOP, REQUIRED_COLUMNS, GUID = REQUIRED_COLUMNS, THREAD, STACK_ID, OWN_ID, SHARED_COLUMNS };
+#define SHARED_NAMES "name", "start", "end", "guid", "tid", "stack_id", "corr_id|correlation_id"
+#define EVERY_COLUMN "SELECT * FROM own"
 
 static Command read_command(const Database *database, sqlite3_stmt *row, CommandKind kind) {
     Command command = EMPTY_COMMAND;
@@ -130,17 +185,23 @@ static Command read_command(const Database *database, sqlite3_stmt *row, Command
     command.start = integer_at(row, START);
     command.stop = integer_at(row, STOP);
     command.thread = integer_at(row, THREAD);
-    command.correlation = integer_at(row, CORRELATION);
+    int64_t id = integer_at(row, STACK_ID) > 0 ? integer_at(row, STACK_ID) : integer_at(row, OWN_ID);
+    command.correlation = id > 0 ? id : MISSING;
     return command;
 }
 
-#define KERNELS \
-    SELECT("agent_abs_index, queue_id, dispatch_id, grid_x, grid_y, grid_z, workgroup_x, workgroup_y, workgroup_z, " \
-           "vgpr_count, accum_vgpr_count, sgpr_count, lds_size, scratch_size", \
-           "kernels")
+// clang-format off
+static const char *const KERNEL_COLUMNS[] = {
+    SHARED_NAMES, "agent_abs_index|agent_absolute_index", "queue_id", "dispatch_id",
+    "grid_x", "grid_y", "grid_z", "workgroup_x", "workgroup_y", "workgroup_z",
+    "vgpr_count|arch_vgpr_count", "accum_vgpr_count", "sgpr_count", "lds_size|lds_block_size", "scratch_size", NULL};
+// clang-format on
 
-static bool take_kernel(Database *database, sqlite3_stmt *row, void *trace) {
+static bool take_kernel(Database *database, sqlite3_stmt *row, void *traces) {
     enum { AGENT = SHARED_COLUMNS, QUEUE, DISPATCH, FIRST_OF_SHAPE };
+    HostTrace *trace = trace_of_row(database, row, GUID, traces);
+    if (!trace)
+        return true;
     Command command = read_command(database, row, COMMAND_KERNEL);
     int64_t sizes[SHAPE_SIZES];
     for (int i = 0; i < SHAPE_SIZES; i++)
@@ -152,22 +213,32 @@ static bool take_kernel(Database *database, sqlite3_stmt *row, void *trace) {
            host_trace_add_command(trace, command, database->file->path, 0, database->reading);
 }
 
-#define COPIES SELECT("src_agent_abs_index, dst_agent_abs_index, size", "memory_copies")
+static const char *const COPY_COLUMNS[] = {SHARED_NAMES, "src_agent_abs_index|src_agent_absolute_index",
+                                           "dst_agent_abs_index|dst_agent_absolute_index", "size", NULL};
 
-static bool take_copy(Database *database, sqlite3_stmt *row, void *trace) {
+static bool take_copy(Database *database, sqlite3_stmt *row, void *traces) {
     enum { SOURCE = SHARED_COLUMNS, DESTINATION, BYTES };
+    HostTrace *trace = trace_of_row(database, row, GUID, traces);
     Command command = read_command(database, row, COMMAND_COPY);
-    if (!command.name)
-        return false;
+    if (!trace || !command.name)
+        return !trace;
     command.bytes = integer_at(row, BYTES);
     int64_t agent = copying_agent(command.name, integer_at(row, SOURCE), integer_at(row, DESTINATION));
     return (command.queue = host_trace_agent_queue(trace, database->reading->context, agent, MISSING, true)) &&
            host_trace_add_command(trace, command, database->file->path, 0, database->reading);
 }
 
-#define CALLS SELECT("category", "regions")
+static const char *const CALL_COLUMNS[] = {SHARED_NAMES, "category", "extdata", NULL};
 
-static bool take_call(Database *database, sqlite3_stmt *row, void *trace) {
+/* A ROCTx range has the name of the function that began it, and its own text in extdata. */
+#define CALLS \
+    "SELECT coalesce(CASE WHEN c7 LIKE 'MARKER%' AND json_valid(c8) THEN json_extract(c8, '$.message') END, c0), " \
+    "c1, c2, c3, c4, c5, c6, c7 FROM own"
+
+static bool take_call(Database *database, sqlite3_stmt *row, void *traces) {
+    HostTrace *trace = trace_of_row(database, row, GUID, traces);
+    if (!trace)
+        return true;
     Command times = read_command(database, row, COMMAND_OTHER);
     HostCall call = {.name = times.name,
                      .api = api_of_category(database->reading->context, chars_at(row, SHARED_COLUMNS)),
@@ -184,15 +255,18 @@ static bool take_call(Database *database, sqlite3_stmt *row, void *trace) {
     return true;
 }
 
-#define OF_AGENT(key) ", json_extract(extdata, '$." key "')"
-#define AGENTS \
-    "SELECT absolute_index" OF_AGENT("id.handle") OF_AGENT("name") OF_AGENT("num_shader_banks") OF_AGENT("cu_count") \
-        OF_AGENT("cu_per_simd_array") OF_AGENT("simd_per_cu") OF_AGENT("max_waves_per_simd") \
-            OF_AGENT("lds_size_in_kb") OF_AGENT( \
-                "wave_front_size") " FROM rocpd_info_agent WHERE json_valid(extdata) AND (?1 IS NULL OR guid = ?1)"
+static const char *const AGENT_COLUMNS[] = {"absolute_index", "extdata", "guid", NULL};
 
-static bool take_agent(Database *database, sqlite3_stmt *row, void *into) {
-    HostTrace *trace = into;
+#define OF_AGENT(key) ", json_extract(c1, '$." key "')"
+#define AGENTS \
+    "SELECT c0" OF_AGENT("id.handle") OF_AGENT("name") OF_AGENT("num_shader_banks") OF_AGENT("cu_count") \
+        OF_AGENT("cu_per_simd_array") OF_AGENT("simd_per_cu") OF_AGENT("max_waves_per_simd") \
+            OF_AGENT("lds_size_in_kb") OF_AGENT("wave_front_size") ", c2 FROM own WHERE json_valid(c1)"
+
+static bool take_agent(Database *database, sqlite3_stmt *row, void *traces) {
+    HostTrace *trace = trace_of_row(database, row, sqlite3_column_count(row) - 1, traces);
+    if (!trace)
+        return true;
     const Text *device = intern_format(database->reading->context, "Agent %lld", (long long)integer_at(row, 0));
     for (size_t i = 0; i < trace->queues.count; i++)
         if (trace->queues.items[i]->device == device)
@@ -210,13 +284,15 @@ static bool take_agent(Database *database, sqlite3_stmt *row, void *into) {
     return device && agent.architecture && (agent.simds_per_cu <= 0 || vec_push(&trace->agents, agent));
 }
 
-bool rocpd_read(HostTrace *trace, const SideFile *file, const Text *guid, const Reading *reading) {
+bool rocpd_read(const HostTraces *traces, const SideFile *file, const Reading *reading) {
+    static const View views[] = {{"kernels", KERNEL_COLUMNS, REQUIRED_COLUMNS, EVERY_COLUMN, take_kernel, false},
+                                 {"memory_copies", COPY_COLUMNS, REQUIRED_COLUMNS, EVERY_COLUMN, take_copy, true},
+                                 {"regions", CALL_COLUMNS, REQUIRED_COLUMNS, CALLS, take_call, true},
+                                 {"rocpd_info_agent", AGENT_COLUMNS, 0, AGENTS, take_agent, true}};
     Database database;
     bool ok = open_database(&database, file, reading);
-    database.guid = guid;
-    ok = ok && query(&database, KERNELS, false, take_kernel, trace) &&
-         query(&database, COPIES, true, take_copy, trace) && query(&database, CALLS, true, take_call, trace) &&
-         query(&database, AGENTS, true, take_agent, trace);
+    for (size_t i = 0; ok && i < COUNT_OF(views); i++)
+        ok = read_view(&database, &views[i], (void *)traces);
     sqlite3_close(database.handle);
     return ok;
 }

@@ -2,9 +2,9 @@
 #include "format/csv.h"
 #include "source/host/readers.h"
 
-/* Every list of columns begins with these. */
-enum { START, STOP, NAME, REQUIRED_COLUMNS, THREAD = REQUIRED_COLUMNS, CORRELATION, SHARED_COLUMNS };
-#define SHARED_NAMES(name) "Start_Timestamp", "End_Timestamp", name, "Thread_Id", "Correlation_Id"
+/* Every list of columns begins with these, and that of agents has its own up to GUID. */
+enum { START, STOP, NAME, REQUIRED_COLUMNS, GUID = REQUIRED_COLUMNS, THREAD, CORRELATION, SHARED_COLUMNS };
+#define SHARED_NAMES(name) "Start_Timestamp", "End_Timestamp", name, "Guid", "Thread_Id", "Correlation_Id"
 
 /* "Agent 2", or in older releases "2". */
 static int64_t agent_number(const Csv *csv, int column) {
@@ -44,8 +44,8 @@ static const char *const KERNEL_COLUMNS[] = {SHARED_NAMES("Kernel_Name"),
                                              "VGPR_Count",
                                              "Accum_VGPR_Count",
                                              "SGPR_Count",
-                                             "LDS_Block_Size",
-                                             "Scratch_Size",
+                                             "LDS_Block_Size|Group_Segment_Size",
+                                             "Scratch_Size|Private_Segment_Size",
                                              NULL};
 
 static bool add_kernel(HostTrace *trace, Csv *csv) {
@@ -100,43 +100,58 @@ static bool add_call(HostTrace *trace, Csv *csv) {
     return !csv_accept_row(csv) || (call.api && host_trace_add_call(trace, call));
 }
 
-static const char *const AGENT_COLUMNS[] = {"Agent_Type",
-                                            "Name",
-                                            "Logical_Node_Id",
-                                            "Num_Shader_Banks",
-                                            "Cu_Count",
-                                            "Cu_Per_Simd_Array",
-                                            "Simd_Per_Cu",
-                                            "Max_Waves_Per_Simd",
-                                            "Lds_Size_In_Kb",
-                                            "Wave_Front_Size",
-                                            NULL};
+static const char *const AGENT_COLUMNS[] = {"Agent_Type",         "Name",           "Logical_Node_Id",   "Guid",
+                                            "Num_Shader_Banks",   "Cu_Count",       "Cu_Per_Simd_Array", "Simd_Per_Cu",
+                                            "Max_Waves_Per_Simd", "Lds_Size_In_Kb", "Wave_Front_Size",   NULL};
 
 static bool add_agent(HostTrace *trace, Csv *csv) {
     Agent agent = {csv_text(csv, 1),    csv_integer(csv, 2), MISSING,
-                   csv_integer(csv, 3), csv_integer(csv, 4), csv_integer(csv, 5),
-                   csv_integer(csv, 6), csv_integer(csv, 7), csv_integer(csv, 8),
-                   csv_integer(csv, 9)};
+                   csv_integer(csv, 4), csv_integer(csv, 5), csv_integer(csv, 6),
+                   csv_integer(csv, 7), csv_integer(csv, 8), csv_integer(csv, 9),
+                   csv_integer(csv, 10)};
     return !csv_accept_row(csv) || !chars_are(chars_trim(csv_chars(csv, 0)), "GPU") || vec_push(&trace->agents, agent);
 }
 
-bool trace_csv_read(HostTrace *trace, const SideFile *file, const Reading *reading) {
-    static const struct {
-        const char *const *columns;
-        bool (*add)(HostTrace *trace, Csv *csv);
-    } kinds[FILE_KIND_COUNT] = {[FILE_KERNEL_TRACE] = {KERNEL_COLUMNS, add_kernel},
-                                [FILE_COPY_TRACE] = {COPY_COLUMNS, add_copy},
-                                [FILE_API_TRACE] = {CALL_COLUMNS, add_call},
-                                [FILE_AGENTS] = {AGENT_COLUMNS, add_agent}};
+static const struct {
+    const char *const *columns;
+    bool (*add)(HostTrace *trace, Csv *csv);
+} KINDS[FILE_KIND_COUNT] = {[FILE_KERNEL_TRACE] = {KERNEL_COLUMNS, add_kernel},
+                            [FILE_COPY_TRACE] = {COPY_COLUMNS, add_copy},
+                            [FILE_API_TRACE] = {CALL_COLUMNS, add_call},
+                            [FILE_AGENTS] = {AGENT_COLUMNS, add_agent}};
+
+bool trace_csv_list_processes(const SideFile *file, HostProcesses *processes, const Reading *reading) {
+    TextFile text;
+    Csv csv;
+    const Text *last = NULL;
+    text_file_open(&text, file->source, file->path, reading);
+    csv_open(&csv, &text, KINDS[file->kind].columns, REQUIRED_COLUMNS);
+    while (csv.places[GUID] != NO_FIELD && csv_next(&csv)) {
+        Chars guid = chars_trim(csv_chars(&csv, GUID));
+        if (!chars_length(guid) || (last && chars_are(guid, last->bytes)))
+            continue;
+        if ((last = text_file_intern(&text, guid)) && !vec_push(processes, (HostProcess){last, MISSING}))
+            text_file_fail_memory(&text);
+    }
+    csv_close(&csv);
+    return text_file_close(&text);
+}
+
+bool trace_csv_read(const HostTraces *traces, const SideFile *file, const Reading *reading) {
     TextFile text;
     Csv csv;
     text_file_open(&text, file->source, file->path, reading);
-    csv_open(&csv, &text, kinds[file->kind].columns, REQUIRED_COLUMNS);
+    csv_open(&csv, &text, KINDS[file->kind].columns, REQUIRED_COLUMNS);
     int64_t banner_lines = text.skipped_lines;
-    while (kinds[file->kind].add && csv_next(&csv))
-        if (!kinds[file->kind].add(trace, &csv))
+    while (csv_next(&csv)) {
+        HostTrace *trace =
+            traces->by_guid.count ? trace_of_process(traces, chars_trim(csv_chars(&csv, GUID))) : traces->first;
+        if (!trace)
+            text_file_skip(&text, csv.line);
+        else if (!KINDS[file->kind].add(trace, &csv))
             text_file_fail_memory(&text);
-    trace->lacks_lines |= text.skipped_lines > banner_lines;
+    }
+    traces->first->lacks_lines |= text.skipped_lines > banner_lines;
     csv_close(&csv);
     return text_file_close(&text);
 }

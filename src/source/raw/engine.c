@@ -86,6 +86,7 @@ void engine_free(RawEngine *engine) {
     vec_free(&engine->reached);
     vec_free(&engine->early_loads);
     vec_free(&engine->dispatches);
+    vec_free(&engine->losses);
     vec_free(&engine->clock_pairs);
     vec_free(&engine->waves);
     vec_free(&engine->row_pieces);

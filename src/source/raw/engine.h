@@ -67,7 +67,8 @@ typedef struct {
     Pieces records, counters, other_simd;
     int counter_banks;
 
-    int64_t losses, skipped_tokens, first_skipped_at;
+    VEC(int64_t) losses; /* their cycles */
+    int64_t skipped_tokens, first_skipped_at;
     int64_t stopped_at; /* the offset from which the bytes are no trace; or MISSING */
 } RawEngine;
 
@@ -79,7 +80,7 @@ bool is_raw_trace(const Mount *mount, const char *path, sqtt_error *cause);
 void engine_free(RawEngine *engine);
 
 static inline bool engine_is_damaged(const RawEngine *engine) {
-    return engine->losses || engine->skipped_tokens || engine->stopped_at != MISSING;
+    return engine->losses.count || engine->skipped_tokens || engine->stopped_at != MISSING;
 }
 
 /* Of the loads that hold the address, the one that starts highest: rocprofv2 wrote sizes that overlap. */

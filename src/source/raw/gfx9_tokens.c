@@ -110,7 +110,7 @@ static void take_end(Decoder *decoder, uint64_t word) {
     LocationId *resident = resident_at(decoder, place);
     if (*resident) {
         record_launch(recorder, decoder->core.clock, place, false, *resident - 1, NO_WORKGROUP);
-    } else if (!recorder->engine->losses) { /* the wave is older than the trace */
+    } else if (!recorder->engine->losses.count) { /* the wave is older than the trace */
         record_launch(recorder, 0, place, true, NOWHERE, NO_WORKGROUP);
         record_launch(recorder, 0, place, false, NOWHERE, NO_WORKGROUP);
     }
@@ -119,7 +119,8 @@ static void take_end(Decoder *decoder, uint64_t word) {
 
 static void take_notice(Decoder *decoder, uint32_t number) {
     decoder->must_resync = number == RESYNC;
-    decoder->recorder->engine->losses += number == DATA_LOST;
+    if (number == DATA_LOST)
+        recorder_check(decoder->recorder, vec_push(&decoder->recorder->engine->losses, decoder->core.clock));
     for (uint32_t i = 0; (number == DATA_LOST || number == CONTEXT_SAVE) && i < SIMDS * SLOTS; i++) {
         Gfx9Wave *wave = wave_at(decoder, place_of(0, i / SLOTS, i % SLOTS));
         if (!wave)

@@ -118,8 +118,8 @@ static bool add_dispatches(Indexing *indexing, const UsedEngine *engine) {
 static void report_damage(const UsedEngine *engine, Tally *tally) {
     const RawEngine *decoded = engine->decoded;
     const char *path = engine->file->path;
-    if (decoded->losses)
-        tally_add_many(tally, DIAGNOSTIC_PACKET_LOSS, decoded->losses, "%s", path);
+    if (decoded->losses.count)
+        tally_add_many(tally, DIAGNOSTIC_PACKET_LOSS, (int64_t)decoded->losses.count, "%s", path);
     if (decoded->skipped_tokens)
         tally_add_many(tally, DIAGNOSTIC_DAMAGED_TRACE, decoded->skipped_tokens, "%s: at byte %lld", path,
                        (long long)decoded->first_skipped_at);
@@ -156,8 +156,9 @@ static bool add_engine(Indexing *indexing, const UsedEngine *engine, TraceIndex 
     if (ok && engine_is_damaged(engine->decoded)) {
         report_damage(engine, indexing->reading->tally);
         index->is_incomplete = true;
-        ok = vec_push(&indexing->launches->lossy_engines, se) &&
-             (!engine->decoded->records.count || vec_push(&index->records, (ListedRecords){se, true}));
+        ok = vec_push(&indexing->launches->losses, (Loss){se, MISSING});
+        for (size_t i = 0; ok && i < engine->decoded->losses.count; i++)
+            ok = vec_push(&indexing->launches->losses, (Loss){se, engine->decoded->losses.items[i]});
     }
     return ok || fail_memory(indexing->reading->err);
 }

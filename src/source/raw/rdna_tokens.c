@@ -108,7 +108,7 @@ static void take_start(Decoder *decoder, uint64_t word, bool is_long) {
         return;
     LocationId *resident = &decoder->residents[position_of(place)];
     LocationId entry = entry_point(&decoder->registers, recorder, is_new ? bits(word, 20, 22) : bits(word, 21, 23));
-    if (*resident && recorder->engine->losses && decoder->generation > 10) /* its end was lost */
+    if (*resident && recorder->engine->losses.count && decoder->generation > 10) /* its end was lost */
         record_launch(recorder, decoder->clock - 1, place, false, NOWHERE, NO_WORKGROUP);
     *resident = entry + 1;
     record_launch(recorder, decoder->clock, place, true, entry, workgroup);
@@ -130,7 +130,7 @@ static void take_end(Decoder *decoder, uint64_t word) {
 }
 
 static void take_loss(Decoder *decoder) {
-    decoder->recorder->engine->losses++;
+    recorder_check(decoder->recorder, vec_push(&decoder->recorder->engine->losses, decoder->clock));
     for (int slot = 0; slot < SLOTS; slot++)
         if (decoder->waves[slot])
             decoder->waves[slot]->open.facts.spans_loss |= !decoder->waves[slot]->open.facts.has_ended;
