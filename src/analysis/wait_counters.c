@@ -193,6 +193,17 @@ static void drop_retired_flat(WaitTracker *tracker, size_t first, int direction)
     retired->count = kept;
 }
 
+/* Flat stores alone do not explain a wait on LDS, so they stay pending. */
+static void hold_back_flat_stores(WaitTracker *tracker, size_t first) {
+    Operations *retired = &tracker->retired;
+    for (size_t i = first; i < retired->count; i++)
+        if (!tracker->rules[retired->items[i].row].is_flat || !tracker->rules[retired->items[i].row].is_store)
+            return;
+    for (size_t i = first; i < retired->count; i++)
+        tracker->failed |= !vec_push(&tracker->flat[1], retired->items[i]);
+    retired->count = first;
+}
+
 static inline void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit) {
     uint16_t bit = (uint16_t)(1U << counter);
     if (!limit)
@@ -202,9 +213,13 @@ static inline void wait_on(WaitTracker *tracker, Counter counter, uint8_t limit)
     size_t before = tracker->retired.count;
     if (counter == COUNTER_LOAD || counter == COUNTER_DS || counter == COUNTER_STORE)
         retire(tracker, &tracker->flat[counter == COUNTER_STORE], 0);
+    size_t first_queued = tracker->retired.count;
     retire(tracker, &tracker->queues[counter], limit);
-    if (UNLIKELY(tracker->has_queued_flat))
-        drop_retired_flat(tracker, before, counter == COUNTER_DS ? -1 : 1);
+    if (UNLIKELY(tracker->has_queued_flat)) {
+        drop_retired_flat(tracker, first_queued, counter == COUNTER_DS ? -1 : 1);
+        if (counter == COUNTER_DS)
+            hold_back_flat_stores(tracker, first_queued);
+    }
     if (counter == COUNTER_DS && tracker->retired.count > before)
         retire(tracker, &tracker->flat[1], 0);
 }

@@ -92,24 +92,32 @@ static bool has_profilers_name(const SideFile *file) {
                                         : kind_by_name(name, &(size_t){0}) != FILE_UNKNOWN;
 }
 
-/* The same GPUs serve every process of a host, and the same raw trace is a copy only where its name allows. */
+/* What the profiler's name says that a file is of. "Copy of 7_kernel_trace.csv" is still of process 7. */
+static uint64_t key_of_name(const SideFile *file) {
+    const char *name = path_base_name(file->path);
+    size_t length = 0;
+    if (file->kind == FILE_RAW_TRACE) {
+        RawName raw = read_raw_name(name);
+        return key_of_original(raw.domain.string) + (uint64_t)raw.se;
+    }
+    kind_by_name(name, &length);
+    Chars process = chars_final_digits(without_copy_mark((Chars){name, name + length}));
+    return hash_bytes(process.start, chars_length(process));
+}
+
+/* Files that the profiler named apart are no copies, and each folder may need its list of the same GPUs. */
 static bool judge_file(Copies *copies, const SideFile *file, const SideFile **original) {
     uint64_t start = digest_of(file->mount, file->source, 1), key = hash_pair(file->kind, start);
-    bool is_named = has_profilers_name(file);
     Path folder;
     if (!start)
         return true;
     path_parent(&folder, file->real_path);
-    if (file->kind == FILE_RAW_TRACE)
+    if (file->kind == FILE_RAW_TRACE || file->kind == FILE_AGENTS)
         key = hash_pair(key, key_of_original(folder.string));
-    if (!is_named || (file->kind != FILE_RAW_TRACE && file->kind != FILE_AGENTS))
+    if (!has_profilers_name(file))
         return find_original(copies, key, file, original);
-    if (!intmap_get(&copies->by_start, key) && !intmap_put_pointer(&copies->by_start, key, file))
-        return false;
-    RawName name = read_raw_name(path_base_name(file->path));
-    return file->kind == FILE_AGENTS ||
-           find_original(copies, hash_pair(key + (uint64_t)name.se, key_of_original(name.domain.string)), file,
-                         original);
+    return (intmap_get(&copies->by_start, key) || intmap_put_pointer(&copies->by_start, key, file)) &&
+           find_original(copies, hash_pair(key, key_of_name(file)), file, original);
 }
 
 /* The original is the one with the profiler's name, and else with the shortest path. */

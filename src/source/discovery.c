@@ -115,11 +115,11 @@ static bool claim(Walk *walk, size_t first_object, size_t first_folder) {
 }
 
 /* Links can lead to one folder twice, or in a circle. */
-static bool visit_once(Walk *walk, const char *path, bool *is_new) {
+static bool visit_once(Walk *walk, const char *path, bool as_archive, bool *is_new) {
     struct stat status;
     if (!path_status(walk->mount, path, &status))
         return fail_errno(walk->err, path, "open");
-    uint64_t identity = hash_integer(status.st_dev + 1) + status.st_ino;
+    uint64_t identity = hash_integer(2 * status.st_dev + as_archive + 1) + status.st_ino;
     *is_new = !intmap_get(&walk->found->visited, identity);
     return intmap_put(&walk->found->visited, identity, 1) || fail_memory(walk->err);
 }
@@ -136,7 +136,7 @@ static bool add_side_file(Walk *walk, SideFile file) {
     Discovery *found = walk->found;
     Path real;
     bool is_new = false;
-    if (!visit_once(walk, file.source, &is_new))
+    if (!visit_once(walk, file.source, false, &is_new))
         return false;
     if (!is_new)
         return true;
@@ -228,7 +228,7 @@ static bool walk_folder(Walk *walk, const char *path, int depth) {
     size_t first_object = walk->unclaimed.count, first_folder = walk->found->folders.count;
     Listing listing = {0};
     bool is_new = false;
-    bool ok = visit_once(walk, path, &is_new) &&
+    bool ok = visit_once(walk, path, false, &is_new) &&
               (!is_new || listing_read(&listing, walk->mount, path, is_of_interest, walk->err));
     if (ok) {
         ok = walk_entries(walk, path, &listing, depth);
@@ -342,7 +342,7 @@ static bool walk_input_archive(Walk *walk, const char *input, bool *is_packed) {
     Discovery *found = walk->found;
     Unpacking unpacking = {found->most_unpacked_bytes, walk->tally, found->context, .is_plain = false};
     bool is_new = false;
-    if (!visit_once(walk, input, &is_new))
+    if (!visit_once(walk, input, true, &is_new))
         return false;
     if (!is_new)
         return true;
@@ -365,8 +365,9 @@ static bool walk_other_file(Walk *walk, const char *input, bool may_unpack) {
     SideFile file = {FILE_UNKNOWN, input, input, .mount = walk->mount};
     if (!recognise_input(walk, &file) && !is_damage(walk->err))
         return false;
-    bool is_packed = may_unpack && file.may_be_packed &&
-                     (!file.kind || file.kind == FILE_DATABASE || file.kind == FILE_RESULTS || file.kind == FILE_CODE);
+    bool takes_no_gzip = file.kind == FILE_DATABASE || file.kind == FILE_RESULTS || file.kind == FILE_CODE ||
+                         (!file.kind && is_packed_input(path_base_name(input)));
+    bool is_packed = may_unpack && (file.is_binary || (file.is_gzip && takes_no_gzip));
     sqtt_error refusal = *walk->err;
     if (is_packed && walk_input_archive(walk, input, &is_packed))
         return true;

@@ -129,7 +129,8 @@ bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err) {
         file->kind = kind_of_line(&text, line, &refusal);
         folded_look_at(&signs, line);
     }
-    file->may_be_packed = is_binary || (text.stream && !gzdirect(text.stream));
+    file->is_binary = is_binary;
+    file->is_gzip = text.stream && !gzdirect(text.stream);
     if (!refusal && has_lines && !text.line_number)
         refusal = "the file is empty";
     text.line_number = 0;

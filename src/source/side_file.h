@@ -32,8 +32,8 @@ typedef struct {
     const char *source;    /* what to open */
     const char *real_path; /* with no links in it */
     const Mount *mount;
-    bool is_input;      /* and was not met in a search */
-    bool may_be_packed; /* it is gzip or no text, as side_file_recognise found */
+    bool is_input;           /* and was not met in a search */
+    bool is_binary, is_gzip; /* as side_file_recognise found */
 } SideFile;
 
 static inline bool is_host_trace(FileKind kind) {

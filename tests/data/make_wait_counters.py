@@ -5,6 +5,7 @@ that have something pending.
 """
 
 import ctypes
+import functools
 import itertools
 import re
 import subprocess
@@ -45,6 +46,14 @@ def examples(llvm, target):
     return [text for text in texts.values() if not re.match(passed_over, text)]
 
 
+@functools.cache
+def names_in(target, waits):
+    options = ("-x", "mir", "-start-after=si-insert-waitcnts", "-o", "-")
+    listing = run("llc-22", target, FUNCTION.format("\n    ".join([*waits, "S_NOP 0"])), *options)
+    assert "s_nop" in listing
+    return sorted(set(re.findall(r"[a-z]+cnt", " ".join(re.findall(r"s_wait(?:cnt)?(.*)", listing)))))
+
+
 def counters(target, text):
     """None if LLVM takes no such instruction in that pass."""
     shown = run("llvm-mc-22", target, text, "--show-inst")
@@ -52,6 +61,11 @@ def counters(target, text):
         return None
     plain = [re.sub(r"_(gfx\w+|vi)$", "", value) for value in re.findall(r"(?:Reg|Imm):(-?\w+)", shown)]
     operands = [value if re.match(r"-?\d", value) else "$" + value.lower() for value in plain]
+    # The assembler leaves a tied operand out of the first, and gives the second one too many.
+    if re.search(r"_load_\w*d16", text) and "format" not in text and not text.startswith("ds_"):
+        operands[-1] = operands[0]
+    elif text.startswith("buffer_atomic"):
+        operands.pop()
     generation, pseudo = int(target[3:-2]), re.sub(r"_(gfx\d\w*|vi|si)$", "", found[1])
     counts = (0, 1) if re.search("store|write|atomic", text) and not re.search(" glc|RETURN", text) else (1, 0, 2, 3)
     memory = "" if not text.startswith("image_") else " :: (store (s32))" if "store" in text else " :: (load (s32))"
@@ -60,8 +74,7 @@ def counters(target, text):
         lines = [line + ", ".join(operands[results:] + IMPLICIT) + memory, *WAITS[generation]]
         options = ("-x", "mir", "-run-pass=si-insert-waitcnts", "-o", "-")
         if body := run("llc-22", target, FUNCTION.format("\n    ".join(lines)), *options):
-            listing = run("llc-22", target, body, "-x", "mir", "-start-after=si-insert-waitcnts", "-o", "-")
-            return sorted(set(re.findall(r"[a-z]+cnt", " ".join(re.findall(r"s_wait(?:cnt)?(.*)", listing)))))
+            return names_in(target, tuple(re.findall(r"S_WAIT.*", body)))
     return None
 
 

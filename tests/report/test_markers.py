@@ -36,7 +36,7 @@ def model(wave, whole_wave):
             continue
         marker, exits, enters = word >> 2, word & 1, word & 2
         skip = 2 if marker == 5 else 0
-        if marker in (4, 5) or not (exits and stack or enters and (marker or exits)):
+        if not (exits and stack or enters and (marker or exits)):
             continue
         spend(time)
         since = time

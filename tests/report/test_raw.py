@@ -44,8 +44,8 @@ class Discovery(CommandTest):
         self.assertEqual(len({name for name, *_ in self.domains("run")}), 4)
 
     def test_rocprofv2s_names_and_any_other(self):
-        for name in ("gemm_v0_se0.att", "gemm_v0_se1.att", "mine.att"):
-            (self.folder / name).write_bytes(bytes(one_wave()))
+        for rows, name in enumerate(("gemm_v0_se0.att", "gemm_v0_se1.att", "mine.att"), 1):
+            (self.folder / name).write_bytes(bytes(one_wave(rows=rows)))
         self.write("gemm_v0_kernel.txt", "gemm dispatch[1] GPU[2]: _Z4gemmv.kd\n0x10000 0x2000 1 ../outside.out\n")
         self.assertEqual(self.domains("."), [("gemm_v0_ui", "raw", 2, 2), ("mine.att", "raw", 1, 1)])
         self.assertEqual(self.rows("capture:waves()", ".")[0]["kernel"], "gemm()")

@@ -119,7 +119,7 @@ class Diff(Verdicts):
                 self.assertIn("no gate can pass", self.sqttlua("diff", *sides, "--fail-above", gate, status=3).stderr)
         self.assertIn("900 → ≥204 elapsed cycles. A time is partial", self.sqttlua("diff", whole, cut).stdout)
         self.assertIn("elapsed time is not known", self.sqttlua("diff", whole, bare).stdout)
-        self.assertIn("second input has no elapsed time", self.refusal("diff", whole, bare, "--per=elapsed"))
+        self.assertIn("second input has no elapsed time", self.refusal("diff", whole, bare, "--per=elapsed", "-q"))
 
     def test_without_wave_files_the_time_is_still_compared(self):
         old, new = self.lasting("old", 400), self.lasting("new", 500)
