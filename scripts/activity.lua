@@ -160,7 +160,8 @@ local function states_of(capture)
   local code = capture:code()
   local totals = { cycles = code:sum "cycles", idle = code:sum "idle", is_partial = code:is_partial "cycles" }
   totals.issue = code:sum "stall" and code:sum "latency" - code:sum "stall"
-  if totals.issue and capture:domains():select("absent"):sum "absent" == 0 then
+  local domains = capture:domains():select("absent", "only_totals"):collect()
+  if totals.issue and domains:sum "absent" == 0 and not domains:max "only_totals" then
     local states = capture:stacks({ by = "code-object", states = true }):frames()
     totals.issue = states:where({ name = "running_[c]" }):sum "self" or 0
     totals.idle = states:where({ name = "idle_[o]" }):sum "self" or 0

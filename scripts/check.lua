@@ -14,6 +14,7 @@ local STATUSES = {
   ["ambiguous-code-object"] = "note",
   ["ambiguous-size"] = "note",
   ["unused-raw-trace"] = "note",
+  ["unknown-payload"] = "note",
   ["uncertain-match"] = "contradictory",
   ["record-count-mismatch"] = "contradictory",
   ["retire-without-launch"] = "contradictory",
@@ -26,8 +27,10 @@ local STATUSES = {
   ["unmatched-exit"] = "contradictory",
 }
 local FULL_BUFFER = "A full trace buffer does this: try a larger --att-buffer-size, or fewer engines."
+local COPY_AGAIN = "Copy the folder again, whole."
 local CAUSES = {
-  ["absent-file"] = "Copy the folder again, whole.",
+  ["absent-file"] = COPY_AGAIN,
+  ["incomplete-folder"] = COPY_AGAIN,
   ["launch-without-retire"] = "If the slot was launched again, a retire was lost. " .. FULL_BUFFER,
   ["retire-without-launch"] = "Its launch was lost, or came before the trace began.",
   ["open-scope"] = "The marker stream was cut inside it, or the kernel returned early. " .. FULL_BUFFER,
@@ -62,7 +65,9 @@ end
 ---@param coverage table
 ---@param add fun(status: string, check: string, detail: string)
 local function judge_coverage(domain, coverage, add)
-  if domain.traced > 0 then
+  if domain.only_totals then
+    add("note", "coverage", "only the totals of its instructions are here, and nothing to hold them against")
+  elseif domain.traced > 0 then
     add(
       "note",
       "coverage",
@@ -132,6 +137,9 @@ local function examine(capture, options)
   for domain in domains:rows() do
     local view = capture:view { domain = { domain.domain } }
     coverage[#coverage + 1] = coverage_of(view, domain)
+    if not domain.code_rows and domain.layout ~= "raw" and domain.traced + domain.absent == 0 then
+      adder(domain.domain)("lost", "incomplete-folder", "it has no code.json that can be read. " .. COPY_AGAIN)
+    end
     judge_coverage(domain, coverage[#coverage], adder(domain.domain))
     for _, row in ipairs(compare_totals(view, domain, adder(domain.domain))) do
       totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }

@@ -67,7 +67,11 @@ local function measure(capture, input, notes)
     rows[i], row.conditions = row, elapsed.conditions(kernel, add_causes(charges:where(which), row))
   end
   if not rows[1] then
-    sqtt.fail "no selected wave was launched, so there is nothing to time"
+    local has_only_totals = capture:domains():select("only_totals"):max "only_totals"
+    sqtt.fail(
+      has_only_totals and "only the totals of instructions are here, which have no time; diff compares those"
+        or "no selected wave was launched, so there is nothing to time"
+    )
   end
   for _, list in ipairs { elapsed.time_notes(kernels), elapsed.charge_notes(capture, charges) } do
     for _, note in ipairs(list) do

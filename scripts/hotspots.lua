@@ -156,7 +156,7 @@ return {
       "cycles = latency + idle, summed over the traced waves. Latency contains stall; idle is the gap before an \z
         instruction."
     notes[#notes + 1] = cycles
-        and cycles < code:sum "latency" + code:sum "idle"
+        and cycles < code:sum "latency" + (code:sum "idle" or 0)
         and "On RDNA the latencies are nominal and overlap. A cycle that two instructions of a wave share counts for \z
           the first."
       or nil

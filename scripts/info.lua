@@ -1,9 +1,11 @@
 local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
+local traced_waves = require "common.traced_waves"
 
 local count, number, safe = sqtt.format.count, sqtt.format.number, sqtt.escape.terminal
 
 local MOST_DOMAINS, MOST_KERNELS, KERNEL_WIDTH = 40, 8, 160
+local NO_SOURCE = "no source lines: compile with -g or -gline-tables-only"
 
 local CONTENTS = {
   atp = "an OpenCL or HSA API trace, for timeline, dispatches and perfetto",
@@ -26,6 +28,11 @@ local function gaps_of(domain, is_filtered)
   if not domain.thread_trace then
     return {
       "no thread trace: this folder holds PC samples, for `sqttlua samples`; rocprofv3 --att collects a thread trace",
+    }
+  elseif domain.only_totals then
+    return {
+      "only totals, for hotspots, annotate, svg and diff: other reports need the wave files, or the .att and .out files",
+      domain.source_rows == 0 and NO_SOURCE or nil,
     }
   end
   local gaps = {}
@@ -59,7 +66,7 @@ local function gaps_of(domain, is_filtered)
     is_raw and "no code: instructions have only times and categories; put the .out files beside the .att files"
       or "no disassembly in code.json: instructions have no text"
   )
-  add((domain.code_rows or 0) > 0 and domain.source_rows == 0, "no source lines: compile with -g or -gline-tables-only")
+  add((domain.code_rows or 0) > 0 and domain.source_rows == 0, NO_SOURCE)
   add(domain.records_partial, "some shaderdata files are absent or unreadable, so marker totals are partial")
   add(
     not domain.records and not domain.records_partial,
@@ -86,15 +93,11 @@ local function facts_of(domain)
     about[#about + 1] = possible:gsub(" ", " or ") .. " by its opcodes"
   end
   about[#about + 1] = domain.layout and "layout " .. domain.layout
-  about[#about + 1] = domain.thread_trace and count(domain.engines, "shader engine") or nil
+  about[#about + 1] = domain.thread_trace and domain.engines and count(domain.engines, "shader engine") or nil
   about[#about + 1] = domain.clock_ghz and ("%.3f GHz"):format(domain.clock_ghz)
   return {
     { "trace", about[1] and table.concat(about, ", ") },
-    {
-      "waves",
-      domain.thread_trace
-        and ("%s launched, %s traced with instructions"):format(number(domain.launched), number(domain.traced)),
-    },
+    { "waves", domain.thread_trace and traced_waves(domain, " with instructions") },
     {
       "code",
       (domain.code_rows or 0) > 0
@@ -129,6 +132,14 @@ local function write_domain(out, domain, kernels)
   for _, fact in ipairs(facts_of(domain)) do
     write_line(out, fact[1], fact[2])
   end
+end
+
+---@param capture sqtt.Capture
+---@param domain sqtt.Row
+---@return sqtt.Table # `kernel waves`, as far as totals tell
+local function functions_of(capture, domain)
+  local ran = capture:view({ domain = { domain.domain } }):code():where { hits = { min = 1 } }
+  return ran:rename({ ["function"] = "kernel" }):group { by = "kernel", waves = { "first", "hits" } }
 end
 
 ---@param out file*
@@ -194,7 +205,11 @@ return {
       local shown = rows:head(options.top or MOST_DOMAINS)
       for i, domain in ipairs(shown) do
         out:write(i > 1 and "\n" or "")
-        write_domain(out, domain, kernels:where { domain = domain.domain })
+        write_domain(
+          out,
+          domain,
+          domain.only_totals and functions_of(capture, domain) or kernels:where { domain = domain.domain }
+        )
         for _, gap in missing:where({ domain = domain.domain }):each "missing" do
           write_line(out, "missing", (#domains == 1 or domains_with[gap] < #domains) and gap)
         end
@@ -202,11 +217,8 @@ return {
       out:write(#shown < #domains and "\n… " .. count(#domains - #shown, "more folder") .. " left out\n" or "")
       if #domains > 1 then
         out:write(("\nAll %d folders\n"):format(#domains))
-        write_line(
-          out,
-          "waves",
-          ("%s launched, %s traced"):format(number(domains:sum "launched"), number(summary.traced))
-        )
+        local all = { launched = domains:sum "launched", traced = summary.traced, absent = domains:sum "absent" }
+        write_line(out, "waves", traced_waves(all))
         for _, gap in missing:where({ domain = domains[1].domain }):each "missing" do
           write_line(out, "missing", domains_with[gap] == #domains and gap)
         end

@@ -3,6 +3,7 @@ local elapsed = require "common.elapsed"
 local ratio = require "common.ratio"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
+local traced_waves = require "common.traced_waves"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 local percent = format.percent
@@ -51,7 +52,8 @@ end
 ---@param subject summary.Subject
 local function find_time(subject)
   local kernel = elapsed.most_traced(subject.kernels)
-  subject.add { "kernel", kernel and kernel.repeats[1].kernel or "(unknown)" }
+  local costliest = not kernel and subject.capture:code():where({ hits = { min = 1 } }):sort("-cycles"):head(1)[1]
+  subject.add { "kernel", kernel and kernel.repeats[1].kernel or costliest and costliest["function"] or "(unknown)" }
   if not kernel then
     return
   end
@@ -141,7 +143,7 @@ end
 ---@param subject summary.Subject
 local function find_waves(subject)
   local domain = subject.domain
-  local finding = ("%s launched, %s traced"):format(format.number(domain.launched), format.number(domain.traced))
+  local finding = traced_waves(domain)
   if domain.cycles then
     local mark = domain.absent > 0 and domain.traced > 0 and "≥" or ""
     finding = ("%s; the waves' costs add up to %s%s"):format(finding, mark, format.count(domain.cycles, "cycle"))
@@ -298,7 +300,7 @@ return {
     local times = capture:kernel_times():group { by = "domain", elapsed = { "max", "elapsed_cycles" } }
     local domains = capture
       :domains()
-      :select("domain", "launched", "traced", "absent")
+      :select("domain", "launched", "traced", "absent", "only_totals")
       :join(costs, "domain", { keep_unmatched = true })
       :join(times, "domain", { keep_unmatched = true })
       :sort("-elapsed", "-cycles")

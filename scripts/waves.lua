@@ -16,7 +16,7 @@ return {
   },
   one_pass = true,
   run = function(capture, options)
-    local domains = capture:domains():select("absent", "generation"):collect()
+    local domains = capture:domains():select("absent", "generation", "only_totals"):collect()
     local has_wgps, shown = (domains:min "generation" or 0) >= 10, { table.unpack(FOR_TEXT) }
     if has_wgps then
       shown[3] = "wgp"
@@ -37,7 +37,15 @@ return {
       summary[cost] = totals[cost] or sqtt.json.null
       partial[#partial + 1] = totals[cost] and (sums:is_partial(cost) or absent > 0) and cost or nil
     end
-    if traced == 0 and absent == 0 and #waves > 0 then
+    if domains:max "only_totals" then
+      summary.waves, summary.traced = #waves > 0 and #waves or sqtt.json.null, #waves > 0 and traced or sqtt.json.null
+      notes = capture:instruction_gaps()
+    elseif absent > 0 then
+      summary.absent = absent
+      notes[1] = ("The costs are those of the traced waves; %s listed, files absent."):format(
+        sqtt.format.number(absent)
+      )
+    elseif traced == 0 and #waves > 0 then
       notes[1] = ("No wave was traced instruction by instruction: see %s--att-target-cu and --att-shader-engine-mask \z
         of rocprofv3."):format(has_wgps and "--att-simd-select, " or "")
     elseif traced < #waves then

@@ -120,6 +120,8 @@ end
 local function instruction_gap(domain)
   if not domain.thread_trace then
     return "it holds PC samples and no thread trace; rocprofv3 --att collects one"
+  elseif domain.only_totals then
+    return "only the totals of its instructions are here; all else needs its wave files, or its .att and .out files"
   elseif domain.absent > 0 then
     return "wave files are absent, so figures that need them are partial or missing"
   elseif domain.traced == 0 and (domain.generation or 0) >= 10 then
@@ -140,7 +142,10 @@ end
 function Capture:instruction_gaps()
   local texts, domains_with = {}, {}
   for domain in
-    self:domains():select("domain", "thread_trace", "traced", "absent", "code_rows", "layout", "generation"):rows()
+    self
+      :domains()
+      :select("domain", "thread_trace", "traced", "absent", "code_rows", "layout", "generation", "only_totals")
+      :rows()
   do
     local text = instruction_gap(domain)
     if text then

@@ -81,7 +81,7 @@ return function(capture, domain, add)
             )
           or file .. " equals the wave files on every instruction"
       )
-    elseif (totals[#totals].hits or 0) > 0 then
+    elseif (totals[#totals].hits or 0) > 0 and not domain.only_totals then
       local is_listed = domain.absent > 0 or domain.traced > 0
       add(
         is_listed and "note" or "lost",

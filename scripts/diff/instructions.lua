@@ -148,6 +148,19 @@ local function costs_by_line(capture, kernels, metric)
   return costs:join(known, "line", { keep_unmatched = true })
 end
 
+---Without waves, each function that ran stands for a kernel, and its first executed instruction counts its waves.
+---@param capture sqtt.Capture
+---@param metric string
+---@return sqtt.Table kernels, sqtt.Table costs As in `add_domain`.
+local function from_totals(capture, metric)
+  local ran = capture:code():where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
+  local costs = ran:derive("cost", function(cost)
+    return cost
+  end, metric)
+  return ran:group { by = "kernel", traced = { "first", "hits" } },
+    costs:select("kernel", "line", "class", "source", "cost", "cycles", "hits")
+end
+
 ---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.
 ---@param side diff.Side
 ---@param capture sqtt.Capture Of that domain alone.
@@ -157,17 +170,21 @@ local function add_domain(side, capture, domain, options)
   local absent, kernels = domain.absent, capture:waves():group { by = "kernel", traced = { "sum", "traced" } }
   kernels = absent > 0 and #kernels == 1 and kernels or kernels:where { traced = { min = 1 } }
   side.partial = side.partial or absent > 0 and #kernels ~= 1
+  local lacks_waves, costs = absent > 0 or domain.only_totals, nil
+  if domain.only_totals then
+    kernels, costs = from_totals(capture, options.metric)
+  end
   if #kernels == 0 then
     return
   end
-  local costs = costs_by_line(capture, kernels, options.metric)
+  costs = costs or costs_by_line(capture, kernels, options.metric)
   if options.metric == "stall" and #costs:where { cost = { missing = true } } > 0 then
     sqtt.fail(domain.domain .. " records no stall; rocprofv3 --att does")
-  elseif absent > 0 and options.per == "iteration" then
+  elseif lacks_waves and options.per == "iteration" then
     sqtt.fail(domain.domain .. " lacks wave files, so its iterations are not known; use --per wave")
   end
   local is_partial, loops = costs:is_partial "cost", places.loops_by_kernel(capture)
-  side.partial, side.has_spread = side.partial or is_partial, side.has_spread and absent == 0
+  side.partial, side.has_spread = side.partial or is_partial, side.has_spread and not lacks_waves
 
   ---@type diff.Charges
   local charges = { kernels = {}, lines = {}, members = {}, shares = {}, share_numbers = {}, headers = {}, items = {} }
@@ -196,7 +213,9 @@ end
 ---@return diff.Side
 return function(capture, options)
   local side = Side.new(sqtt.profile { unit = options.metric == "hits" and "hits" or "cycles" })
-  for domain in capture:domains():where({ thread_trace = true }):select("domain", "absent"):collect():rows() do
+  for domain in
+    capture:domains():where({ thread_trace = true }):select("domain", "absent", "only_totals"):collect():rows()
+  do
     add_domain(side, capture:view { domain = { domain.domain } }, domain, options)
   end
   if not side.has_spread then

@@ -9,7 +9,7 @@ typedef struct {
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
     int64_t raw_files;
     Cell clock_ghz;
-    bool thread_trace, pc_sampling, records_partial;
+    bool thread_trace, pc_sampling, records_partial, only_totals;
 } DomainRow;
 
 typedef struct {
@@ -92,6 +92,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                        .thread_trace = trace->index.has.thread_trace,
                        .pc_sampling = trace->index.has.pc_samples,
                        .raw_files = (int64_t)folder_of(self->base.cursor.capture->inputs, trace->domain)->raw_count,
+                       .only_totals = trace->index.has.only_totals,
                        .layout = trace->index.layout};
     for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count;
          engine++)
@@ -101,6 +102,8 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
             return STEP_FAILED;
     if (!trace->has_launches)
         row->launched = MISSING;
+    if (row->only_totals)
+        row->engines = MISSING;
     count_code(trace, row);
     if (!list_counters(trace, &row->counters) || !list_architectures(trace, &row->architectures))
         return step_out_of_memory(err);
@@ -134,6 +137,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(TEXT, DomainRow, architectures),
         FIELD(INTEGER, DomainRow, generation),
         FIELD(INTEGER, DomainRow, raw_files),
+        FIELD(BOOLEAN, DomainRow, only_totals),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

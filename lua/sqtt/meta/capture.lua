@@ -113,7 +113,8 @@ local Capture = {}
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
 ---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
----`raw_files` counts its .att files, and `layout` is "raw" if it is read from those.
+---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no waves
+---but only a code.json or a stats CSV.
 ---@return sqtt.Table
 function Capture:domains() end
 
