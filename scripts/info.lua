@@ -31,7 +31,7 @@ local function gaps_of(domain, is_filtered)
     }
   elseif domain.only_totals then
     return {
-      "only totals, for hotspots, annotate, svg and diff: other reports need the wave files, or the .att and .out files",
+      "only totals, for hotspots, annotate, svg and diff: other reports need the wave files, or the .att files",
       domain.source_rows == 0 and NO_SOURCE or nil,
     }
   end

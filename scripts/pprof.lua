@@ -11,21 +11,15 @@ local WITH_CALLS = { markers = true, regions = true, commands = true }
 ---@param capture sqtt.Capture?
 local function place_frames(result, profile, capture)
   local paths = {}
-  local code = capture and capture:code() or sqtt.table({}, { "source" })
-  for _, source in code:group({ by = "source" }):each "source" do
-    for _, location in ipairs(sqtt.inline_chain(source)) do
-      local path = location:match "^(.*):%d+$"
-      for start in (path and "/" .. path or ""):gmatch "()/" do
-        local ending = path:sub(start)
-        paths[ending] = paths[ending] and paths[ending] < path and paths[ending] or path
-      end
+  for _, path in (capture and capture:source_paths() or sqtt.table({}, { "path" })):each "path" do
+    for start in ("/" .. path):gmatch "()/" do
+      local ending = path:sub(start)
+      paths[ending] = paths[ending] and paths[ending] < path and paths[ending] or path
     end
   end
-  for _, name in profile:frames():each "name" do
+  function result.locate(name)
     local file, line = (name:match "^loop@%d+ %((.*)%)$" or name):match "^(.*%.%w+):(%d%d?%d?%d?%d?%d?%d?%d?)$"
-    if file then
-      result:place(name, paths[file] or file, tonumber(line) --[[@as integer]])
-    end
+    return paths[file] or file, tonumber(line) --[[@as integer]]
   end
   local entries = capture and profile.by == "markers" and capture:funcmap() or sqtt.table({}, { "name", "source" })
   for _, name, source in entries:each("name", "source") do
@@ -61,7 +55,7 @@ return {
         sqtt.note "stall is that of the traced waves alone, while cycles and calls are of all waves with markers"
       end
     end
-    local has_calls = WITH_CALLS[profile.by] or profile:nodes():max "calls"
+    local has_calls = WITH_CALLS[profile.by] or profile:total "calls" > 0
     result:add(profile, has_calls and "calls" or "hits", "calls", has_calls and "count" or "executions")
     -- A shard may have stall and nothing else.
     result.units[kind] = next(result.units) and unit or nil

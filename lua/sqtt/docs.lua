@@ -35,6 +35,7 @@ local FILES = {
   "format",
   "plot",
   "protobuf",
+  "pprof",
   "meta/processes",
 }
 

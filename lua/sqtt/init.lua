@@ -16,6 +16,7 @@ local sqtt = {
   format = require "sqtt.format",
   json = require "sqtt.json",
   plot = require "sqtt.plot",
+  pprof = require "sqtt.pprof",
   protobuf = require "sqtt.protobuf",
 }
 
@@ -228,15 +229,6 @@ end
 ---@return string?, string?
 function sqtt.gunzip(bytes, most_bytes)
   return core.gunzip(bytes, most_bytes)
-end
-
----Reads what the `pprof` report wrote: a Profile for each type of value, the main one first, and the frames as `name
----file line`. Raises an error if it is anything else.
----@param bytes string Not gzipped.
----@param name? string What the error calls it.
----@return { name: string, profile: sqtt.Profile }[], sqtt.Table
-function sqtt.read_pprof(bytes, name)
-  return core.read_pprof(bytes, name)
 end
 
 ---Makes a folder, and those above it, unless it is there.

@@ -78,6 +78,11 @@ static uint16_t vector_counter(const char *opcode, bool is_store, int generation
     return is_store ? BIT(STORE) : BIT(LOAD);
 }
 
+static bool gets_an_answer(const char *opcode) {
+    return starts_with(opcode, "s_sendmsg") || starts_with(opcode, "s_get_barrier_state") ||
+           starts_with(opcode, "s_barrier_signal_isfirst") || !strcmp(opcode, "s_barrier_leave");
+}
+
 static CounterRule rule_of(const CodeRow *row, int generation) {
     const char *opcode = row->opcode->bytes, *text = row->text->bytes;
     uint16_t scalar = generation >= SPLIT_ALL ? BIT(SCALAR) : BIT(DS);
@@ -88,12 +93,10 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
         read_wait(&rule, opcode, text, generation);
         break;
     case CLASS_SMEM:
-        rule.queues = rule.unorders = strstr(opcode, "_prefetch") ? 0 : scalar;
+        rule.queues = rule.unorders = scalar;
         break;
     case CLASS_LDS:
-        rule.queues = strstr(opcode, "param_load") || strstr(opcode, "ds_direct") ? BIT(EXPORT)
-                      : strstr(opcode, "_bvh") && generation >= SPLIT_ALL         ? BIT(BVH)
-                                                                                  : BIT(DS);
+        rule.queues = strstr(opcode, "param_load") || strstr(opcode, "ds_direct") ? BIT(EXPORT) : BIT(DS);
         break;
     case CLASS_VMEM:
         rule.queues = vector_counter(opcode, rule.is_store, generation);
@@ -109,7 +112,7 @@ static CounterRule rule_of(const CodeRow *row, int generation) {
                      : row->class_id == CLASS_VALU    ? CAUSE_VALU
                      : row->class_id == CLASS_MATRIX  ? CAUSE_MATRIX
                                                       : CAUSE_OTHER;
-        rule.queues = starts_with(opcode, "s_sendmsg")                      ? scalar
+        rule.queues = gets_an_answer(opcode)                                ? scalar
                       : !strcmp(opcode, "exp") || !strcmp(opcode, "export") ? BIT(EXPORT)
                                                                             : 0;
         rule.repeats = generation >= SPLIT_STORES && starts_with(opcode, "s_sendmsg_rtn") ? 2 : 1;

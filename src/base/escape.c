@@ -27,6 +27,13 @@ static uint32_t utf8_next(const unsigned char **at, const unsigned char *end) {
     return point;
 }
 
+bool is_utf8(const char *bytes, size_t length) {
+    for (const unsigned char *at = (const unsigned char *)bytes, *end = at + length, *start; (start = at) < end;)
+        if (utf8_next(&at, end) == REPLACEMENT && at == start + 1)
+            return false;
+    return true;
+}
+
 void utf8_add(Buffer *out, uint32_t point) {
     static const unsigned char leads[] = {0, 0xC0, 0xE0, 0xF0};
     int extra = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000);

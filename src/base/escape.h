@@ -17,4 +17,5 @@ typedef enum {
 extern const char *const ESCAPE_NAMES[];
 
 void escape_add(Buffer *out, Escape escape, const char *bytes, size_t length);
+bool is_utf8(const char *bytes, size_t length);
 void utf8_add(Buffer *out, uint32_t code_point);

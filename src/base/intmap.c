@@ -23,8 +23,14 @@ static bool grow(IntMap *map) {
     return true;
 }
 
+/* A sparse map is quicker, until it outgrows the caches. */
+static bool is_full(const IntMap *map) {
+    enum { LARGEST_SPARSE = 1 << 18 };
+    return map->count > map->mask / 3 * (map->mask < LARGEST_SPARSE ? 1 : 2);
+}
+
 bool intmap_put(IntMap *map, uint64_t key, uint64_t value) {
-    if ((!map->entries || map->count > map->mask / 3) && !grow(map))
+    if ((!map->entries || is_full(map)) && !grow(map))
         return false;
     place(map, (IntMapEntry){key, value});
     return true;

@@ -78,6 +78,7 @@ void open_locale(lua_State *L);
 void open_output(lua_State *L);
 void open_packing(lua_State *L);
 void open_protobuf(lua_State *L);
+void open_pprof(lua_State *L);
 void open_gzip(lua_State *L);
 void open_processes(lua_State *L);
 void open_sql(lua_State *L);

@@ -61,6 +61,7 @@ static int open_core(lua_State *L) {
     open_output(L);
     open_packing(L);
     open_protobuf(L);
+    open_pprof(L);
     open_gzip(L);
     open_processes(L);
     open_sql(L);

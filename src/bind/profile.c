@@ -1,7 +1,5 @@
 /* The Profile object. lua/sqtt/profile.lua adds the methods that choose frames. */
 #include "bind/table.h"
-#include "model/fields.h"
-#include "model/pprof.h"
 
 Profile *check_profile(lua_State *L, int index) {
     Profile **place = luaL_testudata(L, index, PROFILE_TYPE);
@@ -106,7 +104,8 @@ static int total(lua_State *L) {
     Amount amount;
     if (!profile_amount(check_profile(L, 1), &amount, &err))
         raise_error(L, &err);
-    lua_pushinteger(L, amount.weight);
+    const int64_t sums[] = {amount.weight, amount.calls, amount.hits};
+    lua_pushinteger(L, sums[luaL_checkoption(L, 2, "self", (const char *const[]){"self", "calls", "hits", NULL})]);
     return 1;
 }
 
@@ -238,44 +237,6 @@ static int merge(lua_State *L) {
     return return_profile(L, *place, &err);
 }
 
-static void free_pprof(void *contents) {
-    pprof_free(contents);
-}
-
-static void push_sample_types(lua_State *L, const Pprof *pprof, const char *name) {
-    lua_newtable(L);
-    for (int i = 0; i < (int)pprof->types.count; i++) {
-        sqtt_error err;
-        lua_newtable(L);
-        push_text(L, pprof->types.items[i].name);
-        lua_setfield(L, -2, "name");
-        Profile **place = push_profile(L);
-        if (!(*place = profile_new(context_of(L), &err)) ||
-            !pprof_add_to(pprof, (PprofColumns){i, NO_TYPE, NO_TYPE}, *place, name, &err))
-            raise_error(L, &err);
-        (*place)->unit = pprof->types.items[i].unit;
-        return_profile(L, *place, &err);
-        lua_setfield(L, -2, "profile");
-        lua_rawseti(L, -2, i + 1);
-    }
-}
-
-static int read_pprof(lua_State *L) {
-    static const Field fields[] = {FIELD(TEXT, PprofFrame, name), FIELD(TEXT, PprofFrame, file),
-                                   FIELD(INTEGER, PprofFrame, line)};
-    sqtt_error err;
-    size_t length;
-    const char *bytes = luaL_checklstring(L, 1, &length), *name = luaL_optstring(L, 2, "the profile");
-    Pprof *pprof = push_scratch(L, sizeof *pprof, free_pprof);
-    if (!pprof_open(pprof, (Chars){bytes, bytes + length}, context_of(L), name, &err))
-        raise_error(L, &err);
-    push_sample_types(L, pprof, name);
-    Table **place = push_table(L);
-    *place = table_from_structs(context_of(L), &(Layout)LAYOUT(PprofFrame, fields), pprof->frames.items,
-                                pprof->frames.count, &err);
-    return return_table(L, *place, &err) + 1;
-}
-
 void open_profile(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_profile}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"add", add},
@@ -292,13 +253,9 @@ void open_profile(lua_State *L) {
                                        {NULL, NULL}};
     static const char *const properties[] = {"by", "notes", "partial", "unit", NULL};
     static const Class class = {PROFILE_TYPE, metamethods, methods, push_property, properties};
-    static const luaL_Reg functions[] = {{"focus_frames", focus_frames},
-                                         {"frame_names", frame_names},
-                                         {"profile", new_profile},
-                                         {"prune_frames", prune_frames},
-                                         {"rename_frames", rename_frames},
-                                         {"read_pprof", read_pprof},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"focus_frames", focus_frames},   {"frame_names", frame_names},
+                                         {"profile", new_profile},         {"prune_frames", prune_frames},
+                                         {"rename_frames", rename_frames}, {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -1,10 +1,9 @@
 #include "model/pprof.h"
 
+#include "model/pprof_fields.h"
 #include "model/protobuf.h"
 
-enum { PROFILE_TYPE = 1, PROFILE_SAMPLE = 2, PROFILE_LOCATION = 4, PROFILE_FUNCTION = 5, PROFILE_TEXT = 6 };
-enum { TYPE_NAME = 1, TYPE_UNIT = 2, SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, LOCATION_ID = 1, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1, LINE_NUMBER = 2, FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4, SMALL_FIELDS = 5 };
+enum { SMALL_FIELDS = 5 };
 
 typedef struct {
     Context *context;
@@ -65,7 +64,7 @@ static bool take_field(Reader *reader, ProtoField field, Pprof *pprof) {
         return text && vec_push(&reader->texts, text);
     }
     SmallMessage message = read_small(reader, field.bytes);
-    if (field.number == PROFILE_TYPE)
+    if (field.number == PROFILE_SAMPLE_TYPE)
         return vec_push(&pprof->types,
                         (SampleType){text_of(reader, message.of[TYPE_NAME]), text_of(reader, message.of[TYPE_UNIT])});
     return field.number == PROFILE_FUNCTION ? take_function(reader, message) : take_location(reader, message, pprof);
@@ -80,7 +79,7 @@ static bool finish(const Reader *reader, const char *path, sqtt_error *err) {
 
 bool pprof_open(Pprof *pprof, Chars bytes, Context *context, const char *path, sqtt_error *err) {
     /* Each kind refers to those before it, and they come in any order. */
-    static const uint32_t kinds[] = {PROFILE_TEXT, PROFILE_TYPE, PROFILE_FUNCTION, PROFILE_LOCATION};
+    static const uint32_t kinds[] = {PROFILE_TEXT, PROFILE_SAMPLE_TYPE, PROFILE_FUNCTION, PROFILE_LOCATION};
     Reader reader = {.context = context};
     *pprof = (Pprof){.bytes = bytes};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -25,6 +25,7 @@ const NamedQuery TABLE_QUERIES[] = {
     {"files", query_files, {"members"}},
     {"funcmap", query_funcmap, {NULL}},
     {"inline_chains", query_inline_chains, {NULL}},
+    {"source_paths", query_source_paths, {NULL}},
     {"instructions", query_instructions, {"unmatched"}},
     {"iterations", query_iterations, {NULL}},
     {"kernel_times", query_kernel_times, {NULL}},

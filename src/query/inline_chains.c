@@ -1,4 +1,4 @@
-/* capture:inline_chains() */
+/* capture:inline_chains() and :source_paths() */
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -19,18 +19,22 @@ static const Field FIELDS[] = {
 };
 static const Layout CHAIN_LAYOUT = LAYOUT(ChainRow, FIELDS);
 
+/* Sets *number to the line, or to MISSING. NULL if memory ran out. */
+static const Text *path_of(Context *context, Chars location, int64_t *number) {
+    Chars digits = chars_final_digits(location), path = {location.start, digits.start};
+    if (!chars_end_with(path, ":") || !chars_length(digits) || !read_decimal(&digits.start, number))
+        *number = MISSING;
+    path.end = *number != MISSING ? path.end - 1 : location.end - (chars_end_with(location, ":?") ? 2 : 0);
+    return intern_chars(context, path);
+}
+
 static bool add_chain(Table *table, ChainRow row, sqtt_error *err) {
     Chars location;
     for (const char *rest = row.code->source->bytes; chain_next(&rest, &location); row.depth++) {
-        if (!(row.location = intern_chars(table->context, location)))
-            return fail_memory(err);
-        const char *colon = strrchr(row.location->bytes, ':');
-        bool has_number = colon && parse_decimal(colon + 1, &row.number);
-        row.number = has_number ? row.number : MISSING;
-        bool has_line = has_number || (colon && !strcmp(colon, ":?"));
-        row.path = has_line ? intern_chars(table->context, (Chars){row.location->bytes, colon}) : row.location;
+        row.location = intern_chars(table->context, location);
+        row.path = path_of(table->context, location, &row.number);
         row.is_outermost = !rest;
-        if (!row.path)
+        if (!row.location || !row.path)
             return fail_memory(err);
         if (!table_append_structs(table, &CHAIN_LAYOUT, &row, 1, err))
             return false;
@@ -50,4 +54,34 @@ static bool add_chains(Table *table, const Question *question, sqtt_error *err) 
 
 Table *query_inline_chains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &CHAIN_LAYOUT, add_chains, err);
+}
+
+typedef struct {
+    const Text *domain, *path;
+} PathRow;
+
+static const Field PATH_FIELDS[] = {FIELD(TEXT, PathRow, domain), FIELD(TEXT, PathRow, path)};
+static const Layout PATH_LAYOUT = LAYOUT(PathRow, PATH_FIELDS);
+
+static bool add_paths(Table *table, const Question *question, sqtt_error *err) {
+    const Code *code = &question->trace->code;
+    IntMap seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < code->rows.count; i++) {
+        const Text *source = code->rows.items[i].source;
+        Chars location;
+        for (const char *rest = source ? source->bytes : NULL; ok && chain_next(&rest, &location);) {
+            PathRow row = {question->trace->domain->name, path_of(table->context, location, &(int64_t){0})};
+            if (row.path && intmap_get(&seen, row.path->id))
+                continue;
+            ok = ((row.path && intmap_put(&seen, row.path->id, 1)) || fail_memory(err)) &&
+                 table_append_structs(table, &PATH_LAYOUT, &row, 1, err);
+        }
+    }
+    intmap_free(&seen);
+    return ok;
+}
+
+Table *query_source_paths(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &PATH_LAYOUT, add_paths, err);
 }

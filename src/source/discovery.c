@@ -138,6 +138,8 @@ static bool add_side_file(Walk *walk, SideFile file) {
     bool is_new = false;
     if (!visit_once(walk, file.source, false, &is_new))
         return false;
+    if (!is_new && file.is_input)
+        tally_add(&found->notes, DIAGNOSTIC_DUPLICATE_INPUT, "%s was found already", file.path);
     if (!is_new)
         return true;
     bool is_spooled = file.source != file.path;

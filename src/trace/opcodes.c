@@ -44,6 +44,8 @@ static const struct {
     {"s_memtime", CLASS_SMEM},
     {"s_memrealtime", CLASS_SMEM},
     {"s_prefetch", CLASS_SMEM},
+    {"s_atc_probe", CLASS_SMEM},
+    {"s_gl1_inv", CLASS_SMEM},
     {"s_endpgm", CLASS_MESSAGE},
     {"s_sendmsg", CLASS_MESSAGE},
     {"s_ttracedata", CLASS_MESSAGE},

@@ -33,6 +33,7 @@ describe("the annotations", function()
       "sqtt.escape",
       "sqtt.format",
       "sqtt.plot",
+      "sqtt.pprof",
       "Processes",
       "Capture",
       "Wave",
@@ -74,7 +75,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(39, checked)
+    assert.equal(40, checked)
   end)
 
   it("name exactly the options that are accepted", function()

@@ -52,6 +52,13 @@ class Limits(CommandTest):
                 path.write_bytes(whole)
                 self.assertRegex(message, rf"{name}\.json: byte \d+: .*{cause}")
 
+    @unittest.skipIf(HAS_SANITIZERS, "a sanitizer cannot run under a limit")
+    def test_lack_of_memory_is_not_taken_for_lack_of_libarchive(self):
+        archive = shutil.make_archive(self.folder / "a", "gztar", EXAMPLE)
+        said = {self.sqttlua("info", archive, status=(0, 1), **capped(size)).stderr for size in range(24, 96, 8)}
+        self.assertTrue(any("not enough memory to load libarchive" in text for text in said), said)
+        self.assertFalse(any("install" in text for text in said), said)
+
     def test_a_line_that_never_ends_is_refused_before_it_is_unpacked(self):
         (self.folder / "bomb.gz").write_bytes(gzip.compress(b"a;b 1\n") + gzip.compress(b"a" * 10 * MB) * 400)
         self.assertRegex(self.refusal("folded", "bomb.gz", **CAPPED), "bomb.gz.*longer than 64 MB")

@@ -1,13 +1,26 @@
 """The reports on instructions, on small traces whose answers can be worked out by hand."""
 
+import csv
+import itertools
 import json
+import re
 import xml.etree.ElementTree as ET
+from collections import defaultdict
 
 from support.builder import Wave, edit_json, point, write_trace
-from support.harness import EXAMPLE, CommandTest
+from support.harness import EXAMPLE, ROOT, CommandTest
 from support.make_capture import elf_with_funcmap
 
 REPORTS = ("hotspots", "annotate", "loops", "matrix", "waits", "memory", "summary")
+
+
+NEW_COUNTERS = ("load", "store", "ds", "km", "sample", "bvh")
+# Where LLVM's pass alone is not all that LLVM does, or a bare instruction misleads it.
+UNLIKE_THE_PASS = {
+    r"buffer_(wb|inv)": {"vmcnt"},  # its memory model writes that wait itself
+    r"(global|scratch)_load_lds": {"vmcnt"},  # it takes one of unknown memory for a flat access
+    r"image_atomic(?!.*(glc|RETURN))": {"vscnt", "storecnt"},  # it has only the form that returns a value
+}
 
 
 class AnalysisTest(CommandTest):
@@ -73,6 +86,48 @@ class WaitLinks(AnalysisTest):
         ]:
             with self.subTest(listing):
                 self.assertEqual(self.links(gfxip, listing), expected)
+
+    def test_flat_loads_keep_their_order_after_gfx9_and_are_retired_once(self):
+        loads = "flat_load_b32; flat_load_b32; "
+        both = loads + "s_waitcnt vmcnt(1) lgkmcnt(1); s_waitcnt vmcnt(0) lgkmcnt(0)"
+        self.assertEqual(self.links(9, both), {4: [1, 2]})
+        self.assertEqual(self.links(11, both), {3: [1], 4: [2]})
+        self.assertEqual(
+            self.links(12, loads + "s_wait_dscnt 0x1; s_wait_loadcnt 0x0; s_wait_dscnt 0x0"), {3: [1], 4: [2]}
+        )
+        self.assertEqual(
+            self.links(12, "cluster_load_b32; cluster_load_async_to_lds_b32; s_wait_loadcnt 0x0; s_wait_asynccnt 0x0"),
+            {3: [1], 4: [2]},
+        )
+
+    def test_each_mnemonic_counts_where_llvm_waits_for_it(self):
+        old = {name: f"s_waitcnt {name}(0)" for name in ("vmcnt", "lgkmcnt", "expcnt")}
+        waits = {9: old, 10: old | {"vscnt": "s_waitcnt_vscnt null, 0x0"}}
+        waits |= {11: waits[10], 12: {f"{name}cnt": f"s_wait_{name}cnt 0x0" for name in NEW_COUNTERS}}
+        by_target = defaultdict(list)
+        for row in csv.DictReader((ROOT / "tests/data/wait_counters.tsv").read_text().splitlines(), delimiter="\t"):
+            by_target[row["target"]].append((row["text"], set(row["counters"].split())))
+        wrong = []
+        for target, rows in by_target.items():
+            own, texts, asked = waits[int(target[3:-2])], [], {}
+            for (text, _), (counter, wait) in itertools.product(rows, own.items()):
+                asked[len(texts) + 2] = text, counter
+                texts += [text, wait, *own.values()]
+            found = defaultdict(set)
+            for line in self.links(int(target[3:-2]), "; ".join(texts)).keys() & asked.keys():
+                found[asked[line][0]].add(asked[line][1])
+            for text, counters in rows:
+                # A flat store alone does not explain a wait on LDS, and GDS holds expcnt only to read its data.
+                if text.startswith("flat_") and counters & {"vscnt", "storecnt"}:
+                    counters -= {"lgkmcnt", "dscnt"}
+                counters -= {"expcnt"} if "lgkmcnt" in counters else set()
+                counters = next(
+                    (named for pattern, named in UNLIKE_THE_PASS.items() if re.match(pattern, text)), counters
+                )
+                counters = counters & own.keys() or ({"vmcnt"} if "vscnt" in counters else set())
+                wrong += [(target, text, found[text], counters)] * (found[text] != counters)
+            self.assertGreater(len(rows), 400)
+        self.assertEqual(wrong, [])
 
     def test_recorded_links_win(self):
         trace = self.trace(["global_load_dword", "global_load_dword", "s_waitcnt vmcnt(0)"])

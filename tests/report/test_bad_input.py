@@ -4,7 +4,7 @@ import os
 import resource
 import shutil
 
-from support.builder import edit_json
+from support.builder import Wave, edit_json, write_trace
 from support.harness import EXAMPLE, CommandTest
 
 
@@ -111,6 +111,38 @@ class Outputs(CommandTest):
         self.assertEqual(old.read_text(), "older")
         self.sqttlua("-e", code, "-o", old)
         self.assertEqual(old.read_text(), ("x" * 99 + "\n") * 100_000)
+
+    def test_an_ending_that_promises_another_format(self):
+        for words in (
+            ["waves", "-ow.parquet"],
+            ["svg", "-ow.png"],
+            ["waves", "-ow.html"],
+            ["-e", "capture:waves()", "-ow.xlsx"],
+        ):
+            self.assertRegex(self.refusal(*words, EXAMPLE, status=2), r"w\.\w+: .*is not written.*\.csv")
+        self.assertEqual(list(self.folder.glob("w.*")), [])
+        self.sqttlua("waves", EXAMPLE, "-o", "w.log")
+        self.sqttlua("waves", EXAMPLE, "-o", "w.xls", "--format=csv")
+        script = self.write("own.lua", "return { summary = 'x', run = function(_, _, out) out:write 'PNG' end }")
+        self.sqttlua(script, EXAMPLE, "-o", "own.png")
+
+    def test_a_dangling_link_is_written_through(self):
+        (self.folder / "out").mkdir()
+        (self.folder / "out/link").symlink_to("../next")
+        (self.folder / "next").symlink_to("target")
+        self.sqttlua("folded", EXAMPLE, "-o", "out/link")
+        self.assertTrue((self.folder / "out/link").is_symlink())
+        self.assertEqual((self.folder / "target").read_text(), self.sqttlua("folded", EXAMPLE).stdout)
+        (self.folder / "circle").symlink_to("circle")
+        self.assertIn("circle", self.refusal("folded", EXAMPLE, "-o", "circle"))
+
+    def test_each_domain_gets_a_file_of_its_own_with_a_plain_name(self):
+        for number, name in enumerate(("a/b_c", "x/b_c", "a_b/c", "x/c", "bell\a")):
+            write_trace(self.folder / "run" / name, [Wave(0, 10 + number)])
+        self.sqttlua("perfetto", "run", "-o", "out")
+        names = [path.name for path in (self.folder / "out").iterdir()]
+        self.assertEqual(len(names), 5)
+        self.assertTrue(all(name.isprintable() for name in names))
 
     def test_a_folder_that_is_not_there(self):
         self.assertIn("no/out.svg: cannot write", self.refusal("svg", EXAMPLE, "-o", "no/out.svg"))

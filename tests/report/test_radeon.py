@@ -85,7 +85,7 @@ class Synthetic(CommandTest):
             self.assertIn("SA1/WGP2", self.sqttlua(*words, trace).stdout, words)
 
     def test_without_a_traced_wave_the_advice_names_the_simd(self):
-        trace = write_trace(self.folder / "t", [Wave(0, 9, simd=1)], generation=11)
+        trace = write_trace(self.folder / "t", [Wave(0, 9, simd=1)], [], generation=11)
         for report in ("info", "summary", "check", "waves", "hotspots", "elapsed"):
             self.assertIn("--att-simd-select", self.sqttlua(report, trace).stdout, report)
         self.assertIn("--att-simd-select", self.refusal("folded", trace))

@@ -23,6 +23,8 @@ from support.harness import SQTTLUA, CommandTest
 CORRECTED = {
     "*: waits --slot 0 --format json": "only the selected waves could hide a wait; the SIMD's other slots do so too",
     "five-dispatches: scopes --region barriers": "wave files are absent, and three sums lacked their ≥",
+    "five-dispatches: waves": "it did not say that the files of four traced waves are absent",
+    "five-dispatches: waves --per-input*": "likewise",
     "*: wallclock": "the wait in s_endpgm counted as running",
     "*: wallclock --shard 1/2": "likewise",
     "*: diff --format json": "without markers, cycles per wave passed slower kernels; elapsed time is the default now",
@@ -163,7 +165,10 @@ class Release(CommandTest):
             raise unittest.SkipTest("the release is not in the git history")
         cls.sources = release.build()
         cls.program = cls.sources / "build/sqttlua"
-        examples = cls.sources / "examples"
+        # Some reports write beside their input.
+        examples = shutil.copytree(
+            cls.sources / "examples", Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "a"
+        )
         cls.inputs = {path.name: path for path in (examples / "capture", *(examples / "host").iterdir())}
         unpacked = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         for archive in Path(os.environ.get("SQTTLUA_TEST_DATA") or "/nonexistent").glob("real/*.tar.xz"):

@@ -40,7 +40,7 @@ class OnATerminal(CommandTest):
         self.enter("t = capture:scopes():group { by = 'name', how_many = 'count' }")
         self.assertEqual(self.enter("t:sort('-how\t')[1].how\t"), ["384"])
         self.repl.send("capture:s\t")
-        self.repl.expect("scopes +sections +sources +sql +stacks")
+        self.repl.expect("scopes +sections +source_paths +sources +sql +stacks")
 
     def test_completion_runs_none_of_the_users_code(self):
         self.start()

@@ -36,7 +36,8 @@ class CommandTest(unittest.TestCase):
             **settings,
         }
         done = subprocess.run(list(map(str, words)), stderr=subprocess.PIPE, check=False, **settings)
-        self.assertEqual(done.returncode, status, f"{words}\n{done.stdout}\n{done.stderr}")
+        statuses = status if isinstance(status, tuple) else (status,)
+        self.assertIn(done.returncode, statuses, f"{words}\n{done.stdout}\n{done.stderr}")
         return done
 
     def sqttlua(self, *words, **settings):

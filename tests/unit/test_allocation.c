@@ -104,6 +104,7 @@ TEST(the_engine_survives_every_failure) {
                                             {"tests/fuzz/raw/listed", "waits"},
                                             {"tests/fuzz/raw/compiled", "by=source"},
                                             {"tests/fuzz/raw/compiled", "markers"},
+                                            {SMALL "/ui/code.json", "code"},
                                             {SMALL, "counters"},
                                             {SMALL, "activity"},
                                             {SMALL, "sources"},

@@ -113,8 +113,8 @@ local Capture = {}
 ---counts `engines launched traced absent records code_rows source_rows code_objects marker_names`. `absent` counts
 ---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
----`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no waves
----but only a code.json or a stats CSV.
+---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no
+---waves, but only a code.json or a stats CSV.
 ---@return sqtt.Table
 function Capture:domains() end
 
@@ -179,6 +179,10 @@ function Capture:barriers() end
 ---`depth` is 0 for the innermost, and `location` is `path` and `number` with a colon between them.
 ---@return sqtt.Table
 function Capture:inline_chains() end
+
+---A row for each source file that the code names: `domain path`.
+---@return sqtt.Table
+function Capture:source_paths() end
 
 ---A row for each instruction of the disassembly: `line text source opcode class function code_object address domain`,
 ---and `hits latency stall idle cycles`, which are totals over all its executions: do not multiply them by `hits`.

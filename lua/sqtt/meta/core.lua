@@ -68,6 +68,7 @@
 ---@field count_bins fun(rows: sqtt.Table, column: string, edges: number[]): integer[], boolean If rows are lost.
 ---@field rename_frames fun(profile: sqtt.Profile, names: table<string, string|true>, options?: table): sqtt.Profile
 ---@field read_pprof fun(bytes: string, name?: string): table[], sqtt.Table
+---@field write_pprof fun(series: table[], locate?: function): string
 ---@field frame_names fun(profile: sqtt.Profile): string[]
 ---@field prune_frames fun(profile: sqtt.Profile, names: table<string, true>): sqtt.Profile
 ---@field focus_frames fun(profile: sqtt.Profile, names: table<string, true>, trim?: boolean): sqtt.Profile

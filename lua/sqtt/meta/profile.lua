@@ -14,9 +14,10 @@ local Profile = {}
 ---name also finds a demangled function without its parameters: "load" finds `load(float*)`.
 ---@alias sqtt.Frames string|string[]|sqtt.Tests|(fun(name: string): any)
 
----The sum of all weights.
+---The sum of all weights, or of another figure of the nodes.
+---@param column? "self"|"calls"|"hits"
 ---@return integer
-function Profile:total() end
+function Profile:total(column) end
 
 ---A row for each node, depth first and heaviest sibling first: `id parent depth name self total calls hits recursive`.
 ---`calls` counts entries into a scope. `hits` counts the intervals, or the executed instructions, that make up `self`.

@@ -51,9 +51,11 @@ static bool read_manifest(FolderSource *self, const Reading *reading) {
            manifest_read(&self->manifest, self->folder->path, self->threads, reading);
 }
 
-static void insist_on(const FolderSource *self, const char *name, const Reading *reading) {
-    if (!path_exists(self->folder->mount, self->folder->path, name))
+static bool insist_on(const FolderSource *self, const char *name, const Reading *reading) {
+    bool exists = path_exists(self->folder->mount, self->folder->path, name);
+    if (!exists)
         tally_add(reading->tally, DIAGNOSTIC_INCOMPLETE_FOLDER, "%s/%s", self->folder->path, name);
+    return exists;
 }
 
 /* Where no wave was traced, code.json has no totals to lose. */
@@ -204,8 +206,19 @@ static RecordReader *open_records(const TraceSource *source, int se, bool keep_g
 
 static bool read_counters(const TraceSource *source, CounterSamples *samples, bool *is_partial,
                           const Reading *outside) {
+    const FolderSource *self = self_of(source);
+    const ListedFiles *waves = &self->manifest.waves;
     const Reading reading = inside(source, outside);
-    return folder_read_counters(self_of(source)->folder, samples, is_partial, &reading);
+    if (!folder_read_counters(self->folder, samples, is_partial, &reading))
+        return false;
+    /* The manifest does not list these files, but an engine that ran waves has one if any has. */
+    for (size_t i = 0; samples->count && i < waves->count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "se%d_perfcounter.json", waves->items[i].se);
+        if (!i || waves->items[i].se != waves->items[i - 1].se)
+            *is_partial |= !insist_on(self, name, &reading);
+    }
+    return true;
 }
 
 static bool read_other_simd(const TraceSource *source, int se, NeighbourIssues *issues, int64_t *cu, bool *is_partial,
