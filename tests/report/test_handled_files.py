@@ -243,6 +243,10 @@ class Totals(CommandTest):
             self.assertIn("only the totals", self.refusal(report, self.stats))
         self.assertIsNone(self.json("waves", self.stats)["summary"]["waves"])
 
+    def test_a_line_that_makes_no_sense_leaves_partial_sums(self):
+        self.stats.write_text(self.stats.read_text() + "2,4096,s_nop\n")
+        self.assertIn("summary.cycles", self.json("hotspots", self.stats)["partial"])
+
     def test_they_never_count_beside_their_trace(self):
         shutil.copy(self.stats, self.code.parent)
         shutil.copy(self.stats, self.copy_example().parent)

@@ -95,10 +95,12 @@ static bool read_code(TraceSource *source, Code *code, const Reading *outside) {
     const FoundFolder *folder = self->folder;
     const Reading reading = reading_in(outside, folder->mount);
     StatsRows rows = {0};
+    int64_t skipped = reading.tally->counts[DIAGNOSTIC_SKIPPED_LINE];
     bool ok = folder->totals == FILE_CODE ? code_read(code, folder->totals_source, &self->is_v2, &reading)
                                           : stats_read(&rows, folder->totals_source, true, &reading) &&
                                                 code_from_rows(code, rows.items, rows.count, folder->path, &reading);
     vec_free(&rows);
+    code->has_all_totals &= reading.tally->counts[DIAGNOSTIC_SKIPPED_LINE] == skipped;
     if (!ok)
         code_clear(code);
     return ok || reading_tolerates(&reading);
