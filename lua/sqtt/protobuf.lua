@@ -13,6 +13,7 @@ local protobuf = {}
 ---@field packed? boolean The list is one of integers.
 ---@field column? string In `encode_rows`, the value is this cell; a missing one leaves the field out.
 ---@field plus? string Add this column's cell to it.
+---@field delta? boolean Write its change from the last cell that was written, or from 0, as a sint64.
 ---@field map? fun(cell: any): integer Write the positive id that this gives instead; it is asked once for each value.
 ---@field element? integer Each word of a payload is a message with this one field.
 ---@field given? string Leave this message out if that column's cell is missing.

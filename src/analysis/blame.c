@@ -31,6 +31,15 @@ Blame *blaming_find(Blaming *blaming, Culprit culprit) {
     return &blaming->blames->items[number - 1];
 }
 
+void blaming_list(Blaming *blaming, Span span) {
+    Span *last = blaming->spans->count ? vec_last(blaming->spans) : NULL;
+    if (last && last->stop == span.start && last->wave == span.wave && last->late == span.late &&
+        key_of(last->culprit) == key_of(span.culprit))
+        last->stop = span.stop;
+    else if (!vec_push(blaming->spans, span))
+        blaming->failed = true;
+}
+
 typedef struct {
     Blaming *blaming;
     Cutter *cutter;
@@ -48,22 +57,25 @@ static bool take_late_wave(void *data, const TracedWave *traced) {
     const Piece *first = following->pieces.items + 1;
     int64_t begin = first[-1].stop, end = vec_last(&following->pieces)[-1].stop;
     for (; following->next < blaming->delays.count; following->next++) {
-        Delay delay = blaming->delays.items[following->order[following->next].index];
+        Span delay = blaming->delays.items[following->order[following->next].index];
         if (delay.late != traced->wave)
             break;
-        int64_t start = max_i64(delay.start, begin), stop = max_i64(start, min_i64(delay.stop, end));
-        if (stop - start < delay.stop - delay.start)
-            blame(blaming, delay.barrier, delay.stop - delay.start - (stop - start), false);
+        int64_t start = min_i64(max_i64(delay.start, begin), delay.stop),
+                stop = max_i64(start, min_i64(delay.stop, end));
+        if (delay.start < start)
+            blame(blaming, (Span){delay.wave, NULL, delay.start, start, delay.culprit});
         while (first->stop <= start)
             first++;
         for (const Piece *piece = first; start < stop; start = piece++->stop)
-            blame(blaming, piece->culprit, min_i64(stop, piece->stop) - start, true);
+            blame(blaming, (Span){delay.wave, delay.late, start, min_i64(stop, piece->stop), piece->culprit});
+        if (stop < delay.stop)
+            blame(blaming, (Span){delay.wave, NULL, stop, delay.stop, delay.culprit});
     }
     return true;
 }
 
 static bool order_delays(Following *following) {
-    const Delay *delays = following->blaming->delays.items;
+    const Span *delays = following->blaming->delays.items;
     size_t count = following->blaming->delays.count;
     Keyed *order = following->order = new_array(Keyed, count);
     if (!order)

@@ -10,20 +10,24 @@ typedef struct {
 
 typedef VEC(Blame) Blames;
 
-/* Cycles in a barrier that has yet to be followed. */
+/* A stretch of time with one culprit. */
 typedef struct {
-    Wave *late;
+    const Wave *wave; /* to which it falls */
+    Wave *late;       /* the other wave for which that waits at a barrier, or NULL */
     int64_t start, stop;
-    Culprit barrier; /* for those in which the late wave was not there */
-} Delay;
+    Culprit culprit;
+} Span;
+
+typedef VEC(Span) Spans;
 
 /* A zeroed one can be freed. */
 typedef struct {
     Blames *blames;
     IntMap numbers;        /* positions in `blames`, from 1 */
     uint32_t *last_number; /* by site */
-    VEC(Delay) delays;
-    bool failed; /* memory ran out */
+    Spans delays;          /* barriers that have yet to be followed */
+    Spans *spans;          /* if not NULL, it gets each span, and `blames` stays empty */
+    bool failed;           /* memory ran out */
 } Blaming;
 
 /* False if memory ran out. */
@@ -33,21 +37,29 @@ void blaming_free(Blaming *blaming);
 /* NULL if memory ran out. */
 Blame *blaming_find(Blaming *blaming, Culprit culprit);
 
-static inline void blame(Blaming *blaming, Culprit culprit, int64_t cycles, bool is_through_barrier) {
+/* Joins the span to the last one, if it continues that. */
+void blaming_list(Blaming *blaming, Span span);
+
+static inline void blame(Blaming *blaming, Span span) {
+    if (UNLIKELY(blaming->spans)) {
+        blaming_list(blaming, span);
+        return;
+    }
+    Culprit culprit = span.culprit;
     uint32_t number = blaming->last_number[culprit.site];
     Blame *found = LIKELY(number && blaming->blames->items[number - 1].culprit.scope == culprit.scope)
                        ? &blaming->blames->items[number - 1]
                        : blaming_find(blaming, culprit);
     if (LIKELY(found)) {
-        found->cycles += cycles;
-        found->through_barriers += is_through_barrier ? cycles : 0;
+        found->cycles += span.stop - span.start;
+        found->through_barriers += span.late ? span.stop - span.start : 0;
     }
 }
 
-/* `late` is NULL if no other wave is to blame. */
-static inline void blame_barrier(Blaming *blaming, Delay delay) {
+/* The culprit is the barrier, which keeps the cycles in which no late wave was there. */
+static inline void blame_barrier(Blaming *blaming, Span delay) {
     if (!delay.late)
-        blame(blaming, delay.barrier, delay.stop - delay.start, false);
+        blame(blaming, delay);
     else if (!vec_push(&blaming->delays, delay))
         blaming->failed = true;
 }

@@ -37,13 +37,13 @@ static const Stay *starving_stay(const Explaining *explaining, size_t next, int6
 static void explain_unit(Explaining *explaining, const Code *code, const Interval *held, size_t count) {
     size_t next = 0;
     for (const Interval *interval = held; interval < held + count; interval++) {
-        for (Delay delay = {.start = interval->start}; delay.start < interval->stop; delay.start = delay.stop) {
+        for (Span delay = {.start = interval->start}; delay.start < interval->stop; delay.start = delay.stop) {
             while (next < explaining->stays.count && explaining->stays.items[next]->released <= delay.start)
                 next++;
             const Stay *stay = starving_stay(explaining, next, delay.start);
             delay.stop = stay ? min_i64(interval->stop, explaining->stays.items[next]->released) : interval->stop;
             delay.late = stay && stay->last != stay->wave ? stay->last : NULL;
-            delay.barrier = culprit_of(stay ? stay->row : (uint32_t)code->rows.count, STATE_BARRIER, NO_SCOPE);
+            delay.culprit = culprit_of(stay ? stay->row : (uint32_t)code->rows.count, STATE_BARRIER, NO_SCOPE);
             blame_barrier(&explaining->blaming, delay);
         }
     }

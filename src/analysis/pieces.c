@@ -34,12 +34,12 @@ static Unit unit_of(const CodeRow *row) {
     }
 }
 
-const char *culprit_cause(Culprit culprit, const Code *code) {
+int culprit_cause(Culprit culprit, const Code *code) {
     const CodeRow *row = culprit_row(culprit, code);
     int state = (int)culprit_state(culprit);
     if (!row)
-        return ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT - 1];
-    return ELAPSED_CAUSE_NAMES[(state < UNIT_STATES ? (int)unit_of(row) : UNIT_COUNT - 1) * UNIT_STATES + state];
+        return ELAPSED_CAUSE_COUNT - 1;
+    return (state < UNIT_STATES ? (int)unit_of(row) : UNIT_COUNT - 1) * UNIT_STATES + state;
 }
 
 static CuttingRule rule_of(const CodeRow *row, MatrixModel model) {
@@ -113,8 +113,7 @@ bool cutter_cut(Cutter *cutter, const TracedWave *traced, Pieces *pieces) {
         if (LIKELY(!rule.matrix_cycles))
             continue;
         cutter->met_unknown_matrix |= rule.matrix_cycles < 0;
-        MatrixWindow window = {issue, issue + rule.matrix_cycles, culprit_of(row, STATE_MATRIX, scope),
-                               traced->wave->id};
+        MatrixWindow window = {issue, issue + rule.matrix_cycles, culprit_of(row, STATE_MATRIX, scope), traced->wave};
         if (rule.matrix_cycles > 0 && !vec_push(&cutter->windows, window))
             return false;
     }

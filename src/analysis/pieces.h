@@ -43,8 +43,12 @@ enum { ELAPSED_CAUSE_COUNT = 23 };
 
 extern const char *const ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT];
 
-/* Such as "matrix" or "lds_wait"; "unknown" for a line that the code lacks. */
-const char *culprit_cause(Culprit culprit, const Code *code);
+/* A position in those names. A line that the code lacks has the last, "unknown". */
+int culprit_cause(Culprit culprit, const Code *code);
+
+static inline const char *culprit_cause_name(Culprit culprit, const Code *code) {
+    return ELAPSED_CAUSE_NAMES[culprit_cause(culprit, code)];
+}
 
 /* It starts where the one before it stops. */
 typedef struct {
@@ -55,7 +59,7 @@ typedef struct {
 typedef struct {
     int64_t start, stop;
     Culprit culprit;
-    WaveId wave;
+    const Wave *wave;
 } MatrixWindow;
 
 typedef VEC(MatrixWindow) MatrixWindows;

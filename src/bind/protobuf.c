@@ -62,6 +62,7 @@ static void read_cell(Encoder *encoder, ProtoPart *part) {
     part->kind = PROTO_CELL;
     part->type = columns[part->column].type;
     part->plus = read_column(encoder, "plus");
+    part->is_delta = option_flag(L, -1, "delta");
     lua_getfield(L, -1, "element");
     part->element = pop_field_number(L);
     if (lua_getfield(L, -1, "map") == LUA_TFUNCTION)
@@ -71,6 +72,8 @@ static void read_cell(Encoder *encoder, ProtoPart *part) {
     if (part->plus != NO_COLUMN && !columns[part->column].is_untyped &&
         (part->type != TYPE_INTEGER || columns[part->plus].type != TYPE_INTEGER))
         raise_usage(L, "plus needs two columns of integers");
+    if (part->is_delta && !columns[part->column].is_untyped && (part->type != TYPE_INTEGER || part->mapper))
+        raise_usage(L, "delta needs a column of integers, and no map");
     if (part->mapper && part->type == TYPE_WORDS)
         raise_usage(L, "a list of words cannot be mapped");
 }

@@ -62,6 +62,7 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.members = option_flag(L, 2, "members");
     options.scopes = option_flag(L, 2, "scopes");
     options.bins = option_integer(L, "bins", 1, 100000, 0);
+    options.step = option_integer(L, "step", 1, MAX_CYCLE, 0);
     options.residency_scope = (ResidencyScope)option_choice(L, 2, "per", RESIDENCY_SCOPE_NAMES);
     options.architecture = option_text(L, 2, "architecture");
     options.memory =

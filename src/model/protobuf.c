@@ -104,6 +104,10 @@ static void add_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, 
         add_words(part, cell.words, out);
     } else if (part->type == TYPE_REAL) {
         proto_add_fixed64(out, part->number, bits);
+    } else if (part->is_delta) {
+        uint64_t change = bits - part->last;
+        add_integer(out, part->number, change << 1 ^ -(change >> 63));
+        part->last = bits;
     } else {
         add_integer(out, part->number, bits);
     }

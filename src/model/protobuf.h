@@ -19,6 +19,8 @@ typedef struct {
     uint32_t element; /* if not 0, each word of a list is this field of a message of its own */
     int mapper;       /* if not 0, the cell is replaced by what the template's `map` gives for it */
     IntMap mapped;
+    bool is_delta; /* write the change from `last`, as a sint64 */
+    uint64_t last;
 } ProtoPart;
 
 typedef struct {

@@ -22,6 +22,7 @@ const NamedQuery TABLE_QUERIES[] = {
     {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
     {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave", "architecture", "cycles"}},
+    {"elapsed_spans", query_elapsed_spans, {"step"}},
     {"files", query_files, {"members"}},
     {"funcmap", query_funcmap, {NULL}},
     {"inline_chains", query_inline_chains, {NULL}},

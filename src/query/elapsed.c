@@ -65,7 +65,7 @@ static bool add_blames(Table *table, const Trace *trace, const Elapsed *elapsed,
         Blame blamed = elapsed->blames.items[i];
         ElapsedRow row = named[blamed.culprit.scope];
         row.code = culprit_row(blamed.culprit, &trace->code);
-        row.cause = intern_string(table->context, culprit_cause(blamed.culprit, &trace->code));
+        row.cause = intern_string(table->context, culprit_cause_name(blamed.culprit, &trace->code));
         row.cycles = blamed.cycles;
         row.through_barriers = blamed.through_barriers;
         ok = row.cause ? table_append_structs(table, &ELAPSED_LAYOUT, &row, 1, err) : fail_memory(err);

@@ -15,8 +15,9 @@ static bool add_blame(ElapsedFolding *folding, const Code *code, const Flow *flo
     if (flow && row)
         node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
     const char *tag = state == STATE_MATRIX || state == STATE_ISSUE ? "_[c]" : "_[o]";
-    node = profile_child(profile, node,
-                         intern_format(profile->context, "%s%s", culprit_cause(blamed.culprit, code), row ? tag : ""));
+    node = profile_child(
+        profile, node,
+        intern_format(profile->context, "%s%s", culprit_cause_name(blamed.culprit, code), row ? tag : ""));
     if (row)
         node = profile_child(profile, node, numbered_frame(profile->context, row));
     if (node != NO_NODE)

@@ -94,7 +94,7 @@ static bool add_late_waves(Table *table, const Question *question, sqtt_error *e
     for (size_t i = 0; ok && i < late->blames.count; i++) {
         Blame blamed = late->blames.items[i];
         LateRow row = {culprit_row(blamed.culprit, code), question->trace->domain->name,
-                       intern_string(table->context, culprit_cause(blamed.culprit, code)), blamed.cycles};
+                       intern_string(table->context, culprit_cause_name(blamed.culprit, code)), blamed.cycles};
         ok = row.cause ? table_append_structs(table, &LATE_LAYOUT, &row, 1, err) : fail_memory(err);
     }
     result_release(late);

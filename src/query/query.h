@@ -19,6 +19,7 @@ typedef struct {
     bool members;         /* list the files in the trace folders too */
     bool scopes;          /* split elapsed time by marker scope or region */
     int64_t bins;         /* of time; 0 is 1 */
+    int64_t step;         /* cut spans at its multiples; 0 leaves them whole */
     ResidencyScope residency_scope;
     Regions regions; /* in place of the capture's own */
     CostScope scope;
@@ -38,9 +39,9 @@ typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_er
 TableQuery query_access_patterns, query_accesses, query_activity, query_agents, query_code_objects, query_counters,
     query_kernels, query_occupancy, query_recorded_totals, query_samples, query_sections, query_calls, query_code,
     query_commands, query_diagnostics, query_dispatch_links, query_barriers, query_dependencies, query_inline_chains,
-    query_source_paths, query_domains, query_elapsed, query_kernel_times, query_late_waves, query_files, query_funcmap,
-    query_instructions, query_iterations, query_loop_lines, query_loops, query_markers, query_matrix, query_records,
-    query_scopes, query_sources, query_wait_links, query_waits, query_waves;
+    query_source_paths, query_domains, query_elapsed, query_elapsed_spans, query_kernel_times, query_late_waves,
+    query_files, query_funcmap, query_instructions, query_iterations, query_loop_lines, query_loops, query_markers,
+    query_matrix, query_records, query_scopes, query_sources, query_wait_links, query_waits, query_waves;
 
 typedef struct {
     const char *name;

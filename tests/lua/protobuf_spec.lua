@@ -27,6 +27,14 @@ describe("protobuf", function()
     assert.equal("0acb0112c801", hex(protobuf.encode({ { 1, { { 2, ("x"):rep(200) } } } }):sub(1, 6)))
   end)
 
+  it("writes a delta as the zigzag of the change from the last cell that was there", function()
+    local rows, bytes = sqtt.table({ { 3 }, { 1 }, {}, { 1 }, { 65 } }, { "a" }), nil
+    protobuf.encode_rows(rows, { { 1, column = "a", delta = true } }, function(chunk)
+      bytes = chunk
+    end)
+    assert.equal("0806" .. "0803" .. "0800" .. "088001", hex(bytes))
+  end)
+
   it("encodes rows, without their missing cells, and asks a map once for each value", function()
     local rows, chunks, asked = sqtt.table { { a = 1, b = 2, t = "x" }, { a = 0, t = "x" } }, {}, 0
     local function map()

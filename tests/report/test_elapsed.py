@@ -37,6 +37,29 @@ class Properties(CommandTest):
             seen.update({cause for _, cause in cycles} | {"through" for _ in through})
         self.assertEqual(len(seen), 4 + 5 * 3 + 1 + 1 + 1, "every cause but vector_wait, and a barrier that passes on")
 
+    def test_the_spans_give_each_cycle_the_charge_of_the_model(self):
+        def cycles_of(rows):
+            return sorted(
+                (row["se"], row["simd"], cycle, row["line"], row["cause"], row["late_wave_id"] is not None)
+                for row in rows
+                for cycle in range(row["start"], row["stop"])
+            )
+
+        for model, trace in self.captures():
+            expected, cut = sorted(model.each_cycle()), self.rows("capture:elapsed_spans { step = 7 }", trace)
+            by_slot = "local t = capture:elapsed_spans() return t:where { slot = 0 }:concat(t:where { slot = {1,2,3} })"
+            self.assertEqual(cycles_of(self.rows(by_slot, trace)), expected, trace)
+            self.assertEqual(cycles_of(cut), expected, trace)
+            for row in cut:
+                self.assertEqual([row["start"] // 7 * 7, (row["stop"] - 1) // 7 * 7], [row["bin"]] * 2)
+
+    def test_a_span_lasts_as_long_as_its_charge(self):
+        trace = write_trace(self.folder / "t", [in_turn(0, STEPS)], CODE)
+        spans = [(row["cycles"], row["line"], row["cause"]) for row in self.rows("capture:elapsed_spans()", trace)]
+        self.assertEqual(
+            spans, [(4, LOAD, "memory_issue"), (96, LOAD, "memory_wait"), (4, ADD, "vector_issue"), (20, END, "ending")]
+        )
+
     def test_every_grouping_partition_and_flame_graph_adds_up(self):
         for model, trace in self.captures():
             whole = self.json("elapsed", trace)["rows"]

@@ -202,7 +202,7 @@ class Objects(CodeTest):
                     [(line, *row) for line, row in enumerate(rows[: len(code)], 1)],
                 )
                 self.assertEqual(code[-1]["text"], "s_endpgm")
-                for question in ("elapsed()", "waits()", "dependencies()", "kernels()", "code()"):
+                for question in ("elapsed()", "elapsed_spans()", "waits()", "dependencies()", "kernels()", "code()"):
                     short, whole = (
                         self.rows(f"capture:{question}", "run", "--objdump", name) for name in ("none", OBJDUMP)
                     )

@@ -129,9 +129,8 @@ class Workgroups:
         is_passed_on = last is not wave and cycle in lives[id(last)]
         return *lives[id(last if is_passed_on else wave)][cycle], is_passed_on
 
-    def charges(self):
-        """Cycles, and those through barriers, by line and cause."""
-        cycles, through = Counter(), Counter()
+    def each_cycle(self):
+        """The engine, SIMD and cycle; its line and cause; and whether it passed through a barrier."""
         for se in {wave.se for wave in self.waves}:
             waves = [wave for wave in self.waves if wave.se == se]
             worked_out = {id(wave): self.life_of(wave) for wave in waves}
@@ -149,8 +148,14 @@ class Workgroups:
                     resident = [wave for wave in own if cycle in lives[id(wave)]]
                     state, line, is_passed_on = self.charge(cycle, resident, lives, late, windows)
                     cause = f"{self.kinds[line][1]}_{state}" if state in ("issue", "stall", "wait") else state
-                    cycles[line, cause] += 1
-                    through[line, cause] += is_passed_on
+                    yield se, simd, cycle, line, cause, is_passed_on
+
+    def charges(self):
+        """Cycles, and those through barriers, by line and cause."""
+        cycles, through = Counter(), Counter()
+        for *_, line, cause, is_passed_on in self.each_cycle():
+            cycles[line, cause] += 1
+            through[line, cause] += is_passed_on
         return cycles, +through
 
     def occupied_cycles(self):

@@ -199,6 +199,12 @@ function Capture:code(options) end
 ---@return sqtt.Table
 function Capture:elapsed(options) end
 
+---The same charges in time: a row for each stretch of a SIMD's time that has one, with `start stop cycles line cause
+---text` and the columns of the wave to which it falls. Through a barrier, the instruction is one of `late_wave_id`.
+---@param options? { step?: integer } Cut the rows at each multiple of `step` cycles; `bin` is the one before a row.
+---@return sqtt.Table
+function Capture:elapsed_spans(options) end
+
 ---A row for each kernel of each domain: `domain kernel elapsed_cycles elapsed_ns engines launched`, over all its waves
 ---on the selected engines. Of its selected waves, `listed` were traced, and `traced` of those have their files, on so
 ---many `simds`. `fault` says why the time is too short or missing: "no-launches", "lost-data", "never-retired" or
@@ -286,7 +292,7 @@ function Capture:calls() end
 function Capture:dispatch_links() end
 
 ---A row for each input file outside the trace folders: `path kind bytes run domain`. The kinds are atp, kernel-trace,
----memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, raw-trace and code-object.
+---memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, pprof, raw-trace and code-object.
 ---@param options? { members?: boolean } Also those of each trace folder: trace-file, stats and source.
 ---@return sqtt.Table
 function Capture:files(options) end
