@@ -132,8 +132,10 @@ local function draw(capture, rows, units, architecture)
             y = "utilisation",
             by = "class",
             to = simd.stop,
+            apart = true,
             percent = true,
-            height = 110,
+            y_unit = "busy",
+            height = 130,
             unit = "cycles",
             title = title,
           }
@@ -209,19 +211,15 @@ return {
         and "There are no activity counters; on gfx9, rocprofv3 --att --att-activity 8 collects them."
       or nil
     local tables, partial = { units = units, cus = cus }, { cycles and states.is_partial and "cycles" or nil }
+    local side_rows = options.format == "text" and not options.sort and side_by_side(rows, cu_names(capture))
     return {
-      rows = rows,
+      rows = side_rows or rows,
       tables = tables,
       summary = summary,
       partial = partial,
       notes = notes,
-      text = not options.sort and function(out)
-        local result = {
-          rows = side_by_side(rows, cu_names(capture)),
-          tables = #units > 0 and tables or nil,
-          summary = summary,
-          partial = partial,
-        }
+      text = side_rows and function(out)
+        local result = { rows = side_rows, tables = #units > 0 and tables or nil, summary = summary, partial = partial }
         sqtt.emit("text", result, out, { top = options.top })
       end or nil,
       plot = function()

@@ -52,37 +52,73 @@ local function totals_of(values, by)
     }
 end
 
----A period with no sample counted nothing.
----@param samples sqtt.Table Of one counter in one domain.
----@return sqtt.Table rows, integer stop
-local function over_time(samples)
-  local period, rows = samples:min "period" or 1, {}
-  for _, bin, value in samples:group({ by = "bin", value = { "sum", "value" } }):each("bin", "value") do
-    if rows[1] and rows[#rows][1] + period < bin then
-      rows[#rows + 1] = { rows[#rows][1] + period, 0 }
+---Each engine has its own clock, so its times count from its first sample.
+---@param rows sqtt.Table With `se` and `time`.
+---@param engines sqtt.Table `se first last`
+---@return sqtt.Table
+local function on_own_clocks(rows, engines)
+  return rows
+    :join(engines, "se")
+    :where(function(row)
+      return row.time >= row.first and row.time <= row.last
+    end)
+    :derive("time", function(time, first)
+      return time - first
+    end, "time", "first")
+end
+
+---Ends each engine's series with its last period.
+---@param rows sqtt.Table `se time value`, in that order.
+---@param period integer
+---@param gap number? The value of a period that has no row.
+---@return sqtt.Table
+local function by_period(rows, period, gap)
+  local steps, last = {}, nil
+  for _, se, time, value in rows:each("se", "time", "value") do
+    if last and (last[1] ~= se or last[2] + period < time) then
+      steps[#steps + 1] = { last[1], last[2] + period, last[1] == se and gap or nil }
     end
-    rows[#rows + 1] = { bin, value }
+    last = { se, time, value }
+    steps[#steps + 1] = last
   end
-  return sqtt.table(rows, { "time", "value" }), rows[#rows][1] + period
+  steps[#steps + 1] = last and { last[1], last[2] + period }
+  return sqtt.table(steps, { "se", "time", "value" })
+end
+
+---@param steps sqtt.Table
+---@param title string
+---@param unit string?
+---@param to integer?
+---@return sqtt.Panel
+local function time_panel(steps, title, unit, to)
+  return sqtt.plot.series {
+    rows = steps,
+    x = "time",
+    y = "value",
+    by = steps:max "se" and "se" or nil,
+    apart = true,
+    from = to and 0,
+    to = to,
+    unit = "cycles",
+    y_unit = unit,
+    height = 100,
+    title = title,
+  }
 end
 
 ---@param values sqtt.Table Of one derived counter in one domain.
 ---@param title string
+---@param engines sqtt.Table
+---@param period integer
 ---@return sqtt.Panel
-local function derived_panel(values, title)
+local function derived_panel(values, title, engines, period)
   local first = values[1]
   if first.time then
-    local rows = values:group { by = "time", value = { "mean", "value" } }
-    local stop = rows[#rows].time + (rows[2] and rows[2].time - rows[1].time or 1)
-    return sqtt.plot.series {
-      rows = rows,
-      x = "time",
-      y = "value",
-      to = stop,
-      unit = "cycles",
-      height = 90,
-      title = title .. ((first.se or first.cu) and ", the mean over its CUs" or ""),
-    }
+    local rows = values:group { by = { "se", "time" }, value = { "mean", "value" } }
+    title = title
+      .. (first.cu and ", the mean over the CUs" or "")
+      .. (not first.se and #engines > 1 and ", whose definition mixes engines with different clocks" or "")
+    return time_panel(by_period(first.se and on_own_clocks(rows, engines) or rows, period), title)
   elseif first.se and first.cu then
     return sqtt.plot.grid { rows = values, row = "se", column = "cu", value = "value", title = title }
   end
@@ -99,32 +135,22 @@ local function draw(samples, derived)
   return figure_by_domain("Counters", samples, function(figure, domain, prefix)
     local own, computed = samples:where({ domain = domain }):collect(), derived:where { domain = domain }
     local raw_names, derived_names = own:group({ by = "name" }):values(), computed:group({ by = "name" }):values()
-    local room, from, to = MOST_PANELS, own:min "bin", own:max "bin" + (own:min "period" or 1)
+    local room, period = MOST_PANELS, own:min "period" or 1
+    local engines = own:group { by = "se", first = { "min", "bin" }, last = { "max", "bin" } }
+    local sums = own:group { by = { "name", "se", "bin" }, value = { "sum", "value" } }
+    sums = on_own_clocks(sums:rename { bin = "time" }, engines)
     for i = 1, math.min(#derived_names, room) do
-      table.insert(
-        figure,
-        derived_panel(computed:where({ name = derived_names[i] }):collect(), prefix .. derived_names[i])
-      )
+      local values = computed:where({ name = derived_names[i] }):collect()
+      table.insert(figure, derived_panel(values, prefix .. derived_names[i], engines, period))
     end
+    local unit, to = ("counts in %s"):format(sqtt.format.count(period, "cycle")), sums:max "time" + period
     for i = 1, math.min(#raw_names, room - #derived_names) do
-      local rows, stop = over_time(own:where { name = raw_names[i] })
-      rows = rows:concat(sqtt.table({ { stop, 0 } }, { "time", "value" }))
-      table.insert(
-        figure,
-        sqtt.plot.series {
-          rows = rows,
-          x = "time",
-          y = "value",
-          from = from,
-          to = to,
-          unit = "cycles",
-          height = 90,
-          title = prefix .. raw_names[i],
-        }
-      )
+      -- A period with no sample counted nothing.
+      local steps = by_period(sums:where { name = raw_names[i] }, period, 0)
+      table.insert(figure, time_panel(steps, prefix .. raw_names[i], unit, to))
     end
-    figure.notes[1] =
-      "A raw counter is its count in each sampling period, added up over the CUs. The engines' clocks are not aligned."
+    figure.notes[1] = "A raw counter is its count in each sampling period, added up over the CUs of one engine. Each \z
+      engine has its own clock, and starts here at its first sample."
     if #raw_names + #derived_names > room then
       table.insert(
         figure.notes,

@@ -88,8 +88,8 @@ end
 
 ---@param rows sqtt.Table
 ---@param has_domains boolean
----@return sqtt.Table
-local function for_people(rows, has_domains)
+---@return string[]
+local function columns_for_people(rows, has_domains)
   local is_there, columns = {}, {}
   for _, name in ipairs(rows:columns()) do
     is_there[name] = name ~= "source" or #rows:where { source = { missing = false } } > 0
@@ -98,7 +98,7 @@ local function for_people(rows, has_domains)
   for name in ("line loop scope share cycles through_barriers cause text source domain"):gmatch "%S+" do
     columns[#columns + 1] = is_there[name] and name or nil
   end
-  return rows:select(columns)
+  return columns
 end
 
 ---@type sqtt.Report
@@ -154,8 +154,10 @@ return {
       all their traced time. --kernel chooses one."
       or nil
     notes[#notes + 1] = cycles and DEFINITION
+    local grouped = grouping(charges, capture)
     return {
-      rows = grouping(charges, capture),
+      rows = grouped,
+      columns = options.group ~= "cause" and columns_for_people(grouped, #capture:domains() > 1) or nil,
       tables = { causes = causes, kernels = table_of(kernels) },
       summary = summary,
       partial = partial,
@@ -171,7 +173,6 @@ return {
           sqtt.emit("text", causes:select("cause", "share", "cycles", "through_barriers"), target)
           target:write "\n"
         end
-        rows = options.group == "cause" and rows or for_people(rows, #capture:domains() > 1)
         sqtt.emit("text", rows, target, { top = options.top or options.group ~= "cause" and SHOWN_ROWS or nil })
       end,
     }

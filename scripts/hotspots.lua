@@ -134,17 +134,16 @@ return {
         capture:instructions():where(where):where { line = options.line, time = time, occurrence = options.occurrence }
       histogram = executions:select("cycles"):collect():histogram("cycles", { log = true })
     end
+    local is_one_domain, columns = #capture:domains() == 1, nil
     if options.format == "text" then
-      local is_one_domain = #capture:domains() == 1
       histogram = with_bars(histogram, options.line and "count" or "cycles")
       histogram = is_one_domain and not options.line and histogram:select("from_line", "to_line", "cycles", "bar")
         or histogram
-      if options.group == "instruction" then
-        local columns = { "line", "share", "cycles", "hits", "latency", "stall", "idle", "mean_latency", "text" }
-        columns[#columns + 1] = totals.with_source and "source"
-        columns[#columns + 1] = not is_one_domain and "domain" or nil
-        rows = rows:select(columns)
-      end
+    end
+    if options.group == "instruction" then
+      columns = { "line", "share", "cycles", "hits", "latency", "stall", "idle", "mean_latency", "text" }
+      columns[#columns + 1] = totals.with_source and "source"
+      columns[#columns + 1] = not is_one_domain and "domain" or nil
     end
 
     local is_from_files = not cycles
@@ -171,6 +170,13 @@ return {
           and ("%s of the cycles have source lines."):format(sqtt.format.percent(totals.with_source, cycles))
         or "No cycle has a source line: compile with -g or -gline-tables-only."
       )
-    return { rows = rows, summary = summary, partial = partial, tables = { histogram = histogram }, notes = notes }
+    return {
+      rows = rows,
+      columns = columns,
+      summary = summary,
+      partial = partial,
+      tables = { histogram = histogram },
+      notes = notes,
+    }
   end,
 }

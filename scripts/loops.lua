@@ -22,13 +22,10 @@ return {
     end
     local loops =
       capture:loops():join(timings, { "domain", "header" }):derive(shares):sort("-inside", "domain", "header")
-    if options.format == "text" then
-      local columns = { "header", "size", "depth", "entries", "iterations", "median", "p10", "p90" }
-      table.move({ "before_share", "inside_share", "after_share" }, 1, 3, #columns + 1, columns)
-      columns[#columns + 1] = #loops:where { source = { missing = false } } > 0 and "source" or nil
-      columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
-      loops = loops:select(columns)
-    end
+    local columns = { "header", "size", "depth", "entries", "iterations", "median", "p10", "p90" }
+    table.move({ "before_share", "inside_share", "after_share" }, 1, 3, #columns + 1, columns)
+    columns[#columns + 1] = #loops:where { source = { missing = false } } > 0 and "source" or nil
+    columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
 
     local traced = capture:domains():where { traced = { min = 1 } }
     local notes, is_known = capture:instruction_gaps(), #traced > 0
@@ -39,6 +36,11 @@ return {
       cycles from one execution of the header to the next, or to the exit."
     notes[#notes + 1] = "The shares are of latency + idle: before a wave first enters the loop, inside it, and \z
       after it last leaves. The rest is between entries, or in waves that never enter."
-    return { rows = loops, summary = { loops = is_known and #loops or sqtt.json.null }, notes = notes }
+    return {
+      rows = loops,
+      columns = columns,
+      summary = { loops = is_known and #loops or sqtt.json.null },
+      notes = notes,
+    }
   end,
 }

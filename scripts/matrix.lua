@@ -102,14 +102,14 @@ return {
         and "Only the chosen slots count here; the SIMD's other waves may have kept the unit busier."
       or nil
     local partial = { simds:sum "busy" and simds:is_partial "busy" and "busy" or nil }
+    local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
+    columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
     if options.format == "text" then
-      local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
-      columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
-      simds, tables.starved = simds:select(columns), starved[1] and tables.starved
+      tables.starved = starved[1] and tables.starved
       local shown = { "line", "cause", "cycles", "share", "text", #capture:domains() > 1 and "domain" or nil }
       tables.late_waves = late and tables.late_waves:select(shown):head(SHOWN_LATE) or nil
     end
     table.move(DEFINITIONS, 1, #DEFINITIONS, #notes + 1, notes)
-    return { rows = simds, summary = summary, partial = partial, tables = tables, notes = notes }
+    return { rows = simds, columns = columns, summary = summary, partial = partial, tables = tables, notes = notes }
   end,
 }

@@ -67,7 +67,9 @@ local function draw(steps, rows)
         x = "time",
         y = "waves",
         by = "se",
+        apart = true,
         unit = "cycles",
+        y_unit = "waves",
         title = prefix .. "on each shader engine, from its first launch",
       }
     )
@@ -80,6 +82,7 @@ local function draw(steps, rows)
         by = "kernel",
         stacked = true,
         unit = "cycles",
+        y_unit = "waves",
         title = prefix .. "on all traced engines, by kernel",
       }
     )

@@ -1,3 +1,4 @@
+local CAUSE_COLOURS = require "common.cause_colours"
 local cpu_states = require "svg.cpu_states"
 local difference = require "svg.difference"
 local sqtt = require "sqtt"
@@ -22,7 +23,7 @@ ${notes}<g id="legend">${legend}</g>
 <g id="controls" class="hidden">
 <text id="reset" class="hidden" x="${resetX}" y="26">Reset</text><text id="matched" x="${right}" y="48"></text>
 <foreignObject x="${searchX}" y="9" width="${searchWidth}" height="26"><input xmlns="http://www.w3.org/1999/xhtml"
- id="search" placeholder="Search (regular expression)" aria-label="Search" spellcheck="false"/></foreignObject>
+ id="search" placeholder="Search (text or pattern)" aria-label="Search" spellcheck="false"/></foreignObject>
 </g>
 <text id="details" x="${margin}" y="${detailsY}"></text><text id="figures" x="${margin}" y="${figuresY}"></text>
 <g id="frames" tabindex="0" data-margin="${margin}" data-width="${inner}" data-character="${character}">
@@ -47,27 +48,6 @@ local STATE_COLOURS = {
   ["on-CPU_[c]"] = cpu_states.ON,
   ["off-CPU_[o]"] = cpu_states.OFF,
 }
----The causes of elapsed time. Each unit has a hue, which is deeper for a wait than for a stall.
-local CAUSE_COLOURS = {
-  ["matrix_[c]"] = "#f2694b",
-  ["vector_issue_[c]"] = "#f59547",
-  ["memory_issue_[c]"] = "#f7c04a",
-  ["scratch_issue_[c]"] = "#e8a798",
-  ["lds_issue_[c]"] = "#f5d98a",
-  ["scalar_memory_issue_[c]"] = "#e0b070",
-  ["other_issue_[c]"] = "#f8c9a0",
-  ["memory_wait_[o]"] = "#5b9bf0",
-  ["memory_stall_[o]"] = "#a9cff7",
-  ["scratch_wait_[o]"] = "#a583f0",
-  ["scratch_stall_[o]"] = "#d9c9fa",
-  ["lds_wait_[o]"] = "#36bfc9",
-  ["lds_stall_[o]"] = "#9fe6ea",
-  ["scalar_memory_wait_[o]"] = "#3fb59a",
-  ["scalar_memory_stall_[o]"] = "#a8dccd",
-  ["vector_stall_[o]"] = "#7fd6a4",
-  ["other_wait_[o]"] = "#8fb0c4",
-  ["other_stall_[o]"] = "#b4c8d6",
-}
 local STATE_NAMES = {}
 for name in pairs(STATE_COLOURS) do
   STATE_NAMES[#STATE_NAMES + 1] = name
@@ -83,7 +63,7 @@ local function colour(name, has_states)
     hash = (hash ~ name:byte(i)) * 16777619 & 0xFFFFFFFF
   end
   hash = (hash ~ hash >> 15) * 2246822519 >> 8
-  local fixed = STATE_COLOURS[name] or CAUSE_COLOURS[name]
+  local fixed = STATE_COLOURS[name] or CAUSE_COLOURS[name:match "^(.*)_%[[co]%]$"]
   if fixed or name:find "^%[.*%]$" or name:find "^%-%-?$" then
     return fixed or "#d6d3d1"
   elseif name:find "_%[o%]$" then
@@ -225,7 +205,7 @@ end
 ---@type sqtt.Report
 return {
   summary = "An interactive flame graph in one SVG file",
-  description = "Hover for figures, click to zoom, press / to search with a regular expression, and Escape to reset.\n"
+  description = "Hover for figures, click to zoom, press / to search for text or a pattern, and Escape to reset.\n"
     .. "Without a mouse, Tab reaches the frames, the arrows move among them, and Enter zooms.",
   uses = { "profile" },
   options = {

@@ -85,11 +85,11 @@ return {
       summary[column.name] = costs:sum(column.name) or sqtt.json.null
       partial[#partial + 1] = column.partial and costs:sum(column.name) and column.name or nil
     end
+    local columns = { "line", "cause", "hits", "blocked", "hidden", "exposed", "text", "waits_for" }
+    columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
     if options.format == "text" then
-      local columns = { "line", "cause", "hits", "blocked", "hidden", "exposed", "text", "waits_for" }
       tables.causes = causes:select("cause", "blocked", "blocked_share", "stall", "exposed"):sort "-blocked"
-      columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
-      rows, tables.links = rows:select(columns), nil
+      tables.links = nil
     end
 
     local notes = capture:instruction_gaps()
@@ -100,6 +100,6 @@ return {
     notes[#notes + 1] = #links:where { recorded = false } > 0
         and "Links that are not recorded were reconstructed from the wait counters."
       or nil
-    return { rows = rows, summary = summary, partial = partial, tables = tables, notes = notes }
+    return { rows = rows, columns = columns, summary = summary, partial = partial, tables = tables, notes = notes }
   end,
 }

@@ -25,9 +25,11 @@ local plot = {}
 ---@field by? string The column that names the series.
 ---@field title? string
 ---@field unit? string Of `x`, such as "cycles" or "ns".
+---@field y_unit? string Of `y`, such as "waves".
 ---@field from? number Where the axis starts; by default the first time.
 ---@field to? number Where it ends; by default the last.
 ---@field stacked? boolean Draw the series as areas, one on another.
+---@field apart? boolean Give each series a row of its own, on one scale. More than twelve lines get that anyway.
 ---@field percent? boolean The values are fractions.
 ---@field limit? { value: number, name: string } A level to mark.
 ---@field height? integer Of the area, in pixels.
@@ -74,11 +76,22 @@ end
 ---@param spec sqtt.SeriesPlot
 ---@return sqtt.Panel
 function plot.series(spec)
-  return panel(
-    "series",
-    spec,
-    { "rows", "x", "y", "by", "title", "unit", "from", "to", "stacked", "percent", "limit", "height" }
-  )
+  return panel("series", spec, {
+    "rows",
+    "x",
+    "y",
+    "by",
+    "title",
+    "unit",
+    "y_unit",
+    "from",
+    "to",
+    "stacked",
+    "apart",
+    "percent",
+    "limit",
+    "height",
+  })
 end
 
 ---The slices and flows of a Timeline.

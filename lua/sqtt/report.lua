@@ -11,7 +11,8 @@ local FORMAT_OF_ENDING =
 local FORMATS = { text = true, csv = true, json = true, jsonl = true, markdown = true }
 local DECLARATION_KEYS =
   { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "name" }
-local RESULT_KEYS = { "rows", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
+local RESULT_KEYS =
+  { "rows", "columns", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
 local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
 
 ---@param value any

@@ -1,9 +1,9 @@
 // What makes the flame graph interactive. Names reach it only through the DOM, as text.
 /** @type {(id: string) => any} */
 const byId = (id) => document.getElementById(id);
-const { margin, width, character } = Object.fromEntries(
-  Object.entries(byId("frames").dataset).map(([key, value]) => [key, Number(value)]),
-);
+// It also holds the zoom and the search, so that a copy of the graph opens as it was left.
+const settings = byId("frames").dataset;
+const [margin, width, character] = [settings.margin, settings.width, settings.character].map(Number);
 /** @typedef {{group: Element, rect: Element, label: Element, start: number, size: number, depth: number,
  *   name: string, figures: string}} Frame */
 /** @type {Frame[]} */
@@ -65,27 +65,37 @@ function matchedShare(matches, within) {
   return `${((100 * sum) / within.size).toFixed(1)}%`;
 }
 
+/**
+ * Names are full of brackets, so the text is a pattern only if no name holds it as it is.
+ * @type {(text: string) => Frame[] | undefined} Nothing for a faulty pattern.
+ */
+function find(text) {
+  const named = text ? boxes.slice(1) : [];
+  const literal = named.filter((frame) => frame.name.toLowerCase().includes(text.toLowerCase()));
+  if (literal.length) return literal;
+  try {
+    const pattern = new RegExp(text, "i");
+    return named.filter((frame) => pattern.test(frame.name));
+  } catch {
+    return undefined;
+  }
+}
+
 function search() {
   const text = byId("search").value;
-  let pattern = null;
-  let verdict = "";
-  try {
-    pattern = text && new RegExp(text);
-  } catch {
-    verdict = "Not a regular expression";
-  }
-  const matches = boxes.filter((frame) =>
-    frame.group.classList.toggle("match", Boolean(pattern && frame.depth > 0 && pattern.test(frame.name))),
-  );
-  if (pattern) {
+  const matches = find(text);
+  const found = new Set(matches);
+  for (const frame of boxes) frame.group.classList.toggle("match", found.has(frame));
+  let verdict = matches ? "" : "Not a regular expression";
+  if (text && matches) {
     verdict = `Matched: ${matchedShare(matches, boxes[0])}`;
     if (zoomed.depth > 0) verdict += ` of all, ${matchedShare(matches, zoomed)} of this view`;
   }
   byId("matched").textContent = verdict;
   byId("reset").classList.toggle("hidden", !text && zoomed.depth === 0);
-  // A page that embeds the graph keeps these in its address, and hands them back as the frame's name.
-  if (parent !== window)
-    parent.postMessage({ zoom: boxes.indexOf(zoomed) || undefined, search: text || undefined }, "*");
+  byId("search").setAttribute("value", text);
+  Object.assign(settings, { zoom: boxes.indexOf(zoomed) || "", search: text });
+  if (parent !== window) parent.postMessage({ zoom: settings.zoom, search: text }, "*");
 }
 
 function reset() {
@@ -143,8 +153,11 @@ document.addEventListener("keydown", (event) => {
 });
 byId("controls").classList.remove("hidden");
 describe();
-const earlier = new URLSearchParams(window.name);
-if (earlier.has("zoom") || earlier.has("search")) {
-  byId("search").value = earlier.get("search") ?? "";
-  zoom(boxes[Number(earlier.get("zoom"))] ?? boxes[0]);
+// A page that embeds the graph asks for it as it is now, to save that.
+addEventListener("message", ({ source, ports }) => {
+  if (source === parent) ports[0]?.postMessage(new XMLSerializer().serializeToString(byId("frames").ownerSVGElement));
+});
+if (settings.zoom || settings.search) {
+  byId("search").value = settings.search ?? "";
+  zoom(boxes[Number(settings.zoom)] ?? boxes[0]);
 }

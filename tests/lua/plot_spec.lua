@@ -33,6 +33,31 @@ describe("a plot", function()
     end
   end)
 
+  it("carries each series' own values, stacked or not, and an axis that reaches past them", function()
+    local rows = { { 0, 3, "a" }, { 5, 7, "a" }, { 0, 2, "b" }, { 10, 2, "b" } }
+    for _, stacked in ipairs { false, true } do
+      local spec = { x = "time", y = "value", by = "name", y_unit = "waves", stacked = stacked }
+      spec.rows = sqtt.table(rows, { "time", "value", "name" })
+      local picture = drawn(sqtt.plot.series(spec))
+      local width = tonumber(picture:match 'data%-area="%S+ %S+ (%d+)')
+      assert.equal(("0:3 %d:7 %d:"):format(width // 2, width), picture:match 'data%-name="a" data%-values="([^"]*)')
+      assert.equal(("0:2 %d:"):format(width), picture:match 'data%-name="b" data%-values="([^"]*)')
+      assert.matches(stacked and 'class="tick">10<' or 'class="tick">7<', picture)
+      assert.matches(">waves<", picture)
+    end
+  end)
+
+  it("never gives two series in one area the same colour", function()
+    local rows = {}
+    for i = 1, 20 do
+      rows[i] = { 0, 1, i }
+    end
+    local spec = { rows = sqtt.table(rows, { "time", "value", "se" }), x = "time", y = "value", by = "se", to = 9 }
+    assert.equal(20, count(drawn(sqtt.plot.series(spec)), "data%-area"))
+    spec.stacked = true
+    assert.matches('data%-name="9 others" data%-values="0:9 ', drawn(sqtt.plot.series(spec)))
+  end)
+
   it("tells an unknown cell or bar from one of zero", function()
     local rows = sqtt.table({ { 0, 0, 5 }, { 0, 1, 0 }, { 1, 0 } }, { "se", "cu", "waves" })
     local picture = drawn(sqtt.plot.grid { rows = rows, row = "se", column = "cu", value = "waves" })

@@ -30,6 +30,7 @@
 ---What `run` can return in place of a bare Table.
 ---@class sqtt.Result
 ---@field rows? sqtt.Table The main table.
+---@field columns? string[] Those of `rows` that text shows, and a page shows first, in their order; by default all.
 ---@field summary? table<string, any> Totals. Use `sqtt.json.null` for one that is missing.
 ---@field partial? string[] The names in `summary` that are partial sums.
 ---@field tables? table<string, sqtt.Table> Further tables. CSV has only the main one.

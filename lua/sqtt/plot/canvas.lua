@@ -35,10 +35,11 @@ text { font: 12px system-ui, sans-serif; fill: #1c1917; white-space: pre }
 .title { font-size: 17px; font-weight: 600 } .heading { font-size: 13px; font-weight: 600 }
 .faint, .tick, .middle { fill: #57534e } .end, .tick { text-anchor: end } .middle, .cell, .light { text-anchor: middle }
 .inside, .cell, .light { font-size: 11px; pointer-events: none } .light { fill: #fff }
+.paper { fill: #fffdf9 } .rule { stroke: #e2dedb } .axis { stroke: #a8a29e } .ink { stroke: #1c1917 }
 </style>
 <defs><pattern id="unknown" width="6" height="6" patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
 <rect width="6" height="6" fill="#f5f5f4"/><rect width="1.5" height="6" fill="#c7c2bd"/></pattern></defs>
-<rect width="100%%" height="100%%" fill="#fffdf9"/>
+<rect width="100%%" height="100%%" class="paper"/>
 ]]
 
 Canvas.UNKNOWN = "url(#unknown)"
@@ -48,6 +49,8 @@ Canvas.UNKNOWN = "url(#unknown)"
 local function safe(text)
   return core.escape.xml(core.escape.terminal(tostring(text)))
 end
+
+Canvas.safe = safe
 
 ---@param width integer
 ---@param title string
@@ -102,6 +105,21 @@ function Canvas:rect(box, fill, tip)
     fill,
     ending
   )
+end
+
+---@param path string
+---@param is_axis? boolean
+function Canvas:rule(path, is_axis)
+  self:add('<path d="%s" class="%s"/>', path, is_axis and "axis" or "rule")
+end
+
+---What an upright axis counts, above it.
+---@param unit string?
+function Canvas:unit(unit)
+  if unit then
+    self:text(MARGIN, self.y + 6, unit, "faint")
+  end
+  self:advance(unit and LINE or 0)
 end
 
 ---@param title string?
@@ -181,7 +199,7 @@ end
 ---@param area sqtt.internal.Area
 ---@param unit string?
 function Canvas:time_axis(area, unit)
-  local ticks, step = Canvas.ticks(area.from, area.to, area.width / 120)
+  local ticks, step = Canvas.ticks(area.from, area.to, area.width / 85)
   local divisor = 1
   for _, known in ipairs(unit == "ns" and TIME_UNITS or {}) do
     if unit == "ns" and step * 10 >= known[1] then
@@ -192,11 +210,11 @@ function Canvas:time_axis(area, unit)
   for _, tick in ipairs(ticks) do
     local x = area.left + (tick - area.from) / (area.to - area.from) * area.width
     if step >= 1 or tick % 1 == 0 then
-      self:add('<path d="M%.1f %.1fV%.1f" stroke="#e2dedb"/>', x, area.top, bottom + 4)
+      self:rule(("M%.1f %.1fV%.1f"):format(x, area.top, bottom + 4))
       self:text(x, bottom + 17, Canvas.tick_label(tick / divisor, step / divisor), "middle")
     end
   end
-  self:text(area.left - 24, bottom + 17, unit or "", "tick")
+  self:text(area.left - 28, bottom + 17, unit or "", "tick")
   self.y = bottom + 24
 end
 

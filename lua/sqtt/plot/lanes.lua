@@ -104,13 +104,13 @@ local function draw_flows(canvas, flows, by_track, place)
     if from and to then
       local x, y = LEFT + place(to_time), to.y + (to.y > from.y and 1 or ROW - 1)
       canvas:add(
-        '<path d="M%.1f %.1fL%.1f %.1f" stroke="#1c1917" opacity="0.4"/>',
+        '<path d="M%.1f %.1fL%.1f %.1f" class="ink" opacity="0.4"/>',
         LEFT + place(time),
         from.y + ROW / 2,
         x,
         y
       )
-      canvas:add('<circle cx="%.1f" cy="%.1f" r="2" fill="#1c1917"/>', x, y)
+      canvas:add('<circle cx="%.1f" cy="%.1f" r="1.5" class="ink"/>', x, y)
     end
   end
 end

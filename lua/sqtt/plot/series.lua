@@ -1,68 +1,10 @@
 -- sqtt.plot.series
 local Canvas = require "sqtt.plot.canvas"
 local format = require "sqtt.format"
+local resample = require "sqtt.plot.resample"
 
-local LEFT, RIGHT, MOST_SERIES = 84, 40, 40
-
----@class sqtt.internal.Series
----@field name string
----@field sums number[] By pixel: the integral of its value,
----@field widths number[] how much of the pixel had one,
----@field peaks number[] and the greatest.
----@field x? number Of its last row, in pixels.
----@field y? number
-
----Lets the series' last value hold until `stop`. Gives true if that was for less than a pixel.
----@param series sqtt.internal.Series
----@param stop number
----@return boolean
-local function hold(series, stop)
-  local start, value, sums, widths, peaks = series.x, series.y, series.sums, series.widths, series.peaks
-  if not start or not value or stop <= start then
-    return false
-  end
-  -- This runs for every row, so it calls no function, and never compares an integer with a float, which is slow.
-  local edge = start // 1 + 1.0
-  for pixel = start // 1 | 0, -(-stop // 1) - 1 | 0 do
-    local width, peak = (stop < edge and stop or edge) - start, peaks[pixel]
-    if not peak then
-      sums[pixel], widths[pixel], peaks[pixel] = value * width, width, value
-    else
-      sums[pixel], widths[pixel], peaks[pixel] =
-        sums[pixel] + value * width, widths[pixel] + width, peak < value and value or peak
-    end
-    start, edge = edge, edge + 1.0
-  end
-  return stop - series.x < 1.0
-end
-
----@param spec sqtt.SeriesPlot
----@param area sqtt.internal.Area
----@return sqtt.internal.Series[] list, boolean is_aggregated
-local function resample(spec, area)
-  local list, by_name, is_aggregated = {}, {}, false
-  local scale, from, width = area.width / (area.to - area.from), area.from, area.width + 0.0
-  local only_name = not spec.by and spec.y
-  for _, x, y, name in spec.rows:each(spec.x, spec.y, spec.by or spec.x) do
-    name = only_name or name == nil and "(unknown)" or name
-    local series = by_name[name]
-    if not series then
-      local shown = type(name) == "number" and ("%s %s"):format(spec.by, name) or tostring(name)
-      series = { name = shown, sums = {}, widths = {}, peaks = {} }
-      by_name[name], list[#list + 1] = series, series
-    end
-    if x then
-      x = (x - from) * scale
-      x = x < 0.0 and 0.0 or x > width and width or x
-      is_aggregated = hold(series, x) or is_aggregated
-      series.x, series.y = x, y and y - y == 0 and y or nil
-    end
-  end
-  for _, series in ipairs(list) do
-    hold(series, area.width)
-  end
-  return list, is_aggregated
-end
+local LEFT, RIGHT, MOST_SERIES = 84, 56, 40
+local TALLEST_STRIP, LOWEST_STRIP, STRIP_GAP, TICK_ROOM = 52, 13, 12, 12
 
 ---@param values number[] By pixel.
 ---@param area sqtt.internal.Area
@@ -88,54 +30,188 @@ local function path_of(values, area, place, is_filled)
   return table.concat(pieces)
 end
 
----Turns each series' sums into its `levels`: its means or, when stacked, those added to the ones below.
----@param list table[]
+---Colours would repeat, so the series that come last are stacked as one.
+---@param list sqtt.internal.Series[]
+local function join_last(list)
+  local others = { name = format.count(#list - Canvas.COLOURS + 1, "other"), sums = {}, widths = {}, peaks = {} }
+  for i = #list, Canvas.COLOURS, -1 do
+    for pixel, sum in pairs(table.remove(list, i).sums) do
+      others.sums[pixel] = (others.sums[pixel] or 0) + sum
+    end
+  end
+  list[Canvas.COLOURS] = others
+end
+
+---Gives each series its `means` and `levels`.
+---@param list sqtt.internal.Series[]
 ---@param is_stacked boolean?
 ---@param width integer
 ---@return number least, number most
 local function level_out(list, is_stacked, width)
   local least, most, below = 0.0, 0.0, {}
   for _, series in ipairs(list) do
-    local sums, widths, peaks = series.sums, series.widths, series.peaks
+    local sums, widths, peaks, means, levels = series.sums, series.widths, series.peaks, {}, {}
     for pixel = 0, width do
-      local sum = sums[pixel]
-      if sum then
-        local level = is_stacked and (below[pixel] or 0) + sum or sum / widths[pixel]
+      if sums[pixel] then
+        local mean = is_stacked and sums[pixel] or sums[pixel] / widths[pixel]
+        local level = is_stacked and (below[pixel] or 0) + mean or mean
         local top = not is_stacked and peaks[pixel] > level and peaks[pixel] or level
-        sums[pixel], below[pixel] = level, level
+        means[pixel], levels[pixel], below[pixel] = mean, level, level
         least, most = level < least and level or least, top > most and top or most
       end
     end
-    series.levels = sums
+    series.means, series.levels = means, levels
   end
   return least, most
+end
+
+---@class sqtt.internal.Scale
+---@field ticks number[] From the least value to the greatest.
+---@field labels string[]
+
+---@param spec sqtt.SeriesPlot
+---@param least number
+---@param most number
+---@param count number Of steps, at most.
+---@return sqtt.internal.Scale
+local function scale_of(spec, least, most, count)
+  most = math.max(most, spec.limit and spec.limit.value or most)
+  most = most > least and most or least + 1
+  local _, step = Canvas.ticks(least, most, count)
+  local ticks, labels = {}, {}
+  for multiple = math.floor(least / step + 1e-9), math.ceil(most / step - 1e-9) do
+    local tick = multiple * step
+    ticks[#ticks + 1] = tick
+    labels[#ticks] = spec.percent and Canvas.tick_label(100 * tick, 100 * step) .. "%" or Canvas.tick_label(tick, step)
+  end
+  return { ticks = ticks, labels = labels }
+end
+
+---Labels every tick, or only the two ends, or none: whichever has room.
+---@param canvas sqtt.internal.Canvas
+---@param area sqtt.internal.Area
+---@param scale sqtt.internal.Scale
+---@param is_strip boolean Then its name is on the left, and the labels on the right.
+---@return fun(value: number): number
+local function draw_scale(canvas, area, scale, is_strip)
+  local last = #scale.ticks
+  local least, most = scale.ticks[1], scale.ticks[last]
+  local function place(value)
+    return area.top + (most - value) / (most - least) * area.height
+  end
+  for i, tick in ipairs(scale.ticks) do
+    local is_labelled = area.height >= TICK_ROOM * ((i == 1 or i == last) and 2 or last - 1)
+    if is_labelled or tick == 0 then
+      canvas:rule(("M%d %.1fh%d"):format(area.left, place(tick), area.width), tick == 0)
+    end
+    if is_labelled then
+      local x = is_strip and area.left + area.width + 6 or area.left - 6
+      canvas:text(x, place(tick) + 4, scale.labels[i], is_strip and "faint" or "tick")
+    end
+  end
+  return place
+end
+
+---@param means number[]
+---@param width integer
+---@return string # "PIXEL:VALUE" for each pixel at which the value changes; a gap has no value
+local function readings_of(means, width)
+  local changes, mean, shown = {}, nil, ""
+  for pixel = 0, width do
+    if means[pixel] ~= mean then
+      mean = means[pixel]
+      local text = mean and (math.abs(mean) < 1000 and "%.4g" or "%.0f"):format(mean) or ""
+      changes[#changes + 1], shown = text ~= shown and pixel .. ":" .. text or nil, text
+    end
+  end
+  return table.concat(changes, " ")
+end
+
+---The `data-` attributes let a page say what is under the pointer.
+---@param canvas sqtt.internal.Canvas
+---@param area sqtt.internal.Area
+---@param spec sqtt.SeriesPlot
+---@param list sqtt.internal.Series[]
+---@param scale sqtt.internal.Scale
+---@param how { is_strip: boolean, shows_peaks: boolean }
+local function draw_area(canvas, area, spec, list, scale, how)
+  local place, is_filled = draw_scale(canvas, area, scale, how.is_strip), how.is_strip or spec.stacked or false
+  canvas:add(
+    '<g data-area="%d %.1f %d %.1f" data-times="%.17g %.17g" data-unit="%s" data-y-unit="%s"%s>',
+    area.left,
+    area.top,
+    area.width,
+    area.height,
+    area.from,
+    area.to,
+    Canvas.safe(spec.unit or ""),
+    Canvas.safe(spec.y_unit or ""),
+    spec.percent and ' data-percent=""' or ""
+  )
+  for i = #list, 1, -1 do
+    local series, colour = list[i], Canvas.colour(i)
+    if how.shows_peaks then
+      local peaks = path_of(series.peaks, area, place, false)
+      canvas:add('<path d="%s" fill="none" stroke="%s" opacity="0.3"/>', peaks, colour)
+    end
+    canvas:add(
+      '<path d="%s" %s data-name="%s" data-values="%s"/>',
+      path_of(series.levels, area, place, is_filled),
+      (is_filled and 'fill="%s"' or 'fill="none" stroke="%s" stroke-width="1.3"'):format(colour),
+      Canvas.safe(format.kernel(series.name, 60)),
+      readings_of(series.means, area.width)
+    )
+  end
+  canvas:add "</g>"
+  if spec.limit then
+    local y = place(spec.limit.value)
+    canvas:add('<path d="M%d %.1fh%d" class="ink" stroke-dasharray="5 4"/>', area.left, y, area.width)
+    canvas:text(area.left + area.width, y - 4, spec.limit.name, "tick")
+  end
 end
 
 ---@param canvas sqtt.internal.Canvas
 ---@param area sqtt.internal.Area
 ---@param spec sqtt.SeriesPlot
----@param least number
----@param most number
----@return fun(value: number): number
-local function draw_levels(canvas, area, spec, least, most)
-  most = math.max(most, spec.limit and spec.limit.value or most)
-  most = most > least and most + (most - least) * 0.06 or least + 1
-  local function place(value)
-    return area.top + (most - value) / (most - least) * area.height
+---@param list sqtt.internal.Series[]
+---@param shows_peaks boolean
+local function draw_together(canvas, area, spec, list, shows_peaks)
+  local least, most = level_out(list, spec.stacked, area.width)
+  local scale, legend = scale_of(spec, least, most, math.max(5, area.height / 24)), {}
+  canvas:unit(spec.y_unit)
+  area.top = canvas.y
+  canvas:time_axis(area, spec.unit)
+  draw_area(canvas, area, spec, list, scale, { is_strip = false, shows_peaks = shows_peaks })
+  for i, series in ipairs(spec.by and list or {}) do
+    legend[i] = { series.name, Canvas.colour(i) }
   end
-  local ticks, step = Canvas.ticks(least, most, area.height / 36)
-  for _, tick in ipairs(ticks) do
-    local label = spec.percent and Canvas.tick_label(100 * tick, 100 * step) .. "%" or Canvas.tick_label(tick, step)
-    canvas:add(
-      '<path d="M%d %.1fh%d" stroke="%s"/>',
-      area.left,
-      place(tick),
-      area.width,
-      tick == 0 and "#a8a29e" or "#e2dedb"
+  canvas:legend(legend, LEFT)
+end
+
+---@param canvas sqtt.internal.Canvas
+---@param area sqtt.internal.Area
+---@param spec sqtt.SeriesPlot
+---@param list sqtt.internal.Series[]
+---@param shows_peaks boolean
+local function draw_apart(canvas, area, spec, list, shows_peaks)
+  local least, most = level_out(list, false, area.width)
+  local pitch = math.max(LOWEST_STRIP, math.min(TALLEST_STRIP + STRIP_GAP, 2 * area.height // #list))
+  local scale, gap = scale_of(spec, least, most, 5), pitch >= 2 * TICK_ROOM + STRIP_GAP and STRIP_GAP or 2
+  canvas:unit(
+    ("%s to %s%s, in each row"):format(
+      scale.labels[1],
+      scale.labels[#scale.labels],
+      spec.y_unit and " " .. spec.y_unit or ""
     )
-    canvas:text(area.left - 6, place(tick) + 4, label, "tick")
+  )
+  local top = canvas.y
+  area.top, area.height = top, #list * pitch - gap
+  canvas:time_axis(area, spec.unit)
+  for i, series in ipairs(list) do
+    area.top, area.height = top + (i - 1) * pitch, pitch - gap
+    canvas:text(LEFT - 6, area.top + area.height / 2 + 4, series.name, "end", LEFT - 8)
+    draw_area(canvas, area, spec, { series }, scale, { is_strip = true, shows_peaks = shows_peaks })
   end
-  return place
 end
 
 ---@param canvas sqtt.internal.Canvas
@@ -155,29 +231,12 @@ return function(canvas, spec)
     to = math.max(to, from + 1),
   }
   local all, is_aggregated = resample(spec, area)
-  local list = table.move(all, 1, math.min(#all, MOST_SERIES), 1, {})
-  local place = draw_levels(canvas, area, spec, level_out(list, spec.stacked, area.width))
-  canvas:time_axis(area, spec.unit)
-  local legend, shows_peaks = {}, is_aggregated and not spec.stacked and #list <= Canvas.COLOURS
-  for i = #list, 1, -1 do
-    local series, colour = list[i], Canvas.colour(i)
-    if shows_peaks then
-      canvas:add(
-        '<path d="%s" fill="none" stroke="%s" opacity="0.3"/>',
-        path_of(series.peaks, area, place, false),
-        colour
-      )
-    end
-    local paint = spec.stacked and 'fill="%s"' or 'fill="none" stroke="%s" stroke-width="1.3"'
-    canvas:add('<path d="%s" ' .. paint .. "/>", path_of(series.levels, area, place, spec.stacked or false), colour)
-    legend[i] = { series.name, colour }
+  if spec.stacked and #all > Canvas.COLOURS then
+    join_last(all)
   end
-  if spec.limit then
-    local y = place(spec.limit.value)
-    canvas:add('<path d="M%d %.1fh%d" stroke="#1c1917" stroke-dasharray="5 4"/>', area.left, y, area.width)
-    canvas:text(area.left + area.width, y - 4, spec.limit.name, "tick")
-  end
-  canvas:legend(spec.by and legend or {}, LEFT)
+  local list, shows_peaks = table.move(all, 1, math.min(#all, MOST_SERIES), 1, {}), is_aggregated and not spec.stacked
+  local draw = not spec.stacked and #list > (spec.apart and 1 or Canvas.COLOURS) and draw_apart or draw_together
+  draw(canvas, area, spec, list, shows_peaks)
   if is_aggregated then
     local each = format.number((area.to - area.from) / area.width) .. (spec.unit and " " .. spec.unit or "")
     canvas:note(

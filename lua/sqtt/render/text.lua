@@ -170,12 +170,13 @@ function text.write(out, result, layout)
     out:write(separator)
     separator = "\n"
   end
+  local rows = result.rows and result.columns and result.rows:select(result.columns) or result.rows
   if result.text then
     begin_section()
-    result.text(out, result.rows)
-  elseif result.rows then
+    result.text(out, rows)
+  elseif rows then
     begin_section()
-    text.write_table(out, result.rows, layout.top)
+    text.write_table(out, rows, layout.top)
   end
   for _, name in ipairs(result.text and {} or runtime.sorted_keys(result.tables)) do
     begin_section()

@@ -1,0 +1,27 @@
+-- The causes of elapsed time. Work is warm. Of the rest, each unit has a hue, deeper for a wait than for a stall.
+---@type table<string, string>
+return {
+  matrix = "#f2694b",
+  vector_issue = "#f59547",
+  memory_issue = "#f7c04a",
+  scratch_issue = "#e8a798",
+  lds_issue = "#f5d98a",
+  scalar_memory_issue = "#e0b070",
+  other_issue = "#f8c9a0",
+  memory_wait = "#5b9bf0",
+  memory_stall = "#a9cff7",
+  scratch_wait = "#a583f0",
+  scratch_stall = "#d9c9fa",
+  lds_wait = "#36bfc9",
+  lds_stall = "#9fe6ea",
+  scalar_memory_wait = "#3fb59a",
+  scalar_memory_stall = "#a8dccd",
+  vector_stall = "#7fd6a4",
+  other_wait = "#8fb0c4",
+  other_stall = "#b4c8d6",
+  vector_wait = "#56b884",
+  barrier = "#9d9ff5",
+  idle = "#cfe3e8",
+  ending = "#c5b8e8",
+  unknown = "#d6d3d1",
+}
