@@ -2,6 +2,7 @@ local elapsed = require "common.elapsed"
 local limits = require "common.limits"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
+local wants_page = require "common.wants_page"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 
@@ -214,10 +215,11 @@ end
 return {
   summary = "Variants of a kernel side by side, fastest first",
   description = "sqttlua compare A B C... Each input is a variant, and its dispatches of one kernel are repeats.\n"
-    .. "-o X.svg draws them, and -o X.md writes a table for a pull request.",
+    .. "-o X.html writes a page with their main loops, X.svg a plot, and X.md a table for a pull request.",
   uses = { "table" },
+  options = { format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "html" } } },
   inputs = "none",
-  run = function(inputs, options)
+  run = function(inputs, options, out)
     if type(inputs) ~= "table" or not inputs[1] then
       sqtt.fail("compare needs inputs: a capture of each variant", 2)
     end
@@ -235,21 +237,26 @@ return {
       "Shares are of the traced SIMDs' time. Waves for each SIMD are the most that were seen. Without \z
       code objects, registers are the highest that the code names."
     local best = measured[1].change and measured[1] or {}
-    return {
+    local result = {
       rows = rows,
       tables = { warnings = warnings },
       summary = { variants = #rows, best = best.input or null, best_cycles = best.elapsed_cycles or null },
       notes = notes,
-      text = function(out, shown)
-        sqtt.emit("text", for_people(shown), out, { top = #shown })
+      text = function(target, shown)
+        sqtt.emit("text", for_people(shown), target, { top = #shown })
       end,
-      markdown = function(out, shown)
-        out:write(best.input and ("**%s** is the fastest.\n\n"):format(sqtt.escape.markdown(best.input)) or "")
-        sqtt.emit("markdown", { rows = for_people(shown), notes = notes }, out)
+      markdown = function(target, shown)
+        target:write(best.input and ("**%s** is the fastest.\n\n"):format(sqtt.escape.markdown(best.input)) or "")
+        sqtt.emit("markdown", { rows = for_people(shown), notes = notes }, target)
       end,
       plot = function()
         return draw(rows, #rows > input_count)
       end,
     }
+    if wants_page(options) then
+      require("html.comparison").write_variants(out, result, sqtt.open_options(options))
+      return { written = true }
+    end
+    return result
   end,
 }

@@ -5,6 +5,7 @@ local main_loops = require "diff.main_loops"
 local measure = require "diff.measure"
 local sqtt = require "sqtt"
 local verdict = require "diff.verdict"
+local wants_page = require "common.wants_page"
 local writing = require "diff.writing"
 
 local KINDS = { "causes", "kernels", "scopes", "loops", "classes", "lines", "commands", "frames", "leaves" }
@@ -126,7 +127,7 @@ return {
     by address.\n"
     .. "Thread traces without markers are compared by elapsed time, and spread is the range of repeated dispatches.\n"
     .. "Otherwise it is the standard deviation between waves. It and change are fractions of the value before.\n"
-    .. "-o X.svg draws a differential flame graph, and -o X.folded writes `stack before after` lines.",
+    .. "-o X.html writes a page, X.svg a differential flame graph, and X.folded `stack before after` lines.",
   uses = { "table" },
   inputs = "separate",
   options = {
@@ -150,7 +151,7 @@ return {
       value = "[NAME=]N%",
       help = "exit with status 3 if the total, or the item of that name, such as 'main loop', grew by more",
     },
-    format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "folded" } },
+    format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "folded", "html" } },
     metric = { shared = true },
     per = {
       choices = { "elapsed", "total", "wave", "iteration", "call" },
@@ -216,6 +217,14 @@ return {
     end
     local result =
       { rows = rows, tables = tables, summary = summary, partial = partial, notes = notes, failed = failed }
+    if wants_page(options) then
+      local function draw(target)
+        write_stacks(before, after, plan, total.change, "svg", target)
+      end
+      local difference = { captures = captures, options = options, result = result, kinds = kinds, draw = draw }
+      require("html.comparison").write_diff(out, difference)
+      return { written = true, failed = failed }
+    end
     result.text, result.markdown =
       writing.report(result, kinds, options, false), writing.report(result, kinds, options, true)
     return result

@@ -1,14 +1,15 @@
-local Store = require "html.store"
+local dispatches_view = require "html.dispatches"
 local filters_waves = require "common.filters_waves"
-local host = require "common.host"
 local sqtt = require "sqtt"
 local views = require "html.views"
 local workspace_of = require "html.workspace"
+local write_page = require "html.frame"
 
-local SCRIPTS = { "elements", "data", "grid", "reports", "timeline", "projections", "workspace", "main" }
+local count = sqtt.format.count
+
 local REPORTS = {
-  { "elapsed", "Elapsed" },
   { "hotspots", "Hotspots" },
+  { "waits", "Waits" },
   { "loops", "Loops" },
   { "matrix", "Matrix unit" },
   { "scopes", "Scopes" },
@@ -17,8 +18,9 @@ local REPORTS = {
   { "activity", "Activity" },
   { "counters", "Counters" },
 }
+local SAMPLE_COLUMNS = { "samples", "share", "issued", "stalled", "reason", "kind", "text", "source" }
 local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-shader-engine-mask or a larger launch."
-local NO_HOST_TRACE = "There is no host-side trace; rocprofv3 --kernel-trace --hip-trace collects one."
+local NEEDS_WHOLE = "The evidence is about whole folders, and this page was written with a filter on waves."
 
 ---@class html.Page
 ---@field store html.Store
@@ -27,20 +29,43 @@ local NO_HOST_TRACE = "There is no host-side trace; rocprofv3 --kernel-trace --h
 ---@field budget integer What is left of it.
 ---@field left_out integer
 
+---The longest of each kernel come before its repeats.
+---@param capture sqtt.Capture
+---@param most integer
+---@return string[] names, integer left_out
+local function choose_domains(capture, most)
+  local domains = capture:domains():where({ thread_trace = true }):select "domain"
+  if #domains <= most then
+    return domains:values "domain", 0
+  end
+  local times = capture:kernel_times():group {
+    by = "domain",
+    cycles = { "max", "elapsed_cycles" },
+    kernel = { "max_by", "kernel", "elapsed_cycles" },
+  }
+  local repeats = {}
+  local ranked = domains:join(times, "domain", { keep_unmatched = true }):sort("-cycles"):derive("rank", function(row)
+    local kernel = row.kernel or ""
+    repeats[kernel] = (repeats[kernel] or 0) + 1
+    return repeats[kernel]
+  end)
+  return domains:where({ domain = ranked:sort("rank"):head(most):values "domain" }):values "domain", #domains - most
+end
+
 ---@param page html.Page
 ---@param capture sqtt.Capture Of one domain.
 ---@param budget integer
 ---@return table[]
 local function views_of_domain(page, capture, budget)
-  local store, options = page.store, page.options
+  local store = page.store
   local summary, flames = views.of_stacks(store, capture, page.sample_graphs, capture.options.regions ~= nil)
-  local data, left_out, spent = workspace_of(capture, store, budget, options.source)
+  local data, left_out, spent = workspace_of(capture, store, budget, page.options.source)
   page.budget, page.left_out = page.budget - spent, page.left_out + left_out
   local trace =
     { id = "trace", title = "Trace", kind = "trace", absence = NO_WAVES, blob = data and store:put_json(data) }
-  local list = { summary, trace, flames }
+  local list = { summary, views.of_elapsed(store, capture), trace, flames }
   for _, report in ipairs(REPORTS) do
-    list[#list + 1] = views.of_result(store, report[1], report[2], sqtt.run(report[1], capture))
+    list[#list + 1] = views.of_result(store, report[1], report[2], sqtt.run(report[1], capture, { format = "text" }))
   end
   return list
 end
@@ -50,70 +75,76 @@ end
 ---@param has_domains boolean
 ---@return table[]
 local function views_of_capture(page, capture, has_domains)
-  local store, list = page.store, {}
+  local store, sections = page.store, page.options.section
+  local list = { dispatches_view(store, capture) }
   local function add(id, title, result)
     list[#list + 1] = views.of_result(store, id, title, result)
   end
-  add("samples", "PC samples", sqtt.run("samples", capture))
+  local samples = sqtt.run("samples", capture)
+  samples.columns = SAMPLE_COLUMNS
+  add("samples", "PC samples", samples)
   if not has_domains then
     local graphs = (page.sample_graphs[1].blob or page.sample_graphs[2].blob) and page.sample_graphs
       or views.draw_graphs(store, capture, { { "all", "All stacks", {} } })
     list[#list + 1] = { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(graphs) }
   end
-  local has_runs = #host.traced_runs(capture) > 0
-  add("dispatches", "Dispatches", has_runs and sqtt.run("dispatches", capture) or { notes = { NO_HOST_TRACE } })
-  local options = page.options
-  local needs_whole =
-    { notes = { "The evidence is about whole folders; write the page without filters, or run sqttlua check." } }
-  add("evidence", "Evidence", filters_waves(capture.options) and needs_whole or sqtt.run("check", capture))
-  for i, name in ipairs(type(options.section) == "string" and { options.section } or options.section or {}) do
+  local evidence = filters_waves(capture.options) and { notes = { NEEDS_WHOLE } } or sqtt.run("check", capture)
+  add("evidence", "Evidence", evidence)
+  for i, name in ipairs(type(sections) == "string" and { sections } or sections or {}) do
     add("section-" .. i, (name:gsub("^.*/", ""):gsub("%.lua$", "")), sqtt.run(name, capture))
   end
+  list[#list + 1] = views.of_reference(store)
   return list
 end
 
+---@param store html.Store
 ---@param capture sqtt.Capture
----@param out file*
 ---@param options table
-local function write_data(capture, out, options)
-  local store = Store.new(out)
+---@return table # the index
+local function fill(store, capture, options)
   local page = { store = store, options = options, budget = options.max_instructions, left_out = 0 }
   page.sample_graphs = views.draw_graphs(store, capture, views.SAMPLE_GRAPHS)
-  local names, domains = capture:domains():where({ thread_trace = true }):values "domain", {}
+  local names, left_out = choose_domains(capture, options.max_domains)
+  local index = { domains = {}, sources = {} }
+  local needs = {}
   for i, name in ipairs(names) do
+    needs[i] = { i, name, capture:view({ domain = { name } }):code():sum "hits" }
+  end
+  -- The smallest come first, so that the others get what they leave of their shares of the budget.
+  for turn, i, name in sqtt.table(needs, { "position", "name", "need" }):sort("need"):each() do
     local view = capture:view { domain = { name } }
-    domains[i] = { name = name, views = views_of_domain(page, view, page.budget // (#names - i + 1)) }
+    index.domains[i] = { name = name, views = views_of_domain(page, view, page.budget // (#names - turn + 1)) }
   end
-  local index = { domains = domains, views = views_of_capture(page, capture, names[1] ~= nil), warnings = {} }
-  index.sources = options.source and names[1] and capture:sources():group({ by = "path" }):values() or {}
-  for row in capture:diagnostics({ so_far = true }):where({ severity = "warning" }):rows() do
-    table.insert(index.warnings, ("%s (%s): %s"):format(row.name, sqtt.format.number(row.count), row.message))
+  index.views = views_of_capture(page, capture, names[1] ~= nil)
+  if options.source and names[1] then
+    index.sources = capture:view({ domain = names }):sources():group({ by = "path" }):values()
   end
-  store:put_json(index, "index")
-  if page.left_out > 0 then
-    sqtt.note(
-      ("the timeline leaves out the detail of %s; --max-instructions raises its budget"):format(
-        sqtt.format.count(page.left_out, "wave")
-      )
+  if left_out > 0 then
+    index.omission = ("The page leaves out %s, and shows the longest %d, of each kernel in turn."):format(
+      count(left_out, "domain"),
+      #names
     )
+    sqtt.note(("the page leaves out %s but for a row each; --max-domains shows more"):format(count(left_out, "domain")))
+  end
+  if page.left_out > 0 then
+    local waves = count(page.left_out, "wave")
+    sqtt.note(("the timeline leaves out the detail of %s; --max-instructions raises its budget"):format(waves))
   end
   if index.sources[1] then
-    sqtt.note(
-      ("the page holds copies of %s; --no-source leaves them out"):format(
-        sqtt.format.count(#index.sources, "source file")
-      )
-    )
+    sqtt.note(("the page holds copies of %s; --no-source leaves them out"):format(count(#index.sources, "source file")))
   end
+  return index
 end
 
 ---@type sqtt.Report
 return {
-  summary = "One page to explore and share a capture: timeline, instructions, source, flame graphs and reports",
+  summary = "One page to explore and share a capture: findings, timeline, instructions, source and reports",
   description = "Give -o FILE.html. The page opens from disk, with no server and no network.",
   uses = {},
   options = {
+    max_domains = { default = 12, type = "integer", least = 1, help = "the most domains that get views of their own" },
     max_instructions = {
-      default = 400000,
+      default = 1000000,
       type = "integer",
       least = 0,
       help = "the most instructions and marker records in the timeline; totals cover all",
@@ -126,16 +157,8 @@ return {
     if sqtt.type(capture) ~= "Capture" then
       sqtt.fail("html needs a Capture, not a " .. sqtt.type(capture))
     end
-    local script = {}
-    for i, name in ipairs(SCRIPTS) do
-      script[i] = sqtt.read_asset("html/page/" .. name .. ".js")
-    end
-    local parts =
-      { title = sqtt.escape.xml(options.title), version = sqtt.version, script = table.concat(script, "\n") }
-    parts.style = sqtt.read_asset "html/page/style.css"
-    local before, after = sqtt.read_asset("html/page/page.html"):match "^(.-)%${data}(.*)$"
-    out:write((before:gsub("%${(%a+)}", parts)))
-    write_data(capture, out, options)
-    out:write((after:gsub("%${(%a+)}", parts)))
+    write_page(out, options.title, function(store)
+      return fill(store, capture, options)
+    end)
   end,
 }

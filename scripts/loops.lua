@@ -7,7 +7,7 @@ return {
   summary = "The loops that waves ran: how often, how long an iteration takes, and their share of the cost",
   uses = { "table" },
   one_pass = true,
-  run = function(capture, options)
+  run = function(capture)
     local timings = capture:iterations():group {
       by = { "domain", "header" },
       median = { "median", "cycles" },

@@ -41,6 +41,8 @@ file(GLOB suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} report/t
 if(SQTTLUA_SANITIZERS)
   # These load the libraries into programs that are built without sanitizers, and one runs under valgrind.
   list(REMOVE_ITEM suites report/test_install.py report/test_release.py)
+  # These test the browsers more than the engine. The published captures meet the sanitizers in report/published.
+  list(REMOVE_ITEM suites browser/test_published.py browser/test_firefox.py)
 endif()
 if(SQTTLUA_SANITIZERS STREQUAL thread)
   list(FILTER suites INCLUDE REGEX "stack_model|markers|instructions|bad_input|compact|emitters")
@@ -55,10 +57,6 @@ endforeach()
 if(TEST report/release)
   set_tests_properties(report/release PROPERTIES COST 2000 TIMEOUT 2400)
 endif()
-if(TEST browser/html)
-  # It is long, so it starts early. The published captures meet the sanitizers in report/published.
-  set_tests_properties(browser/html PROPERTIES COST 1000)
-  if(SQTTLUA_SANITIZERS)
-    set_property(TEST browser/html APPEND PROPERTY ENVIRONMENT SQTTLUA_TEST_DATA=)
-  endif()
+if(TEST browser/published)
+  set_tests_properties(browser/published browser/firefox PROPERTIES COST 1000) # long, so they start early
 endif()

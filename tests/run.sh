@@ -7,8 +7,8 @@ build=${1:-build}
 [ $# -eq 0 ] || shift
 
 sh cmake/install-packages.sh libcmocka-dev lua5.4 lua-busted python3 python3-pexpect python3-selenium chromium \
-    chromium-driver libdevel-nytprof-perl valgrind git dpkg-dev file xz-utils time zsh groff-base parallel zstd locales \
-    clang-22 lld-22 llvm-22
+    chromium-driver firefox-esr libdevel-nytprof-perl valgrind git dpkg-dev file xz-utils time zsh groff-base \
+    parallel zstd locales clang-22 lld-22 llvm-22
 cmake -S . -B "$build" --log-level=WARNING -DSQTTLUA_TESTS=ON "$@"
 cmake --build "$build" --parallel "$(nproc)" >/dev/null
 

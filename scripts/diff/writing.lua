@@ -65,7 +65,7 @@ end
 
 ---@param result sqtt.Result
 ---@return string[] # the verdict, and the lines that qualify it
-local function headlines(result)
+function writing.headlines(result)
   local summary, is_partial = result.summary or {}, result.partial[1] ~= nil
   local lines =
     { summary.per == "elapsed" and elapsed_change(summary, result.partial) or cost_change(summary, is_partial) }
@@ -135,7 +135,7 @@ end
 function writing.report(result, kinds, options, is_markdown)
   local kernels = result.tables.kernels or result.summary.by == "kernel" and result.rows or {}
   return function(out, main)
-    for i, line in ipairs(headlines(result)) do
+    for i, line in ipairs(writing.headlines(result)) do
       local marked = i == 1 and "**" .. line:gsub(":", "**:", 1) or "\n" .. sqtt.escape.markdown(line)
       out:write(is_markdown and marked or line, "\n")
     end

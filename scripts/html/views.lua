@@ -1,8 +1,10 @@
 -- The views that are a report's result, or flame graphs.
+local COLOURS = require "common.cause_colours"
 local Store = require "html.store"
 local sqtt = require "sqtt"
+local summary_of = require "html.summary"
 
-local views = {}
+local views = { MOST_ROWS = 20000, PICTURE_WIDTH = 1100 }
 
 local GRAPHS = {
   { "markers", "By markers", { by = "markers" } },
@@ -16,57 +18,102 @@ views.SAMPLE_GRAPHS = {
   { "host-trap", "By host-trap samples", { by = "samples", sample_kind = "host-trap" } },
   { "stochastic", "By stochastic samples", { by = "samples", sample_kind = "stochastic" } },
 }
+local MATRIX_TYPES = {
+  { "f64", 64, "IEEE 754 double precision" },
+  { "f32", 32, "IEEE 754 single precision" },
+  { "xf32", 32, "f32, of whose mantissa the product uses 10 bits" },
+  { "f16", 16, "IEEE 754 half precision: 5 bits of exponent and 10 of mantissa" },
+  { "bf16", 16, "the upper half of an f32: 8 bits of exponent and 7 of mantissa" },
+  { "fp8", 8, "E4M3; the FNUZ form on CDNA 3, and the OCP form on CDNA 4 and RDNA 4" },
+  { "bf8", 8, "E5M2; likewise" },
+  { "f8f6f4", nil, "each input is fp8, bf8, fp6 (E2M3), bf6 (E3M2) or fp4 (E2M1), as cbsz and blgp say" },
+  { "i32", 32, "signed integer" },
+  { "i8", 8, "signed integer" },
+  { "iu8", 8, "integer; a modifier says for each input whether it is signed" },
+  { "iu4", 4, "likewise" },
+}
+
+---@param name string
+---@param rows sqtt.Table
+---@param columns? string[] Those that are shown at first.
+---@return table
+function views.named_table(name, rows, columns)
+  return { name = name, table = rows:head(views.MOST_ROWS), count = #rows, columns = columns }
+end
 
 ---@param store html.Store
 ---@param id string
 ---@param title string
 ---@param result sqtt.Result
+---@param more? table What else `Result` in page/reports.js can have.
 ---@return table
-function views.of_result(store, id, title, result)
-  local tables, names, row_count = {}, {}, result.rows and #result.rows or 0
+function views.of_result(store, id, title, result, more)
+  local tables, names = { result.rows and views.named_table("rows", result.rows, result.columns) }, {}
   for name in pairs(result.tables or {}) do
     names[#names + 1] = name
   end
   table.sort(names)
-  tables[1] = result.rows and { name = "rows", table = result.rows }
+  local row_count = tables[1] and tables[1].count or 0
   for _, name in ipairs(names) do
-    tables[#tables + 1], row_count = { name = name, table = result.tables[name] }, row_count + #result.tables[name]
+    tables[#tables + 1] = views.named_table(name, result.tables[name])
+    row_count = row_count + tables[#tables].count
   end
   local view = { id = id, title = title, kind = "report" }
   if row_count == 0 and (result.rows or not (result.summary or result.plot)) then
     view.absence = result.notes[1] and table.concat(result.notes, " ") or "The report has no rows."
     return view
   end
-  local plot = result.plot and Store.gather(function(out)
-    sqtt.plot.write(out, result.plot())
-  end)
-  view.blob = store:put_json {
-    tables = tables,
-    summary = result.summary or {},
-    partial = result.partial or {},
-    notes = result.notes,
-    failed = result.failed == true and "Its check failed." or result.failed or nil,
-    plot = plot and store:put(plot),
-  }
+  local data = more or {}
+  data.tables, data.summary, data.partial, data.notes = tables, result.summary or {}, result.partial or {}, result.notes
+  data.failed = result.failed == true and "Its check failed." or result.failed or nil
+  data.plot = result.plot
+    and store:put(Store.gather(function(out)
+      local figure = result.plot()
+      figure.width = figure.width or views.PICTURE_WIDTH
+      sqtt.plot.write(out, figure)
+    end))
+  view.blob = store:put_json(data)
+  return view
+end
+
+---@param store html.Store
+---@param capture sqtt.Capture Of one domain.
+---@return table
+function views.of_elapsed(store, capture)
+  local result = sqtt.run("elapsed", capture)
+  for _, group in ipairs { "source", "loop", "scope" } do
+    local rows = sqtt.run("elapsed", capture, { group = group }).rows --[[@as sqtt.Table]]
+    result.tables["by_" .. group] = #rows:where { [group] = { except = ("[no %s]"):format(group) } } > 0 and rows or nil
+  end
+  return views.of_result(store, "elapsed", "Elapsed time", result, { colours = COLOURS })
+end
+
+---@param store html.Store
+---@return table
+function views.of_reference(store)
+  local result = sqtt.run("isa", { "*" })
+  result.tables.matrix_types = sqtt.table(MATRIX_TYPES, { "type", "bits", "meaning" })
+  local view = views.of_result(store, "isa", "ISA reference", result)
+  view.kind = "reference"
   return view
 end
 
 ---@param store html.Store
 ---@param capture sqtt.Capture
 ---@param graphs table[]
----@return table[] drawn, table<string, sqtt.Profile> profiles
+---@return table[]
 function views.draw_graphs(store, capture, graphs)
-  local drawn, profiles = {}, {}
+  local drawn = {}
   for i, graph in ipairs(graphs) do
     local id, title, profile = graph[1], graph[2], capture:stacks(graph[3])
-    drawn[i], profiles[id] = { id = id, title = title, absence = table.concat(profile.notes, "; ") }, profile
+    drawn[i] = { id = id, title = title, absence = table.concat(profile.notes, "; ") }
     drawn[i].blob = profile:total() > 0
         and store:put(Store.gather(function(out)
-          sqtt.emit("svg", profile, out, { title = title })
+          sqtt.emit("svg", profile, out, { title = title, width = views.PICTURE_WIDTH })
         end))
       or nil
   end
-  return drawn, profiles
+  return drawn
 end
 
 ---@param store html.Store
@@ -77,36 +124,11 @@ end
 function views.of_stacks(store, capture, sample_graphs, has_regions)
   local graphs = { table.unpack(GRAPHS) }
   graphs[1] = has_regions and { "markers", "By regions", { by = "regions" } } or graphs[1]
-  local drawn, profiles = views.draw_graphs(store, capture, graphs)
+  local drawn = views.draw_graphs(store, capture, graphs)
   table.move(sample_graphs, 1, #sample_graphs, #drawn + 1, drawn)
-  local whole = profiles.states:total()
-  local states = profiles.states:frames():where({ name = { match = "_%[[co]%]$" } }):sort("-total", "name")
-  states = states:derive("share", function(row)
-    return row.total / whole
-  end)
-  local result, domain, null =
-    sqtt.run("summary", capture), capture:domains():select("launched", "traced")[1], sqtt.json.null
-  local engines = capture:waves():group { by = "se", start = { "min", "start" }, stop = { "max", "stop" } }
-  local span = engines:derive("span", function(row)
-    return row.stop and row.start and row.stop - row.start
-  end)
-  local summary = {
-    tables = { { table = result.rows }, { table = states } },
-    summary = {
-      cycles = result.summary.cycles,
-      span_cycles = span:max "span" or null,
-      waves_launched = domain.launched or null,
-      waves_traced = domain.traced,
-    },
-    partial = result.partial or {},
-    notes = { "The span is that of the longest engine.", table.unpack(result.notes) },
-  }
-  return { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(summary) }, {
-    id = "flames",
-    title = "Flame graphs",
-    kind = "flames",
-    blob = store:put_json(drawn),
-  }
+  -- The summary comes second, so that its warnings include what the graphs came across.
+  local summary = { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(summary_of(capture)) }
+  return summary, { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(drawn) }
 end
 
 return views

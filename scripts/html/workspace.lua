@@ -1,58 +1,25 @@
 -- The data of the trace workspace, for one domain.
-local Store = require "html.store"
+local COLOURS = require "common.cause_colours"
+local choose_waves = require "html.detail"
 local cu_names = require "common.cu_names"
 local sqtt = require "sqtt"
 
-local MOST_ACTIVITY_BINS, ACTIVITY_ROWS = 400, 6000
+local MOST_BINS, ALL_BINS = 400, 4000
 local ACTIVITY_CLASSES = { "any", "matrix", "valu", "vmem", "lds" }
+local WAVE = { "wave", "wave_id", "se", "cu", "simd", "slot", "start", "stop", "traced", "records" }
 
----Traced waves come first, engine by engine in the order of their launches, so that what is kept ran together.
----@param waves sqtt.Table
----@param budget integer
----@return string[] labels, integer left_out, integer spent
-local function choose_waves(waves, budget)
-  local labels, left_out, spent = {}, 0, 0
-  for _, label, instructions, records in waves:sort("-traced", "se", "start"):each("wave", "instructions", "records") do
-    local cost = (instructions or 0) + (records or 0)
-    if cost > 0 and spent + cost <= budget then
-      labels[#labels + 1], spent = label, spent + cost
-    elseif cost > 0 then
-      left_out = left_out + 1
-    end
+---@param ... string Columns; one with a + is stored as its changes.
+---@return table[]
+local function fields(...)
+  local list = {}
+  for i, name in ipairs { ... } do
+    list[i] = { column = name:match "[%w_]+", delta = name:find "^%+" and true }
   end
-  return labels, left_out, spent
-end
-
----@param instructions sqtt.Table
----@param labels string[]
----@return string bytes, integer count
-local function encode_instructions(instructions, labels)
-  local numbers, count = {}, 0
-  for i, label in ipairs(labels) do
-    numbers[label] = i
-  end
-  local message = {
-    {
-      1,
-      column = "wave",
-      map = function(label)
-        return numbers[label]
-      end,
-    },
-  }
-  for i, column in ipairs { "line", "time", "duration", "stall", "idle" } do
-    message[i + 1] = { i + 1, column = column }
-  end
-  local bytes = Store.gather(function(out)
-    count = sqtt.protobuf.encode_rows(instructions, message, function(chunk)
-      out:write(chunk)
-    end)
-  end)
-  return bytes, count
+  return list
 end
 
 ---@param code sqtt.Table
----@return sqtt.Table
+---@return sqtt.Table # the entries of the ISA reference, by the `mnemonic` that the code has
 local function reference_of(code)
   local entries = {}
   for _, opcode in code:where({ opcode = { missing = false } }):group({ by = "opcode" }):each() do
@@ -60,7 +27,8 @@ local function reference_of(code)
       entries[#entries + 1], entry.mnemonic = entry, opcode
     end
   end
-  return sqtt.table(entries, { "mnemonic", "architecture", "encoding", "opcode", "operands", "m", "n", "k", "cycles" })
+  local columns = { "mnemonic", "name", "architecture", "encoding", "opcode", "operands", "m", "n", "k", "cycles" }
+  return sqtt.table(entries, columns)
 end
 
 ---@param capture sqtt.Capture
@@ -73,58 +41,121 @@ local function with_samples(capture, code)
   return code:join(own:group { by = keys, samples = { "sum", "samples" } }, keys, { keep_unmatched = true })
 end
 
+---What the page has only of the chosen waves.
+---@param capture sqtt.Capture
+---@param store html.Store
+---@param chosen sqtt.Conditions
+---@param cause table A field.
+---@return table
+local function detail_of(capture, store, chosen, cause)
+  local stays, spans = capture:barriers(), fields("+wave_id", "+start", "cycles", "+line", "late_wave_id")
+  local arrivals = stays:where({ is_last = true }):select("group", "arrived"):rename { arrived = "last_arrived" }
+  spans[#spans + 1] = cause
+  return {
+    executed = store:put_columns(
+      capture:instructions():where(chosen),
+      fields("+wave_id", "+line", "+time", "duration", "stall", "idle", "cycles")
+    ),
+    retired = store:put_columns(
+      capture:dependencies():where(chosen):where { wait_time = { missing = false } },
+      fields("+wave_id", "+line", "+time", "+wait_line", "+wait_time")
+    ),
+    stays = store:put_columns(
+      stays:where(chosen):join(arrivals, "group", { keep_unmatched = true }),
+      fields("+wave_id", "+arrived", "+released", "+last_wave_id", "+last_arrived")
+    ),
+    spans = store:put_columns(capture:elapsed_spans():where(chosen), spans),
+    scopes = capture:scopes():where(chosen):select("wave_id", "name", "start", "stop", "depth"),
+    iterations = capture:iterations():where(chosen):group {
+      by = "header",
+      cycles = { "max", "cycles" },
+      start = { "max_by", "start", "cycles" },
+      wave_id = { "max_by", "wave_id", "cycles" },
+    },
+  }
+end
+
+---What the page has of all waves, in steps of time.
+---@param capture sqtt.Capture
+---@param store html.Store
+---@param waves sqtt.Table
+---@param cause table A field.
+---@return table
+local function overview_of(capture, store, waves, cause)
+  local place = { "se", "cu", "simd" }
+  local simds =
+    waves:where({ traced = true }):group { by = place, start = { "min", "start" }, stop = { "max", "stop" } }
+  local bins, step = math.max(1, math.min(MOST_BINS, ALL_BINS // math.max(#simds, 1))), 1
+  for _, start, stop in simds:each("start", "stop") do
+    step = math.max(step, start and stop and (stop - start) // bins + 1 or 1)
+  end
+  local charges = capture
+    :elapsed_spans({ step = step })
+    :group { by = { "se", "cu", "simd", "bin", "cause" }, cycles = { "sum", "cycles" } }
+  return {
+    step = step,
+    charges = store:put_columns(charges, { cause, table.unpack(fields("se", "cu", "simd", "+bin", "cycles")) }),
+    activity = capture
+      :activity({ bins = bins })
+      :where({ class = ACTIVITY_CLASSES })
+      :select("se", "cu", "simd", "class", "start", "stop", "busy"),
+    residency = store:put_columns(capture:occupancy { per = "cu" }, fields("se", "cu", "+time", "duration", "+waves")),
+  }
+end
+
 ---@param capture sqtt.Capture Of one domain.
 ---@param store html.Store
 ---@param budget integer Of instructions and marker records.
 ---@param with_source boolean
 ---@return table? data, integer left_out, integer spent
 return function(capture, store, budget, with_source)
-  local waves = capture
-    :waves()
-    :select("wave", "se", "cu", "simd", "slot", "kernel", "start", "stop", "traced", "instructions", "records")
-    :collect()
+  local waves = capture:waves():select("kernel", "instructions", table.unpack(WAVE)):collect()
+  local code = capture:code():collect()
   if #waves:where { start = { missing = false } } == 0 then
     return nil, 0, 0
   end
-  local labels, left_out, spent = choose_waves(waves, budget)
-  local chosen = left_out > 0 and { wave = labels[1] and labels or "" } or {}
-  local executed, count = encode_instructions(capture:instructions():where(chosen), labels)
-  local code = capture:code():collect()
-  local simds = #waves:where({ traced = true }):group { by = { "se", "cu", "simd" } }
-  local names, cu_name, domain = {}, cu_names(capture), capture:domains():select("domain")[1].domain
+  local longest = capture:elapsed_spans():group {
+    by = { "line", "cause" },
+    total = { "sum", "cycles" },
+    cycles = { "max", "cycles" },
+    wave_id = { "max_by", "wave_id", "cycles" },
+  }
+  local ids, left_out, spent = choose_waves(waves, longest, budget)
+  local causes = {}
+  local cause = {
+    column = "cause",
+    map = function(name)
+      local number = causes[name] or #causes + 1
+      causes[number], causes[name] = name, number
+      return number
+    end,
+  }
+  local names, cu_name, domain = {}, cu_names(capture), capture:domains():select("domain", "absent")[1]
   for _, cu in waves:group({ by = "cu" }):each() do
-    names[tostring(cu or "null")] = cu_name(domain, cu)
+    names[tostring(cu or "null")] = cu_name(domain.domain, cu)
   end
-  local bins = math.max(1, math.min(MOST_ACTIVITY_BINS, ACTIVITY_ROWS // math.max(simds, 1)))
-  return {
-    waves = waves,
+  local kernels, number = waves:group { by = "kernel" }, -1
+  kernels = kernels:derive("kernel_number", function()
+    number = number + 1
+    return number
+  end)
+  local data = {
+    waves = waves:join(kernels, "kernel"):select("kernel_number", table.unpack(WAVE)),
+    kernels = kernels,
+    main_loop = capture:loops():sort("-inside"):head(1):values("header")[1],
+    absent = domain.absent,
     cu_names = names,
     chains = capture:inline_chains():select("line", "location"),
-    detailed = labels,
-    executed = store:put(executed),
-    executed_count = count,
-    code = with_samples(capture, code):select(
-      "line",
-      "text",
-      "source",
-      "opcode",
-      "class",
-      "hits",
-      "cycles",
-      "stall",
-      "samples"
-    ),
+    code = with_samples(capture, code):select("line", "text", "opcode", "class", "hits", "cycles", "stall", "samples"),
     is_partial = code:is_partial "cycles",
     reference = reference_of(code),
-    links = capture:wait_links():select("line", "load", "load_text", "count"),
-    scopes = capture:scopes():where(chosen):select("wave", "name", "start", "stop", "depth"),
-    activity = capture
-      :activity({ bins = bins })
-      :where({ class = ACTIVITY_CLASSES })
-      :select("se", "cu", "simd", "class", "start", "stop", "busy"),
-    residency = capture:occupancy({ per = "cu" }):select("se", "cu", "time", "duration", "waves"),
     sources = with_source and capture:sources():select("path", "number", "text") or sqtt.table({}, { "path" }),
-  },
-    left_out,
-    spent
+    longest = longest,
+    detailed = ids,
+    detail = detail_of(capture, store, left_out > 0 and { wave_id = ids[1] and ids or -1 } or {}, cause),
+    overview = overview_of(capture, store, waves, cause),
+    causes = causes,
+    colours = COLOURS,
+  }
+  return data, left_out, spent
 end

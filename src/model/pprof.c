@@ -111,8 +111,10 @@ static void read_integers(Reader *reader, Chars sample, uint32_t number, Integer
 }
 
 static int64_t value_in(Reader *reader, const Integers *values, int type) {
-    reader->is_damaged |= type != NO_TYPE && values->items[type] > MAX_CYCLE;
-    return type == NO_TYPE || reader->is_damaged ? MISSING : (int64_t)values->items[type];
+    if (type == NO_TYPE || (size_t)type >= values->count)
+        return MISSING;
+    reader->is_damaged |= values->items[type] > MAX_CYCLE;
+    return reader->is_damaged ? MISSING : (int64_t)values->items[type];
 }
 
 static uint32_t node_of(Reader *reader, const Pprof *pprof, const Integers *locations, Profile *profile) {

@@ -2,7 +2,6 @@
 
 #include "base/files.h"
 #include "source/copies.h"
-#include "source/folder/totals.h"
 #include "source/raw_discovery.h"
 
 static bool fail_without_traces(const char *input, const Discovery *found, sqtt_error *err) {

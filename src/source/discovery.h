@@ -68,6 +68,8 @@ bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err
 bool discover_use_objects(Discovery *found, const Text *const *paths, size_t count, sqtt_error *err);
 /* Adds the code objects that lie directly in a folder as a new group, and sets *group if there are any. */
 bool discover_objects_in(Discovery *found, const char *folder, const Mount *mount, int *group, sqtt_error *err);
+/* Makes a domain of each code.json or stats CSV that belongs to no other, once all those are known. */
+bool discover_totals(Discovery *found, sqtt_error *err);
 /* A copy that lasts as long as it does; NULL if memory ran out. */
 const char *discovery_keep(Discovery *found, const char *string);
 void discovery_free(Discovery *found);

@@ -23,8 +23,9 @@ static bool can_join(const HostRun *run, const HostRun *own, FileKind kind) {
 static bool place_file(HostRuns *runs, HostRun own, const SideFile *file, IntMap *last_by_place) {
     uint64_t place = (uint64_t)own.folder->id << 32 | (own.prefix ? own.prefix->id : 0);
     uint64_t number = intmap_get(last_by_place, place);
-    if (number && can_join(&runs->items[number - 1], &own, file->kind))
-        return vec_push(&runs->items[number - 1].files, file);
+    HostRun *last = number ? &runs->items[number - 1] : NULL;
+    if (last && can_join(last, &own, file->kind))
+        return vec_push(&last->files, file);
     return vec_push(runs, own) && vec_push(&vec_last(runs)->files, file) &&
            intmap_put(last_by_place, place, runs->count);
 }

@@ -260,7 +260,7 @@ LoadedRun *run_load(HostRuns *runs, HostRun *run, const Text *kernel_filter, sqt
         if (!read_parts(runs, run - run->part, kernel_filter, err))
             return NULL;
     }
-    run->loaded->references++;
+    run->loaded->references++; // NOLINT(clang-analyzer-core.NullDereference): the run is one of the parts just read
     return run->loaded;
 }
 

@@ -58,6 +58,17 @@ class FlameGraph(BrowserTest):
         self.type_keys(Keys.ESCAPE)
         self.assertEqual((self.text_of("matched"), self.box("store").value_of_css_property("fill")), ("", plain))
 
+    def test_a_frames_own_name_matches_in_any_case_and_in_a_colour_of_its_own(self):
+        lines = "k;s_waitcnt vmcnt(0);barrier_[o] 1\nk;s_waitcnt vmcnt0;VALU_[o] 3\n[no source] 6\n"
+        self.sqttlua("svg", self.write("a.folded", lines), "-o", "graph.svg")
+        self.browser.get((self.folder / "graph.svg").as_uri())
+        fills = {rect.value_of_css_property("fill") for rect in self.browser.find_elements(By.TAG_NAME, "rect")}
+        self.type_keys("/")
+        for text, share in (("s_waitcnt vmcnt(0)", 10), ("valu", 30), ("vmcnt.?0", 40), ("[no source]", 60)):
+            self.type_keys(Keys.ESCAPE, text)
+            self.assertEqual(self.text_of("matched"), f"Matched: {share}.0%", text)
+        self.assertNotIn(self.box("[no source]").value_of_css_property("fill"), fills)
+
     def test_markup_in_a_name_stays_text(self):
         self.show("awkward-names")
         name = '<img src=x onerror=alert(1)> & "q"'

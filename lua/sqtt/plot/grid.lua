@@ -50,7 +50,7 @@ return function(canvas, spec)
       local share, text = value and most > 0 and math.max(0, value) / most or 0, format.number(value)
       local tip = ("%s, %s: %s"):format(
         label(spec.row, row),
-        label(spec.column, column),
+        spec.column .. " " .. tostring(column),
         value and text or spec.unknown or "unknown"
       )
       canvas:rect(

@@ -1,10 +1,16 @@
 // The embedded data: blobs of gzip in base 64, each unpacked when it is first needed.
+import { byId } from "./elements.js";
 
 /** @typedef {Record<string, any>} Row */
-/** @typedef {{name: string, type?: string, partial?: boolean}} Column */
+/** @typedef {{name: string, type?: string, partial?: boolean, style?: string}} Column */
 /** @typedef {{columns: Column[], rows: any[][]}} PackedTable */
+/** @typedef {{columns: {name: string, delta?: boolean}[], blob: string, count: number}} PackedColumns */
+/** @typedef {Record<string, Float64Array>} Columns A missing cell is NaN. */
 /** @typedef {{id: string, title: string, kind: string, blob?: string, absence?: string}} View */
 /** @typedef {{name: string, views: View[]}} Domain */
+/** @typedef {{domains: Domain[], views: View[], sources: string[], omission?: string}} Index */
+/** @typedef {{index: Index, view: View, domain?: Domain}} Context A view of the whole capture has no domain. */
+/** @typedef {{nodes: (Node | false | undefined)[], onShown?: () => void}} Content */
 
 /** @type {(id: string) => Promise<Uint8Array>} */
 async function unpackBytes(id) {
@@ -16,17 +22,38 @@ async function unpackBytes(id) {
 }
 
 /** @type {(id: string) => Promise<string>} */
-async function unpackText(id) {
+export async function unpackText(id) {
   return new TextDecoder().decode(await unpackBytes(id));
 }
 
-/** @type {(id: string) => Promise<any>} */
-async function unpackJson(id) {
+/** @type {(id?: string) => Promise<any>} */
+export async function unpackJson(id = "") {
   return JSON.parse(await unpackText(id));
 }
 
+/**
+ * Reads protobuf varints whose field numbers are the columns' positions. The first column begins a row.
+ * @type {(packed: PackedColumns) => Promise<Columns>}
+ */
+export async function unpackColumns({ columns, blob, count }) {
+  const bytes = await unpackBytes(blob);
+  const cells = columns.map(() => new Float64Array(count).fill(Number.NaN));
+  const isDelta = columns.map(({ delta }) => Boolean(delta));
+  const sums = new Float64Array(columns.length);
+  for (let at = 0, row = -1; at < bytes.length; ) {
+    const field = (bytes[at++] >> 3) - 1;
+    const isOdd = bytes[at] & 1;
+    let value = bytes[at] & 127;
+    for (let scale = 128; bytes[at++] > 127; scale *= 128) value += (bytes[at] & 127) * scale;
+    if (field === 0) row++;
+    if (isDelta[field]) sums[field] += isOdd ? -(value + 1) / 2 : value / 2;
+    cells[field][row] = isDelta[field] ? sums[field] : value;
+  }
+  return Object.fromEntries(columns.map(({ name }, i) => [name, cells[i]]));
+}
+
 /** @type {(table: PackedTable) => Row[]} */
-function rowsOf(table) {
+export function rowsOf(table) {
   return table.rows.map((cells) => {
     /** @type {Row} */
     const row = {};
@@ -35,8 +62,22 @@ function rowsOf(table) {
   });
 }
 
+/** @type {(columns: Columns, position: number) => Row} */
+export function rowAt(columns, position) {
+  /** @type {Row} */
+  const row = {};
+  for (const name in columns) row[name] = Number.isNaN(columns[name][position]) ? null : columns[name][position];
+  return row;
+}
+
+/** @type {(packed: PackedColumns) => Promise<Row[]>} */
+export async function unpackRows(packed) {
+  const columns = await unpackColumns(packed);
+  return Array.from({ length: packed.count }, (_, position) => rowAt(columns, position));
+}
+
 /** @type {(rows: Row[], keyOf: (row: Row) => any) => Map<any, Row[]>} */
-function groupRows(rows, keyOf) {
+export function groupRows(rows, keyOf) {
   const groups = new Map();
   for (const row of rows) {
     const key = keyOf(row);
@@ -46,23 +87,21 @@ function groupRows(rows, keyOf) {
   return groups;
 }
 
-const INSTRUCTION_FIELDS = ["wave", "line", "time", "duration", "stall", "idle"];
+/** @type {(rows: Row[], column: string) => Row | undefined} */
+export function greatest(rows, column) {
+  return rows.reduce((best, row) => (row[column] > best[column] ? row : best), rows[0]);
+}
 
 /**
- * Reads protobuf varints whose field numbers are positions in INSTRUCTION_FIELDS. A missing stall is NaN.
- * @type {(bytes: Uint8Array, count: number) => Record<string, Float64Array>}
+ * The first position from `first` up to `end` that passes a test which all later ones pass too.
+ * @type {(first: number, end: number, passes: (position: number) => boolean) => number}
  */
-function readInstructions(bytes, count) {
-  const columns = INSTRUCTION_FIELDS.map(() => new Float64Array(count).fill(Number.NaN));
-  for (let at = 0, row = -1; at < bytes.length; ) {
-    const field = (bytes[at++] >> 3) - 1;
-    let value = 0;
-    for (let scale = 1, more = true; more; scale *= 128) {
-      value += (bytes[at] & 127) * scale;
-      more = bytes[at++] > 127;
-    }
-    if (field === 0) row++;
-    columns[field][row] = value;
+export function firstThat(first, end, passes) {
+  let [low, high] = [first, end];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (passes(middle)) high = middle;
+    else low = middle + 1;
   }
-  return Object.fromEntries(INSTRUCTION_FIELDS.map((name, i) => [name, columns[i]]));
+  return low;
 }

@@ -1,73 +1,79 @@
 // The sidebar, and which view is shown.
+import { unpackJson } from "./data.js";
+import { dispatchView } from "./dispatches.js";
+import { byId, chooser, element, refill, showTip } from "./elements.js";
+import { flameView } from "./flames.js";
+import { link, place } from "./place.js";
+import { absence } from "./prose.js";
+import { referenceView } from "./reference.js";
+import { reportView } from "./reports.js";
+import { summaryView } from "./summary.js";
+import { traceView } from "./workspace.js";
 
-/** @typedef {{domains: Domain[], views: View[], warnings: string[], sources: string[]}} Index */
+/** @import {Content, Context, Domain, Index, View} from "./data.js" */
 
+/** @type {Record<string, (context: Context) => Promise<Content>>} */
+const VIEWS = {
+  dispatches: dispatchView,
+  flames: flameView,
+  reference: referenceView,
+  report: reportView,
+  summary: summaryView,
+  trace: traceView,
+};
+
+/** @type {Index} */
+const index = await unpackJson("index");
 let latestVisit = 0;
 
-/** @type {(view: View, index: Index, domain?: Domain) => Promise<{nodes: (Node | false)[], onShown?: () => void}>} */
-async function buildView(view, index, domain) {
-  if (!view.blob) return { nodes: [absence(view.absence ?? "")] };
-  if (view.kind === "summary") return { nodes: await summaryView(view, index) };
-  if (view.kind === "flames") return { nodes: await flameView(view) };
-  if (view.kind === "report") return { nodes: await reportView(view, domain) };
-  const data = await unpackJson(view.blob);
-  const workspace = new Workspace(data, await loadTrace(data));
-  return { nodes: workspace.nodes(), onShown: () => workspace.restore() };
+function isDark() {
+  const theme = place.get("theme");
+  return theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
 }
 
-/** @param {Index} index */
-async function visit(index) {
+/** @type {(current: View, domain?: Domain) => void} */
+function drawSidebar(current, domain) {
+  const entry = (/** @type {View} */ view) =>
+    Object.assign(link({ view: view.id }, view.title), {
+      id: `view-${view.id}`,
+      className: view.blob ? "" : "absent",
+      ariaCurrent: view === current ? "page" : null,
+    });
+  const names = index.domains.map(({ name }) => [name, name.replace(/ui_output_(agent_\d+_)?/, "")]);
+  const isAmbiguous = new Set(names.map(([, short]) => short)).size < names.length;
+  const choices = isAmbiguous ? names.map(([name]) => [name, name]) : names;
+  refill(
+    byId("views"),
+    domain && chooser("domain", "Domain", choices, domain.name, (name) => place.go(place.inDomain(name))),
+    index.omission && element("small", { id: "omission" }, index.omission),
+    ...(domain ? [...domain.views.map(entry), element("h2", {}, "Whole capture")] : []),
+    ...index.views.map(entry),
+  );
+}
+
+async function visit() {
   const visitNumber = ++latestVisit;
   const domain = index.domains.find(({ name }) => name === place.get("domain")) ?? index.domains.at(0);
-  const own = domain?.views ?? [];
-  const views = [...own, ...index.views];
+  const views = [...(domain?.views ?? []), ...index.views];
   const view = views.find(({ id }) => id === place.get("view")) ?? views.find(({ blob }) => blob) ?? views[0];
-  const fragment = (/** @type {string} */ id, name = domain?.name ?? "") =>
-    `#${new URLSearchParams({ view: id, domain: name })}`;
-  const link = (/** @type {View} */ other) =>
-    element(
-      "a",
-      {
-        id: `view-${other.id}`,
-        href: fragment(other.id),
-        className: other.blob ? "" : "absent",
-        ariaCurrent: other === view ? "page" : null,
-      },
-      other.title,
-    );
-  const names = index.domains.map(({ name }) => [name, name.replace(/ui_output_(agent_)?/, "")]);
-  const focused = document.activeElement?.id;
-  const chooseDomain = chooser("domain", "Domain", names, domain?.name ?? "", (name) =>
-    location.assign(fragment(view.id, name)),
-  );
-  byId("views").replaceChildren(
-    ...(domain ? [chooseDomain] : []),
-    ...own.map(link),
-    element("h2", {}, "Whole capture"),
-    ...index.views.map(link),
-  );
-  if (focused) document.getElementById(focused)?.focus();
-
+  const context = { index, view, domain: domain?.views.includes(view) ? domain : undefined };
   const main = byId("main");
   delete main.dataset.view;
-  const { nodes, onShown } = await buildView(view, index, own.includes(view) ? domain : undefined);
+  document.documentElement.classList.toggle("dark", isDark());
+  drawSidebar(view, domain);
+  showTip();
+  const content = view.blob ? await VIEWS[view.kind](context) : { nodes: [absence(view.absence ?? "", context)] };
   if (visitNumber !== latestVisit) return;
-  main.replaceChildren(element("h1", {}, view.title), ...nodes.filter((node) => node !== false));
-  onShown?.();
+  main.className = view.blob ? view.kind : "";
+  refill(main, element("h1", {}, view.title), ...content.nodes);
+  main.scrollTop = 0;
+  content.onShown?.();
   main.dataset.view = view.id;
 }
 
-async function start() {
-  const index = await unpackJson("index");
-  const root = document.documentElement;
-  const setDark = (/** @type {boolean} */ isDark) => root.classList.toggle("dark", isDark);
-  setDark((place.get("theme") ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "")) === "dark");
-  byId("theme").onclick = () => {
-    place.set({ theme: setDark(!root.classList.contains("dark")) ? "dark" : "light" });
-    visit(index);
-  };
-  addEventListener("hashchange", () => visit(index));
-  await visit(index);
-}
-
-start();
+byId("theme").onclick = () => {
+  place.set({ theme: isDark() ? "light" : "dark" });
+  visit();
+};
+place.follow(visit);
+await visit();

@@ -1,98 +1,82 @@
-// Lanes over a time axis, to zoom and pan. They are painted through one small interface, to a canvas or to SVG.
+// A scene to zoom and pan. Its visible range is kept in the address.
+import { element, showTip } from "./elements.js";
+import { canvasPainter, paintSvg } from "./painters.js";
+import { place } from "./place.js";
+import { GUTTER, paintScene, placeLanes } from "./scene.js";
 
-/** @typedef {{rect: (x: number, y: number, width: number, height: number, colour: string, opacity?: number) => void,
- *   text: (text: string, x: number, y: number, colour: string) => void}} Painter */
-/** @typedef {{painter: Painter, y: number, height: number, width: number, from: number, to: number, ink: string}} Band */
-/** @typedef {{text: string, wave?: Row, line?: number}} Hit */
-/** @typedef {{label: string, paint: (band: Band) => void, pick: (time: number, slack: number) => Hit | undefined}} Lane */
-/** @typedef {{lanes: Lane[], from: number, to: number, note: string, legend: string[][]}} Scene */
+/** @import {Row} from "./data.js" */
+/** @import {Scene} from "./scene.js" */
 
-const GUTTER = 150;
-const AXIS = 22;
-const TIMELINE_HEIGHT = 270;
-const CHARACTER = 6.7;
-const FONT = "11px ui-monospace, monospace";
+const [SHORTEST_RANGE, LONGEST_CLICK, REST] = [16, 3, 120];
+const HELP = "Timeline. Scroll or use ↑ ↓ to zoom, drag or use ← → to pan, click to select; 0 shows everything.";
 
-/** @type {(name: string) => string} */
-function themeColour(name) {
-  return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
-}
-
-/** @type {(band: Band, start: number, stop: number, colour: string, opacity?: number, label?: string) => void} */
-function paintSpan(band, start, stop, colour, opacity = 1, label = "") {
-  if (stop < band.from || start > band.to) return;
-  const scale = band.width / (band.to - band.from);
-  const left = Math.max(0, (start - band.from) * scale);
-  const width = Math.min(band.width, (stop - band.from) * scale) - left;
-  band.painter.rect(
-    GUTTER + left,
-    band.y,
-    Math.max(1, width - (label && width > 4 ? 1 : 0)),
-    band.height,
-    colour,
-    opacity,
-  );
-  const room = Math.floor((width - 6) / CHARACTER);
-  if (label && room > 3 && band.height >= 11) {
-    band.painter.text(label.slice(0, room), GUTTER + left + 3, band.y + band.height / 2 + 4, "#111");
-  }
-}
-
-class Timeline {
-  /** @param {(hit: Hit) => void} onPick @param {() => void} onMove Called once the view has come to rest. */
-  constructor(onPick, onMove) {
+export class Timeline {
+  /**
+   * @param {string} name Before the keys `from` and `to` in the address, if it is not empty.
+   * @param {(hit: Row) => void} onPick
+   * @param {() => void} [onRest] Called once it has stopped moving.
+   */
+  constructor(name, onPick, onRest) {
+    this.keys = ["from", "to"].map((key) => (name ? `${name}.${key}` : key));
     /** @type {Scene} */
-    this.scene = { lanes: [], from: 0, to: 1, note: "", legend: [] };
+    this.scene = { caption: "", unit: "", lanes: [], from: 0, to: 1, legend: [] };
     this.from = 0;
     this.to = 1;
-    this.onMove = onMove;
-    this.frame = 0;
+    this.onRest = onRest;
+    this.request = 0;
     this.timer = 0;
-    this.status = element("p", { className: "status" });
-    const ariaLabel = "Timeline. Arrow keys pan and zoom, and 0 shows everything.";
-    this.canvas = element("canvas", { id: "timeline", tabIndex: 0, role: "img", ariaLabel });
-    this.canvas.style.height = `${TIMELINE_HEIGHT}px`;
+    this.canvas = element("canvas", { id: "timeline", tabIndex: 0, role: "img", ariaLabel: HELP });
+    this.node = element("div", { className: "timeline card" }, this.canvas);
     new ResizeObserver(() => this.redraw()).observe(this.canvas);
-    this.listen(onPick);
+    this.listenToPointer(onPick);
+    this.listenToKeys();
   }
 
+  get frame() {
+    return { width: this.canvas.clientWidth, height: this.canvas.clientHeight, from: this.from, to: this.to };
+  }
+
+  /** Of the lanes. */
   get width() {
     return Math.max(1, this.canvas.clientWidth - GUTTER);
   }
 
-  get laneHeight() {
-    return Math.min(30, (TIMELINE_HEIGHT - AXIS) / this.scene.lanes.length);
+  /** @param {MouseEvent} event */
+  hitAt({ offsetX, offsetY }) {
+    const perPixel = (this.to - this.from) / this.width;
+    const [lane] =
+      [...placeLanes(this.scene, this.frame)].find(([, { y, height }]) => offsetY >= y && offsetY < y + height) ?? [];
+    return offsetX < GUTTER
+      ? lane && { text: lane.label }
+      : lane?.pick(this.from + (offsetX - GUTTER) * perPixel, 2 * perPixel);
   }
 
-  /** @param {(hit: Hit) => void} onPick */
-  listen(onPick) {
+  /** @param {(hit: Row) => void} onPick */
+  listenToPointer(onPick) {
     let dragged = 0;
-    const shareAt = (/** @type {MouseEvent} */ event) => (event.offsetX - GUTTER) / this.width;
-    const hitAt = (/** @type {MouseEvent} */ event) => {
-      const span = this.to - this.from;
-      const lane =
-        shareAt(event) >= 0 ? this.scene.lanes[Math.floor((event.offsetY - AXIS) / this.laneHeight)] : undefined;
-      return lane?.pick(this.from + shareAt(event) * span, (2 * span) / this.width);
-    };
     this.canvas.onpointerdown = (/** @type {PointerEvent} */ event) => {
       dragged = 0;
       this.canvas.setPointerCapture(event.pointerId);
     };
     this.canvas.onpointermove = (/** @type {PointerEvent} */ event) => {
       if (event.buttons) dragged += Math.abs(event.movementX);
-      if (event.buttons && dragged > 3) this.pan(-event.movementX / this.width);
-      else this.status.textContent = hitAt(event)?.text ?? this.scene.note;
+      if (event.buttons && dragged > LONGEST_CLICK) this.pan(-event.movementX / this.width);
+      showTip(event.buttons ? undefined : this.hitAt(event)?.text, event);
     };
+    this.canvas.onpointerleave = () => showTip();
     this.canvas.onclick = (/** @type {MouseEvent} */ event) => {
-      const hit = dragged <= 3 && hitAt(event);
+      const hit = dragged <= LONGEST_CLICK && this.hitAt(event);
       if (hit) onPick(hit);
     };
     this.canvas.onwheel = (/** @type {WheelEvent} */ event) => {
       event.preventDefault();
       if (Math.abs(event.deltaX) > Math.abs(event.deltaY)) this.pan(event.deltaX / this.width);
-      else this.zoom(Math.exp(event.deltaY / 400), Math.max(0, shareAt(event)));
+      else this.zoom(Math.exp(event.deltaY / 400), Math.max(0, (event.offsetX - GUTTER) / this.width));
     };
-    /** @type {Row} */
+  }
+
+  listenToKeys() {
+    /** @type {Record<string, () => void>} */
     const keys = {
       ArrowLeft: () => this.pan(-0.2),
       ArrowRight: () => this.pan(0.2),
@@ -101,16 +85,18 @@ class Timeline {
       0: () => this.fit(),
     };
     this.canvas.onkeydown = (/** @type {KeyboardEvent} */ event) => {
-      if (keys[event.key]) event.preventDefault();
-      keys[event.key]?.();
+      if (!keys[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      keys[event.key]();
     };
   }
 
-  /** @param {Scene} scene */
+  /** Keeps the range of the address, if the scene has a part of that. @param {Scene} scene */
   show(scene) {
     this.scene = scene;
-    this.status.textContent = scene.note;
-    this.fit();
+    const [from, to] = this.keys.map((key) => place.number(key) - (scene.origin ?? 0));
+    if (to > from && to > scene.from && from < scene.to) this.moveTo(from, to);
+    else this.fit();
   }
 
   fit() {
@@ -125,80 +111,40 @@ class Timeline {
 
   /** @param {number} factor @param {number} anchor The share of the width that stays in place. */
   zoom(factor, anchor = 0.5) {
-    const span = Math.max(16, (this.to - this.from) * factor);
+    const span = Math.max(SHORTEST_RANGE, (this.to - this.from) * factor);
     const from = this.from + anchor * (this.to - this.from - span);
     this.moveTo(from, from + span);
   }
 
+  /** Pans to what is out of sight. @param {number} start @param {number} stop */
+  reveal(start, stop) {
+    const half = (this.to - this.from) / 2;
+    if (stop < this.from || start > this.to) this.moveTo(start - half, start + half);
+  }
+
   /** @param {number} from @param {number} to */
   moveTo(from, to) {
-    const span = Math.max(1, Math.min(to - from, this.scene.to - this.scene.from));
-    this.from = Math.max(this.scene.from, Math.min(from, this.scene.to - span));
+    const { scene } = this;
+    const span = Math.max(1, Math.min(to - from, scene.to - scene.from));
+    this.from = Math.max(scene.from, Math.min(from, scene.to - span));
     this.to = this.from + span;
+    const kept = (/** @type {number} */ time) =>
+      span < scene.to - scene.from ? Math.round(10 * time) / 10 + (scene.origin ?? 0) : undefined;
+    place.set({ [this.keys[0]]: kept(this.from), [this.keys[1]]: kept(this.to) });
     this.redraw();
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => this.canvas.isConnected && this.onMove(), 120);
+    this.timer = setTimeout(() => this.canvas.isConnected && this.onRest?.(), REST);
   }
 
   redraw() {
-    cancelAnimationFrame(this.frame);
-    this.frame = requestAnimationFrame(() => this.paintCanvas());
-  }
-
-  paintCanvas() {
-    this.canvas.width = this.canvas.clientWidth * devicePixelRatio;
-    this.canvas.height = TIMELINE_HEIGHT * devicePixelRatio;
-    const context = Object.assign(this.canvas.getContext("2d"), { font: FONT });
-    context.scale(devicePixelRatio, devicePixelRatio);
-    let lastColour = "";
-    /** Setting a colour parses it. @type {(colour: string, opacity: number) => CanvasRenderingContext2D} */
-    const use = (colour, opacity) => {
-      if (colour !== lastColour) context.fillStyle = lastColour = colour;
-      context.globalAlpha = opacity;
-      return context;
-    };
-    this.paint({
-      rect(x, y, width, height, colour, opacity = 1) {
-        use(colour, opacity).fillRect(x, y, width, height);
-      },
-      text: (text, x, y, colour) => use(colour, 1).fillText(text, x, y),
-    });
+    cancelAnimationFrame(this.request);
+    this.request = requestAnimationFrame(
+      () => this.canvas.isConnected && paintScene(canvasPainter(this.canvas), this.scene, this.frame),
+    );
   }
 
   toSvg() {
-    /** @type {(tag: string, attributes: Row) => Element} */
-    const make = (tag, attributes) => {
-      const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-      for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-      return node;
-    };
-    const svg = make("svg", { width: this.canvas.clientWidth, height: TIMELINE_HEIGHT, style: `font: ${FONT}` });
-    this.paint({
-      rect: (x, y, width, height, fill, opacity = 1) =>
-        svg.append(make("rect", { x, y, width, height, fill, opacity })),
-      text: (text, x, y, fill) => svg.appendChild(make("text", { x, y, fill })).append(text),
-    });
-    return new XMLSerializer().serializeToString(svg);
-  }
-
-  /** @param {Painter} painter */
-  paint(painter) {
-    const { from, to, width, laneHeight } = this;
-    const [faint, rule, ink] = ["faint", "rule", "ink"].map(themeColour);
-    painter.rect(0, 0, GUTTER + width, TIMELINE_HEIGHT, themeColour("panel"));
-    painter.text("cycles", 8, 15, faint);
-    const power = 10 ** Math.max(0, Math.floor(Math.log10(((to - from) * 110) / width)));
-    const step = power * ([1, 2, 5].find((factor) => (factor * power * width) / (to - from) >= 110) ?? 10);
-    for (let tick = Math.ceil(from / step); tick * step <= to && tick < from / step + 99; tick++) {
-      const x = GUTTER + ((tick * step - from) / (to - from)) * width;
-      painter.rect(x, 4, 1, TIMELINE_HEIGHT, rule);
-      painter.text(NUMBERS.format(tick * step), x + 4, 15, faint);
-    }
-    const labelEvery = Math.ceil(12 / laneHeight);
-    for (const [i, lane] of this.scene.lanes.entries()) {
-      const y = AXIS + i * laneHeight;
-      if (i % labelEvery === 0) painter.text(lane.label.slice(0, 20), 8, y + Math.max(8, laneHeight / 2 + 3), faint);
-      lane.paint({ painter, y, height: laneHeight - Math.min(2, Math.floor(laneHeight / 5)), width, from, to, ink });
-    }
+    const { frame } = this;
+    return paintSvg(frame.width, frame.height, (painter) => paintScene(painter, this.scene, frame));
   }
 }

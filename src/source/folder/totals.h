@@ -4,7 +4,5 @@
 #include "source/code_objects.h"
 #include "trace/source.h"
 
-/* Makes domains of such files, once all other domains are known. */
-bool discover_totals(Discovery *found, sqtt_error *err);
 /* NULL if memory ran out. */
 TraceSource *totals_source_new(const FoundFolder *folder, ObjectFiles *objects);

@@ -151,6 +151,7 @@ bool trace_csv_read(const HostTraces *traces, const SideFile *file, const Readin
         else if (!KINDS[file->kind].add(trace, &csv))
             text_file_fail_memory(&text);
     }
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a process can be unknown, but the first is always there
     traces->first->lacks_lines |= text.skipped_lines > banner_lines;
     csv_close(&csv);
     return text_file_close(&text);

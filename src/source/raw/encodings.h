@@ -6,17 +6,15 @@
 enum { LONGEST_INSTRUCTION_WORDS = 5 };
 
 /* X(name in the catalogue, what its mnemonics begin with) */
+// clang-format off
 #define FORMATS(X) \
-    X(SOP1, "s") \
-    X(SOP2, "s") \
-    X(SOPC, "s") \
-    X(SOPK, "s") \
-    X(SOPP, "s") \
-    X(SMEM, "s") X(VOP1, "v") X(VOP2, "v") X(VOPC, "v") X(VOP3, "v") X(VOP3P, "v") X(VOP3PX2, "v_mfma_scale") \
-        X(VOPD, "v_dual") X(VINTRP, "v") X(VINTERP, "v") X(DS, "ds") X(VDS, "ds") X(LDSDIR, "lds") X(VDSDIR, "ds") \
-            X(FLAT, "flat") X(VFLAT, "flat") X(SCRATCH, "scratch") X(VSCRATCH, "scratch") X(GLOBAL, "global") \
-                X(VGLOBAL, "global") X(MUBUF, "buffer") X(MTBUF, "tbuffer") X(VBUFFER, "buffer") X(MIMG, "image") \
-                    X(VIMAGE, "image") X(VSAMPLE, "image") X(EXP, "exp")
+    X(SOP1, "s") X(SOP2, "s") X(SOPC, "s") X(SOPK, "s") X(SOPP, "s") X(SMEM, "s") X(VOP1, "v") X(VOP2, "v") \
+    X(VOPC, "v") X(VOP3, "v") X(VOP3P, "v") X(VOP3PX2, "v_mfma_scale") X(VOPD, "v_dual") X(VINTRP, "v") \
+    X(VINTERP, "v") X(DS, "ds") X(VDS, "ds") X(LDSDIR, "lds") X(VDSDIR, "ds") X(FLAT, "flat") X(VFLAT, "flat") \
+    X(SCRATCH, "scratch") X(VSCRATCH, "scratch") X(GLOBAL, "global") X(VGLOBAL, "global") X(MUBUF, "buffer") \
+    X(MTBUF, "tbuffer") X(VBUFFER, "buffer") X(MIMG, "image") X(VIMAGE, "image") X(VSAMPLE, "image") \
+    X(EXP, "exp")
+// clang-format on
 
 #define AS_CONSTANT(name, prefix) FORMAT_##name,
 typedef enum { FORMATS(AS_CONSTANT) NO_FORMAT } Format;

@@ -23,8 +23,10 @@ typedef struct {
 /* "\tTEXT // ADDRESS: WORD WORD". A branch keeps its own text, since LLVM may name a label in place of the distance. */
 static bool take_line(Run *run, Chars line, Context *context) {
     const char *comment = memmem(line.start, chars_length(line), "// ", 3);
+    if (!comment || *line.start != '\t')
+        return true;
     char *rest;
-    uint64_t address = comment && *line.start == '\t' ? strtoull(comment + 3, &rest, 16) : UINT64_MAX;
+    uint64_t address = strtoull(comment + 3, &rest, 16);
     Stretch *stretch = object_code_find(run->object, address);
     size_t position = stretch ? stretch_position(stretch, address) : 0;
     if (!stretch || position == stretch->instructions.count)

@@ -119,6 +119,19 @@ static bool place_in_unit(Stretch *stretch, Dwarf_Die *unit, Context *context) {
     return ok;
 }
 
+/* libdw 0.188 reads past the end of a section of strings whose last is not ended. */
+static bool strings_are_ended(const ElfFile *file) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(file->elf, file->section_names, header.sh_name) : NULL;
+        Elf_Data *data = name && strstr(name, "_str") && !strstr(name, "_offsets") ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+            return false;
+    }
+    return true;
+}
+
 /* Clang writes no index of addresses, so every unit is asked. */
 bool find_source_lines(const ObjectCode *object, Stretch *const *stretches, size_t count, Context *context,
                        sqtt_error *err) {
@@ -126,7 +139,8 @@ bool find_source_lines(const ObjectCode *object, Stretch *const *stretches, size
     bool ok = elf_file_open(&file, object->file->mount, object->file->path, err);
     Dwarf *dwarf = ok ? dwarf_begin_elf(file.elf, DWARF_C_READ, NULL) : NULL;
     Dwarf_Die entry;
-    for (Dwarf_CU *unit = NULL; ok && dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL);)
+    bool is_usable = dwarf && strings_are_ended(&file);
+    for (Dwarf_CU *unit = NULL; ok && is_usable && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL);)
         for (size_t i = 0; ok && entry.addr && i < count; i++)
             ok = place_in_unit(stretches[i], &entry, context) || fail_memory(err);
     dwarf_end(dwarf);

@@ -1,0 +1,148 @@
+-- The pages of diff and compare.
+local Store = require "html.store"
+local sqtt = require "sqtt"
+local views = require "html.views"
+local write_page = require "html.frame"
+local writing = require "diff.writing"
+
+local comparison = {}
+
+local MOST_VARIANTS_ALIGNED = 8
+local LOOP_COLUMNS = { "before_line", "after_line", "before", "after", "change", "delta", "after_cause", "text" }
+local ITEM_COLUMNS = { "name", "before", "after", "change", "delta", "spread", "verdict", "was" }
+local VARIANT_COLUMNS = {
+  "input",
+  "elapsed_cycles",
+  "elapsed_ns",
+  "change",
+  "noise",
+  "matrix_share",
+  "cause",
+  "cause_share",
+  "waves_per_simd",
+  "vgprs",
+  "agprs",
+  "scratch_bytes",
+  "scratch_share",
+  "kernel",
+}
+local LOOP_NOTE = "before and after are for each iteration of a wave. Instructions are matched whatever their \z
+  registers and addresses; a red row is only in the first loop, and a green one only in the second."
+
+---@param lead string[]
+---@return table
+local function shown_as_changes(lead)
+  return { lead = lead, styles = { change = "change", spread = "share", noise = "share" } }
+end
+
+---@param captures sqtt.Capture[]
+---@return string
+local function name_sides(captures)
+  local names = {}
+  for i, capture in ipairs(captures) do
+    local paths =
+      capture:domains():select("path"):concat(capture:files():where({ domain = { missing = true } }):select "path")
+    names[i] = (paths:head(1):values("path")[1] or "?") .. (#paths > 1 and (" and %d more"):format(#paths - 1) or "")
+  end
+  return ("Before is %s; after is %s."):format(table.unpack(names))
+end
+
+---@param store html.Store
+---@param id string
+---@param title string
+---@param captures sqtt.Capture[]
+---@param options? table Of diff.
+---@return table
+local function loop_view(store, id, title, captures, options)
+  local asked = { by = "instruction", per = options and options.per, metric = options and options.metric }
+  local ok, result = pcall(sqtt.run, "diff", captures, asked)
+  if not ok then
+    local kind = sqtt.error_kind(result)
+    return (kind == "failed" or kind == "no-data" or kind == "usage")
+        and {
+          id = id,
+          title = title,
+          kind = "report",
+          absence = "The main loops are not aligned: " .. tostring(result) .. ".",
+        }
+      or error(result, 0)
+  end
+  local lead = writing.headlines(result)
+  table.insert(lead, 1, table.remove(lead, 2))
+  table.insert(lead, name_sides(captures))
+  local columns = { table.unpack(LOOP_COLUMNS) }
+  columns[#columns + 1] = #result.rows:group { by = "kernel" } > 1 and "kernel" or nil
+  local aligned = { rows = result.rows:rename { name = "text" }, columns = columns, notes = { LOOP_NOTE } }
+  return views.of_result(store, id, title, aligned, shown_as_changes(lead))
+end
+
+---@class html.Difference
+---@field captures sqtt.Capture[]
+---@field options table
+---@field result sqtt.Result
+---@field kinds string[] In the order in which to show them. The one that `result.tables` lacks is the main one.
+---@field draw fun(out: file*) Writes the flame graph.
+
+---@param out file*
+---@param difference html.Difference
+function comparison.write_diff(out, difference)
+  local result, kinds = difference.result, difference.kinds
+  write_page(out, "Before and after", function(store)
+    local tables, columns = {}, { table.unpack(ITEM_COLUMNS) }
+    columns[#columns + 1] = #(result.tables.kernels or {}) > 1 and "kernel" or nil
+    for _, kind in ipairs(kinds) do
+      tables[#tables + 1] = kind ~= "instructions"
+          and views.named_table(kind, result.tables[kind] or result.rows, columns)
+        or nil
+    end
+    local verdict = shown_as_changes(writing.headlines(result))
+    table.insert(verdict.lead, name_sides(difference.captures))
+    verdict.tables, verdict.summary, verdict.partial, verdict.notes = tables, {}, {}, result.notes
+    verdict.failed = result.failed and "Failed: " .. tostring(result.failed) or nil
+    local graph = { id = "change", title = "Before and after", blob = store:put(Store.gather(difference.draw)) }
+    local list = {
+      { id = "verdict", title = "Verdict", kind = "report", blob = store:put_json(verdict) },
+      loop_view(store, "loop", "Main loop", difference.captures, difference.options),
+      { id = "flames", title = "Flame graph", kind = "flames", blob = store:put_json { graph } },
+    }
+    return { domains = {}, views = list, sources = {} }
+  end)
+end
+
+---@param out file*
+---@param result sqtt.Result Of compare.
+---@param open_options sqtt.OpenOptions
+function comparison.write_variants(out, result, open_options)
+  local best, others, is_listed = result.rows[1].input, {}, {}
+  for _, input in result.rows:each "input" do
+    others[#others + 1], is_listed[input] = input ~= best and not is_listed[input] and input or nil, true
+  end
+  if #others > MOST_VARIANTS_ALIGNED then
+    table.insert(
+      result.notes,
+      ("Only the main loops of the next %d variants are aligned."):format(MOST_VARIANTS_ALIGNED)
+    )
+  end
+  write_page(out, "Variants", function(store)
+    local lead = { result.summary.best ~= sqtt.json.null and best .. " is the fastest." or nil }
+    for row in result.tables.warnings:rows() do
+      table.insert(lead, ("Warning: between %s and %s, %s"):format(row.best, row.input, row.text))
+    end
+    local rows = result.rows:max "partial"
+        and result.rows:derive("input", function(row)
+          return row.input .. (row.partial and " (at least)" or "")
+        end)
+      or result.rows
+    local ranking = { rows = rows, columns = VARIANT_COLUMNS, notes = result.notes, plot = result.plot }
+    local list = { views.of_result(store, "ranking", "Ranking", ranking, shown_as_changes(lead)) }
+    local first <close> = sqtt.open(best, open_options)
+    for i = 1, math.min(#others, MOST_VARIANTS_ALIGNED) do
+      local other <close> = sqtt.open(others[i], open_options)
+      local title = ("Main loop: %s → %s"):format(best:match "([^/]*)/*$", others[i]:match "([^/]*)/*$")
+      list[i + 1] = loop_view(store, "loop-" .. i, title, { first, other })
+    end
+    return { domains = {}, views = list, sources = {} }
+  end)
+end
+
+return comparison

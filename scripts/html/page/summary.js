@@ -1,0 +1,105 @@
+// The first screen: how long the kernel took, where the time went, and what to change.
+import { causeBar } from "./causes.js";
+import { showShare } from "./cells.js";
+import { groupRows, rowsOf, unpackJson } from "./data.js";
+import { element, figures, section } from "./elements.js";
+import { link, toWorst } from "./place.js";
+import { absence, linkToReport, noteList, prose, warning } from "./prose.js";
+
+/** @import {Content, Context, Row} from "./data.js" */
+
+const LONGEST_NAME = 120;
+const MOST_LINES = 8;
+const SHARES =
+  "Shares are of the traced SIMDs' time, in which each cycle counts once. They say where to look, and promise no gain.";
+const SHAPES = "A finding marked * sees the same cycles from another side, and does not add to the rest.";
+const SUMMED = "Summed over waves, which wait while others work";
+
+/** @type {(name: string) => HTMLElement} */
+function kernelName(name) {
+  if (name.length <= LONGEST_NAME) return element("p", { className: "kernel" }, name);
+  return element("details", { className: "kernel" }, element("summary", {}, name), name);
+}
+
+/** @type {(finding: Row, context: Context) => HTMLElement} */
+function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, context) {
+  /** @type {(text: string, className?: string) => HTMLElement} */
+  const sentence = (text, className = "") => element("p", { className }, ...prose(text, context, "charge"));
+  /** @type {number[]} */
+  const first = (lines ?? []).slice(0, MOST_LINES);
+  const links = first.flatMap((line) => [" ", link(toWorst("charge", line), String(line))]);
+  return element(
+    "li",
+    {},
+    element("b", {}, `${rank}  ${rule}${kind === "shape" ? "*" : ""}`),
+    element(
+      "div",
+      {},
+      sentence(finding, "lead"),
+      ...evidence.split("\n").map((/** @type {string} */ text) => sentence(text, "evidence")),
+      first.length > 1 && element("p", { className: "evidence" }, "instructions, the costliest first:", ...links),
+      sentence(advice),
+    ),
+  );
+}
+
+/** @type {(data: Row, context: Context) => HTMLElement | false} */
+function findingSection(data, context) {
+  const findings = rowsOf(data.findings);
+  const limit = `It is near its limit: the matrix unit is busy for ${showShare(data.near_limit)} of the time.`;
+  const items = findings.map((finding) => findingItem(finding, context));
+  if (!items.length && data.no_causes !== undefined) return false;
+  return section(
+    "Findings",
+    data.near_limit && element("p", {}, limit),
+    items.length
+      ? element("ol", { id: "findings", className: "card" }, ...items)
+      : element("p", {}, "No rule reached its threshold."),
+  );
+}
+
+/** @type {(title: string, facts: Row[], context: Context) => HTMLElement | false} */
+function factSection(title, facts, context) {
+  const entries = [...groupRows(facts, ({ topic }) => topic)].flatMap(([topic, own]) => {
+    const ranking = title === SUMMED ? "cycles" : "charge";
+    const sentences = own.map(({ finding }) => element("p", {}, ...prose(finding, context, ranking)));
+    const more = own[0].report && linkToReport(own[0].report, context);
+    return [element("dt", {}, topic), element("dd", {}, ...sentences), element("dd", {}, more)];
+  });
+  return entries.length > 0 && section(title, element("dl", { className: "facts card" }, ...entries));
+}
+
+/** @type {(data: Row, context: Context) => string[]} */
+function notesOf(data, { index }) {
+  const unjudged = [...groupRows(rowsOf(data.unjudged), ({ reason }) => reason)];
+  return [
+    ...(data.no_causes === undefined ? [SHARES] : []),
+    ...(rowsOf(data.findings).some(({ kind }) => kind === "shape") ? [SHAPES] : []),
+    ...unjudged.map(([reason, own]) => `Not judged (${own.map(({ rule }) => rule).join(", ")}): ${reason}.`),
+    index.sources.length
+      ? `This page embeds copies of these source files: ${index.sources.join(", ")}.`
+      : "This page embeds no source file.",
+  ];
+}
+
+/** @type {(context: Context) => Promise<Content>} */
+export async function summaryView(context) {
+  const data = await unpackJson(context.view.blob);
+  const facts = rowsOf(data.facts);
+  const waves = facts.findIndex(({ topic }) => topic === "waves");
+  const causes =
+    data.no_causes === undefined
+      ? causeBar(rowsOf(data.causes), data.colours)
+      : absence(data.no_causes || "No wave was traced instruction by instruction.", context);
+  const nodes = [
+    kernelName(data.kernel ?? ""),
+    figures(data.figures),
+    ...[...data.warnings, ...data.notes].map((text) => warning(text, context)),
+    section("Where the time went", causes, data.sample && element("small", {}, data.sample)),
+    findingSection(data, context),
+    factSection("By elapsed time", facts.slice(0, waves), context),
+    factSection(SUMMED, facts.slice(waves + 1), context),
+    noteList(notesOf(data, context), context),
+  ];
+  return { nodes };
+}

@@ -1,0 +1,47 @@
+-- The data of the first screen, for one domain.
+local COLOURS = require "common.cause_colours"
+local elapsed = require "common.elapsed"
+local sqtt = require "sqtt"
+local traced_waves = require "common.traced_waves"
+
+local format = sqtt.format
+
+-- The page shows these topics of `summary` in other ways.
+local REPLACED = { "kernel", "elapsed", "causes", "advise" }
+
+---@param capture sqtt.Capture
+---@return string[]
+local function warnings_of(capture)
+  local warnings = {}
+  for row in capture:diagnostics({ so_far = true }):where({ severity = "warning" }):rows() do
+    warnings[#warnings + 1] = ("%s (%s): %s"):format(row.name, format.number(row.count), row.message)
+  end
+  return warnings
+end
+
+---@param capture sqtt.Capture Of one domain.
+---@return table
+return function(capture)
+  local summary, advice = sqtt.run("summary", capture), sqtt.run("advise", capture)
+  local verdict, charges = advice.tables.domains[1] or {}, capture:elapsed()
+  local kernel = elapsed.most_traced(elapsed.kernels(capture))
+  local time = kernel and kernel.cycles and (kernel.is_partial and "≥" or "")
+  return {
+    kernel = summary.rows:where({ topic = "kernel" }):values("finding")[1],
+    figures = {
+      { "elapsed_cycles", time and time .. format.number(kernel.cycles) or "not known" },
+      { "elapsed_time", time and kernel.ns and time .. format.time(kernel.ns) or "no clock rate" },
+      { "waves", traced_waves(capture:domains()[1]) },
+    },
+    causes = elapsed.add_up(charges, "cause"),
+    colours = COLOURS,
+    sample = elapsed.coverage_note(verdict.coverage),
+    near_limit = verdict.near_limit and verdict.matrix_share or nil,
+    no_causes = #charges == 0 and table.concat(elapsed.charge_notes(capture, charges), " ") or nil,
+    findings = advice.rows,
+    unjudged = advice.tables.unjudged,
+    facts = summary.rows:where { topic = { except = REPLACED } },
+    notes = elapsed.time_notes(elapsed.kernels(capture)),
+    warnings = warnings_of(capture),
+  }
+end
