@@ -1,5 +1,4 @@
 local dispatches_view = require "html.dispatches"
-local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 local views = require "html.views"
 local workspace_of = require "html.workspace"
@@ -20,7 +19,6 @@ local REPORTS = {
 }
 local SAMPLE_COLUMNS = { "samples", "share", "issued", "stalled", "reason", "kind", "text", "source" }
 local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-shader-engine-mask or a larger launch."
-local NEEDS_WHOLE = "The evidence is about whole folders, and this page was written with a filter on waves."
 
 ---@class html.Page
 ---@field store html.Store
@@ -88,8 +86,7 @@ local function views_of_capture(page, capture, has_domains)
       or views.draw_graphs(store, capture, { { "all", "All stacks", {} } })
     list[#list + 1] = { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(graphs) }
   end
-  local evidence = filters_waves(capture.options) and { notes = { NEEDS_WHOLE } } or sqtt.run("check", capture)
-  add("evidence", "Evidence", evidence)
+  list[#list + 1] = views.of_evidence(store, capture)
   for i, name in ipairs(type(sections) == "string" and { sections } or sections or {}) do
     add("section-" .. i, (name:gsub("^.*/", ""):gsub("%.lua$", "")), sqtt.run(name, capture))
   end

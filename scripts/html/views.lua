@@ -1,11 +1,14 @@
 -- The views that are a report's result, or flame graphs.
 local COLOURS = require "common.cause_colours"
 local Store = require "html.store"
+local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 local summary_of = require "html.summary"
 
 local views = { MOST_ROWS = 20000, PICTURE_WIDTH = 1100 }
 
+local MOST_REMARKS = 8
+local NEEDS_WHOLE = "The evidence is about whole folders, and this page was written with a filter on waves."
 local GRAPHS = {
   { "markers", "By markers", { by = "markers" } },
   { "elapsed", "By elapsed time", { by = "elapsed" } },
@@ -86,6 +89,26 @@ function views.of_elapsed(store, capture)
     result.tables["by_" .. group] = #rows:where { [group] = { except = ("[no %s]"):format(group) } } > 0 and rows or nil
   end
   return views.of_result(store, "elapsed", "Elapsed time", result, { colours = COLOURS })
+end
+
+---@param store html.Store
+---@param capture sqtt.Capture
+---@return table
+function views.of_evidence(store, capture)
+  if filters_waves(capture.options) then
+    return views.of_result(store, "evidence", "Evidence", { notes = { NEEDS_WHOLE } })
+  end
+  local result, remarks = sqtt.run("check", capture), {}
+  local absent = capture:domains():where({ absent = { min = 1 } }):select("domain", "absent")
+  result.tables.coverage =
+    result.tables.coverage:join(absent:rename { absent = "files_absent" }, "domain", { keep_unmatched = true })
+  -- A row has no room for a whole sentence.
+  for i, status, detail, domain in
+    result.rows:where({ status = { except = "ok" } }):head(MOST_REMARKS):each("status", "detail", "domain")
+  do
+    remarks[i] = ("%s%s: %s"):format(status, domain and ", " .. domain or "", detail)
+  end
+  return views.of_result(store, "evidence", "Evidence", result, { remarks = remarks })
 end
 
 ---@param store html.Store

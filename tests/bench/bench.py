@@ -228,6 +228,11 @@ def run_shapes(options: argparse.Namespace) -> None:
             words: Words = [report, "-o", options.work / ("out.d" if report == "perfetto" else "out.txt")]
             pairs.append((ours(report, [*words, large], options), ours(report, [*words, small], options, False)))
         against(f"Synthetic, {size:,} {name}", "a tenth", pairs, at_most(3, options))
+        if name == "domains":
+            page, summary = (
+                ours(words[0], [*words, large], options, False) for words in (["html"], ["summary", "--format=json"])
+            )
+            against("The same", "summary --format json", [(page, summary)], at_most(3, options))
 
 
 def run_raw(options: argparse.Namespace) -> None:

@@ -122,7 +122,10 @@ class Fabric(CommandTest):
             [("<b>", 0, 1, 9), ("a", 0, 2, 18), ("a", 3, 1, 9)],
         )
         tips = list(ET.fromstring(self.sqttlua("fabric", trace, "--format=svg").stdout).itertext())
-        self.assertLessEqual({"se 0, 0.0: 2", "se 1, 2.0: 0", "se 0, 1.0: no wave was seen on this CU"}, set(tips))
+        self.assertLessEqual(
+            {"se 0, cu.simd 0.0: 2", "se 1, cu.simd 2.0: 0", "se 0, cu.simd 1.0: no wave was seen on this CU"},
+            set(tips),
+        )
 
 
 class Activity(CommandTest):

@@ -31,6 +31,7 @@ CORRECTED = {
     "*: summary --format json": "it never said how long the kernel took, and its sentences rested on sums over waves",
     "attention: check*": "it did not note that one source line stands for most of the kernel",
     "hgemm: check*": "likewise",
+    "*: counters --format svg": "it added up engines whose clocks differ",
 }
 # The same for some columns alone, by a pattern for the words.
 ENDING, LIMITS = "the wait in s_endpgm counted as running, or as other", "they are now inferred from the code"
@@ -114,8 +115,9 @@ BLOB = re.compile(rb'(<script type="application/gzip" id="[^"]*">)([^<]*)')
 
 
 def uncompressed(output):
-    """How bytes are compressed is no part of the promise, and nor is the script that a picture holds."""
-    output = re.sub(rb"(?s)<script><!\[CDATA\[.*?]]></script>", b"", output)
+    """How bytes are compressed is no part of the promise, and nor are the script and style of a picture."""
+    output = output.replace(b"Search (regular expression)", b"Search (text or pattern)")
+    output = re.sub(rb"(?s)<script><!\[CDATA\[.*?]]></script>|<style>.*?</style>", b"", output)
     if output.startswith(b"\x1f\x8b"):
         return gzip.decompress(output)
     return BLOB.sub(lambda found: found[1] + gzip.decompress(base64.b64decode(found[2])), output)

@@ -201,7 +201,8 @@ function Capture:elapsed(options) end
 
 ---The same charges in time: a row for each stretch of a SIMD's time that has one, with `start stop cycles line cause
 ---text` and the columns of the wave to which it falls. Through a barrier, the instruction is one of `late_wave_id`.
----@param options? { step?: integer } Cut the rows at each multiple of `step` cycles; `bin` is the one before a row.
+---With a `step`, `bin` is the multiple of it at or before `start`.
+---@param options? { step?: integer } Cut the rows at each multiple of so many cycles.
 ---@return sqtt.Table
 function Capture:elapsed_spans(options) end
 

@@ -38,7 +38,8 @@ function widthOf(column, rows) {
 
 /** @type {(column: Column) => string} */
 function classOfColumn(column) {
-  return isNumeric(column) ? "number" : column.name === "text" ? "text" : "";
+  if (isNumeric(column)) return "number";
+  return column.name === "text" ? "text" : /^(path|input|file)$/.test(column.name) ? "path" : "";
 }
 
 export class Grid {
@@ -83,7 +84,7 @@ export class Grid {
       if (column.name === "text") {
         least += width;
         // Each row is laid out alone, so a long instruction pushes aside only its own neighbour.
-        this.node.style.setProperty("--text", `${Math.min(width, USUAL_TEXT)}ch`);
+        this.node.style.setProperty("--text", `${i < lastNumber ? width : Math.min(width, USUAL_TEXT)}ch`);
         return "max-content";
       }
       const givesWay = !isNumeric(column) && (i < lastNumber || width > 3 * NARROWEST_NAME);
@@ -187,8 +188,8 @@ export class Grid {
       const [value, shown] = [row[column.name], showCell(row[column.name], column)];
       const target = value === null ? undefined : linkOf?.(row, column.name);
       const className = /^[<>]?[\d.]+%$/.test(shown) ? "number" : classOfColumn(column);
-      const cell = element("div", { role: "gridcell", className, title: className ? "" : (value ?? "") });
-      cell.append(target ? Object.assign(link(target, shown), { tabIndex: -1 }) : shown);
+      const cell = element("div", { role: "gridcell", className, title: isNumeric(column) ? "" : (value ?? "") });
+      cell.append(target ? Object.assign(link(target, shown), { tabIndex: -1 }) : element("bdi", {}, shown));
       if (column.name === bar) cell.style.setProperty("--bar", `${(100 * Math.abs(value)) / this.longestBar || 0}%`);
       line.append(cell);
     }

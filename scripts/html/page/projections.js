@@ -170,21 +170,23 @@ function residentAt(waves, time) {
 /** @type {(trace: Trace, chosen: Chosen) => Scene} */
 function utilisation(trace, { wave }) {
   const own = trace.activity.filter(({ se, cu }) => se === wave.se && cu === wave.cu);
-  const steps = own.map((row) => ({ ...row, level: row.busy / (row.stop - row.start) }));
+  const shareOf = (/** @type {Row} */ { busy, start, stop }) => busy / (stop - start) || 0;
+  const peak = own.reduce((most, row) => Math.max(most, shareOf(row)), 0);
+  const steps = own.map((row) => ({ ...row, level: shareOf(row) / peak }));
   const colourOf = (/** @type {string} */ name) => CLASS_COLOURS[name] ?? LEVEL_COLOUR;
   const busy = [...groupRows(steps, (row) => `${row.simd === null ? "other" : `SIMD${row.simd}`} ${row.class}`)].filter(
     ([, rows]) => rows.some((row) => row.busy),
   );
   const lanes = busy.map(([label, rows]) =>
     levelLane(label, rows, colourOf(rows[0].class), ({ level, simd }, time) => ({
-      text: `${label}: ${showShare(level)} busy at ${showNumber(Math.round(time))}`,
+      text: `${label}: ${showShare(level * peak)} busy at ${showNumber(Math.round(time))}`,
       wave: residentAt(
         trace.neighbours(wave).filter((other) => other.simd === simd),
         time,
       ),
     })),
   );
-  const about = "the share of the time in which each class issued, from 0 to 100% in each lane, over all traced waves";
+  const about = `the share of the time in which each class issued, over all traced waves. A full lane is ${showShare(peak)}`;
   return {
     caption: `${trace.cuName(wave)}: ${lanes.length ? about : NO_TRACED_WAVE}`,
     unit: "cycles",

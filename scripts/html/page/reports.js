@@ -20,6 +20,7 @@ import { reportTable } from "./tables.js";
  * @property {string} [plot]
  * @property {string} [failed]
  * @property {string[]} [lead] Sentences that come first.
+ * @property {string[]} [remarks] Notes that come before the tables.
  * @property {Record<string, string>} [styles] Of columns, by name: "share" or "change".
  * @property {Record<string, string>} [colours] Its causes are those of elapsed time, and have these.
  */
@@ -57,6 +58,7 @@ export async function reportView(context) {
     ...lead.map((text, i) => element("p", { className: i ? "" : "lead" }, text)),
     result.failed ? warning(result.failed, context) : undefined,
     totalsOf(result),
+    result.remarks && noteList(result.remarks, context),
     colours && causes && causeBar(rowsOf(causes.table), colours),
     result.plot ? plotSection(await unpackText(result.plot), context) : undefined,
     ...tables.map((named) => reportTable(named, context, options).node),

@@ -30,13 +30,16 @@ import { CHARACTER } from "./painters.js";
 /** @typedef {{width: number, height: number, from: number, to: number}} Frame */
 
 export const GUTTER = 128;
+const TIME_UNITS = ["ns", "µs", "ms", "s"];
+const LONGEST_ENTRY = 48;
 const [CAPTION, AXIS, LEGEND_ROW, TALLEST_LANE, NARROWEST_MARK, TICK_ROOM] = [17, 16, 14, 34, 6, 90];
 
 /** @type {(scene: Scene, width: number) => {x: number, row: number, name: string, colour?: string}[]} */
 function placeLegend({ legend }, width) {
   let [x, row] = [8, 0];
   return legend.map(([full, colour]) => {
-    const name = shorten(full, 48);
+    const plain = full.length > LONGEST_ENTRY ? full.replace(/^void |(\w+|\(anonymous namespace\))::/g, "") : full;
+    const name = shorten(plain, LONGEST_ENTRY);
     const needed = name.length * CHARACTER + (colour ? 22 : 8);
     if (x + needed > width && x > 8) [x, row] = [8, row + 1];
     x += needed;
@@ -68,12 +71,14 @@ function paintAxis(painter, unit, { width, from, to }, bottom) {
   const room = Math.max(TICK_ROOM, (showNumber(Math.ceil(to)).length + 2) * CHARACTER);
   const power = 10 ** Math.max(0, Math.floor(Math.log10(room / scale)));
   const step = power * ([1, 2, 5].find((factor) => factor * power * scale >= room) ?? 10);
-  painter.text(unit, 8, CAPTION + 11, themeColour("faint"));
+  const thousands = unit === "ns" ? Math.min(TIME_UNITS.length - 1, Math.floor(Math.log10(step) / 3)) : 0;
+  painter.text(thousands ? TIME_UNITS[thousands] : unit, 8, CAPTION + 11, themeColour("faint"));
   // Counted, since a tick past 2^53 may not grow.
   for (let i = 0, tick = Math.ceil(from / step) * step; tick <= to && i < 99; i++, tick += step) {
     const x = GUTTER + (tick - from) * scale;
     painter.rect(x, CAPTION + 2, 1, bottom - CAPTION - 2, themeColour("rule"));
-    painter.text(showNumber(tick), x + 4, CAPTION + 11, themeColour("faint"));
+    const label = showNumber(tick / 1000 ** thousands);
+    if (x + 4 + label.length * CHARACTER <= width) painter.text(label, x + 4, CAPTION + 11, themeColour("faint"));
   }
 }
 
