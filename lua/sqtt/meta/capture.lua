@@ -200,7 +200,7 @@ function Capture:code(options) end
 function Capture:elapsed(options) end
 
 ---The same charges in time: a row for each stretch of a SIMD's time that has one, with `start stop cycles line cause
----text` and the columns of the wave to which it falls. Through a barrier, the instruction is one of `late_wave_id`.
+---text` and the wave columns, of the wave it falls to. Through a barrier, the instruction is one of `late_wave_id`.
 ---With a `step`, `bin` is the multiple of it at or before `start`.
 ---@param options? { step?: integer } Cut the rows at each multiple of so many cycles.
 ---@return sqtt.Table
