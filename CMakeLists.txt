@@ -16,8 +16,8 @@ include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 pkg_check_modules(SQTTLUA_EDIT REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(SQTTLUA_ARCHIVE REQUIRED libarchive) # only its headers: see src/base/libarchive.h
-find_library(IBERTY_LIBRARY iberty REQUIRED)
-find_path(IBERTY_INCLUDE_DIR libiberty/demangle.h REQUIRED)
+# conda-forge keeps it with the compiler's own libraries.
+find_library(IBERTY_LIBRARY iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -41,10 +41,9 @@ file(GLOB engine_sources CONFIGURE_DEPENDS
      src/query/*.c src/bind/*.c src/api/*.c)
 add_library(sqttlua_objects OBJECT ${engine_sources} builtin.c)
 target_include_directories(sqttlua_objects PUBLIC include src)
-target_include_directories(sqttlua_objects SYSTEM PUBLIC ${IBERTY_INCLUDE_DIR} ${SQTTLUA_LUA_INCLUDE_DIRS}
-                                                 ${SQTTLUA_ARCHIVE_INCLUDE_DIRS})
+target_include_directories(sqttlua_objects SYSTEM PUBLIC ${SQTTLUA_LUA_INCLUDE_DIRS} ${SQTTLUA_ARCHIVE_INCLUDE_DIRS})
 set(engine_libraries PkgConfig::SQTTLUA_CJSON PkgConfig::SQTTLUA_ELF PkgConfig::SQTTLUA_SQLITE PkgConfig::SQTTLUA_ZLIB
-                     PkgConfig::SQTTLUA_MPACK Threads::Threads ${CMAKE_DL_LIBS} m)
+                     PkgConfig::SQTTLUA_MPACK Iconv::Iconv Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(sqttlua_objects PUBLIC ${engine_libraries} ${IBERTY_LIBRARY})
 
 add_library(sqttlua_shared SHARED)
@@ -83,6 +82,10 @@ add_executable(sqttlua src/cli/main.c src/cli/line_editor.c src/cli/signals.c)
 target_include_directories(sqttlua PRIVATE src)
 target_link_libraries(sqttlua PRIVATE sqttlua_static PkgConfig::SQTTLUA_EDIT)
 
+# For the Python package. Like any extension, it takes Python's functions from the process.
+add_library(sqttlua_capsule MODULE EXCLUDE_FROM_ALL src/sqttlua/capsule.c)
+target_include_directories(sqttlua_capsule PRIVATE include)
+
 add_custom_target(reference
   COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/api.md
   COMMAND sqttlua svg ${PROJECT_SOURCE_DIR}/examples/capture "--title=A synthetic example" --width=900
@@ -91,6 +94,9 @@ add_custom_target(reference
   COMMAND sqttlua elapsed ${PROJECT_SOURCE_DIR}/examples/capture -o ${PROJECT_SOURCE_DIR}/docs/elapsed.svg
   COMMENT "Writing the reference and the pictures in docs"
   VERBATIM)
+
+# For cmake/portable.py.
+add_executable(sqttlua_launcher EXCLUDE_FROM_ALL cmake/launcher.c)
 
 include(cmake/install.cmake)
 

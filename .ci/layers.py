@@ -16,9 +16,10 @@ MAY_INCLUDE = {
     "source": {"base", "format", "trace"},
     "analysis": {"base", "trace"},
     "query": {"base", "trace", "source", "analysis", "model"},
-    "api": {"base", "trace", "model", "query"},
+    "api": {"base", "trace", "model", "query", "bind"},
     "bind": {"base", "format", "trace", "analysis", "model", "query"},
     "cli": set(),
+    "sqttlua": set(),
 }
 KNOW_NO_LAYOUT = ("trace", "analysis")
 LAYOUT_WORDS = re.compile(r"json|\.csv|\.att\b|manifest|filenames|ui_output|rocprofv2|(?<![a-z0-9])v[23][ab]?\b", re.I)

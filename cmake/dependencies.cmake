@@ -1,9 +1,21 @@
 # The libraries that sqttlua is built on. The installed CMake package uses this file too, for the static library.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-pkg_search_module(SQTTLUA_LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua>=5.4)
+pkg_search_module(SQTTLUA_LUA REQUIRED IMPORTED_TARGET lua5.4 lua-5.4 lua54 lua)
+if(NOT SQTTLUA_LUA_VERSION MATCHES "^5\\.4")
+  message(FATAL_ERROR "sqttlua needs Lua 5.4, and pkg-config found Lua ${SQTTLUA_LUA_VERSION}")
+endif()
 pkg_check_modules(SQTTLUA_CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(SQTTLUA_ELF REQUIRED IMPORTED_TARGET libelf libdw)
 pkg_check_modules(SQTTLUA_MPACK REQUIRED IMPORTED_TARGET mpack)
-pkg_check_modules(SQTTLUA_SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.38)
+pkg_check_modules(SQTTLUA_SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.31)
 pkg_check_modules(SQTTLUA_ZLIB REQUIRED IMPORTED_TARGET zlib)
+
+# In a conda environment, <iconv.h> is that of GNU libiconv, which must then be linked.
+include(CMakePushCheckState)
+cmake_push_check_state()
+list(APPEND CMAKE_REQUIRED_INCLUDES ${SQTTLUA_LUA_INCLUDE_DIRS} ${SQTTLUA_ZLIB_INCLUDE_DIRS})
+include(CheckSymbolExists)
+check_symbol_exists(iconv_open iconv.h Iconv_IS_BUILT_IN)
+cmake_pop_check_state()
+find_package(Iconv REQUIRED)

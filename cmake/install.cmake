@@ -7,8 +7,10 @@ set(SQTTLUA_MODULE_DIR ${CMAKE_INSTALL_LIBDIR}/lua/5.4 CACHE STRING "Where the m
 install(TARGETS sqttlua)
 install(TARGETS sqttlua_shared sqttlua_static EXPORT sqttlua)
 install(TARGETS sqttlua_module LIBRARY DESTINATION ${SQTTLUA_MODULE_DIR})
-install(DIRECTORY include/sqtt TYPE INCLUDE)
 
+# What needs no library of the system, and so is in the portable archive too.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME documents)
+install(DIRECTORY include/sqtt TYPE INCLUDE)
 # The program has these compiled in; the copies are for editors and for reading.
 install(DIRECTORY lua scripts DESTINATION ${CMAKE_INSTALL_DATADIR}/sqttlua)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR}
@@ -20,6 +22,7 @@ install(FILES cmake/completion/sqttlua.bash RENAME sqttlua DESTINATION ${CMAKE_I
 foreach(folder site-functions vendor-completions)
   install(FILES cmake/completion/_sqttlua DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${folder})
 endforeach()
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME Unspecified)
 
 install(EXPORT sqttlua NAMESPACE sqttlua:: FILE sqttlua-targets.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(sqttlua-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -2,7 +2,7 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 # The system's Python first, since it is the one that sees the system's packages.
 find_program(SQTTLUA_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-set(units base scanner analyses api)
+set(units base scanner analyses api session)
 if(NOT SQTTLUA_SANITIZERS STREQUAL thread)
   list(APPEND units allocation) # slow, and on one thread
 endif()

@@ -1,4 +1,4 @@
-/* Reading a capture from C, without Lua. A capture and all that comes from it belong to one thread at a time.
+/* Reading a capture from C, without Lua; sqtt/session.h has more. Each sqtt_rows belongs to one thread at a time.
  * A function that fails gives NULL or false and fills `err`. The close functions accept NULL. */
 #ifndef SQTT_CAPTURE_H
 #define SQTT_CAPTURE_H
@@ -24,6 +24,8 @@ SQTT_API void sqtt_capture_close(sqtt_capture *capture);
  * signal can call this from its handler, to remove those files at once. */
 SQTT_API void sqtt_remove_temporary_files(void);
 
+/* The names of a capture's tables, from 0; NULL after the last. */
+SQTT_API const char *sqtt_table_name(size_t index);
 /* Starts to read one of the tables that Lua's Capture has, such as "records", "scopes", "waves", "instructions",
  * "funcmap" or "loops", with its default options. Large ones are streamed from the files. */
 SQTT_API sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err);
@@ -47,6 +49,13 @@ SQTT_API int sqtt_rows_column(const sqtt_rows *rows, const char *name);
 /* NULL if there is no such column. */
 SQTT_API const char *sqtt_rows_column_name(const sqtt_rows *rows, int column);
 SQTT_API sqtt_type sqtt_rows_column_type(const sqtt_rows *rows, int column);
+
+/* These three are about all the rows, wherever `rows` stands. The last two read a streamed table, unless it has been.
+ */
+SQTT_API sqtt_rows *sqtt_rows_head(const sqtt_rows *rows, int64_t count, sqtt_error *err);
+SQTT_API bool sqtt_rows_count(const sqtt_rows *rows, int64_t *count, sqtt_error *err);
+/* Whether the sum of a column lacks some terms, as when a file is absent or damaged. */
+SQTT_API bool sqtt_rows_is_partial(const sqtt_rows *rows, int column, bool *is_partial, sqtt_error *err);
 
 /* Moves to the next row. False after the last, with err->status set to SQTT_OK, or on failure. */
 SQTT_API bool sqtt_rows_next(sqtt_rows *rows, sqtt_error *err);

@@ -1,11 +1,13 @@
-/* The whole C API of libsqttlua. The library keeps no global state: objects that come from different
- * sqtt_capture_open or sqtt_host_new calls can be used on different threads at once. */
+/* The whole C API of libsqttlua. Different sessions and hosts work on different threads at once. They share only the
+ * list of temporary files, and libarchive once it is loaded. */
 #ifndef SQTT_SQTT_H
 #define SQTT_SQTT_H
 
+#include "sqtt/arrow.h"
 #include "sqtt/capture.h"
 #include "sqtt/host.h"
 #include "sqtt/lua.h"
+#include "sqtt/session.h"
 #include "sqtt/version.h"
 
 #endif

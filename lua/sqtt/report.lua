@@ -29,6 +29,10 @@ end
 ---@return any
 local function blaming(script, check)
   local ok, outcome = pcall(check)
+  local kind = not ok and require("sqtt").error_kind(outcome)
+  if kind == "memory" or kind == "interrupted" then
+    error(outcome, 0)
+  end
   return ok and outcome or core.fail(("%s: %s"):format(script.path or script.name, outcome), 1, "script")
 end
 
@@ -209,10 +213,23 @@ function report.write(script, value, out, layout)
   return result
 end
 
+---@param script sqtt.internal.Script
+---@param returned any
+---@param layout sqtt.internal.Layout
+---@return sqtt.Result
+function report.arranged_result(script, returned, layout)
+  local result = blaming(script, function()
+    return report.as_result(returned)
+  end)
+  result.rows = result.rows and arranged(result.rows, layout.sort, layout.top)
+  return result
+end
+
 ---@param name string
 ---@param given? table
 ---@return sqtt.internal.Script, sqtt.Report, sqtt.internal.Option[], table
 local function prepare(name, given)
+  search.offer_modules()
   local script = search.report(tostring(name)) or core.unknown("emitter", tostring(name), search.names())
   local declaration = search.compile(script)()
   if not report.is_declaration(declaration) then
@@ -238,12 +255,8 @@ function report.run(name, value, given)
   end
   values.format = values.format or "json"
   local returned = declaration.run(value, values, { write = refuse } --[[@as file*]])
-  local result = blaming(script, function()
-    return report.as_result(returned or refuse())
-  end)
-  local layout = options.shared_values(list, given or {}, "table")
-  result.rows = result.rows and arranged(result.rows, layout.sort, layout.top)
-  return result
+  returned = returned or blaming(script, refuse)
+  return report.arranged_result(script, returned, options.shared_values(list, given or {}, "table"))
 end
 
 ---@param name string

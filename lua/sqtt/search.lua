@@ -127,6 +127,9 @@ end
 function search.compile(script, environment)
   local chunk_name = "@" .. (script.path or ("<built-in>/%s.lua"):format(script.name))
   local chunk, message = load(search.code_of(script), chunk_name, "t", environment or _G)
+  if message == "not enough memory" then
+    core.fail(message, 1, "memory")
+  end
   -- Lua shortens a long path in its messages, and leaves it out of some.
   return chunk
     or core.fail(chunk_name:sub(2) .. (tostring(message):match "^.-(:%d+: .*)$" or (": " .. message)), 1, "script")
@@ -155,8 +158,16 @@ local function absolute_only(templates)
   return table.concat(kept, ";")
 end
 
----Makes `require` use the search path. Only the command line's own Lua state is changed so.
+local is_offered = false
+
+---In another program's Lua state, reports find their modules only after all of that program's own.
+function search.offer_modules()
+  package.searchers[#package.searchers + 1], is_offered = not is_offered and search_module or nil, true
+end
+
+---Makes `require` use the search path first. Only a Lua state of our own is changed so.
 function search.install()
+  is_offered = true
   table.insert(package.searchers, 2, search_module)
   package.path, package.cpath = absolute_only(package.path), absolute_only(package.cpath)
 end

@@ -1,14 +1,5 @@
-/* include/sqtt/capture.h */
-#include "sqtt/capture.h"
-
-#include "query/query.h"
-
-struct sqtt_rows {
-    Scan *scan;
-    size_t row;
-};
-
-_Static_assert((int)SQTT_TYPE_WORDS == (int)TYPE_WORDS, "the public types mirror ColumnType");
+/* The captures of include/sqtt/capture.h and session.h */
+#include "api/session.h"
 
 /* The value of "name=value", or NULL for another option. */
 static const char *value_of(const char *option, const char *name) {
@@ -28,7 +19,9 @@ static bool fail_option(sqtt_error *err, const char *option) {
     return fail(err, SQTT_ERROR_ARGUMENT, "\"%s\" is not a valid option here", option);
 }
 
-static bool read_open_options(CaptureOptions *options, Context *context, const char *const *words, sqtt_error *err) {
+static bool read_open_options(sqtt_capture *capture, CaptureOptions *options, const char *const *words,
+                              sqtt_error *err) {
+    Context *context = capture->session->context;
     for (; words && *words; words++) {
         const char *equals = strchr(*words, '=');
         const OpenOption *option = open_option_named(*words, strcspn(*words, "="));
@@ -36,46 +29,106 @@ static bool read_open_options(CaptureOptions *options, Context *context, const c
             return fail_option(err, *words);
         if (!options_set(options, context, option, equals ? equals + 1 : NULL, err))
             return false;
+        const Text *kept = intern_string(context, *words);
+        if (!kept || !vec_push(&capture->options, kept->bytes))
+            return fail_memory(err);
     }
-    return true;
+    return vec_push(&capture->options, NULL) || fail_memory(err);
 }
 
-sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err) {
-    Context *context = context_new();
-    if (!context) {
+static sqtt_capture *open_in(sqtt_session *session, const char *const *paths, size_t count, const char *const *options,
+                             sqtt_error *err) {
+    sqtt_capture *capture = session ? malloc(sizeof *capture) : NULL;
+    if (!capture) {
         fail_memory(err);
         return NULL;
     }
+    *capture = (sqtt_capture){.session = session_retain(session), .object = LUA_NOREF};
     CaptureOptions chosen = {0};
-    Capture *capture =
-        read_open_options(&chosen, context, options, err) ? capture_open(context, &path, 1, &chosen, err) : NULL;
+    session_lock(session);
+    if (read_open_options(capture, &chosen, options, err))
+        capture->capture = capture_open(session->context, paths, count, &chosen, err);
     options_free(&chosen);
-    context_release(context);
-    return (sqtt_capture *)capture;
+    session_unlock(session);
+    if (capture->capture)
+        return capture;
+    sqtt_capture_close(capture);
+    return NULL;
+}
+
+sqtt_capture *sqtt_capture_open(const char *path, const char *const *options, sqtt_error *err) {
+    sqtt_session *session = sqtt_session_new();
+    sqtt_capture *capture = open_in(session, &path, 1, options, err);
+    sqtt_session_close(session);
+    return capture;
+}
+
+bool capture_share_with_lua(sqtt_capture *capture, sqtt_error *err) {
+    Call call = {"adopt", capture->capture, .lists = {capture->options.items}, .kept = &capture->object};
+    session_lock(capture->session);
+    bool ok = capture->object != LUA_NOREF || session_call(capture->session, call, err);
+    session_unlock(capture->session);
+    return ok;
+}
+
+sqtt_capture *sqtt_session_open(sqtt_session *session, const char *const *paths, const char *const *options,
+                                sqtt_error *err) {
+    size_t count = 0;
+    while (paths && paths[count])
+        count++;
+    if (!count) {
+        error_set(err, SQTT_ERROR_ARGUMENT, "a capture needs at least one path");
+        return NULL;
+    }
+    sqtt_capture *capture = open_in(session, paths, count, options, err);
+    /* Lua words the warnings. */
+    if (!capture || capture_share_with_lua(capture, err))
+        return capture;
+    sqtt_capture_close(capture);
+    return NULL;
 }
 
 void sqtt_capture_close(sqtt_capture *capture) {
-    capture_release((Capture *)capture);
+    if (!capture)
+        return;
+    session_lock(capture->session);
+    session_forget(capture->session, capture->object);
+    capture_release(capture->capture);
+    session_unlock(capture->session);
+    sqtt_session_close(capture->session);
+    vec_free(&capture->options);
+    free(capture);
 }
 
-/* Takes the table, which may be NULL after a failure. */
-static sqtt_rows *rows_of(Table *table, sqtt_error *err) {
-    Scan *scan = table ? scan_open(table, ALL_COLUMNS, NULL, err) : NULL;
-    table_release(table);
-    sqtt_rows *rows = scan ? malloc(sizeof *rows) : NULL;
-    if (rows)
-        *rows = (sqtt_rows){.scan = scan};
-    else if (scan && !fail_memory(err))
-        scan_close(scan);
-    return rows;
+const char *sqtt_table_name(size_t index) {
+    const NamedQuery *named = TABLE_QUERIES;
+    for (; index && named->name; index--)
+        named++;
+    return named->name;
 }
 
 sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err) {
-    for (const NamedQuery *named = TABLE_QUERIES; named->name; named++)
-        if (!strcmp(named->name, table))
-            return rows_of(named->query((Capture *)capture, &(QueryOptions){0}, err), err);
-    error_set(err, SQTT_ERROR_ARGUMENT, "a capture has no table \"%s\"", table);
-    return NULL;
+    const NamedQuery *named = TABLE_QUERIES;
+    while (named->name && strcmp(named->name, table) != 0)
+        named++;
+    if (!named->name) {
+        error_set(err, SQTT_ERROR_ARGUMENT, "a capture has no table \"%s\"", table);
+        return NULL;
+    }
+    session_lock(capture->session);
+    sqtt_rows *rows = rows_new(capture->session, named->query(capture->capture, &(QueryOptions){0}, err), err);
+    session_unlock(capture->session);
+    return rows;
+}
+
+sqtt_rows *sqtt_capture_query(sqtt_capture *capture, const char *table, const char *request, sqtt_error *err) {
+    Call call = {"query", .object = &capture->object, .texts = {table, request}};
+    return capture_share_with_lua(capture, err) ? rows_from_call(capture->session, call, err) : NULL;
+}
+
+sqtt_rows *sqtt_capture_sql(sqtt_capture *capture, const char *query, const char *values, sqtt_error *err) {
+    Call call = {"sql", .object = &capture->object, .texts = {query, values}};
+    return capture_share_with_lua(capture, err) ? rows_from_call(capture->session, call, err) : NULL;
 }
 
 static bool read_stack_option(StackOptions *options, const char *option, sqtt_error *err) {
@@ -102,77 +155,11 @@ sqtt_rows *sqtt_capture_stacks(sqtt_capture *capture, const char *const *options
     for (; options && *options; options++)
         if (!read_stack_option(&chosen, *options, err))
             return NULL;
-    Profile *profile = query_stacks((Capture *)capture, &chosen, err);
+    session_lock(capture->session);
+    Profile *profile = query_stacks(capture->capture, &chosen, err);
     Table *nodes = profile ? profile_nodes(profile, err) : NULL;
     profile_free(profile);
-    return rows_of(nodes, err);
-}
-
-void sqtt_rows_close(sqtt_rows *rows) {
-    if (rows)
-        scan_close(rows->scan);
-    free(rows);
-}
-
-int sqtt_rows_column_count(const sqtt_rows *rows) {
-    return rows->scan->table->column_count;
-}
-
-const char *sqtt_rows_column_name(const sqtt_rows *rows, int column) {
-    return column >= 0 && column < sqtt_rows_column_count(rows) ? rows->scan->table->columns[column].name->bytes : NULL;
-}
-
-int sqtt_rows_column(const sqtt_rows *rows, const char *name) {
-    for (int column = 0; column < sqtt_rows_column_count(rows); column++)
-        if (!strcmp(rows->scan->table->columns[column].name->bytes, name))
-            return column;
-    return -1;
-}
-
-sqtt_type sqtt_rows_column_type(const sqtt_rows *rows, int column) {
-    return sqtt_rows_column_name(rows, column) ? (sqtt_type)rows->scan->table->columns[column].type : SQTT_TYPE_INTEGER;
-}
-
-bool sqtt_rows_next(sqtt_rows *rows, sqtt_error *err) {
-    if (++rows->row < rows->scan->batch.count)
-        return true;
-    rows->row = 0;
-    Step step = scan_next(rows->scan, err);
-    if (step == STEP_END)
-        error_set(err, SQTT_OK, "no more rows");
-    return step == STEP_MORE;
-}
-
-static Cell cell_of(const sqtt_rows *rows, int column, sqtt_type type) {
-    bool is_readable = rows->row < rows->scan->batch.count && sqtt_rows_column_name(rows, column) &&
-                       sqtt_rows_column_type(rows, column) == type;
-    return is_readable ? rows->scan->batch.columns[column][rows->row] : MISSING_CELL;
-}
-
-bool sqtt_rows_integer(const sqtt_rows *rows, int column, int64_t *value) {
-    bool is_boolean = sqtt_rows_column_type(rows, column) == SQTT_TYPE_BOOLEAN;
-    Cell cell = cell_of(rows, column, is_boolean ? SQTT_TYPE_BOOLEAN : SQTT_TYPE_INTEGER);
-    if (!is_missing(cell))
-        *value = cell.integer;
-    return !is_missing(cell);
-}
-
-bool sqtt_rows_real(const sqtt_rows *rows, int column, double *value) {
-    Cell cell = cell_of(rows, column, SQTT_TYPE_REAL);
-    if (!is_missing(cell))
-        *value = cell.real;
-    return !is_missing(cell);
-}
-
-const char *sqtt_rows_text(const sqtt_rows *rows, int column, size_t *length) {
-    Cell cell = cell_of(rows, column, SQTT_TYPE_TEXT);
-    if (length)
-        *length = is_missing(cell) ? 0 : cell.text->length;
-    return is_missing(cell) ? NULL : cell.text->bytes;
-}
-
-const uint32_t *sqtt_rows_words(const sqtt_rows *rows, int column, size_t *count) {
-    Cell cell = cell_of(rows, column, SQTT_TYPE_WORDS);
-    *count = is_missing(cell) ? 0 : cell.words->count;
-    return is_missing(cell) ? NULL : cell.words->items;
+    sqtt_rows *rows = rows_new(capture->session, nodes, err);
+    session_unlock(capture->session);
+    return rows;
 }

@@ -1,10 +1,13 @@
 #include "base/demangler.h"
 
-#include <libiberty/demangle.h>
 #include <pthread.h>
 #include <setjmp.h>
 
 #include "base/number.h"
+
+/* From libiberty. Each system puts its demangle.h elsewhere, and conda-forge has the library without it. */
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_NO_RECURSE_LIMIT = 1 << 18 };
+int cplus_demangle_v3_callback(const char *symbol, int options, void (*add)(const char *, size_t, void *), void *data);
 
 /* libiberty refuses symbols above SHORT_SYMBOL by default, because it needs stack in proportion to their
  * length. Longer ones get a thread with a stack to match. */

@@ -19,3 +19,5 @@ extern const char *const ESCAPE_NAMES[];
 void escape_add(Buffer *out, Escape escape, const char *bytes, size_t length);
 bool is_utf8(const char *bytes, size_t length);
 void utf8_add(Buffer *out, uint32_t code_point);
+/* With U+FFFD for each byte that is not UTF-8. */
+void utf8_add_mended(Buffer *out, const char *bytes, size_t length);

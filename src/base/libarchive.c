@@ -5,6 +5,11 @@
 #include <pthread.h>
 #include <string.h>
 
+/* The portable build carries its own, under a name that no other library in the process can have. */
+#ifndef LIBARCHIVE_NAME
+#define LIBARCHIVE_NAME "libarchive.so.13"
+#endif
+
 static Libarchive functions;
 static bool is_loaded;
 
@@ -15,7 +20,7 @@ static bool find(void *library, const char *name, void *pointer) {
 }
 
 static bool load(const char *path, sqtt_error *err) {
-    void *library = dlopen("libarchive.so.13", RTLD_NOW | RTLD_LOCAL);
+    void *library = dlopen(LIBARCHIVE_NAME, RTLD_NOW | RTLD_LOCAL);
 #define AND_FIND(name) &&find(library, "archive_" #name, (void *)&functions.name)
     if (library LIBARCHIVE_FUNCTIONS(AND_FIND)) {
         functions.utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -32,7 +33,7 @@ static atomic_bool has_root;
 static void remove_tree(int parent, const char *name) {
     _Alignas(struct dirent64) char entries[1024];
     int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    for (ssize_t length; folder >= 0 && (length = getdents64(folder, entries, sizeof entries)) > 0;) {
+    for (ssize_t length; folder >= 0 && (length = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
         for (const char *at = entries; at < entries + length; at += ((const struct dirent64 *)at)->d_reclen) {
             const char *own = at + offsetof(struct dirent64, d_name);
             if (strcmp(own, ".") != 0 && strcmp(own, "..") != 0 && unlinkat(folder, own, 0))

@@ -37,9 +37,7 @@ static int release_capture(lua_State *L) {
     return 0;
 }
 
-/* Pushes an empty Capture object that has the options at `given`, over those of the Capture at `parent`, if that is not
- * 0. */
-static Capture **push_capture(lua_State *L, int given, int parent) {
+Capture **push_capture(lua_State *L, int given, int parent) {
     Capture **place = (Capture **)lua_newuserdatauv(L, sizeof(Capture *), 1);
     int object = lua_gettop(L);
     *place = NULL;

@@ -3,6 +3,9 @@
 
 #include "bind/bind.h"
 
+/* Pushes an empty Capture object that has the options at `given`, over those of the Capture at `parent`, if that is not
+ * 0. */
+Capture **push_capture(lua_State *L, int given, int parent);
 /* One that is open. */
 Capture *check_capture(lua_State *L, int index);
 /* One that may be closed, but has not been collected. */

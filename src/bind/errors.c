@@ -14,7 +14,8 @@
 enum { ERRORS_PER_TABLE = 1000, COUNT_KEY = 1 };
 
 /* In the order of sqtt_status. */
-static const char *const KINDS[] = {NULL, "io", "format", "memory", "argument", "no-data", "interrupted"};
+static const char *const KINDS[] = {NULL,      "io",          "format", "memory", "argument",
+                                    "no-data", "interrupted", "failed", "script"};
 static const ErrorFacts MISUSE = {"argument", SQTT_EXIT_ERROR, NULL, true};
 
 static _Noreturn void raise_top(lua_State *L) {
@@ -49,6 +50,19 @@ bool push_error_facts(lua_State *L, int index) {
         lua_settop(L, top);
     }
     return false;
+}
+
+sqtt_status status_of_error(lua_State *L, int index) {
+    sqtt_status status = SQTT_ERROR_SCRIPT;
+    if (!push_error_facts(L, index))
+        return status;
+    lua_getfield(L, -1, "kind");
+    lua_getfield(L, -2, "status");
+    while (status > SQTT_ERROR_IO && strcmp(KINDS[status], lua_tostring(L, -2)) != 0)
+        status--;
+    status = lua_tointeger(L, -1) == SQTT_EXIT_USAGE ? SQTT_ERROR_ARGUMENT : status;
+    lua_pop(L, 3);
+    return status;
 }
 
 /* Pops the facts of the message that is under them. */

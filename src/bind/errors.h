@@ -29,6 +29,8 @@ _Noreturn void raise_unknown(lua_State *L, const char *what, const char *name, b
 /* If we raised the value at `index`, and lately, pushes { kind, status, reason, message, cause } and gives true. The
  * cause is the message without a position. */
 bool push_error_facts(lua_State *L, int index);
+/* The kind of an error for a caller in C, to whom wrong usage is a wrong argument. */
+sqtt_status status_of_error(lua_State *L, int index);
 /* Raises the value on top of the stack again, as Lua's `error` would at that level, and keeps its facts. */
 _Noreturn void raise_again(lua_State *L, int level);
 

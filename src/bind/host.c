@@ -5,6 +5,8 @@
 #include "base/escape.h"
 #include "sqtt/lua.h"
 
+#define COMMAND_LINE "sqtt.cli.main"
+
 enum { INSTRUCTIONS_PER_HOOK = 1000 };
 
 static void *allocate(void *data, void *block, size_t old_size, size_t new_size) {
@@ -93,6 +95,7 @@ static void describe_script_error(lua_State *L) {
 int host_describe_error(lua_State *L) {
     sqtt_host *host = host_of(L);
     int status = SQTT_EXIT_ERROR;
+    host->error_status = status_of_error(L, 1);
     if (push_error_facts(L, 1)) {
         lua_getfield(L, -1, "status");
         status = (int)lua_tointeger(L, -1);
@@ -226,24 +229,73 @@ bool sqtt_host_register(sqtt_host *host, const char *name, lua_CFunction functio
     return (registration.name && vec_push(&host->registrations, registration)) || fail_memory(err);
 }
 
+bool host_call(sqtt_host *host, lua_CFunction function, const void *data, sqtt_error *err) {
+    lua_State *L = host->state;
+    host->error_status = SQTT_ERROR_MEMORY; /* which does not reach the handler */
+    host->is_exiting = false;
+    host_arm_hook(host, L);
+    lua_pushcfunction(L, host_describe_error);
+    lua_pushcfunction(L, function);
+    lua_pushlightuserdata(L, (void *)data);
+    bool ok = lua_pcall(L, 1, 0, -3) == LUA_OK;
+    const char *message = lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the run failed";
+    if (!ok && host->is_exiting)
+        error_set(err, SQTT_ERROR_FAILED, "the script called os.exit(%d)", host->exit_status);
+    else if (!ok)
+        error_set(err, strcmp(message, "not enough memory") ? host->error_status : SQTT_ERROR_MEMORY, "%s", message);
+    lua_settop(L, 0);
+    return ok;
+}
+
+static void push_module(lua_State *L, const char *name) {
+    lua_getglobal(L, "require");
+    lua_pushstring(L, name);
+    lua_call(L, 1, 1);
+}
+
+static int load_first_module(lua_State *L) {
+    const char *module = lua_touserdata(L, 1);
+    set_up(L);
+    push_module(L, module);
+    return 0;
+}
+
+bool host_start(sqtt_host *host, Context *context, const char *module, sqtt_error *err) {
+    lua_State *L = lua_newstate(allocate, context);
+    if (!L)
+        return fail_memory(err);
+    *(sqtt_host **)lua_getextraspace(L) = host;
+    host->instructions = 0;
+    host->context = context_retain(context);
+    host->state = L;
+    if (host_call(host, load_first_module, module, err))
+        return true;
+    host_stop(host);
+    return false;
+}
+
+void host_stop(sqtt_host *host) {
+    lua_close(atomic_exchange(&host->state, NULL));
+    context_release(host->context);
+}
+
 typedef struct {
     int count;
     const char *const *arguments;
+    int *status;
 } CommandLine;
 
 static int run_command_line(lua_State *L) {
     const CommandLine *line = lua_touserdata(L, 1);
-    set_up(L);
-    lua_getglobal(L, "require");
-    lua_pushliteral(L, "sqtt.cli.main");
-    lua_call(L, 1, 1);
+    push_module(L, COMMAND_LINE);
     lua_createtable(L, line->count, 0);
     for (int i = 0; i < line->count; i++) {
         lua_pushstring(L, line->arguments[i]);
         lua_rawseti(L, -2, i + 1);
     }
     lua_call(L, 1, 1);
-    return 1;
+    *line->status = (int)lua_tointeger(L, -1);
+    return 0;
 }
 
 /* For failures that the Lua side could not report itself, such as reaching a cap. */
@@ -257,37 +309,23 @@ static void report_failure(sqtt_host *host, const char *message) {
     buffer_free(&line);
 }
 
-static int run_in_state(sqtt_host *host, lua_State *L, CommandLine line) {
-    *(sqtt_host **)lua_getextraspace(L) = host;
-    host->instructions = 0;
-    host->is_exiting = false;
-    host->state = L;
-    host_arm_hook(host, L);
-    lua_pushcfunction(L, host_describe_error);
-    lua_pushcfunction(L, run_command_line);
-    lua_pushlightuserdata(L, &line);
-    if (lua_pcall(L, 1, 1, -3) == LUA_OK)
-        return (int)lua_tointeger(L, -1);
-    report_failure(host, lua_type(L, -1) == LUA_TSTRING ? lua_tostring(L, -1) : "the run failed");
-    return SQTT_EXIT_ERROR;
-}
-
 /* A fresh state for each run: nothing that one script leaves behind reaches the next, or counts against its cap. */
 int sqtt_host_run(sqtt_host *host, int count, const char *const *arguments) {
     if (host->state) {
         report_failure(host, "the host is running already");
         return SQTT_EXIT_ERROR;
     }
-    if ((host->context = context_new()))
-        host->context->memory_cap = host->memory_cap;
-    lua_State *L = host->context ? lua_newstate(allocate, host->context) : NULL;
-    int status = L ? run_in_state(host, L, (CommandLine){count, arguments}) : SQTT_EXIT_ERROR;
-    host->state = NULL;
-    if (L)
-        lua_close(L);
-    else
-        report_failure(host, "not enough memory");
-    context_release(host->context);
+    sqtt_error err;
+    int status = SQTT_EXIT_ERROR;
+    Context *context = context_new();
+    if (context)
+        context->memory_cap = host->memory_cap;
+    bool is_started = context ? host_start(host, context, COMMAND_LINE, &err) : fail_memory(&err);
+    if (!is_started || !host_call(host, run_command_line, &(CommandLine){count, arguments, &status}, &err))
+        report_failure(host, err.message);
+    if (is_started)
+        host_stop(host);
+    context_release(context);
     host_write(host, SQTT_MESSAGES, NULL, 0);
     return status;
 }

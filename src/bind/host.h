@@ -17,7 +17,7 @@ typedef struct {
 } Registration;
 
 struct sqtt_host {
-    lua_State *_Atomic state; /* these two exist only during a run */
+    lua_State *_Atomic state; /* these two exist only during a run, or from host_start to host_stop */
     Context *context;
     VEC(Registration) registrations;
     Arena names;
@@ -29,12 +29,19 @@ struct sqtt_host {
 
     uint64_t instruction_cap, instructions;
     bool is_exiting;
-    int exit_status; /* given to os.exit, or that of the last error */
+    int exit_status;          /* given to os.exit, or that of the last error */
+    sqtt_status error_status; /* of the last error */
 
     int64_t progress_bytes, progress_start, progress_due; /* the times are in milliseconds */
     bool is_mid_line;                                     /* so a progress line would erase what a script wrote */
     bool shows_progress;
 };
+
+/* For a state that lasts over many calls, in place of a fresh one for each run. It has `module` loaded. */
+bool host_start(sqtt_host *host, Context *context, const char *module, sqtt_error *err);
+/* Calls a function in protected mode, with `data` as its one argument. */
+bool host_call(sqtt_host *host, lua_CFunction function, const void *data, sqtt_error *err);
+void host_stop(sqtt_host *host);
 
 /* Writes to a channel, first erasing the progress line. */
 bool host_write(sqtt_host *host, sqtt_stream stream, const char *bytes, size_t length);

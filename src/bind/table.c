@@ -158,12 +158,10 @@ static int schema(lua_State *L) {
 static int is_partial(lua_State *L) {
     sqtt_error err;
     Table *table = check_unsorted(L, 1)->table;
-    int index = check_column(L, table, 2);
-    if (!table_count(table, &(int64_t){0}, &err))
+    bool answer;
+    if (!table_sum_is_partial(table, check_column(L, table, 2), &answer, &err))
         raise_error(L, &err);
-    Column column = table_known_column(table, index);
-    lua_pushboolean(L,
-                    column.partial || column.is_from_partial || table->lacks_rows || table->scanned_gaps & LACKS_ROWS);
+    lua_pushboolean(L, answer);
     return 1;
 }
 

@@ -101,6 +101,12 @@ static int connect_table(sqlite3 *database, void *data, int count, const char *c
     return status;
 }
 
+#if SQLITE_VERSION_NUMBER < 3038000
+/* As on Ubuntu 22.04 and RHEL 9. Queries are then slower, and a category must be spelt exactly. */
+#define sqlite3_vtab_in(info, number, how) false
+#define sqlite3_vtab_rhs_value(info, number, value) (*(value) = NULL, SQLITE_NOTFOUND)
+#endif
+
 /* False for a constraint that is left to SQLite. It would read the table once for each value of an IN. */
 static bool read_constraint(const Table *table, sqlite3_index_info *info, int number, Test *test) {
     const struct sqlite3_index_constraint *constraint = &info->aConstraint[number];

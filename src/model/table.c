@@ -156,6 +156,14 @@ Column table_known_column(const Table *table, int column) {
     return with_gaps(table->columns[column], table->scanned_gaps);
 }
 
+bool table_sum_is_partial(Table *table, int column, bool *is_partial, sqtt_error *err) {
+    if (!table_count(table, &(int64_t){0}, err))
+        return false;
+    Column known = table_known_column(table, column);
+    *is_partial = known.partial || known.is_from_partial || table->lacks_rows || table->scanned_gaps & LACKS_ROWS;
+    return true;
+}
+
 bool table_append(Table *table, const Batch *batch, const uint32_t *rows, size_t count, sqtt_error *err) {
     if (!table_reserve(table, (size_t)table->row_count + count, err))
         return false;

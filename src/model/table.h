@@ -128,6 +128,8 @@ Table *table_collect_if_small(Table *table, sqtt_error *err);
 /* A column as far as the table has been read. */
 Column table_known_column(const Table *table, int column);
 bool table_count(Table *table, int64_t *count, sqtt_error *err);
+/* Whether the sum of a column lacks some terms. It reads a lazy table to tell, unless that has been done. */
+bool table_sum_is_partial(Table *table, int column, bool *is_partial, sqtt_error *err);
 
 /* `hints` may be NULL. */
 Scan *scan_open(Table *table, ColumnSet wanted, const Conditions *hints, sqtt_error *err);

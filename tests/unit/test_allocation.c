@@ -91,11 +91,11 @@ static uint64_t read_table(const char *name) {
 }
 
 TEST(the_engine_survives_every_failure) {
-    static const char *const names[] = {"records",      "markers",      "scopes",          "accesses",   "waves",
-                                        "instructions", "code",         "funcmap",         "domains",    "by=markers",
-                                        "by=source",    "by=loops",     "loops",           "iterations", "matrix",
-                                        "waits",        "wait_links",   "access_patterns", "occupancy",  "activity",
-                                        "kernels",      "code_objects", "recorded_totals"};
+    static const char *const names[] = {"records",      "markers",      "scopes",          "accesses",     "waves",
+                                        "instructions", "code",         "funcmap",         "domains",      "by=markers",
+                                        "by=source",    "by=loops",     "loops",           "iterations",   "matrix",
+                                        "waits",        "wait_links",   "access_patterns", "occupancy",    "activity",
+                                        "kernels",      "code_objects", "recorded_totals", "elapsed_spans"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
     static const char *const others[][2] = {{"examples/host/trace.atp", "commands"},
@@ -178,6 +178,38 @@ TEST(the_bindings_survive_every_failure) {
           "sqtt.emit('perfetto', capture:timeline { instructions = true }[1]:window(0, 2000))");
 }
 
+static uint64_t stream_a_report(const char *report) {
+    sqtt_error err = {SQTT_OK};
+    sqtt_capture *capture = sqtt_capture_open(EXAMPLE, (const char *[]){"jobs=1", "se=0", "simd=0", NULL}, &err);
+    sqtt_result *result = capture ? sqtt_capture_run(capture, report, NULL, &err) : NULL;
+    sqtt_rows *rows = result ? sqtt_result_rows(result, "rows", &err) : NULL;
+    struct ArrowArrayStream stream = {0};
+    struct ArrowSchema schema;
+    uint64_t digest = 0;
+    if (rows && sqtt_rows_to_arrow(rows, &stream, &err) && !stream.get_schema(&stream, &schema)) {
+        for (struct ArrowArray array; !stream.get_next(&stream, &array) && array.release; array.release(&array))
+            digest += (uint64_t)(array.length * schema.n_children);
+        schema.release(&schema);
+    }
+    if (stream.release) {
+        err = *sqtt_arrow_error(&stream);
+        stream.release(&stream);
+    }
+    sqtt_rows_close(rows);
+    sqtt_result_close(result);
+    sqtt_capture_close(capture);
+    if (err.status != SQTT_OK && err.status != SQTT_ERROR_MEMORY)
+        assert_string_equal(err.message, "a failure of the kind memory");
+    return err.status == SQTT_OK ? digest : 0;
+}
+
+TEST(a_session_and_its_stream_survive_failures) {
+    least_failing_realloc = 16 << 10;
+    sweep(stream_a_report, "waves");
+    least_failing_realloc = 0;
+    sweep_some(stream_a_report, "waves", 500);
+}
+
 static int fail_at(lua_State *L) {
     countdown = (long)lua_tointeger(L, 1);
     return 0;
@@ -201,6 +233,7 @@ int main(void) {
         cmocka_unit_test(the_engine_survives_every_failure),
         cmocka_unit_test(the_scripts_survive_a_failure_of_the_smallest_allocation),
         cmocka_unit_test(the_bindings_survive_every_failure),
+        cmocka_unit_test(a_session_and_its_stream_survive_failures),
         cmocka_unit_test(a_failed_pattern_is_an_error_even_with_no_memory_to_say_why),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

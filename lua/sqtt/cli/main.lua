@@ -3,7 +3,6 @@ local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local host = require "sqtt.host"
-local inputs = require "sqtt.inputs"
 local options = require "sqtt.options"
 local runtime = require "sqtt.runtime"
 local search = require "sqtt.search"
@@ -91,24 +90,10 @@ local function dispatch(session, words)
   end
 end
 
----@param ... string
-local function warn_to_messages(...)
-  local message = table.concat { ... }
-  if not message:find "^@" and not runtime.run.quiet then
-    runtime.say("warning", message)
-  end
-end
-
 ---@param words string[]
 ---@return integer
 return function(words)
-  local _ <close>, messages = host.open_messages()
-  rawset(io, "stderr", messages)
-  rawset(os, "exit", host.exit)
-  rawset(_G, "print", host.print)
-  rawset(_G, "warn", warn_to_messages)
-  inputs.watch_standard_library()
-
+  local _ <close> = Session.take_standard_library()
   local session = Session.new()
   local outcome, result, failure_status = host.protect(dispatch, session, words)
   local status = outcome ~= "failed" and result or 0

@@ -28,25 +28,6 @@ local function write_result(session, script, value, layout)
   return failed and CHECK_FAILED or 0
 end
 
----@param declaration sqtt.Report
----@param list sqtt.internal.Option[]
----@param parsed sqtt.internal.Parsed
----@return any # the first argument of `run`
-local function open_inputs(declaration, list, parsed)
-  local kind = declaration.inputs
-  kind = type(kind) == "function" and kind(parsed.inputs, parsed.values) or kind
-  if kind == "none" then
-    return parsed.inputs
-  elseif kind ~= "separate" or not parsed.inputs[1] then
-    return Session.open(parsed.inputs, list, parsed.values)
-  end
-  local captures = {}
-  for i, input in ipairs(parsed.inputs) do
-    captures[i] = Session.open(input, list, parsed.values)
-  end
-  return captures
-end
-
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
 ---@param declaration sqtt.Report
@@ -75,7 +56,7 @@ local function run_declared(session, script, declaration, words, globals)
   local uses = table.concat(declaration.uses or { "table" })
   local returned ---@type any
   if not common.per_input then
-    local input = open_inputs(declaration, list, parsed)
+    local input = Session.open_for(declaration, list, parsed)
     session:insist_on_safe_output()
     returned = run_on(input)
   elseif (declaration.inputs or "merged") ~= "merged" or uses == "" then

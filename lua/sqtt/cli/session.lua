@@ -19,6 +19,26 @@ local sqtt = require "sqtt"
 local Session = {}
 Session.__index = Session
 
+---@param ... string
+local function warn_to_messages(...)
+  local message = table.concat { ... }
+  if not message:find "^@" and not runtime.run.quiet then
+    runtime.say("warning", message)
+  end
+end
+
+---Makes Lua's own functions write to the host's sinks, and never end the process.
+---@return sqtt.internal.Output # of the messages
+function Session.take_standard_library()
+  local output, messages = host.open_messages()
+  rawset(io, "stderr", messages)
+  rawset(os, "exit", host.exit)
+  rawset(_G, "print", host.print)
+  rawset(_G, "warn", warn_to_messages)
+  inputs.watch_standard_library()
+  return output
+end
+
 ---@return sqtt.internal.Session
 function Session.new()
   local self = setmetatable({ captures = {}, reported = {}, closed = {} }, Session)
@@ -73,6 +93,25 @@ function Session.open(paths, list, values)
     arguments.refuse "no input was given: name a capture folder"
   end
   return sqtt.open(paths, Session.open_options(list, values))
+end
+
+---@param declaration sqtt.Report
+---@param list sqtt.internal.Option[]
+---@param parsed sqtt.internal.Parsed
+---@return any # the first argument of `run`
+function Session.open_for(declaration, list, parsed)
+  local kind = declaration.inputs
+  kind = type(kind) == "function" and kind(parsed.inputs, parsed.values) or kind
+  if kind == "none" then
+    return parsed.inputs
+  elseif kind ~= "separate" or not parsed.inputs[1] then
+    return Session.open(parsed.inputs, list, parsed.values)
+  end
+  local captures = {}
+  for i, input in ipairs(parsed.inputs) do
+    captures[i] = Session.open(input, list, parsed.values)
+  end
+  return captures
 end
 
 ---Sends results, including those of `print` and `io.write`, to a file or to stdout. Earlier ones that were not
