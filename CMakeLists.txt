@@ -87,7 +87,7 @@ add_library(sqttlua_capsule MODULE EXCLUDE_FROM_ALL src/sqttlua/capsule.c)
 target_include_directories(sqttlua_capsule PRIVATE include)
 
 add_custom_target(reference
-  COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/api.md
+  COMMAND sqttlua -e "io.write(require('sqtt.docs').reference())" -o ${PROJECT_SOURCE_DIR}/docs/reference/lua.md
   COMMAND sqttlua svg ${PROJECT_SOURCE_DIR}/examples/capture "--title=A synthetic example" --width=900
           -o ${PROJECT_SOURCE_DIR}/docs/example.svg
   COMMAND sqttlua wallclock ${PROJECT_SOURCE_DIR}/examples/capture -o ${PROJECT_SOURCE_DIR}/docs/wallclock.svg

@@ -3,7 +3,7 @@
 set -eu
 
 if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian or Ubuntu; assuming that the packages in docs/installing.md are installed." >&2
+    echo "This is not Debian or Ubuntu; assuming that the packages in docs/install.md are installed." >&2
     exit 0
 fi
 

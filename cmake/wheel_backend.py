@@ -23,7 +23,7 @@ PRODUCTS = {
     "libsqttlua.so": "lib/libsqttlua.so",
     "libsqttlua_capsule.so": "lib/libsqttlua_capsule.so",
 }
-NEEDS = "sqttlua did not build. docs/installing.md lists what that needs; the portable wheel needs none of it."
+NEEDS = "sqttlua did not build. docs/install.md lists what that needs; the portable wheel needs none of it."
 
 
 def setting(name: str, path: str = "pyproject.toml") -> str:

@@ -164,7 +164,7 @@ local function markdown_of(entry)
   return table.concat(paragraphs, "\n\n")
 end
 
----@return string # the text of docs/api.md
+---@return string # the text of docs/reference/lua.md
 function docs.reference()
   local links, sections = {}, {}
   for i, entry in ipairs(docs.entries()) do

@@ -1,4 +1,4 @@
--- How long kernels took, and what the SIMDs' time is charged to. docs/elapsed.md has the definitions.
+-- How long kernels took, and what the SIMDs' time is charged to. docs/reference/figures.md has the definitions.
 local sqtt = require "sqtt"
 
 local elapsed = { UNKNOWN_KERNEL = "[unknown kernel]" }

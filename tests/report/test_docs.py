@@ -8,8 +8,8 @@ import sys
 from support.harness import EXAMPLE, ROOT, SQTTLUA
 from support.snippets import SnippetTest
 
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUN_BY_TEST_INSTALL = ("installing.md", "embedding.md")
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RUN_AFTER_INSTALLING = ("install.md", "embed.md", "python.md")
 REPORTS = ROOT / "examples/reports"
 
 
@@ -18,7 +18,7 @@ class Docs(SnippetTest):
         self.environment["PATH"] = f"{SQTTLUA.parent}:{self.environment['PATH']}"
         shutil.copytree(ROOT / "examples", self.folder / "examples")
         for page in PAGES:
-            if page.name not in RUN_BY_TEST_INSTALL:
+            if page.name not in RUN_AFTER_INSTALLING:
                 self.run_page(page, self.folder, leave_out=["sh examples/demo.sh"])
 
     def test_every_link_leads_somewhere(self):
@@ -32,7 +32,7 @@ class Docs(SnippetTest):
 
     def test_generated_files_are_current(self):
         reference = self.sqttlua("-e", "io.write(require('sqtt.docs').reference())").stdout
-        self.assertEqual((ROOT / "docs/api.md").read_text(), reference, "build the target `reference`")
+        self.assertEqual((ROOT / "docs/reference/lua.md").read_text(), reference, "build the target `reference`")
         picture = self.sqttlua("svg", EXAMPLE, "--title=A synthetic example", "--width=900").stdout
         self.assertEqual((ROOT / "docs/example.svg").read_text(), picture, "build the target `reference`")
         self.assertEqual(
@@ -47,12 +47,18 @@ class Docs(SnippetTest):
         )
         page = self.run_program("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rHY=0", ROOT / "docs/sqttlua.1")
         self.assertEqual(page.stderr, "")
-        for text in (page.stdout, (ROOT / "docs/reports.md").read_text()):
+        for text in (page.stdout, (ROOT / "docs/reference/reports.md").read_text()):
             self.assertEqual([name for name in names if name not in text], [])
 
-    def test_every_diagnostic_is_explained(self):
-        declared = re.findall(r'X\(\w+,\s*"([\w-]+)"', (ROOT / "src/base/diagnostics.h").read_text())
-        self.assertCountEqual(re.findall(r"(?m)^\| `([\w-]+)` \|", (ROOT / "docs/captures.md").read_text()), declared)
+    def test_the_rules_have_the_thresholds_that_are_listed(self):
+        listed = {
+            rule: share
+            for rules, share in re.findall(r"(?m)^\| (`.*?`) \|.*\| (\d+%) \|$", (ROOT / "docs/reference/rules.md").read_text())
+            for rule in re.findall(r"`(.*?)`", rules)
+        }
+        self.assertCountEqual(listed, [path.stem for path in (ROOT / "scripts/rules").glob("*.lua")])
+        for rule, share in listed.items():
+            self.assertRegex(self.sqttlua("advise", "--explain", rule).stdout, rf"(?i)threshold\D*{share}")
 
 
 class Examples(SnippetTest):

@@ -16,15 +16,7 @@ LINKER_SYMBOLS = {"__bss_start", "_edata", "_end"}
 
 class Installation(SnippetTest):
     def clone(self):
-        """Of the working tree, so that changes that are not committed are tested too."""
-        origin = shutil.copytree(
-            ROOT, self.folder / "origin", ignore=shutil.ignore_patterns(".git", "build", "build-*", "node_modules")
-        )
-        self.shell(
-            "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm all",
-            origin,
-        )
-        self.run_program("git", "clone", "-q", origin.as_uri(), "clone")
+        self.run_program("git", "clone", "-q", self.commit_working_tree().as_uri(), "clone")
         return self.folder / "clone"
 
     def check_program(self, prefix):
@@ -73,8 +65,8 @@ class Installation(SnippetTest):
         clone = self.clone()
         self.shell("sh examples/demo.sh", clone)
         ET.parse(clone / "flamegraph.svg")
-        self.run_page(ROOT / "docs/installing.md", clone)
-        self.run_page(ROOT / "docs/embedding.md", clone)
+        self.run_page(ROOT / "docs/install.md", clone, leave_out=["python3 cmake/portable.py"])
+        self.run_page(ROOT / "docs/embed.md", clone)
         [package] = (clone / "build").glob("*.deb")
         self.assertIn("liblua5.4-0", self.run_program("dpkg-deb", "--field", package, "Depends").stdout)
         self.run_program("dpkg-deb", "--extract", package, "unpacked")

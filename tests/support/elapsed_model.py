@@ -1,4 +1,4 @@
-"""Random workgroups, and the charges of docs/elapsed.md worked out for them one cycle at a time."""
+"""Random workgroups, and the charges of docs/reference/figures.md worked out for them one cycle at a time."""
 
 import random
 import re

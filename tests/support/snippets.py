@@ -1,8 +1,9 @@
 """Runs the fenced blocks of a page of the docs, in order."""
 
 import re
+import shutil
 
-from support.harness import EXAMPLE, CommandTest
+from support.harness import EXAMPLE, ROOT, CommandTest
 
 # The tests and the benchmark cannot run themselves.
 NOT_RUN = ("sh tests/run.sh", "python3 tests/bench/bench.py")
@@ -19,8 +20,20 @@ class SnippetTest(CommandTest):
     def shell(self, commands, folder):
         return self.run_program("bash", "-e", "-o", "pipefail", "-c", commands, cwd=folder).stdout
 
+    def commit_working_tree(self):
+        """A repository of it, so that changes that are not committed are tested too."""
+        ignored = shutil.ignore_patterns(".git", "build", "build-*", "dist", "node_modules")
+        origin = shutil.copytree(ROOT, self.folder / "origin", ignore=ignored)
+        identity = "-c user.name=test -c user.email=test@example.invalid"
+        self.shell(f"git init -q && git add -A && git {identity} commit -qm all", origin)
+        return origin
+
     def run_block(self, language, text, folder):
-        if language in ("lua", "c"):
+        if language == "python":
+            name = re.match(r"# (\w+\.py)", text)
+            (folder / (name[1] if name else "snippet.py")).write_text(text)
+            self.shell("" if name else "python -W error::UserWarning snippet.py", folder)
+        elif language in ("lua", "c"):
             name = re.match(r"(?:--|/\*) ([\w/-]+\.(?:lua|c))", text)
             path = folder / (name[1] if name else "snippet.lua")
             path.parent.mkdir(parents=True, exist_ok=True)

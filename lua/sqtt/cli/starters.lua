@@ -26,7 +26,7 @@ return {
 ]]
 
 local RULE_STARTER = [[
--- A rule of `sqttlua advise`. docs/rules.md says what `facts` holds, and what a finding can have.
+-- A rule of `sqttlua advise`. docs/reference/rules.md says what `facts` holds, and what a finding can have.
 return {
   summary = "Cycles that are charged to exponentials.",
   threshold = 0.05,
