@@ -165,7 +165,7 @@ return {
   summary = "The streamed hardware counters as they were recorded, and counters derived from them",
   description = "A derived counter is a Lua expression over the counters, each with the axes se, cu and time, as in\n"
     .. '  --define \'valu = sum(SQ_ACTIVE_INST_VALU, "time") / sum(SQ_BUSY_CU_CYCLES, "time")\'\n'
-    .. "The manual's page on the machine lists the functions. -o X.svg draws every counter.",
+    .. "The manual's page on figures lists the functions. -o X.svg draws every counter.",
   uses = { "table" },
   options = {
     define = {

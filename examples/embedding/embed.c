@@ -1,4 +1,4 @@
-/* The three ways to embed sqttlua: embed CAPTURE */
+/* The four ways to embed sqttlua: embed CAPTURE */
 #include <inttypes.h>
 #include <stdio.h>
 
@@ -89,10 +89,44 @@ static bool run_report(const char *path) {
     return ok;
 }
 
+/* 4. Asking in a session: a filter, SQL, and a report's table. */
+
+static bool print_texts(sqtt_rows *rows, const char *column, sqtt_error *err) {
+    while (rows && sqtt_rows_next(rows, err))
+        printf("%s: %s\n", column, sqtt_rows_text(rows, sqtt_rows_column(rows, column), NULL));
+    sqtt_rows_close(rows);
+    return err->status == SQTT_OK;
+}
+
+static bool ask(sqtt_capture *capture, sqtt_error *err) {
+    const char *request = "{\"where\": {\"class\": \"barrier\"}, \"columns\": [\"opcode\"]}";
+    const char *query = "SELECT opcode FROM instructions GROUP BY 1 ORDER BY sum(stall) DESC LIMIT ?";
+    if (!print_texts(sqtt_capture_query(capture, "code", request, err), "opcode", err) ||
+        !print_texts(sqtt_capture_sql(capture, query, "[1]", err), "opcode", err))
+        return false;
+    sqtt_result *advice = sqtt_capture_run(capture, "advise", (const char *[]){"skip=nops", NULL}, err);
+    bool ok = advice && print_texts(sqtt_result_rows(advice, "rows", err), "rule", err);
+    sqtt_result_close(advice);
+    return ok;
+}
+
+static bool use_session(const char *path) {
+    sqtt_error err;
+    sqtt_session *session = sqtt_session_new();
+    if (!session)
+        return false;
+    sqtt_capture *capture = sqtt_session_open(session, (const char *[]){path, NULL}, NULL, &err);
+    const char *warnings = capture && ask(capture, &err) ? sqtt_session_messages(session, &err) : NULL;
+    fputs(warnings ? warnings : err.message, stderr);
+    sqtt_capture_close(capture);
+    sqtt_session_close(session);
+    return warnings != NULL;
+}
+
 int main(int argc, char **argv) {
     if (argc != 2) {
         fputs("usage: embed CAPTURE\n", stderr);
         return 2;
     }
-    return read_directly(argv[1]) && use_own_state(argv[1]) && run_report(argv[1]) ? 0 : 1;
+    return read_directly(argv[1]) && use_own_state(argv[1]) && run_report(argv[1]) && use_session(argv[1]) ? 0 : 1;
 }

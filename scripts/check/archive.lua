@@ -1,4 +1,5 @@
 -- check --archive: the manifest, with the files that it describes.
+local gather = require "common.gather"
 local sqtt = require "sqtt"
 
 ---@param paths string[]
@@ -18,11 +19,11 @@ end
 ---@param result sqtt.Result
 ---@param files sqtt.Table
 return function(path, result, files)
-  local manifest <close> = assert(io.tmpfile())
-  sqtt.emit("json", result, manifest)
-  manifest:seek "set"
+  local manifest = gather(function(out)
+    sqtt.emit("json", result, out)
+  end)
   local paths = files:values "path"
-  local entries, cut, is_taken = { { name = "manifest.json", text = manifest:read "a" } }, common_length(paths), {}
+  local entries, cut, is_taken = { { name = "manifest.json", text = manifest } }, common_length(paths), {}
   for _, own in ipairs(paths) do
     local name = ("/" .. own:sub(cut + 1)):gsub("/%.%.%f[/]", "/up"):gsub("/%.%f[/]", ""):gsub("^/+", "")
     entries[#entries + 1], is_taken[name] = not is_taken[name] and { name = name, path = own } or nil, true

@@ -1,5 +1,5 @@
 -- The pages of diff and compare.
-local Store = require "html.store"
+local gather = require "common.gather"
 local sqtt = require "sqtt"
 local views = require "html.views"
 local write_page = require "html.frame"
@@ -99,7 +99,7 @@ function comparison.write_diff(out, difference)
     table.insert(verdict.lead, name_sides(difference.captures))
     verdict.tables, verdict.summary, verdict.partial, verdict.notes = tables, {}, {}, result.notes
     verdict.failed = result.failed and "Failed: " .. tostring(result.failed) or nil
-    local graph = { id = "change", title = "Before and after", blob = store:put(Store.gather(difference.draw)) }
+    local graph = { id = "change", title = "Before and after", blob = store:put(gather(difference.draw)) }
     local list = {
       { id = "verdict", title = "Verdict", kind = "report", blob = store:put_json(verdict) },
       loop_view(store, "loop", "Main loop", difference.captures, difference.options),

@@ -1,4 +1,5 @@
 -- What a page holds: its JavaScript modules, and its data. All is in base 64, so no text of a capture is ever markup.
+local gather = require "common.gather"
 local sqtt = require "sqtt"
 
 ---@class html.Store
@@ -34,19 +35,6 @@ function Store.new(out)
   return setmetatable({ out = out, count = 0 }, Store)
 end
 
----@param writer fun(out: any)
----@return string # all that it wrote
-function Store.gather(writer)
-  local pieces = {}
-  writer {
-    write = function(self, ...)
-      table.move({ ... }, 1, select("#", ...), #pieces + 1, pieces)
-      return self
-    end,
-  }
-  return table.concat(pieces)
-end
-
 ---@param bytes string
 ---@param id? string
 ---@return string # the id of its element
@@ -66,7 +54,7 @@ local function encode(value)
     for i = 1, #value:columns() do
       pieces[i] = ("${#%d:json}"):format(i)
     end
-    local rows = Store.gather(function(out)
+    local rows = gather(function(out)
       value:write(out, "[" .. table.concat(pieces, ",") .. "]", ",")
     end)
     return ('{"columns":%s,"rows":[%s]}'):format(sqtt.json.encode(value:schema()), rows)
@@ -99,7 +87,7 @@ function Store:put_columns(rows, fields)
     message[i] = { i, column = field.column, delta = field.delta, map = field.map }
     packed.columns[i] = { name = field.column, delta = field.delta }
   end
-  packed.blob = self:put(Store.gather(function(out)
+  packed.blob = self:put(gather(function(out)
     packed.count = sqtt.protobuf.encode_rows(rows, message, function(chunk)
       out:write(chunk)
     end)

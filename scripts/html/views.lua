@@ -1,7 +1,7 @@
 -- The views that are a report's result, or flame graphs.
 local COLOURS = require "common.cause_colours"
-local Store = require "html.store"
 local filters_waves = require "common.filters_waves"
+local gather = require "common.gather"
 local sqtt = require "sqtt"
 local summary_of = require "html.summary"
 
@@ -70,7 +70,7 @@ function views.of_result(store, id, title, result, more)
   data.tables, data.summary, data.partial, data.notes = tables, result.summary or {}, result.partial or {}, result.notes
   data.failed = result.failed == true and "Its check failed." or result.failed or nil
   data.plot = result.plot
-    and store:put(Store.gather(function(out)
+    and store:put(gather(function(out)
       local figure = result.plot()
       figure.width = figure.width or views.PICTURE_WIDTH
       sqtt.plot.write(out, figure)
@@ -131,7 +131,7 @@ function views.draw_graphs(store, capture, graphs)
     local id, title, profile = graph[1], graph[2], capture:stacks(graph[3])
     drawn[i] = { id = id, title = title, absence = table.concat(profile.notes, "; ") }
     drawn[i].blob = profile:total() > 0
-        and store:put(Store.gather(function(out)
+        and store:put(gather(function(out)
           sqtt.emit("svg", profile, out, { title = title, width = views.PICTURE_WIDTH })
         end))
       or nil

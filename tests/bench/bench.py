@@ -28,6 +28,7 @@ from support import release  # type: ignore[import-not-found]  # noqa: E402
 from timing import LAST_HEADINGS, Contender, Words, take_turns  # noqa: E402
 
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"
+TO_PANDAS = "frame = sqttlua.open(sys.argv[1]).table('instructions').to_pandas()"
 EACH = 'local sum = 0 for _, time in capture:records():each "time" do sum = sum + time end return sum'
 ON_LARGE = (
     "activity,advise,annotate,check,counters,elapsed,fabric,flamegraph,folded,hotspots,html,info,loops,matrix,occupancy,perfetto,"
@@ -264,7 +265,42 @@ def run_raw(options: argparse.Namespace) -> None:
         against("Synthetic, 1 GB with a file of 250 MB, three rounds at most", "a tenth", pairs, at_most(3, options))
 
 
-PARTS = {"text": run_text_files, "traces": run_traces, "raw": run_raw, "sizes": run_sizes, "shapes": run_shapes}
+def run_packages(options: argparse.Namespace) -> None:
+    """The portable wheel holds the program of the portable archive."""
+    python, wheels = ROOT / "build-tools/python/bin/python", sorted((ROOT / "dist").glob("*.whl"))
+    if not (python.exists() and wheels and (starved := published(options.work, "gemm-starved"))):
+        print("\nPackages: skipped, since they need SQTTLUA_TEST_DATA and a run of tests/package/run.sh")
+        return
+    site = options.work / "site"
+    subprocess.run([python, "-m", "pip", "install", "-qU", "--no-index", "--target", site, wheels[-1]], check=True)
+    pairs = [
+        (
+            Contender(report, [site / "sqttlua/bin/sqttlua", report, starved, "-q"]),
+            ours(report, [report, starved], options, False),
+        )
+        for report in ("waves", "advise", "html")
+    ]
+    against("gemm-starved, with the portable build", "the ordinary build", pairs, options)
+
+    def in_python(label: str, imports: str, work: str, *words: Path) -> Contender:
+        code = f"import sys, time\n{imports}\nstart = time.perf_counter()\n{work}\nprint(time.perf_counter() - start)"
+        return Contender(label, ["env", f"PYTHONPATH={site}", python, "-c", code, *words], times_itself=True)
+
+    frame = in_python("to_pandas", "import pandas, sqttlua", TO_PANDAS, starved)
+    loading = in_python("json.load", "import json", JSON_LOAD, *sorted(starved.rglob("*.json")))
+    against(
+        "gemm-starved in Python; the times leave out start-up and imports", "json.load", [(frame, loading)], options
+    )
+
+
+PARTS = {
+    "text": run_text_files,
+    "traces": run_traces,
+    "raw": run_raw,
+    "sizes": run_sizes,
+    "shapes": run_shapes,
+    "packages": run_packages,
+}
 
 
 def main() -> None:

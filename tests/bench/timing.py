@@ -18,6 +18,7 @@ class Contender:
     label: str
     command: Words
     release: Contender | None = None  # the same command, with the program of the last release
+    times_itself: bool = False  # it prints its seconds, which leave out its start-up
     wall_times: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
     peak_megabytes: float = 0
@@ -26,12 +27,12 @@ class Contender:
         for leftover in scratch.glob("out.*"):
             shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
         start = time.perf_counter()
-        child = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(self.command, stdout=subprocess.PIPE if self.times_itself else subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         child.returncode = os.waitstatus_to_exitcode(status)
         if child.returncode:
             raise subprocess.CalledProcessError(child.returncode, self.command)
-        self.wall_times.append(time.perf_counter() - start)
+        self.wall_times.append(float(child.stdout.read()) if child.stdout else time.perf_counter() - start)
         self.cpu_times.append(usage.ru_utime + usage.ru_stime)
 
     def warm_up(self, scratch: Path) -> None:

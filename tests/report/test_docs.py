@@ -53,12 +53,14 @@ class Docs(SnippetTest):
     def test_the_rules_have_the_thresholds_that_are_listed(self):
         listed = {
             rule: share
-            for rules, share in re.findall(r"(?m)^\| (`.*?`) \|.*\| (\d+%) \|$", (ROOT / "docs/reference/rules.md").read_text())
+            for rules, share in re.findall(
+                r"(?m)^\| (`.*?`) \|.*\| (\d+)% \|$", (ROOT / "docs/reference/rules.md").read_text()
+            )
             for rule in re.findall(r"`(.*?)`", rules)
         }
         self.assertCountEqual(listed, [path.stem for path in (ROOT / "scripts/rules").glob("*.lua")])
         for rule, share in listed.items():
-            self.assertRegex(self.sqttlua("advise", "--explain", rule).stdout, rf"(?i)threshold\D*{share}")
+            self.assertRegex(self.sqttlua("advise", "--explain", rule).stdout, rf"threshold is {share}\.0%")
 
 
 class Examples(SnippetTest):

@@ -1,4 +1,5 @@
-/* The analyses, on synthetic traces in memory. The expected figures follow from the definitions in docs/reference/figures.md. */
+/* The analyses, on synthetic traces in memory. The expected figures follow from the definitions in
+ * docs/reference/figures.md. */
 #include "testing.h"
 
 #include "../support/memory_source.h"
