@@ -56,7 +56,7 @@ def capture():
 def test_every_table_has_the_rows_of_the_command(capture):
     assert len(capture.tables()) > 30
     for name in capture.tables():
-        expected = json.loads(command("-e", f"capture:{name}()", EXAMPLE, "--format=json", "-q"))["rows"]
+        expected = json.loads(command("-e", f"capture:{name}()", *capture.paths, "--format=json", "-q"))["rows"]
         table = capture.table(name)
         assert (list(table), len(table)) == (expected, len(expected)), name
         assert records(table.to_pandas()) == expected, name
@@ -162,6 +162,8 @@ def test_ctrl_c_stops_a_call_during_which_other_threads_run(capture, tmp_path, i
         time.sleep(0.3)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A job in the background inherits Ctrl-C as ignored, and these calls would then never end.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=press).start()
     with pytest.raises(KeyboardInterrupt):
         capture.run(tmp_path / "endless.lua") if in_lua else capture.sql(ENDLESS)
