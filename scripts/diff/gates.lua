@@ -27,13 +27,11 @@ end
 local function rows_named(tables, name)
   local found = {}
   for _, rows in ipairs(tables) do
-    for row in rows:where({ name = { contains = name } }):rows() do
-      found[#found + 1] = (row.name == name or row.name:sub(1, #name + 1) == name .. "(") and row or nil
-    end
-    for row in
-      (rows:columns()[#rows:columns()] == "was" and not found[1] and rows:where { was = name } or rows:head(0)):rows()
-    do
-      found[#found + 1] = row
+    local columns = rows:columns()
+    if not found[1] and columns[#columns] == "was" then
+      for row in rows:where({ was = name }):rows() do
+        found[#found + 1] = row
+      end
     end
     if found[1] then
       return found

@@ -117,8 +117,8 @@ end
 ---@return sqtt.Table # in the order of the code
 function main_loops.aligned(captures, before, after, plan)
   local kernels, rows = {}, {}
-  for kernel in pairs(after.main_loops or {}) do
-    kernels[#kernels + 1] = (before.main_loops or {})[kernel] and { kernel } or nil
+  for kernel in pairs(after.main_loops) do
+    kernels[#kernels + 1] = before.main_loops[kernel] and { kernel } or nil
   end
   if not kernels[1] then
     sqtt.fail(("no kernel has a %s on both sides, so there are no instructions to align"):format(places.MAIN_LOOP))

@@ -175,9 +175,7 @@ end
 function measure.prefer_elapsed(plan, captures, options)
   local own = captures[1].options
   local is_about_waves = options.per or options.metric or own.se or own.cu or own.simd or own.slot
-  if
-    plan.by == "cause" and (options.per or "elapsed") ~= "elapsed" or plan.by == "cause" and plan.metric ~= "cycles"
-  then
+  if plan.by == "cause" and ((options.per or "elapsed") ~= "elapsed" or plan.metric ~= "cycles") then
     sqtt.fail("--by cause goes only with --per elapsed, and with no other --metric", 2)
   elseif plan.by == "cause" then
     plan.per = "elapsed"
