@@ -66,7 +66,10 @@ def link_libarchive() -> None:
     names = [f"archive_{name}" for name in functions]
     (STAGE / "exports").write_text(f"{{ global: {'; '.join(names)}; local: *; }};")
     run(
-        *(COMPILER, "-shared", "-o", STAGE / ARCHIVE_LIBRARY, *(f"-Wl,-u,{name}" for name in names)),
+        COMPILER,
+        f"-o{STAGE / ARCHIVE_LIBRARY}",
+        "-shared",
+        *(f"-Wl,-u,{name}" for name in names),
         f"-Wl,--version-script={STAGE / 'exports'},-Bsymbolic,--gc-sections,--no-undefined",
         *(DEBIAN_LIBRARIES / name for name in ("libarchive.a", "libbsd.a", "libmd.a")),
         *(f"-L{CONDA}/lib", "-lz", "-lbz2", "-llzma", "-lzstd", "-llz4", "-lnettle", "-pthread"),
@@ -145,17 +148,8 @@ def main() -> None:
         sys.exit("The portable build needs micromamba on the PATH, to get a compiler for glibc 2.28 from conda-forge.")
     subprocess.run(["sh", ROOT / "cmake/install-packages.sh"], check=True)
     if not COMPILER.exists():
-        run(
-            "micromamba",
-            "create",
-            "-qy",
-            "-p",
-            CONDA,
-            "--override-channels",
-            "-c",
-            "conda-forge",
-            *CONDA_PACKAGES.split(),
-        )
+        packages = CONDA_PACKAGES.split()
+        run("micromamba", "create", "-qy", "-p", CONDA, "--override-channels", "-c", "conda-forge", *packages)
     # GNU libiconv came with the others, and its header would hide that of glibc.
     (CONDA / "include/iconv.h").unlink(missing_ok=True)
     stage_debian_libraries()

@@ -26,8 +26,15 @@ local own_modules = runtime.merged(package.loaded)
 ---@type table<table<string, integer>, sqtt.Capture>
 local watched = setmetatable({}, { __mode = "v" })
 
+---@param capture sqtt.Capture
+local function watch(capture)
+  local counts = {}
+  watched[counts] = capture
+end
+
 function runtime.run.on_open(capture)
-  watched[{}], session.captures[#session.captures + 1] = capture, capture
+  watch(capture)
+  session.captures[#session.captures + 1] = capture
 end
 
 function client.warn()
@@ -63,7 +70,7 @@ end
 ---@param capture sqtt.Capture
 ---@return sqtt.Capture
 function client.adopt(capture)
-  watched[{}] = capture
+  watch(capture)
   require("sqtt.inputs").add_capture(capture)
   return capture
 end
@@ -187,7 +194,7 @@ function client.run(capture, name, _, given, words)
   session:direct_output(nil, true)
   local returned, layout = run_script(script, function(declaration, list, values)
     if not capture then
-      return Session.open_for(declaration or {}, list, { inputs = words, values = values })
+      return Session.open_for(declaration or {}, list, { inputs = words, rest = words, values = values })
     end
     local narrower = Session.open_options(list, values)
     local view = next(narrower) and capture:view(narrower) or capture

@@ -68,7 +68,7 @@ end
 ---@return string
 local function stack_of(kernel, row, by)
   if by == "kernel" then
-    return (kernel.name:gsub(";", ":"))
+    return sqtt.escape.folded(kernel.name)
   end
   local loop = by ~= "class" and kernel.loops[row.header]
   local frames = by == "source" and (row.source and places.frames_of(row.source) or NO_SOURCE)
@@ -125,6 +125,15 @@ local function observe_waves(capture, charges, options)
   end
 end
 
+---@param code sqtt.Table
+---@param metric string
+---@return sqtt.Table # with a copy of that column as `cost`
+local function with_cost(code, metric)
+  return code:derive("cost", function(cost)
+    return cost
+  end, metric)
+end
+
 ---The profiler's totals serve for a lone kernel, and include the waves whose files are absent.
 ---@param capture sqtt.Capture
 ---@param kernels sqtt.Table
@@ -133,10 +142,8 @@ end
 local function costs_by_line(capture, kernels, metric)
   local code = capture:code()
   if #kernels == 1 then
-    local costs = code:derive("cost", function(cost)
-      return cost
-    end, metric)
-    return costs:select("line", "class", "source", "cost", "cycles", "hits"):join(kernels:select "kernel", {})
+    local costs = with_cost(code, metric):select("line", "class", "source", "cost", "cycles", "hits")
+    return costs:join(kernels:select "kernel", {})
   end
   local costs = capture:instructions():group {
     by = { "kernel", "line" },
@@ -154,11 +161,8 @@ end
 ---@return sqtt.Table kernels, sqtt.Table costs As in `add_domain`.
 local function from_totals(capture, metric)
   local ran = capture:code():where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
-  local costs = ran:derive("cost", function(cost)
-    return cost
-  end, metric)
   return ran:group { by = "kernel", traced = { "first", "hits" } },
-    costs:select("kernel", "line", "class", "source", "cost", "cycles", "hits")
+    with_cost(ran, metric):select("kernel", "line", "class", "source", "cost", "cycles", "hits")
 end
 
 ---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.

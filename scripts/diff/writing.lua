@@ -42,17 +42,17 @@ end
 ---@param is_partial boolean
 ---@return string
 local function cost_change(summary, is_partial)
-  local waves = summary.before_waves ~= sqtt.json.null
+  local waves = summary.before_waves ~= null
       and (", of %s and %s"):format(format.number(summary.before_waves), format.count(summary.after_waves, "wave"))
     or ""
-  local spread = summary.spread ~= sqtt.json.null
+  local spread = summary.spread ~= null
       and (" That is %s the spread between waves, ±%s."):format(
         summary.verdict:find "^[ml]" and "beyond" or "within",
         format.percent(summary.spread, 1)
       )
     or ""
   return ("%s: %s → %s %s %s%s.%s%s"):format(
-    format.change(summary.change ~= sqtt.json.null and summary.change or nil),
+    format.change(summary.change ~= null and summary.change or nil),
     format.number(summary.before),
     format.number(summary.after),
     summary.metric == "cycles" and summary.unit or summary.metric .. (summary.metric == "hits" and "" or " cycles"),

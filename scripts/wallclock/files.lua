@@ -70,15 +70,13 @@ return function(options)
           thread[side] and thread[side]:merge(part.profile) or part.profile, thread.name or part.name
       end
     end
-    for _, thread in ipairs(recording) do
-      recording.pid = recording.pid or thread.pid
-    end
     recording.notes[#recording.notes + 1] = not options[side]
         and ("No --%s file was given, so %s-CPU time is not known."):format(side, side)
       or nil
   end
-  -- A file that was given and does not mention a thread says that the thread had no such time.
   for _, thread in ipairs(recording) do
+    recording.pid = recording.pid or thread.pid
+    -- A file that was given and does not mention a thread says that the thread had no such time.
     for _, side in ipairs { "on", "off" } do
       thread[side] = thread[side] or options[side] and sqtt.profile { unit = "counts" } or nil
     end

@@ -69,10 +69,10 @@ class Column:
         ]
         if self.has_missing:
             codes[self.is_missing] = -1
-        return pandas.Categorical.from_codes(codes, list(ranks))
+        return pandas.Categorical.from_codes(codes, pandas.Index(list(ranks)))
 
 
-def frame(reader: Reader, length: int, types: dict[str, str]) -> Any:
+def frame(reader: Reader, length: int, types: dict[str, str]) -> pandas.DataFrame:
     """Touching new memory takes longer than making the rows, so several threads take batches in turn, and copy them."""
     columns, turn, taken = [Column(kind, length) for kind in types.values()], threading.Lock(), 0
 

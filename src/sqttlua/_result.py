@@ -7,11 +7,14 @@ import html
 import itertools
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqttlua._native import checked, library, text_of, to_text
 from sqttlua._session import Handle, Session
 from sqttlua._table import Table
+
+if TYPE_CHECKING:
+    import pandas
 
 FORMAT_OF_ENDING = {"": "text", "txt": "text", "md": "markdown"}
 
@@ -61,7 +64,7 @@ class Result:
             raise AttributeError("the report has no main table; see `tables` and `output()`")
         return self._rows
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> pandas.DataFrame:
         return self.rows.to_pandas()
 
     def output(self, format: str = "text") -> bytes:

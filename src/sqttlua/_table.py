@@ -94,7 +94,7 @@ class Table:
         rows, caption = self._preview()
         widths = [max(map(len, column)) for column in zip(*rows)]
         pads = [str.rjust if kind in ("integer", "real") else str.ljust for kind in self.types.values()]
-        lines = ["  ".join(pad(*cell) for pad, *cell in zip(pads, row, widths)).rstrip() for row in rows]
+        lines = ["  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths)).rstrip() for row in rows]
         return "\n".join([*lines, f"({caption})"])
 
     def _repr_html_(self) -> str:

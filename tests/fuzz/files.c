@@ -87,7 +87,7 @@ const FileTarget *file_target_prepare(const char *name) {
     const char *parent = getenv("TMPDIR");
     insist(path_join(&folder, parent ? parent : "/tmp", "sqttlua-fuzz-XXXXXX", &(sqtt_error){0}));
     for (size_t i = 0; i < COUNT_OF(TARGETS); i++) {
-        if (strcmp(name, TARGETS[i].name))
+        if (strcmp(name, TARGETS[i].name) != 0)
             continue;
         original = TARGETS[i].is_raw ? FUZZ_FOLDER "raw" : FUZZ_FOLDER "capture";
         insist(mkdtemp(folder.string) && !atexit(remove_folder) && !nftw(original, copy_entry, 4, 0));

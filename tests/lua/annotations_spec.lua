@@ -1,4 +1,4 @@
--- The annotations are the source of editor completion, help() and docs/reference/lua.md, so they must match what exists.
+-- The annotations are the source of editor completion, help() and docs/reference/lua.md, so they must be true.
 local docs = require "sqtt.docs"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"

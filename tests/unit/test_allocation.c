@@ -179,7 +179,7 @@ TEST(the_bindings_survive_every_failure) {
 }
 
 static uint64_t stream_a_report(const char *report) {
-    sqtt_error err = {SQTT_OK};
+    sqtt_error err = {0};
     sqtt_capture *capture = sqtt_capture_open(EXAMPLE, (const char *[]){"jobs=1", "se=0", "simd=0", NULL}, &err);
     sqtt_result *result = capture ? sqtt_capture_run(capture, report, NULL, &err) : NULL;
     sqtt_rows *rows = result ? sqtt_result_rows(result, "rows", &err) : NULL;

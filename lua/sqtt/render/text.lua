@@ -173,7 +173,7 @@ function text.write(out, result, layout)
   local rows = result.rows and result.columns and result.rows:select(result.columns) or result.rows
   if result.text then
     begin_section()
-    result.text(out, rows)
+    result.text(out, rows --[[@as sqtt.Table]])
   elseif rows then
     begin_section()
     text.write_table(out, rows, layout.top)

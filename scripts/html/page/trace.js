@@ -42,7 +42,7 @@ export class Trace {
     this.longest = rowsOf(data.longest);
     /** @type {Map<number | undefined, Row>} Each has the `places` of its inline chain. */
     this.code = new Map(rowsOf(data.code).map((row) => [row.line, Object.assign(row, { places: [] })]));
-    /** @type {Row} */ for (const { line, location } of rowsOf(data.chains)) this.code.get(line)?.places.push(location);
+    for (const { line, location } of rowsOf(data.chains)) this.code.get(line)?.places.push(location);
     const kinds = new Map([...this.code].map(([line, row]) => [line, CLASSES.indexOf(row.class)]));
     this.classAt = Uint8Array.from(executed.line, (line) => kinds.get(line) ?? CLASSES.length - 1);
     const scopes = rowsOf(data.detail.scopes);
