@@ -27,6 +27,9 @@ end
 local function rows_named(tables, name)
   local found = {}
   for _, rows in ipairs(tables) do
+    for row in rows:where({ name = { contains = name } }):rows() do
+      found[#found + 1] = (row.name == name or row.name:sub(1, #name + 1) == name .. "(") and row or nil
+    end
     local columns = rows:columns()
     if not found[1] and columns[#columns] == "was" then
       for row in rows:where({ was = name }):rows() do

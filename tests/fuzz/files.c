@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <sys/stat.h>
 
+#include "api/session.h"
 #include "base/files.h"
 #include "query/query.h"
 #include "source/host_runs.h"
@@ -140,9 +141,9 @@ static void ask(sqtt_capture *capture, char *question) {
     sqtt_error err = {0};
     sqtt_rows *rows = NULL;
     if (!strcmp(question, "timeline")) {
-        read_timelines((Capture *)capture, &err);
+        read_timelines(capture->capture, &err);
     } else if (!strcmp(question, "recorded_totals")) {
-        table_release(query_recorded_totals((Capture *)capture, &(QueryOptions){.stats = true}, &err));
+        table_release(query_recorded_totals(capture->capture, &(QueryOptions){.stats = true}, &err));
     } else if (strchr(question, '=') || !strcmp(question, "states")) {
         const char *first = strsep(&question, ",");
         rows = sqtt_capture_stacks(capture, (const char *[]){first, question, NULL}, &err);
