@@ -17,7 +17,7 @@ class Installed(SnippetTest):
         self.run_program("python", "-m", "pip", "install", "--no-index", requirement)
         shutil.copytree(ROOT / "examples", self.folder / "examples")
         shutil.copytree(ROOT / "tests/package/client", self.folder / "client")
-        self.run_program("python", "-m", "pytest", "-q", "client")
+        self.run_program("python", "-m", "pytest", "-q", "--basetemp=temporary", "client")
 
     def wheel(self):
         [path] = (ROOT / "dist").glob("*.whl")
