@@ -13,9 +13,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 
 include(GNUInstallDirs)
-include(cmake/dependencies.cmake)
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(SQTTLUA_EDIT REQUIRED IMPORTED_TARGET libedit)
 pkg_check_modules(SQTTLUA_ARCHIVE REQUIRED libarchive) # only its headers: see src/base/libarchive.h
+include(cmake/dependencies.cmake)
 # conda-forge keeps it with the compiler's own libraries.
 find_library(IBERTY_LIBRARY iberty PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES} NO_CMAKE_FIND_ROOT_PATH REQUIRED)
 
@@ -25,6 +26,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # for libraries that are not the system's, as in a conda environment
 add_compile_definitions(_GNU_SOURCE)
 # -fwrapv: sums over a hostile capture may wrap, but must not be undefined.
 add_compile_options(-fwrapv -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
