@@ -8,7 +8,9 @@ build=${1:-build}
 
 sh cmake/install-packages.sh libcmocka-dev lua5.4 lua-busted python3 python3-pexpect python3-selenium chromium \
     chromium-driver firefox-esr libdevel-nytprof-perl valgrind git dpkg-dev file xz-utils time zsh groff-base \
-    parallel zstd locales clang-22 lld-22 llvm-22
+    parallel zstd locales
+sh cmake/install-packages.sh clang-22 lld-22 llvm-22 ||
+    echo "Debian 12 has LLVM 22 in its security updates. Without it, the tests that compile GPU code will be skipped."
 cmake -S . -B "$build" --log-level=WARNING -DSQTTLUA_TESTS=ON "$@"
 cmake --build "$build" --parallel "$(nproc)" >/dev/null
 

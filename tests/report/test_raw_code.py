@@ -9,6 +9,7 @@ import re
 import shutil
 import subprocess
 import sys
+import unittest
 
 from support.harness import EXAMPLE, ROOT, CommandTest
 from support.raw_writer import (
@@ -81,6 +82,7 @@ def play(trace, rows, now=40, place=(0, 0, 0)):
     return now, ran
 
 
+@unittest.skipUnless(shutil.which(CLANG), f"{CLANG} is not installed")
 class CodeTest(CommandTest):
     def build(self, gpu, folder="run", number=1, flags=("-g",), source=KERNELS):
         path = self.folder / folder / f"7_{gpu}_code_object_id_{number}.out"
