@@ -333,7 +333,7 @@ class LoadAddresses(CodeTest):
             self.assertIn("ID=ADDRESS", self.refusal("info", RAW_EXAMPLE, f"--load-address={text}", status=2))
 
 
-class Example(CommandTest):
+class Example(CodeTest):
     def test_its_markers_give_the_flame_graph_that_the_model_played(self):
         script = "import json, sys; from pathlib import Path; from support import make_raw_example as own\n"
         script += "print(json.dumps([wave.words for waves in own.write_example(Path(sys.argv[1])) for wave in waves]))"

@@ -209,7 +209,9 @@ class Release(CommandTest):
         unexplained = sorted(different.difference(*corrected.values()))
         self.assertFalse(unexplained, "these differ from the release")
         stale = [pattern for pattern, names in corrected.items() if fnmatch.filter(cases, pattern) and not names]
-        self.assertEqual(stale, [], "these give the released results")
+        # Some corrections show only on the published captures.
+        if os.environ.get("SQTTLUA_TEST_DATA"):
+            self.assertEqual(stale, [], "these give the released results")
 
     def test_every_report(self):
         listed = self.run_program(self.program, "--list").stdout
