@@ -272,7 +272,21 @@ def run_packages(options: argparse.Namespace) -> None:
         print("\nPackages: skipped, since they need SQTTLUA_TEST_DATA and a run of tests/package/run.sh")
         return
     site = options.work / "site"
-    subprocess.run([python, "-m", "pip", "install", "-qU", "--no-index", "--target", site, wheels[-1]], check=True)
+    subprocess.run(
+        [
+            python,
+            "-m",
+            "pip",
+            "install",
+            "-qU",
+            "--root-user-action=ignore",
+            "--no-index",
+            "--target",
+            site,
+            wheels[-1],
+        ],
+        check=True,
+    )
     pairs = [
         (
             Contender(report, [site / "sqttlua/bin/sqttlua", report, starved, "-q"]),
