@@ -160,9 +160,15 @@ static const Text *settle_needs(Context *context, const Resources known[SOURCE_C
     return text;
 }
 
-static bool add_kernel(Table *table, const Question *question, const Kernel *kernel, const DispatchLink *link,
+typedef struct {
+    const Kernel *kernel;
+    Resources named; /* by its code */
+} ChosenKernel;
+
+static bool add_kernel(Table *table, const Question *question, const ChosenKernel *chosen, const DispatchLink *link,
                        sqtt_error *err) {
     const Trace *trace = question->trace;
+    const Kernel *kernel = chosen->kernel;
     KernelRow row = {trace->domain->name, kernel->name,     kernel->symbol, trace->architecture, NULL,
                      kernel->code_object, UNKNOWN_RESOURCES};
     Resources known[SOURCE_COUNT] = {UNKNOWN_RESOURCES, kernel->dispatched, UNKNOWN_RESOURCES};
@@ -178,7 +184,7 @@ static bool add_kernel(Table *table, const Question *question, const Kernel *ker
                         shape->scratch_bytes};
     if (!find_note(question, kernel, &row, &known[FROM_NOTES], err))
         return false;
-    if (!(row.sources = settle_needs(table->context, known, resources_named(&trace->code, kernel->name), &row.needs)))
+    if (!(row.sources = settle_needs(table->context, known, chosen->named, &row.needs)))
         return fail_memory(err);
     row.sources = row.sources->length ? row.sources : NULL;
     return table_append_structs(table, &KERNEL_LAYOUT, &row, 1, err);
@@ -187,15 +193,26 @@ static bool add_kernel(Table *table, const Question *question, const Kernel *ker
 static bool add_kernels(Table *table, const Question *question, sqtt_error *err) {
     const Trace *trace = question->trace;
     DispatchLink link;
-    IntMap seen = {0};
+    VEC(ChosenKernel) chosen = {0};
+    IntMap numbers = {0}; /* from a name to its position in `chosen`, from 1 */
     bool ok = link_dispatch(question->capture->inputs, trace, question->filter->kernel, &link, err);
     for (size_t i = 0; ok && i < trace->kernels.count; i++) {
         const Kernel *kernel = trace->kernels.items[i];
-        if (kernel->name && filter_takes_kernel(question->filter, kernel) && !intmap_get(&seen, kernel->name->id))
-            ok = (intmap_put(&seen, kernel->name->id, 1) || fail_memory(err)) &&
-                 add_kernel(table, question, kernel, &link, err);
+        if (kernel->name && filter_takes_kernel(question->filter, kernel) && !intmap_get(&numbers, kernel->name->id))
+            ok = (vec_push(&chosen, (ChosenKernel){kernel, UNKNOWN_RESOURCES}) &&
+                  intmap_put(&numbers, kernel->name->id, chosen.count)) ||
+                 fail_memory(err);
     }
-    intmap_free(&seen);
+    for (size_t i = 0; ok && chosen.count && i < trace->code.rows.count; i++) {
+        const CodeRow *row = &trace->code.rows.items[i];
+        uint64_t number = row->function_name ? intmap_get(&numbers, row->function_name->id) : 0;
+        if (number)
+            resources_count_named(&chosen.items[number - 1].named, row->text->bytes);
+    }
+    for (size_t i = 0; ok && i < chosen.count; i++)
+        ok = add_kernel(table, question, &chosen.items[i], &link, err);
+    intmap_free(&numbers);
+    vec_free(&chosen);
     return ok;
 }
 

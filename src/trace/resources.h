@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/number.h"
-#include "trace/code.h"
 
 /* Each may be MISSING. */
 typedef struct {
@@ -12,8 +11,8 @@ typedef struct {
 
 #define UNKNOWN_RESOURCES ((Resources){MISSING, MISSING, MISSING, MISSING, MISSING, MISSING, MISSING})
 
-/* The registers up to the highest that a function's code names: a lower bound on those that it has. */
-Resources resources_named(const Code *code, const Text *function_name);
+/* Raises the counts to the highest registers that an instruction names: a lower bound on those that its kernel has. */
+void resources_count_named(Resources *named, const char *instruction);
 
 /* MISSING unless all three are known, and small enough to be the sides of a workgroup. */
 static inline int64_t workgroup_size_of(int64_t x, int64_t y, int64_t z) {

@@ -71,6 +71,16 @@ class Tables(Questions):
             self.cells("capture:kernels()", trace, "vgprs", "agprs", "sgprs", "sources"), [(41, 18, 24, "code")]
         )
 
+    def test_each_kernel_has_the_registers_of_its_own_code(self):
+        texts = ("; first", "v_mov_b32 v7, s1", "; never_ran", "v_mov_b32 v90, s90", "; second", "v_mov_b32 v2, s30")
+        waves = [in_turn(0, [(1, 0, 4)]), in_turn(8, [(5, 0, 4)])]
+        waves[1].kernel = 2
+        trace = write_trace(self.folder / "t", waves, [(text, "") for text in texts], ("first", "second"))
+        self.assertEqual(
+            self.cells("capture:kernels()", trace, "kernel", "vgprs", "agprs", "sgprs"),
+            [("first", 8, 0, 2), ("second", 3, 0, 31)],
+        )
+
     def test_a_category_takes_both_spellings_and_warns_of_a_wrong_one(self):
         trace = self.looping()
         for table in ("waits", "elapsed"):
