@@ -44,7 +44,9 @@ class Installation(SnippetTest):
         for program in ("embed", "embed_static"):
             valgrind = ["valgrind", "-q", "--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=all"]
             printed = self.run_program(*valgrind, source / "build" / program, EXAMPLE).stdout
-            self.assertRegex(printed, r"(?s)^records: 4742\nfuncmap: 11\n.* main loop\n.*waves: 64\nse,slow\n0,0\n1,\d")
+            self.assertRegex(
+                printed, r"(?s)^records: 4742\nfuncmap: 11\n.* main loop\n.*waves: 64\nse,slow\n0,0\n1,\d+\nopcode: "
+            )
             self.assertRegex(printed, r"(?s)\nopcode: s_barrier\n.*opcode: s_\w+\n.*rule: exposed-load\n")
 
     def check_completion(self, prefix):
