@@ -105,20 +105,39 @@ static const Field KERNEL_FIELDS[] = {
 };
 static const Layout KERNEL_LAYOUT = LAYOUT(KernelRow, KERNEL_FIELDS);
 
-static bool find_note(const Question *question, const Kernel *kernel, KernelRow *row, Resources *noted,
-                      sqtt_error *err) {
+typedef struct {
+    const Kernel *kernel;
+    Resources named, noted; /* by its code, and in its code object */
+    const Text *architecture;
+} ChosenKernel;
+
+typedef VEC(ChosenKernel) ChosenKernels;
+
+static void take_note(ChosenKernel *chosen, const ObjectFacts *facts) {
+    for (size_t i = 0; i < facts->kernels.count; i++)
+        if (facts->kernels.items[i].symbol == chosen->kernel->symbol)
+            chosen->noted = facts->kernels.items[i].resources;
+    chosen->architecture = facts->architecture ? facts->architecture : chosen->architecture;
+}
+
+/* A code object is read only if it holds one of the kernels, and then once for all of them. */
+static bool find_notes(const Question *question, ChosenKernels *chosen, sqtt_error *err) {
     const ObjectFiles *objects = objects_of(question->capture->inputs, question->trace->domain);
-    Step step = STEP_MORE;
-    for (size_t i = 0; step != STEP_FAILED && kernel->symbol && i < objects->contents.count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < objects->contents.count; i++) {
         ObjectFacts facts = {0};
-        if (kernel->code_object != MISSING && objects->files[i].id == kernel->code_object)
-            step = read_facts(question->capture, &objects->files[i], &facts, err);
-        for (size_t k = 0; k < facts.kernels.count; k++)
-            *noted = facts.kernels.items[k].symbol == kernel->symbol ? facts.kernels.items[k].resources : *noted;
-        row->architecture = facts.architecture ? facts.architecture : row->architecture;
+        bool is_read = false;
+        for (size_t k = 0; ok && k < chosen->count; k++) {
+            const Kernel *kernel = chosen->items[k].kernel;
+            if (!kernel->symbol || kernel->code_object == MISSING || kernel->code_object != objects->files[i].id)
+                continue;
+            ok = is_read || read_facts(question->capture, &objects->files[i], &facts, err) != STEP_FAILED;
+            is_read = true;
+            take_note(&chosen->items[k], &facts);
+        }
         object_facts_free(&facts);
     }
-    return step != STEP_FAILED;
+    return ok;
 }
 
 enum { FROM_NOTES, FROM_EVENTS, FROM_KERNEL_TRACE, SOURCE_COUNT };
@@ -160,18 +179,13 @@ static const Text *settle_needs(Context *context, const Resources known[SOURCE_C
     return text;
 }
 
-typedef struct {
-    const Kernel *kernel;
-    Resources named; /* by its code */
-} ChosenKernel;
-
 static bool add_kernel(Table *table, const Question *question, const ChosenKernel *chosen, const DispatchLink *link,
                        sqtt_error *err) {
     const Trace *trace = question->trace;
     const Kernel *kernel = chosen->kernel;
-    KernelRow row = {trace->domain->name, kernel->name,     kernel->symbol, trace->architecture, NULL,
+    KernelRow row = {trace->domain->name, kernel->name,     kernel->symbol, chosen->architecture, NULL,
                      kernel->code_object, UNKNOWN_RESOURCES};
-    Resources known[SOURCE_COUNT] = {UNKNOWN_RESOURCES, kernel->dispatched, UNKNOWN_RESOURCES};
+    Resources known[SOURCE_COUNT] = {chosen->noted, kernel->dispatched, UNKNOWN_RESOURCES};
     const LaunchShape *shape = &link->shape;
     if (link->run && kernel_is_named(trace, kernel, link->kernel))
         known[FROM_KERNEL_TRACE] =
@@ -182,8 +196,6 @@ static bool add_kernel(Table *table, const Question *question, const ChosenKerne
                         workgroup_size_of(shape->workgroup_x, shape->workgroup_y, shape->workgroup_z),
                         MISSING,
                         shape->scratch_bytes};
-    if (!find_note(question, kernel, &row, &known[FROM_NOTES], err))
-        return false;
     if (!(row.sources = settle_needs(table->context, known, chosen->named, &row.needs)))
         return fail_memory(err);
     row.sources = row.sources->length ? row.sources : NULL;
@@ -193,15 +205,16 @@ static bool add_kernel(Table *table, const Question *question, const ChosenKerne
 static bool add_kernels(Table *table, const Question *question, sqtt_error *err) {
     const Trace *trace = question->trace;
     DispatchLink link;
-    VEC(ChosenKernel) chosen = {0};
+    ChosenKernels chosen = {0};
     IntMap numbers = {0}; /* from a name to its position in `chosen`, from 1 */
     bool ok = link_dispatch(question->capture->inputs, trace, question->filter->kernel, &link, err);
     for (size_t i = 0; ok && i < trace->kernels.count; i++) {
         const Kernel *kernel = trace->kernels.items[i];
         if (kernel->name && filter_takes_kernel(question->filter, kernel) && !intmap_get(&numbers, kernel->name->id))
-            ok = (vec_push(&chosen, (ChosenKernel){kernel, UNKNOWN_RESOURCES}) &&
-                  intmap_put(&numbers, kernel->name->id, chosen.count)) ||
-                 fail_memory(err);
+            ok =
+                (vec_push(&chosen, (ChosenKernel){kernel, UNKNOWN_RESOURCES, UNKNOWN_RESOURCES, trace->architecture}) &&
+                 intmap_put(&numbers, kernel->name->id, chosen.count)) ||
+                fail_memory(err);
     }
     for (size_t i = 0; ok && chosen.count && i < trace->code.rows.count; i++) {
         const CodeRow *row = &trace->code.rows.items[i];
@@ -209,6 +222,7 @@ static bool add_kernels(Table *table, const Question *question, sqtt_error *err)
         if (number)
             resources_count_named(&chosen.items[number - 1].named, row->text->bytes);
     }
+    ok = ok && find_notes(question, &chosen, err);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = add_kernel(table, question, &chosen.items[i], &link, err);
     intmap_free(&numbers);

@@ -108,6 +108,17 @@ class Occupancy(CommandTest):
             [3, 0, 10, 0, 64, "gfx950", "notes"],
         )
 
+    def test_kernels_of_one_code_object_each_have_their_own_notes(self):
+        symbols = ["_Z4fillPf", "_Z5scalePfi"]
+        code = [(text, "") for symbol in symbols for text in ("; " + symbol, "s_endpgm")]
+        write_trace(self.folder / "run/t", [Wave(0, 9), Wave(10, 19, kernel=2)], code=code, kernels=symbols)
+        shutil.copy(ROOT / "tests/data/objects/two_kernels.elf", self.folder / "run/1_code_object_id_2.out")
+        # As llvm-readelf --notes prints them.
+        self.assertEqual(
+            [(row["symbol"], row["vgprs"], row["sgprs"]) for row in self.rows("capture:kernels()", "run")],
+            [("_Z4fillPf", 2, 8), ("_Z5scalePfi", 3, 10)],
+        )
+
 
 class Fabric(CommandTest):
     def test_a_cu_that_no_wave_reached_is_unknown_and_another_kernel_s_is_zero(self):
