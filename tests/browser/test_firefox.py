@@ -86,7 +86,8 @@ class Firefox(CommandTest):
             send("Navigate", url=(self.folder / "page.html").as_uri() + "#view=flames&search=main+loop")
             send("ExecuteAsyncScript", script=TEXT_ONCE_THERE, args=["iframe"])
             send("SwitchToFrame", id=0)
-            self.assertEqual(
-                send("ExecuteAsyncScript", script=TEXT_ONCE_THERE, args=["#matched:not(:empty)"]),
-                f"Matched: {share:.1%}",
-            )
+            # A frame starts with a blank document. A script that runs there gives None once the picture replaces it.
+            matched = None
+            while matched is None:
+                matched = send("ExecuteAsyncScript", script=TEXT_ONCE_THERE, args=["#matched:not(:empty)"])
+            self.assertEqual(matched, f"Matched: {share:.1%}")
