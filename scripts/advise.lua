@@ -1,20 +1,50 @@
 local Facts = require "advise.facts"
+local apply_gates = require "advise.gates"
+local builds = require "common.builds"
 local elapsed = require "common.elapsed"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
+local subjects_of = require "common.subjects"
 local write_text = require "advise.text"
 
-local null, percent = sqtt.json.null, Facts.percent
+local null = sqtt.json.null
 
 -- With this share for the matrix unit, a kernel is said to be near its limit.
 local NEAR_LIMIT = 0.7
-local COLUMNS = { "domain", "rule", "share", "lines", "finding", "advice", "evidence", "rank", "kind", "kernel" }
-local DOMAIN_COLUMNS = { "domain", "kernel", "elapsed_cycles", "elapsed_ns", "matrix_share", "coverage", "near_limit" }
+local COLUMNS = {
+  "domain",
+  "rule",
+  "share",
+  "lines",
+  "finding",
+  "advice",
+  "evidence",
+  "rank",
+  "kind",
+  "kernel",
+  "dispatch",
+  "build",
+  "shape",
+}
+local DOMAIN_COLUMNS = {
+  "domain",
+  "kernel",
+  "elapsed_cycles",
+  "elapsed_ns",
+  "matrix_share",
+  "coverage",
+  "near_limit",
+  "dispatch",
+  "build",
+  "shape",
+  "dispatches",
+}
 
----One domain, and what was found in it.
+---One build and shape, and what was found in it.
 ---@class advise.Verdict
----@field domain string
----@field kernel? elapsed.Kernel
+---@field subject common.Subject
+---@field simd_cycles? integer
+---@field unknown_matrix? string A note.
 ---@field findings advise.Finding[]
 ---@field gaps advise.Gap[]
 ---@field causes sqtt.Table
@@ -68,50 +98,27 @@ local function choose_rules(options)
   return chosen, gates
 end
 
----@param capture sqtt.Capture Of one domain.
+---@param subject common.Subject
 ---@param chosen advise.Rule[]
 ---@return advise.Verdict
-local function judge(capture, chosen)
+local function judge(subject, chosen)
+  local capture = subject.view()
   local facts, charges = Facts.of(capture), capture:elapsed()
   local findings, gaps = rules.run(chosen, facts)
   local is_partial = #charges > 0 and charges:is_partial "cycles"
   local matrix_share = #charges > 0 and facts:charged { cause = "matrix" } or nil
   return {
-    domain = facts.domain.domain,
-    kernel = facts.kernel,
+    subject = subject,
+    simd_cycles = charges:sum "cycles",
+    unknown_matrix = elapsed.unknown_matrix_note(capture, charges),
     findings = findings,
     gaps = gaps,
     causes = elapsed.add_up(#charges > 0 and facts:charges() or charges, "cause"),
     matrix_share = matrix_share,
-    coverage = elapsed.coverage_of(capture, elapsed.kernels(capture), charges),
+    coverage = elapsed.coverage(capture, { facts.kernel }, charges),
     is_near_limit = (matrix_share or 0) >= NEAR_LIMIT and not is_partial,
     is_partial = is_partial,
   }
-end
-
----What cannot be judged does not pass.
----@param verdict advise.Verdict
----@param gates table<string, number>
----@param failures string[]
-local function apply_gates(verdict, gates, failures)
-  local reasons = {}
-  for name in pairs(verdict.is_partial and gates or {}) do
-    reasons[name] = "cannot be judged: some instructions are lacking"
-  end
-  for _, gap in ipairs(verdict.gaps) do
-    reasons[gap.rule] = "cannot be judged: " .. gap.reason
-  end
-  for _, found in ipairs(verdict.findings) do
-    if found.share >= (gates[found.rule.name] or math.huge) then
-      reasons[found.rule.name] = ("is at %s, and fails from %s"):format(
-        percent(found.share),
-        percent(gates[found.rule.name])
-      )
-    end
-  end
-  for name in pairs(gates) do
-    failures[#failures + 1] = reasons[name] and ("%s: %s %s"):format(verdict.domain, name, reasons[name])
-  end
 end
 
 ---@param verdicts advise.Verdict[]
@@ -119,15 +126,26 @@ end
 local function tables_of(verdicts)
   local rows, figures, instructions, gaps, domains = {}, {}, {}, {}, {}
   for i, verdict in ipairs(verdicts) do
-    local domain, kernel = verdict.domain, verdict.kernel or {}
-    domains[i] =
-      { domain, kernel.name, kernel.cycles, kernel.ns, verdict.matrix_share, verdict.coverage, verdict.is_near_limit }
+    local domain, dispatch, build = verdict.subject.domain, verdict.subject.dispatch, verdict.subject.build or {}
+    domains[i] = {
+      domain,
+      build.name,
+      build.cycles,
+      build.ns,
+      verdict.matrix_share,
+      verdict.coverage,
+      verdict.is_near_limit,
+      dispatch,
+      build.build,
+      build.shape,
+      build.timed,
+    }
     for rank, found in ipairs(verdict.findings) do
       local rule, lines = found.rule.name, {}
       for row in (found.instructions or sqtt.table {}):rows() do
         lines[#lines + 1] = row.line
         instructions[#instructions + 1] =
-          { domain, rule, row.line, rawget(row, "share"), rawget(row, "text"), rawget(row, "source") }
+          { domain, rule, row.line, rawget(row, "share"), rawget(row, "text"), rawget(row, "source"), dispatch }
       end
       local evidence = table.concat(found.evidence, "\n")
       rows[#rows + 1] = {
@@ -140,23 +158,54 @@ local function tables_of(verdicts)
         evidence,
         rank,
         found.rule.kind,
-        kernel.name,
+        build.name,
+        dispatch,
+        build.build,
+        build.shape,
       }
       for name, value in pairs(found.figures) do
-        figures[#figures + 1] = { domain, rule, name, value }
+        figures[#figures + 1] = { domain, rule, name, value, dispatch }
       end
     end
     for _, gap in ipairs(verdict.gaps) do
-      gaps[#gaps + 1] = { domain, gap.rule, gap.status, gap.reason }
+      gaps[#gaps + 1] = { domain, gap.rule, gap.status, gap.reason, dispatch }
     end
   end
   return sqtt.table(rows, COLUMNS),
     {
       domains = sqtt.table(domains, DOMAIN_COLUMNS),
-      figures = sqtt.table(figures, { "domain", "rule", "name", "value" }):sort("domain", "rule", "name"),
-      instructions = sqtt.table(instructions, { "domain", "rule", "line", "share", "text", "source" }),
-      unjudged = sqtt.table(gaps, { "domain", "rule", "status", "reason" }),
+      figures = sqtt
+        .table(figures, { "domain", "rule", "name", "value", "dispatch" })
+        :sort("domain", "dispatch", "rule", "name"),
+      instructions = sqtt.table(instructions, { "domain", "rule", "line", "share", "text", "source", "dispatch" }),
+      unjudged = sqtt.table(gaps, { "domain", "rule", "status", "reason", "dispatch" }),
     }
+end
+
+---@param capture sqtt.Capture
+---@param list builds.List
+---@param verdicts advise.Verdict[]
+---@return string[] notes, boolean is_partial
+local function notes_on(capture, list, verdicts)
+  local gaps, remarks, is_said, is_partial = {}, capture:instruction_gaps(), {}, false
+  for _, verdict in ipairs(verdicts) do
+    table.move(verdict.gaps, 1, #verdict.gaps, #gaps + 1, gaps)
+    is_partial = is_partial or verdict.is_partial
+  end
+  if is_partial and not remarks[1] then
+    remarks[1] = elapsed.LACKS_CHARGES
+  end
+  for _, verdict in ipairs(verdicts) do
+    if verdict.unknown_matrix and not is_said[verdict.unknown_matrix] then
+      table.insert(remarks, verdict.unknown_matrix)
+      is_said[verdict.unknown_matrix] = true
+    end
+  end
+  local notes = rules.notes_on(gaps, "failed")
+  for _, more in ipairs { builds.notes(list), remarks } do
+    table.move(more, 1, #more, #notes + 1, notes)
+  end
+  return notes, is_partial
 end
 
 ---@param name string
@@ -195,20 +244,15 @@ return {
       return explain(options.explain)
     end
     local chosen, gates = choose_rules(options)
-    local times = capture:kernel_times():group { by = "domain", elapsed = { "max", "elapsed_cycles" } }
-    local domains = capture:domains():select("domain"):join(times, "domain", { keep_unmatched = true })
-    local verdicts, failures, gaps = {}, {}, {}
-    for i, domain in domains:sort("-elapsed"):each "domain" do
-      verdicts[i] = judge(capture:view { domain = { domain } }, chosen)
-      apply_gates(verdicts[i], gates, failures)
-      table.move(verdicts[i].gaps, 1, #verdicts[i].gaps, #gaps + 1, gaps)
+    local list = builds.of(capture)
+    local subjects, verdicts, simd_cycles = subjects_of(capture, list), {}, nil
+    local only_shown = options.format == "text" and not next(gates)
+    for i = 1, only_shown and math.min(#subjects, write_text.MOST_SHOWN) or #subjects do
+      verdicts[i] = judge(subjects[i], chosen)
+      simd_cycles = verdicts[i].simd_cycles and (simd_cycles or 0) + verdicts[i].simd_cycles or simd_cycles
     end
-    table.sort(failures)
-
-    local charges, notes = capture:elapsed(), rules.notes_on(gaps, "failed")
-    for _, more in ipairs { elapsed.time_notes(elapsed.kernels(capture)), elapsed.charge_notes(capture, charges) } do
-      table.move(more, 1, #more, #notes + 1, notes)
-    end
+    local gate, failed = apply_gates(gates, list, verdicts)
+    local notes, is_partial = notes_on(capture, list, verdicts)
     local rows, tables = tables_of(verdicts)
     notes[#notes + 1] = #rows > 0
         and "The time is that of the traced SIMDs. A share says where to look, and promises no gain." .. (#rows:where {
@@ -217,13 +261,15 @@ return {
       or nil
     return {
       rows = rows,
-      tables = options.format == "markdown" and { unjudged = #gaps > 0 and tables.unjudged or nil } or tables,
-      summary = { findings = #rows, simd_cycles = charges:sum "cycles" or null },
-      partial = { #charges > 0 and charges:is_partial "cycles" and "simd_cycles" or nil },
+      tables = options.format == "markdown" and { unjudged = #tables.unjudged > 0 and tables.unjudged or nil }
+        or tables,
+      summary = { findings = #rows, simd_cycles = simd_cycles or null, gate = gate or null },
+      partial = { is_partial and "simd_cycles" or nil },
       notes = notes,
-      failed = failures[1] and table.concat(failures, "; "),
+      failed = failed,
       text = function(out, shown)
-        write_text.findings(out, shown, verdicts)
+        out:write(failed and ("Gate %s: %s.\n\n"):format(gate, sqtt.escape.terminal(failed)) or "")
+        write_text.findings(out, shown, verdicts, #subjects)
       end,
     }
   end,

@@ -1,10 +1,13 @@
 local Facts = require "advise.facts"
+local builds = require "common.builds"
 local compare_forms = require "check.forms"
 local compare_totals = require "check.totals"
 local filters_waves = require "common.filters_waves"
 local cu_names = require "common.cu_names"
+local no_detail = require "common.no_detail"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
+local subjects_of = require "common.subjects"
 
 local count, number = sqtt.format.count, sqtt.format.number
 
@@ -15,6 +18,7 @@ local STATUSES = {
   ["ambiguous-size"] = "note",
   ["unused-raw-trace"] = "note",
   ["unknown-payload"] = "note",
+  ["wild-duration"] = "note",
   ["uncertain-match"] = "contradictory",
   ["record-count-mismatch"] = "contradictory",
   ["retire-without-launch"] = "contradictory",
@@ -85,6 +89,8 @@ local function judge_coverage(domain, coverage, add)
       "the folder has no wave, launch or marker: no wave ran on the traced engines, or the decoder failed; try a \z
         wider --att-shader-engine-mask, a larger launch, or a newer decoder"
     )
+  elseif (domain.undetailed or 0) > 0 then
+    add("note", "no-detail", no_detail(domain))
   elseif domain.absent == 0 and (domain.launched or 0) > 0 and (domain.generation or 0) >= 10 then
     add(
       "note",
@@ -109,9 +115,14 @@ end
 ---@param chosen advise.Rule[]
 ---@param add fun(status: string, check: string, detail: string)
 local function apply_rules(capture, chosen, add)
-  local findings, gaps = rules.run(chosen, Facts.of(capture))
-  for _, found in ipairs(findings) do
-    add("note", found.rule.name, ("%s. %s"):format(found.finding, found.advice))
+  local subjects, gaps = subjects_of(capture, builds.of(capture)), {}
+  for _, subject in ipairs(subjects) do
+    local findings, own_gaps = rules.run(chosen, Facts.of(subject.view()))
+    local which = subjects[2] and ("dispatch #%d: "):format(subject.dispatch) or ""
+    for _, found in ipairs(findings) do
+      add("note", found.rule.name, ("%s%s. %s"):format(which, found.finding, found.advice))
+    end
+    table.move(own_gaps, 1, #own_gaps, #gaps + 1, gaps)
   end
   for _, note in ipairs(rules.notes_on(gaps, "failed")) do
     add("note", "rule-failed", note)
@@ -144,10 +155,10 @@ local function examine(capture, options)
     for _, row in ipairs(compare_totals(view, domain, adder(domain.domain))) do
       totals[#totals + 1] = { domain.domain, row.file, row.hits, row.latency, row.stall, row.idle }
     end
+    apply_rules(view, about_captures, adder(domain.domain))
     if domain.raw_files > 0 and domain.layout ~= "raw" then
       compare_forms(view, domain, adder(domain.domain))
     end
-    apply_rules(view, about_captures, adder(domain.domain))
   end
   if #domains == 0 then
     adder()("note", "coverage", "there is no thread trace among the inputs")
@@ -182,7 +193,7 @@ local function examine(capture, options)
     },
     summary = {
       version = sqtt.version,
-      domains = #links,
+      domains = #links:group { by = "domain" },
       lost = #rows:where { status = "lost" },
       contradictory = #rows:where { status = "contradictory" },
     },

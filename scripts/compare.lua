@@ -1,5 +1,9 @@
+local builds = require "common.builds"
+local conditions = require "common.conditions"
 local elapsed = require "common.elapsed"
+local layers_of = require "common.layers"
 local limits = require "common.limits"
+local ranking = require "compare.ranking"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 local wants_page = require "common.wants_page"
@@ -23,6 +27,10 @@ local COLUMNS = {
   "noise",
   "dispatches",
   "partial",
+  "build",
+  "shape",
+  "agent",
+  "uncertain",
 }
 local KERNEL_WIDTH = 40
 
@@ -43,51 +51,79 @@ local function add_causes(charges, row)
   return row.matrix_share and (matrix or 0)
 end
 
+---@param input string
+---@param build builds.Build
+---@return table
+local function row_of(input, build)
+  local row = { input = input, kernel = build.name, build = build.build, shape = build.shape, agent = build.agent }
+  row.elapsed_cycles, row.elapsed_ns, row.busy_cycles, row.dispatches = build.cycles, build.ns, build.busy, build.timed
+  row.partial, row.uncertain = build.is_partial, build.is_uncertain
+  row.noise = build.least and ratio(build.most - build.least, build.cycles)
+  return row
+end
+
+---@param layer common.Layer
+---@param rows table<builds.Build, table>
+---@param remarks table<string, true> Gets the notes on its charges.
+local function add_layer(layer, rows, remarks)
+  local charges, needs = layer.view:elapsed(), {}
+  for row in limits.of_kernels(layer.view):rows() do
+    needs[row.kernel] = row
+  end
+  for name, member in pairs(layer.members) do
+    local row, own = rows[member.build], needs[name] or {}
+    row.waves_per_simd, row.vgprs, row.agprs, row.scratch_bytes = own.observed, own.vgprs, own.agprs, own.scratch_bytes
+    local matrix_cycles = add_causes(charges:where { kernel = member.row.kernel or { missing = true } }, row)
+    row.conditions = conditions.of(member.build, matrix_cycles)
+  end
+  for _, note in ipairs(elapsed.charge_notes(layer.view, charges)) do
+    remarks[note] = true
+  end
+end
+
 ---Only plain values leave here, so that the capture can be closed.
 ---@param capture sqtt.Capture
 ---@param input string
 ---@param notes string[]
----@return table[] # a row for each kernel
+---@return compare.Input
 local function measure(capture, input, notes)
-  local kernels, charges, rows = elapsed.kernels(capture), capture:elapsed(), {}
-  local needs = limits.of_kernels(capture):group {
-    by = "kernel",
-    waves_per_simd = { "max", "observed" },
-    vgprs = { "max", "vgprs" },
-    agprs = { "max", "agprs" },
-    scratch_bytes = { "max", "scratch_bytes" },
-  }
-  for i, kernel in ipairs(kernels) do
-    local which = { kernel = kernel.repeats[1].kernel or { missing = true } }
-    local row = { input = input, elapsed_cycles = kernel.cycles, elapsed_ns = kernel.ns, partial = kernel.is_partial }
-    for name, value in pairs(needs:where(which)[1] or {}) do
-      row[name] = value
-    end
-    row.kernel, row.dispatches = kernel.name, kernel.timed
-    row.noise = kernel.least and ratio(kernel.most - kernel.least, kernel.cycles)
-    rows[i], row.conditions = row, elapsed.conditions(kernel, add_causes(charges:where(which), row))
-  end
-  if not rows[1] then
+  local list, rows, remarks = builds.of(capture), {}, {}
+  if not list[1] then
     local has_only_totals = capture:domains():select("only_totals"):max "only_totals"
     sqtt.fail(
       has_only_totals and "only the totals of instructions are here, which have no time; diff compares those"
         or "no selected wave was launched, so there is nothing to time"
     )
   end
-  for _, list in ipairs { elapsed.time_notes(kernels), elapsed.charge_notes(capture, charges) } do
-    for _, note in ipairs(list) do
-      notes[#notes + 1] = input .. ": " .. note
-    end
+  local suffixes = builds.suffixes(list)
+  for _, build in ipairs(list) do
+    rows[build] = row_of(input, build)
+    rows[build].label = format.kernel(safe(build.name), KERNEL_WIDTH) .. suffixes[build]
+    rows[build].conditions = conditions.of(build)
   end
-  return rows
+  local function model_of(build)
+    return { builds.model(build) }
+  end
+  for _, layer in ipairs(layers_of(capture, list, model_of)) do
+    add_layer(layer, rows, remarks)
+  end
+  local own, sorted = builds.notes(list), {}
+  for note in pairs(remarks) do
+    table.insert(sorted, note)
+  end
+  table.sort(sorted)
+  for _, note in ipairs(table.move(sorted, 1, #sorted, #own + 1, own)) do
+    notes[#notes + 1] = input .. ": " .. note
+  end
+  return { input = input, builds = list, rows = rows }
 end
 
 ---@param inputs string[]
 ---@param options table
 ---@param notes string[]
----@return table[] rows, integer inputs_used
+---@return compare.Input[]
 local function measure_all(inputs, options, notes)
-  local rows, used, open_options = {}, 0, sqtt.open_options(options)
+  local measured, open_options = {}, sqtt.open_options(options)
   for _, input in ipairs(inputs) do
     local ok, own = pcall(function()
       local capture <close> = sqtt.open(input, open_options)
@@ -95,8 +131,7 @@ local function measure_all(inputs, options, notes)
     end)
     local kind, status = sqtt.error_kind(own)
     if ok then
-      table.move(own, 1, #own, #rows + 1, rows)
-      used = used + 1
+      table.insert(measured, own)
     elseif status ~= 1 or not (kind == "io" or kind == "format" or kind == "no-data" or kind == "failed") then
       error(own, 0)
     elseif options.keep_going then
@@ -105,59 +140,83 @@ local function measure_all(inputs, options, notes)
       sqtt.fail(tostring(own):find(input, 1, true) and tostring(own) or ("%s: %s"):format(input, own))
     end
   end
-  return rows, used
+  return measured
 end
 
----Where the inputs hold several kernels each, a kernel competes with those of its name. A partial time has no rank.
----@param rows table[]
----@param input_count integer
----@param notes string[]
----@return sqtt.Table # how variants differ from the fastest in what makes them comparable
-local function rank(rows, input_count, notes)
-  local is_by_name, best, warnings = input_count > 1 and #rows > input_count, {}, {}
-  for i, row in ipairs(rows) do
-    row.order, row.race = i, is_by_name and row.kernel or ""
-    local leader = best[row.race]
-    best[row.race] = not row.partial and (not leader or row.elapsed_cycles < leader.elapsed_cycles) and row or leader
-  end
-  for _, row in ipairs(rows) do
-    local leader = best[row.race]
-    row.change = not row.partial and ratio(row.elapsed_cycles - leader.elapsed_cycles, leader.elapsed_cycles) or nil
-    for _, warning in ipairs(row.change and elapsed.differences(leader.conditions, row.conditions) or {}) do
-      warnings[#warnings + 1], warning.input, warning.best = warning, row.input, leader.input
+---@param inputs compare.Input[]
+---@return table[] # a time that has no rank comes last
+local function list_rows(inputs)
+  local rows = {}
+  for _, own in ipairs(inputs) do
+    for _, build in ipairs(own.builds) do
+      local row = own.rows[build]
+      rows[#rows + 1], row.order = row, #rows + 1
+      row.title = (inputs[2] or not own.builds[2]) and own.input or row.label
     end
   end
-  warnings = sqtt.table(warnings, { "input", "best", "what", "before", "after", "text" })
+  table.sort(rows, function(a, b)
+    if (a.partial or a.uncertain) ~= (b.partial or b.uncertain) then
+      return b.partial or b.uncertain
+    end
+    local left, right = a.elapsed_cycles or math.maxinteger, b.elapsed_cycles or math.maxinteger
+    return left < right or left == right and a.order < b.order
+  end)
+  return rows
+end
+
+---@param inputs compare.Input[] Ranked.
+---@return sqtt.Table # each as a whole, the fastest first
+local function table_of_inputs(inputs)
+  local rows, least = {}, nil
+  for _, own in ipairs(inputs) do
+    least = own.cycles and not own.is_partial and math.min(least or own.cycles, own.cycles) or least
+  end
+  for i, own in ipairs(inputs) do
+    local change = own.cycles and not own.is_partial and ratio(own.cycles - least, least) or nil
+    rows[i] = { own.input, own.cycles, change, #own.builds, own.is_partial or false }
+  end
+  return sqtt.table(rows, { "input", "cycles", "change", "kernels", "partial" }):sort("partial", "cycles")
+end
+
+---@param warnings sqtt.Table
+---@param notes string[]
+local function add_warnings(warnings, notes)
   local first = { by = "what", count = "count" }
   first.input, first.best, first.text = { "first", "input" }, { "first", "best" }, { "first", "text" }
   for row in warnings:group(first):rows() do
     local more = row.count > 1 and (" and %d more"):format(row.count - 1) or ""
     notes[#notes + 1] = ("Warning: between %s and %s%s, %s"):format(row.best, row.input, more, row.text)
   end
-  table.sort(rows, function(a, b)
-    if a.partial ~= b.partial then
-      return b.partial
-    end
-    local left, right = a.elapsed_cycles or math.maxinteger, b.elapsed_cycles or math.maxinteger
-    return left < right or left == right and a.order < b.order
-  end)
-  notes[#notes + 1] = is_by_name
-      and "Inputs hold several kernels, so change is from the fastest of the same name; \z
-    --kernel chooses one."
-    or nil
-  return warnings
+end
+
+---@param outcome compare.Ranking
+---@param show fun(name: string): string
+---@return string
+local function headline_of(outcome, show)
+  local names = {}
+  for i, name in ipairs(outcome.names) do
+    names[i] = show(name)
+  end
+  return outcome.headline:format(table.unpack(names))
+end
+
+---@param row sqtt.Row|table
+---@return string
+local function key_of(row)
+  return table.concat({ row.input, row.kernel, row.build or "", row.shape or "" }, "\0")
 end
 
 ---@param rows sqtt.Table
+---@param labels table<string, string>
 ---@return sqtt.Table
-local function for_people(rows)
-  local shown, has_names = {}, #rows:group { by = "kernel" } > 1
+local function for_people(rows, labels)
+  local shown, has_names = {}, #rows:group { by = "kernel" } > 1 or #rows > #rows:group { by = "input" }
   for row in rows:rows() do
     local mark = row.partial and row.elapsed_cycles and "≥" or ""
     shown[#shown + 1] = {
       input = row.input,
-      kernel = format.kernel(safe(row.kernel), KERNEL_WIDTH),
-      cycles = mark .. format.number(row.elapsed_cycles),
+      kernel = labels[key_of(row)],
+      cycles = mark .. format.number(row.elapsed_cycles) .. (row.uncertain and " (uncertain)" or ""),
       time = row.elapsed_ns and mark .. format.time(row.elapsed_ns),
       change = row.change == 0 and "best" or format.change(row.change),
       noise = row.noise and format.percent(row.noise, 1),
@@ -180,13 +239,24 @@ local function for_people(rows)
   return sqtt.table(shown, columns)
 end
 
+---@param wholes sqtt.Table
+---@return sqtt.Table
+local function wholes_for_people(wholes)
+  local shown = {}
+  for i, row in ipairs(wholes) do
+    local change = row.change == 0 and "best" or format.change(row.change)
+    shown[i] = { row.input, (row.partial and "≥" or "") .. format.number(row.cycles), change }
+  end
+  return sqtt.table(shown, { "input", "cycles in common", "change" })
+end
+
 ---@param rows sqtt.Table
----@param has_names boolean
+---@param labels table<string, string>? If the kernels are to be named.
 ---@return sqtt.Figure
-local function draw(rows, has_names)
+local function draw(rows, labels)
   local function bars(value, title, label_of)
     local labelled = rows:derive("label", function(row)
-      local kernel = has_names and " " .. format.kernel(safe(row.kernel), KERNEL_WIDTH) or ""
+      local kernel = labels and " " .. labels[key_of(row)] or ""
       return row.input:gsub("^.*/([^/]+/[^/]+)/?$", "…/%1") .. kernel .. label_of(row)
     end)
     return sqtt.plot.bars {
@@ -200,7 +270,7 @@ local function draw(rows, has_names)
   return {
     title = "Variants, fastest first",
     bars("elapsed_cycles", "elapsed cycles", function(row)
-      return row.partial and " (at least)" or row.change ~= 0 and " (" .. format.change(row.change) .. ")" or ""
+      return row.partial and " (at least)" or (row.change or 0) ~= 0 and " (" .. format.change(row.change) .. ")" or ""
     end),
     bars("matrix_share", "the matrix unit's share of the time", function()
       return ""
@@ -214,7 +284,7 @@ end
 ---@type sqtt.Report
 return {
   summary = "Variants of a kernel side by side, fastest first",
-  description = "sqttlua compare A B C... Each input is a variant, and its dispatches of one kernel are repeats.\n"
+  description = "sqttlua compare A B C... Each input is a variant, and so is each build of a single input.\n"
     .. "-o X.html writes a page with their main loops, X.svg a plot, and X.md a table for a pull request.",
   uses = { "table" },
   options = { format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "html" } } },
@@ -224,37 +294,64 @@ return {
       sqtt.fail("compare needs inputs: a capture of each variant", 2)
     end
     local notes = {}
-    local measured, input_count = measure_all(inputs, options, notes)
+    local measured = measure_all(inputs, options, notes)
     if not measured[1] then
       sqtt.fail("no input could be used; " .. table.concat(notes, "; "))
     end
-    local warnings = rank(measured, input_count, notes)
-    local rows = sqtt.table(measured, COLUMNS)
+    local listed, labels = list_rows(measured), {}
+    for _, row in ipairs(listed) do
+      labels[key_of(row)] = row.label
+    end
+    local outcome, warnings = ranking.of(measured, notes)
+    local rows, wholes = sqtt.table(listed, COLUMNS), table_of_inputs(measured)
+    local has_several = #listed > #measured
+    add_warnings(warnings, notes)
+    notes[#notes + 1] = has_several
+        and measured[2]
+        and "Inputs hold several kernels, so change is from the fastest of \z
+      those that are paired; --kernel chooses one."
+      or nil
     notes[#notes + 1] = #rows:where { dispatches = 1 } > 0
         and "A variant with one dispatch has no known noise; trace several to see what a small change is worth."
       or nil
     notes[#notes + 1] =
       "Shares are of the traced SIMDs' time. Waves for each SIMD are the most that were seen. Without \z
       code objects, registers are the highest that the code names."
-    local best = measured[1].change and measured[1] or {}
+    local function write_tables(target, shown, kind)
+      if has_several and measured[2] and outcome.common > 0 then
+        sqtt.emit(kind, wholes_for_people(wholes), target, { top = #wholes })
+        target:write "\n"
+      end
+      local own = { rows = for_people(shown, labels), notes = kind == "markdown" and notes or nil }
+      sqtt.emit(kind, own, target, { top = #shown })
+    end
     local result = {
       rows = rows,
-      tables = { warnings = warnings },
-      summary = { variants = #rows, best = best.input or null, best_cycles = best.elapsed_cycles or null },
+      tables = { warnings = warnings, inputs = wholes },
+      summary = {
+        variants = #rows,
+        best = outcome.best or null,
+        best_cycles = outcome.best_cycles or null,
+        common = outcome.common,
+      },
       notes = notes,
       text = function(target, shown)
-        sqtt.emit("text", for_people(shown), target, { top = #shown })
+        target:write(listed[2] and headline_of(outcome, safe) .. "\n\n" or "")
+        write_tables(target, shown, "text")
       end,
       markdown = function(target, shown)
-        target:write(best.input and ("**%s** is the fastest.\n\n"):format(sqtt.escape.markdown(best.input)) or "")
-        sqtt.emit("markdown", { rows = for_people(shown), notes = notes }, target)
+        local function bold(name)
+          return "**" .. sqtt.escape.markdown(name) .. "**"
+        end
+        target:write(headline_of(outcome, bold), "\n\n")
+        write_tables(target, shown, "markdown")
       end,
       plot = function()
-        return draw(rows, #rows > input_count)
+        return draw(rows, has_several and labels or nil)
       end,
     }
     if wants_page(options) then
-      require("html.comparison").write_variants(out, result, sqtt.open_options(options))
+      require("html.comparison").write_variants(out, result, headline_of(outcome, tostring), sqtt.open_options(options))
       return { written = true }
     end
     return result

@@ -15,6 +15,15 @@ local SHAPE = {
   "scratch_bytes",
 }
 
+-- What a row is about.
+local BUILD = { "kernel", "build", "graph", "node" }
+
+---@param ... string
+---@return string[]
+local function by_build_and(...)
+  return table.move(BUILD, 1, #BUILD, select("#", ...) + 1, { ... })
+end
+
 ---@param name "grid"|"workgroup"
 ---@return fun(row: sqtt.Row): string?
 local function sizes_of(name)
@@ -30,7 +39,7 @@ end
 local function per_kernel(kernels, links)
   local launches = kernels
     :group({
-      by = { "kernel", "call", table.unpack(SHAPE) },
+      by = by_build_and("call", "kernel_id", table.unpack(SHAPE)),
       calls = "count",
       timed = { "count", "duration_ns" },
       total_ns = { "sum", "duration_ns" },
@@ -38,23 +47,27 @@ local function per_kernel(kernels, links)
       max_ns = { "max", "duration_ns" },
     })
     :sort "-total_ns"
-  local spec = { by = "kernel", shapes = "count", min_ns = { "min", "min_ns" }, max_ns = { "max", "max_ns" } }
+  local spec = { by = BUILD, shapes = "count", min_ns = { "min", "min_ns" }, max_ns = { "max", "max_ns" } }
   for _, column in ipairs { "calls", "timed", "total_ns" } do
     spec[column] = { "sum", column }
   end
-  for _, column in ipairs { "call", table.unpack(SHAPE) } do
+  for _, column in ipairs { "call", "kernel_id", table.unpack(SHAPE) } do
     spec[column] = { "first", column }
   end
   local unions = kernels
-    :group({ by = { "kernel", "run" }, union_ns = { "union", "start", "stop" } })
-    :group { by = "kernel", union_ns = { "sum", "union_ns" } }
+    :group({ by = by_build_and "run", union_ns = { "union", "start", "stop" } })
+    :group { by = BUILD, union_ns = { "sum", "union_ns" } }
+  local traced = (#links > 0 and kernels or kernels:head(0)):join(
+    links:select("run", "dispatch", "domain"),
+    { "run", "dispatch" }
+  )
   local whole = launches:sum "total_ns"
   return launches
     :group(spec)
-    :join(unions, "kernel")
+    :join(unions, BUILD)
     :join(
-      links:group { by = "kernel", domain = { "first", "domain" }, traces = "count" },
-      "kernel",
+      traced:group { by = BUILD, domain = { "first", "domain" }, traces = "count" },
+      BUILD,
       { keep_unmatched = true }
     )
     :derive({
@@ -86,9 +99,27 @@ local function per_kernel(kernels, links)
       "scratch_bytes",
       "shapes",
       "domain",
-      "traces"
+      "traces",
+      "build",
+      "kernel_id",
+      "graph",
+      "node"
     )
-    :sort("-total_ns", "kernel")
+    :sort("-total_ns", "kernel", "build", "graph", "node")
+end
+
+---@return string[]
+local function columns_of_dispatch()
+  local columns = {}
+  for _, names in ipairs {
+    { "kernel", "dispatch", "duration_ns", "start", "stop", "call", "call_start", "call_source", "delay_ns" },
+    { "thread", "domain", "run", "device", "queue" },
+    SHAPE,
+    { "build", "kernel_id", "graph", "node" },
+  } do
+    table.move(names, 1, #names, #columns + 1, columns)
+  end
+  return columns
 end
 
 ---@param rows sqtt.Table
@@ -103,9 +134,10 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "Time, launch sizes and registers of each kernel, from a host-side trace",
+  summary = "Time, launch sizes and registers of each build of each kernel, from a host-side trace",
   description = "sum_ns adds up the durations; union_ns is the time when any of them ran.\n"
-    .. "A kernel's launch columns are those of its most costly launch shape, of which it has `shapes`.",
+    .. "A row is a build, or a node of a graph. Its launch columns are those of its most costly launch shape, \z
+    of which it has `shapes`.",
   uses = { "table" },
   options = {
     per = { default = "kernel", choices = { "kernel", "dispatch" }, help = "what a row is" },
@@ -126,23 +158,7 @@ return {
     local rows = options.per == "kernel" and per_kernel(kernels, links)
       or kernels
         :join(links:select("run", "dispatch", "domain"), { "run", "dispatch" }, { keep_unmatched = true })
-        :select(
-          "kernel",
-          "dispatch",
-          "duration_ns",
-          "start",
-          "stop",
-          "call",
-          "call_start",
-          "call_source",
-          "delay_ns",
-          "thread",
-          "domain",
-          "run",
-          "device",
-          "queue",
-          table.unpack(SHAPE)
-        )
+        :select(columns_of_dispatch())
 
     local notes, summary = {}, { dispatches = runs:sum "calls" or 0 }
     summary.sum_ns, summary.union_ns = runs:sum "sum_ns" or sqtt.json.null, runs:sum "union_ns" or sqtt.json.null

@@ -1,11 +1,28 @@
+local builds = require "common.builds"
 local elapsed = require "common.elapsed"
-
 local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 
 local SHOWN_ROWS, MOST_KERNELS, KERNEL_WIDTH = 15, 8, 70
 local INSTRUCTION_COLUMNS = { "domain", "line", "text", "cause", "cycles", "through_barriers", "share", "source" }
+local DISPATCH_COLUMNS =
+  { "domain", "dispatch", "kernel", "build", "shape", "agent", "elapsed_cycles", "elapsed_ns", "fault" }
+local BUILD_COLUMNS = {
+  "kernel",
+  "elapsed_cycles",
+  "elapsed_ns",
+  "dispatches",
+  "least",
+  "most",
+  "partial",
+  "build",
+  "shape",
+  "agent",
+  "gpus",
+  "busy_cycles",
+  "uncertain",
+}
 local DEFINITION =
   "Each cycle in which a traced SIMD held a wave is charged once: to a matrix instruction that covers \z
   it, to an instruction that issues, or else to what holds up the wave that issues next. A wait is charged to the \z
@@ -60,30 +77,43 @@ function GROUPINGS.scope(charges)
 end
 GROUPINGS.region = GROUPINGS.scope
 
----@param kernels elapsed.Kernel[]
+---@param list builds.List
 ---@return sqtt.Table
-local function table_of(kernels)
+local function table_of(list)
   local rows = {}
-  for i, kernel in ipairs(kernels) do
-    rows[i] = { kernel.name, kernel.cycles, kernel.ns, kernel.timed, kernel.least, kernel.most, kernel.is_partial }
+  for i, own in ipairs(list) do
+    rows[i] = {
+      own.name,
+      own.cycles,
+      own.ns,
+      own.timed,
+      own.least,
+      own.most,
+      own.is_partial,
+      own.build,
+      own.shape,
+      own.agent,
+      own.gpus,
+      own.busy,
+      own.is_uncertain,
+    }
   end
-  return sqtt.table(rows, { "kernel", "elapsed_cycles", "elapsed_ns", "dispatches", "least", "most", "partial" })
+  return sqtt.table(rows, BUILD_COLUMNS)
 end
 
 ---@param out file*
----@param kernels elapsed.Kernel[]
-local function write_kernels(out, kernels)
-  for i = 1, math.min(#kernels, MOST_KERNELS) do
-    local kernel = kernels[i]
-    local repeats = kernel.least
-      and (", the median of %d dispatches from %s to %s"):format(
-        kernel.timed,
-        format.number(kernel.least),
-        format.number(kernel.most)
-      )
-    out:write(format.kernel(safe(kernel.name), KERNEL_WIDTH), ": ", elapsed.describe(kernel), repeats or "", "\n")
+---@param list builds.List
+local function write_times(out, list)
+  local suffixes, total = builds.suffixes(list), builds.total(list)
+  for i = 1, math.min(#list, MOST_KERNELS) do
+    local name = format.kernel(safe(list[i].name), KERNEL_WIDTH)
+    out:write(name, suffixes[list[i]], ": ", builds.describe_repeats(list[i]), "\n")
   end
-  out:write(#kernels > MOST_KERNELS and "… " .. format.count(#kernels - MOST_KERNELS, "more kernel") .. "\n" or "")
+  out:write(#list > MOST_KERNELS and "… " .. format.count(#list - MOST_KERNELS, "more kernel") .. "\n" or "")
+  if total.busy ~= total.cycles then
+    local overlap = "Dispatches overlap: those times add up to %s, and keep the GPU busy for %s.\n"
+    out:write(overlap:format(format.count(total.cycles, "cycle"), format.number(total.busy)))
+  end
 end
 
 ---@param rows sqtt.Table
@@ -123,13 +153,14 @@ return {
     elseif options.group == "region" and not capture.options.regions then
       sqtt.fail("--group region needs at least one --region", 2)
     end
-    local kernels, grouping = elapsed.kernels(capture), GROUPINGS[options.group]
-    local total, charges = elapsed.total(kernels), capture:elapsed { scopes = grouping == GROUPINGS.scope }
+    local kernels, grouping = builds.of(capture), GROUPINGS[options.group]
+    local total, charges = builds.total(kernels), capture:elapsed { scopes = grouping == GROUPINGS.scope }
     local causes, cycles = GROUPINGS.cause(charges, capture), charges:sum "cycles"
-    local coverage = elapsed.coverage_of(capture, kernels, charges)
+    local coverage = elapsed.coverage(capture, kernels, charges)
     local summary = {
       elapsed_cycles = total.cycles or null,
       elapsed_ns = total.ns or null,
+      busy_cycles = total.busy or null,
       simd_cycles = cycles or null,
       through_barriers = charges:sum "through_barriers" or null,
       coverage = coverage or null,
@@ -138,6 +169,7 @@ return {
     for name, is_partial in pairs {
       elapsed_cycles = total.is_partial,
       elapsed_ns = total.is_partial,
+      busy_cycles = total.is_partial,
       simd_cycles = charges:is_partial "cycles",
       through_barriers = charges:is_partial "cycles",
     } do
@@ -145,25 +177,29 @@ return {
     end
     table.sort(partial)
 
-    local notes = elapsed.time_notes(kernels)
+    local notes = builds.notes(kernels)
     local gaps = elapsed.charge_notes(capture, charges)
     table.move(gaps, 1, #gaps, #notes + 1, notes)
     notes[#notes + 1] = elapsed.coverage_note(coverage)
     notes[#notes + 1] = kernels[2]
-        and "There are several kernels: elapsed_cycles is their sum, and the shares are of \z
-      all their traced time. --kernel chooses one."
+        and "There are several kernels, builds or shapes: elapsed_cycles is their sum, and the shares are of \z
+      all their traced time. --kernel chooses a kernel or a build, and --dispatch a launch."
       or nil
     notes[#notes + 1] = cycles and DEFINITION
     local grouped = grouping(charges, capture)
     return {
       rows = grouped,
       columns = options.group ~= "cause" and columns_for_people(grouped, #capture:domains() > 1) or nil,
-      tables = { causes = causes, kernels = table_of(kernels) },
+      tables = {
+        causes = causes,
+        kernels = table_of(kernels),
+        dispatches = options.format ~= "markdown" and builds.dispatches(capture):select(DISPATCH_COLUMNS) or nil,
+      },
       summary = summary,
       partial = partial,
       notes = notes,
       text = function(target, rows)
-        write_kernels(target, kernels)
+        write_times(target, kernels)
         if not cycles then
           return
         end

@@ -1,3 +1,4 @@
+local choose_dispatches = require "html.choice"
 local dispatches_view = require "html.dispatches"
 local sqtt = require "sqtt"
 local views = require "html.views"
@@ -27,31 +28,8 @@ local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-
 ---@field budget integer What is left of it.
 ---@field left_out integer
 
----The longest of each kernel come before its repeats.
----@param capture sqtt.Capture
----@param most integer
----@return string[] names, integer left_out
-local function choose_domains(capture, most)
-  local domains = capture:domains():where({ thread_trace = true }):select "domain"
-  if #domains <= most then
-    return domains:values "domain", 0
-  end
-  local times = capture:kernel_times():group {
-    by = "domain",
-    cycles = { "max", "elapsed_cycles" },
-    kernel = { "max_by", "kernel", "elapsed_cycles" },
-  }
-  local repeats = {}
-  local ranked = domains:join(times, "domain", { keep_unmatched = true }):sort("-cycles"):derive("rank", function(row)
-    local kernel = row.kernel or ""
-    repeats[kernel] = (repeats[kernel] or 0) + 1
-    return repeats[kernel]
-  end)
-  return domains:where({ domain = ranked:sort("rank"):head(most):values "domain" }):values "domain", #domains - most
-end
-
 ---@param page html.Page
----@param capture sqtt.Capture Of one domain.
+---@param capture sqtt.Capture Of one dispatch.
 ---@param budget integer
 ---@return table[]
 local function views_of_domain(page, capture, budget)
@@ -101,27 +79,28 @@ end
 local function fill(store, capture, options)
   local page = { store = store, options = options, budget = options.max_instructions, left_out = 0 }
   page.sample_graphs = views.draw_graphs(store, capture, views.SAMPLE_GRAPHS)
-  local names, left_out = choose_domains(capture, options.max_domains)
-  local index = { domains = {}, sources = {} }
-  local needs = {}
-  for i, name in ipairs(names) do
-    needs[i] = { i, name, capture:view({ domain = { name } }):code():sum "hits" }
+  local chosen, left_out = choose_dispatches(capture, options.max_domains)
+  local index, needs, names = { domains = {}, sources = {} }, {}, {}
+  for i, own in ipairs(chosen) do
+    needs[i], names[i] = { i, own.view:code():sum "hits" }, own.domain
   end
   -- The smallest come first, so that the others get what they leave of their shares of the budget.
-  for turn, i, name in sqtt.table(needs, { "position", "name", "need" }):sort("need"):each() do
-    local view = capture:view { domain = { name } }
-    index.domains[i] = { name = name, views = views_of_domain(page, view, page.budget // (#names - turn + 1)) }
+  for turn, i in sqtt.table(needs, { "position", "need" }):sort("need"):each "position" do
+    local own = chosen[i]
+    local own_views = views_of_domain(page, own.view, page.budget // (#chosen - turn + 1))
+    index.domains[i] = { name = own.title, domain = own.domain, dispatch = own.dispatch, views = own_views }
   end
   index.views = views_of_capture(page, capture, names[1] ~= nil)
   if options.source and names[1] then
     index.sources = capture:view({ domain = names }):sources():group({ by = "path" }):values()
   end
   if left_out > 0 then
-    index.omission = ("The page leaves out %s, and shows the longest %d, of each kernel in turn."):format(
-      count(left_out, "domain"),
-      #names
+    local omitted = left_out == 1 and "1 dispatch" or sqtt.format.number(left_out) .. " dispatches"
+    index.omission = ("The page leaves out %s, and shows %d: a typical one of each build and shape first."):format(
+      omitted,
+      #chosen
     )
-    sqtt.note(("the page leaves out %s but for a row each; --max-domains shows more"):format(count(left_out, "domain")))
+    sqtt.note(("the page leaves out %s but for a row each; --max-domains shows more"):format(omitted))
   end
   if page.left_out > 0 then
     local waves = count(page.left_out, "wave")
@@ -139,7 +118,12 @@ return {
   description = "Give -o FILE.html. The page opens from disk, with no server and no network.",
   uses = {},
   options = {
-    max_domains = { default = 12, type = "integer", least = 1, help = "the most domains that get views of their own" },
+    max_domains = {
+      default = 12,
+      type = "integer",
+      least = 1,
+      help = "the most dispatches that get views of their own",
+    },
     max_instructions = {
       default = 1000000,
       type = "integer",

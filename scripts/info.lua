@@ -1,4 +1,5 @@
 local filters_waves = require "common.filters_waves"
+local no_detail = require "common.no_detail"
 local sqtt = require "sqtt"
 local traced_waves = require "common.traced_waves"
 
@@ -48,8 +49,10 @@ local function gaps_of(domain, is_filtered)
     has_no_waves and not is_filtered and domain.launched == 0,
     "no wave ran on the traced shader engines: try a wider --att-shader-engine-mask or a larger launch"
   )
+  local is_undetailed = (domain.undetailed or 0) > 0
+  add(is_undetailed, is_undetailed and "no instructions: " .. no_detail(domain) or "")
   add(
-    has_no_waves and not is_filtered and domain.launched ~= 0,
+    has_no_waves and not is_filtered and not is_undetailed and domain.launched ~= 0,
     (domain.generation or 0) >= 10
         and "no instructions: on RDNA only one SIMD is traced; try another --att-simd-select or --att-target-cu, or \z
           a larger launch"
@@ -70,7 +73,7 @@ local function gaps_of(domain, is_filtered)
   add(domain.records_partial, "some shaderdata files are absent or unreadable, so marker totals are partial")
   add(
     not domain.records and not domain.records_partial,
-    "no markers: compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so (ROCm 7.13)"
+    "no markers: compile with -DAMD_SQTT_MARKER_ENABLE=1 -fpass-plugin=PATH/libsqtt-marker.so"
   )
   add(
     domain.records and domain.marker_names == 0,

@@ -85,8 +85,8 @@ return {
       end)
     end
     if #sites == 0 then
-      local note = "There is no address trace. Compile with -DSQTT_ENABLED=1 \z
-        -fpass-plugin=libsqttinstrumentpass.so and SQTT_TRACE_ADDRESSES=memory,lds in the environment, then run \z
+      local note = "There is no address trace. Compile with -DAMD_SQTT_MARKER_ENABLE=1 \z
+        -fpass-plugin=PATH/libsqtt-marker.so and SQTT_TRACE_ADDRESSES=memory,lds in the environment, then run \z
         rocprofv3 --att."
       note = sites:is_partial "accesses" and "No access is left whole, since some records were lost." or note
       return { rows = sites, summary = { accesses = sqtt.json.null }, notes = { note } }

@@ -9,7 +9,7 @@ local NEAR_PEAK = 0.9
 ---@param key "se"|"kernel"
 ---@return sqtt.Table
 local function shape_of(steps, launches, key)
-  local keys = { "domain", key }
+  local keys = { "domain", "dispatch", key }
   local totals = steps:group {
     by = keys,
     peak = { "max", "waves" },
@@ -17,19 +17,21 @@ local function shape_of(steps, launches, key)
     start = { "min", "time" },
     stop = { "max", "time" },
   }
-  local full, last_domain, last_key = {}, nil, nil
-  for _, domain, name, time, waves, duration, peak in
-    steps:join(totals:select("domain", key, "peak"), keys):each("domain", key, "time", "waves", "duration", "peak")
+  local full, last = {}, {}
+  local peaks = totals:select("domain", "dispatch", key, "peak")
+  for _, domain, dispatch, name, time, waves, duration, peak in
+    steps:join(peaks, keys):each("domain", "dispatch", key, "time", "waves", "duration", "peak")
   do
     if waves >= NEAR_PEAK * peak then
-      if not full[1] or domain ~= last_domain or name ~= last_key then
-        full[#full + 1], last_domain, last_key = { domain = domain, [key] = name, first = time }, domain, name
+      if domain ~= last.domain or dispatch ~= last.dispatch or name ~= last[key] then
+        last = { domain = domain, dispatch = dispatch, [key] = name, first = time }
+        table.insert(full, last)
       end
-      full[#full].last = time + duration
+      last.last = time + duration
     end
   end
   return totals
-    :join(sqtt.table(full, { "domain", key, "first", "last" }), keys)
+    :join(sqtt.table(full, { "domain", "dispatch", key, "first", "last" }), keys)
     :join(launches:group { by = keys, launched = "count" }, keys)
     :derive({
       mean = function(row)
@@ -45,13 +47,14 @@ local function shape_of(steps, launches, key)
         return row.stop - row.last
       end,
     })
-    :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail")
+    :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail", "dispatch")
 end
 
----@param steps { se: sqtt.Table, kernel: sqtt.Table }
+---@param capture sqtt.Capture
 ---@param rows sqtt.Table
 ---@return sqtt.Figure
-local function draw(steps, rows)
+local function draw(capture, rows)
+  local steps = { se = capture:occupancy { per = "se" }, kernel = capture:occupancy { per = "kernel" } }
   return figure_by_domain("Resident waves", rows, function(figure, domain, prefix)
     local engines = steps.se:where({ domain = domain }):select("se", "time", "waves")
     engines = engines
@@ -91,20 +94,23 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "Resident waves on each shader engine and of each kernel, and what limits them",
+  summary = "Resident waves of each dispatch, on each shader engine and on all, and what limits them",
   description = "mean is weighted by time. ramp is the cycles until 90% of the peak, and tail those after the last \z
     such time.\n" .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
   uses = { "table" },
   options = { architecture = limits.ARCHITECTURE },
   run = function(capture, options)
     local launches =
-      capture:waves():where({ launched = true }):select("domain", "se", "kernel", "start", "stop"):collect()
+      capture:waves():where({ launched = true }):select("domain", "dispatch", "se", "kernel", "start", "stop"):collect()
     local steps = {}
     for _, key in ipairs { "se", "kernel" } do
-      steps[key] =
-        capture:occupancy({ per = key }):select("domain", key, "time", "waves", "duration", "wave_cycles"):collect()
+      steps[key] = capture
+        :occupancy({ per = key, per_dispatch = true })
+        :select("domain", "dispatch", key, "time", "waves", "duration", "wave_cycles")
+        :collect()
     end
     local rows = shape_of(steps.se, launches, "se")
+    local dispatches = capture:kernel_times():select("domain", "dispatch", "build", "shape", "agent")
     local kernels, notes = limits.of_kernels(capture, options.architecture)
     local domains = capture:domains():select("domain", "launched", "engines", "clock_ghz"):collect()
     local unretired, early =
@@ -135,13 +141,13 @@ return {
     return {
       rows = rows,
       tables = {
-        kernels = shape_of(steps.kernel, launches, "kernel"),
+        kernels = shape_of(steps.kernel, launches, "kernel"):join(dispatches, { "domain", "dispatch" }),
         limits = kernels,
       },
       summary = { launched = domains:sum "launched" or sqtt.json.null, peak = rows:max "peak" or sqtt.json.null },
       notes = notes,
       plot = function()
-        return draw(steps, rows)
+        return draw(capture, rows)
       end,
     }
   end,

@@ -33,7 +33,7 @@ return {
     elseif not result.partial and not capture:domains():sum "records" then
       result.summary = { calls = sqtt.json.null, cycles = sqtt.json.null }
       result.notes = {
-        "There are no markers. Compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and "
+        "There are no markers. Compile with -DAMD_SQTT_MARKER_ENABLE=1 -fpass-plugin=PATH/libsqtt-marker.so and "
           .. "SQTT_INSTRUMENT_FUNCTIONS=10 in the environment, then run rocprofv3 --att.",
         "--region makes scopes without recompiling.",
       }

@@ -1,14 +1,16 @@
 local Facts = require "advise.facts"
+local builds = require "common.builds"
 local elapsed = require "common.elapsed"
 local ratio = require "common.ratio"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
+local subjects_of = require "common.subjects"
 local traced_waves = require "common.traced_waves"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 local percent = format.percent
 
-local MOST_DOMAINS, MOST_CAUSES, MOST_LATE_CAUSES, MOST_INSTRUCTIONS, MOST_FINDINGS = 3, 4, 3, 3, 3
+local MOST_SHOWN, MOST_CAUSES, MOST_LATE_CAUSES, MOST_INSTRUCTIONS, MOST_FINDINGS = 3, 4, 3, 3, 3
 local LINE_WIDTH = 120
 local STARVERS = {
   memory_wait = "memory wait",
@@ -34,11 +36,13 @@ local NEXT = {
 ---@field report? string The one that says more.
 ---@field figures? table<string, number?> Every number in it, by name.
 
----One domain, and what has been found in it.
+---One build and shape, and what has been found in it.
 ---@class summary.Subject
+---@field about common.Subject
 ---@field capture sqtt.Capture
 ---@field domain sqtt.Row
----@field kernels elapsed.Kernel[]
+---@field facts advise.Facts
+---@field cycles? integer Summed over its waves.
 ---@field charges sqtt.Table
 ---@field add fun(finding: summary.Finding)
 
@@ -51,20 +55,23 @@ end
 
 ---@param subject summary.Subject
 local function find_time(subject)
-  local kernel = elapsed.most_traced(subject.kernels)
-  local costliest = not kernel and subject.capture:code():where({ hits = { min = 1 } }):sort("-cycles"):head(1)[1]
-  subject.add { "kernel", kernel and kernel.repeats[1].kernel or costliest and costliest["function"] or "(unknown)" }
-  if not kernel then
+  local build = subject.about.build
+  local name = build and build.typical.kernel
+  if not build then
+    name = (subject.capture:code():where({ hits = { min = 1 } }):sort("-cycles"):head(1)[1] or {})["function"]
+  end
+  subject.add { "kernel", (name or "(unknown)") .. subject.about.suffix }
+  if not build then
     return
   end
-  local coverage = elapsed.coverage_of(subject.capture, subject.kernels, subject.charges)
+  local coverage = elapsed.coverage(subject.capture, { subject.facts.kernel }, subject.charges)
   local sample = elapsed.coverage_note(coverage)
     and ("; the traced SIMDs held a wave for only %s of that"):format(percent(coverage, 1))
   subject.add {
     "elapsed",
-    elapsed.describe(kernel) .. (sample or ""),
+    builds.describe_repeats(build) .. (sample or ""),
     report = "elapsed",
-    figures = { elapsed_cycles = kernel.cycles, elapsed_ns = kernel.ns, coverage = coverage },
+    figures = { elapsed_cycles = build.cycles, elapsed_ns = build.ns, coverage = coverage },
   }
 end
 
@@ -144,11 +151,11 @@ end
 local function find_waves(subject)
   local domain = subject.domain
   local finding = traced_waves(domain)
-  if domain.cycles then
+  if subject.cycles then
     local mark = domain.absent > 0 and domain.traced > 0 and "≥" or ""
-    finding = ("%s; the waves' costs add up to %s%s"):format(finding, mark, format.count(domain.cycles, "cycle"))
+    finding = ("%s; the waves' costs add up to %s%s"):format(finding, mark, format.count(subject.cycles, "cycle"))
   end
-  local figures = { launched = domain.launched, traced = domain.traced, cycles = domain.cycles }
+  local figures = { launched = domain.launched, traced = domain.traced, cycles = subject.cycles }
   subject.add { "waves", finding, report = "waves", figures = figures }
 end
 
@@ -239,7 +246,7 @@ local function examine(subject)
   find_hotspots(subject)
   if cause then
     subject.add { "next", NEXT[cause:match "^%a+"] or NEXT[cause:match "%a+$"] or NEXT.other }
-  elseif subject.domain.cycles then
+  elseif subject.cycles then
     subject.add { "next", "`sqttlua annotate`: the costs in the order of the code" }
   end
 end
@@ -248,7 +255,7 @@ end
 ---@param all advise.Rule[]
 ---@param gaps advise.Gap[] Those of this subject are added.
 local function find_advice(subject, all, gaps)
-  local found, own_gaps = rules.run(all, Facts.of(subject.capture, true))
+  local found, own_gaps = rules.run(all, subject.facts)
   table.move(own_gaps, 1, #own_gaps, #gaps + 1, gaps)
   for i = 1, math.min(#found, MOST_FINDINGS) do
     local figures = { [found[i].rule.name .. "_share"] = found[i].share }
@@ -265,26 +272,33 @@ local function find_advice(subject, all, gaps)
   end
 end
 
----@param findings table[] Each a `summary.Finding` with its `domain`.
+---@param findings table[] Each a `summary.Finding` with the `about` of its subject.
 ---@return sqtt.Table rows, sqtt.Table figures
 local function tables_of(findings)
   local rows, figures = {}, {}
   for i, finding in ipairs(findings) do
-    rows[i] = { finding.domain, finding[1], finding[2], finding.share, finding.report }
+    local about, build = finding.about, finding.about.build or {}
+    rows[i] =
+      { about.domain, finding[1], finding[2], finding.share, finding.report, about.dispatch, build.build, build.shape }
     for name, value in pairs(finding.figures or {}) do
-      figures[#figures + 1] = { finding.domain, finding[1], i, name, value + 0.0 }
+      figures[#figures + 1] = { about.domain, finding[1], i, name, value + 0.0 }
     end
   end
-  return sqtt.table(rows, { "domain", "topic", "finding", "share", "report" }),
+  return sqtt.table(rows, { "domain", "topic", "finding", "share", "report", "dispatch", "build", "shape" }),
     sqtt.table(figures, { "domain", "topic", "row", "name", "value" }):sort("row", "name")
 end
 
 ---@param out file*
 ---@param rows sqtt.Table
-local function write_text(out, rows)
-  local last = {}
+---@param titles table<string, string> By domain and dispatch.
+local function write_text(out, rows, titles)
+  local last, last_title = {}, nil
   for row in rows:rows() do
-    out:write(row.domain ~= last.domain and (last.domain and "\n" or "") .. safe(row.domain) .. "\n" or "")
+    local title = titles[row.domain .. "#" .. (row.dispatch or "")]
+    if title ~= last_title then
+      out:write(last_title and "\n" or "", safe(title), "\n")
+      last, last_title = {}, title
+    end
     local line = ("  %-10s %s"):format(row.topic ~= last.topic and row.topic or "", safe(row.finding))
     out:write(format.shorten(line, LINE_WIDTH), "\n")
     last = row
@@ -296,39 +310,37 @@ return {
   summary = "One screen: how long the kernel took, where the time went, and what to look at next",
   uses = { "table" },
   run = function(capture, options)
-    local costs = capture:code():group { by = "domain", cycles = { "sum", "cycles" } }
-    local times = capture:kernel_times():group { by = "domain", elapsed = { "max", "elapsed_cycles" } }
-    local domains = capture
-      :domains()
-      :select("domain", "launched", "traced", "absent", "only_totals")
-      :join(costs, "domain", { keep_unmatched = true })
-      :join(times, "domain", { keep_unmatched = true })
-      :sort("-elapsed", "-cycles")
-    local shown, findings = options.format == "text" and domains:head(MOST_DOMAINS) or domains, {}
-    local kernels, lacks_charges, all_rules, unjudged = elapsed.kernels(capture), false, rules.load(), {}
-    for domain in shown:rows() do
-      local view = capture:view { domain = { domain.domain } }
-      local subject = { capture = view, domain = domain, kernels = elapsed.kernels(view), charges = view:elapsed() }
+    local costs, list = capture:code():group { by = "domain", cycles = { "sum", "cycles" } }, builds.of(capture)
+    local subjects, findings, titles = subjects_of(capture, list), {}, {}
+    local shown = options.format == "text" and math.min(#subjects, MOST_SHOWN) or #subjects
+    local lacks_charges, all_rules, unjudged = false, rules.load(), {}
+    for i = 1, shown do
+      local about, view = subjects[i], subjects[i].view()
+      local facts = Facts.of(view, true)
+      local subject = { about = about, capture = view, facts = facts, domain = facts.domain, charges = view:elapsed() }
+      subject.cycles = view:code():sum "cycles"
       function subject.add(finding)
-        findings[#findings + 1], finding.domain = finding, domain.domain
+        findings[#findings + 1], finding.about = finding, about
       end
+      titles[about.domain .. "#" .. (about.dispatch or "")] = about.title
       examine(subject)
       find_advice(subject, all_rules, unjudged)
       lacks_charges = lacks_charges or #subject.charges > 0 and subject.charges:is_partial "cycles"
     end
 
-    local notes, gaps = elapsed.time_notes(kernels), capture:instruction_gaps()
+    local domains = capture:domains():select("domain"):join(costs, "domain", { keep_unmatched = true })
+    local notes, gaps = builds.notes(list), capture:instruction_gaps()
     for _, more in ipairs { gaps, rules.notes_on(unjudged, "failed") } do
       table.move(more, 1, #more, #notes + 1, notes)
     end
     notes[#notes + 1] = lacks_charges and not gaps[1] and elapsed.LACKS_CHARGES or nil
-    notes[#notes + 1] = #shown < #domains
-        and format.count(#domains - #shown, "shorter folder") .. " left out; --domain chooses one."
+    notes[#notes + 1] = shown < #subjects
+        and format.count(#subjects - shown, "shorter kernel") .. " left out; --kernel or --domain chooses one."
       or nil
     notes[#notes + 1] = domains:sum "cycles"
       and "Above `waves`, shares are of the traced SIMDs' time, in which each cycle counts once. From \z
       `waves` on, they are of cycles summed over waves, which wait while others on their SIMD work."
-    local total, partial = elapsed.total(kernels), {}
+    local total, partial = builds.total(list), {}
     partial[1] = domains:sum "cycles" and #domains:where { cycles = { missing = true } } > 0 and "cycles" or nil
     partial[#partial + 1] = total.cycles and total.is_partial and "elapsed_cycles" or nil
     partial[#partial + 1] = total.ns and total.is_partial and "elapsed_ns" or nil
@@ -344,7 +356,9 @@ return {
       },
       partial = partial,
       notes = notes,
-      text = write_text,
+      text = function(out, chosen)
+        write_text(out, chosen, titles)
+      end,
     }
   end,
 }

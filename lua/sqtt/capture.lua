@@ -124,6 +124,8 @@ local function instruction_gap(domain)
     return "only the totals of its instructions are here; all else needs its wave files, or its .att and .out files"
   elseif domain.absent > 0 then
     return "wave files are absent, so figures that need them are partial or missing"
+  elseif (domain.undetailed or 0) > 0 then
+    return "waves ran on the target CU, but instructions were not recorded; trace without --att-no-detail"
   elseif domain.traced == 0 and (domain.generation or 0) >= 10 then
     return "no selected wave was traced instruction by instruction; on RDNA only one SIMD is, so try another \z
       --att-simd-select or --att-target-cu, or a larger launch"
@@ -144,7 +146,17 @@ function Capture:instruction_gaps()
   for domain in
     self
       :domains()
-      :select("domain", "thread_trace", "traced", "absent", "code_rows", "layout", "generation", "only_totals")
+      :select(
+        "domain",
+        "thread_trace",
+        "traced",
+        "absent",
+        "code_rows",
+        "layout",
+        "generation",
+        "only_totals",
+        "undetailed"
+      )
       :rows()
   do
     local text = instruction_gap(domain)

@@ -1,5 +1,5 @@
--- What a rule is told about one domain. Each answer is worked out when it is first asked for, and then kept.
-local elapsed = require "common.elapsed"
+-- What a rule is told about one dispatch. Each answer is worked out when it is first asked for, and then kept.
+local builds = require "common.builds"
 local limits = require "common.limits"
 local lines_of_loop = require "common.loop_lines"
 local sqtt = require "sqtt"
@@ -10,20 +10,20 @@ local INSTRUCTION = { "line", "text", "opcode", "class", "source" }
 local BYTES = { byte = 1, ubyte = 1, sbyte = 1, short = 2, ushort = 2, sshort = 2, dword = 4 }
 
 ---@class advise.Facts
----@field capture sqtt.Capture A view of the one domain.
+---@field capture sqtt.Capture A view of the one dispatch.
 ---@field domain sqtt.Row Of `capture:domains()`.
----@field kernel? elapsed.Kernel The one with the most traced waves.
+---@field kernel? builds.Build Of that dispatch alone.
 ---@field is_rdna boolean
 ---@field is_brief boolean Only each finding's first sentence is shown, so a rule may leave out what is slow to find.
 ---@field private kept table<string, any>
 local Facts = {}
 Facts.__index = Facts
 
----@param capture sqtt.Capture Of one domain.
+---@param capture sqtt.Capture Of one dispatch, or of a domain that has none.
 ---@param is_brief? boolean
 ---@return advise.Facts
 function Facts.of(capture, is_brief)
-  local domain, kernel = capture:domains()[1], elapsed.most_traced(elapsed.kernels(capture))
+  local domain, kernel = capture:domains()[1], builds.of(capture)[1]
   local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = (domain.generation or 0) >= 10 }
   facts.kept, facts.is_brief = {}, is_brief or false
   return setmetatable(facts, Facts)

@@ -1,13 +1,14 @@
 -- Findings and definitions, for people.
+local builds = require "common.builds"
 local elapsed = require "common.elapsed"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
 
-local text = {}
+local text = { MOST_SHOWN = 8 }
 
 local format, safe = sqtt.format, sqtt.escape.terminal
 
-local WIDTH, INDENT, KERNEL_WIDTH, MOST_DOMAINS, MOST_CAUSES = 116, 24, 70, 8, 5
+local WIDTH, INDENT, KERNEL_WIDTH, MOST_CAUSES = 116, 24, 70, 5
 
 ---@param out file*
 ---@param start string Padded to `indent`.
@@ -28,11 +29,12 @@ end
 ---@param out file*
 ---@param verdict advise.Verdict
 local function write_heading(out, verdict)
-  local kernel = verdict.kernel
-  out:write(safe(verdict.domain), "\n")
-  if kernel then
-    local time = kernel.cycles and elapsed.describe(kernel) or "its time is not known"
-    out:write(format.kernel(safe(kernel.name), KERNEL_WIDTH), ": ", time, "\n")
+  local subject = verdict.subject
+  local build = subject.build
+  out:write(safe(subject.title), "\n")
+  if build then
+    local time = build.cycles and builds.describe_repeats(build) or "its time is not known"
+    out:write(format.kernel(safe(build.name), KERNEL_WIDTH), subject.suffix, ": ", time, "\n")
   end
   local parts = {}
   for i, cause, share in verdict.causes:head(MOST_CAUSES):each("cause", "share") do
@@ -60,12 +62,13 @@ end
 ---@param out file*
 ---@param rows sqtt.Table
 ---@param verdicts advise.Verdict[]
-function text.findings(out, rows, verdicts)
-  for i = 1, math.min(#verdicts, MOST_DOMAINS) do
+---@param count integer Of all that there is to judge.
+function text.findings(out, rows, verdicts, count)
+  for i = 1, math.min(#verdicts, text.MOST_SHOWN) do
     local verdict = verdicts[i]
     out:write(i > 1 and "\n" or "")
     write_heading(out, verdict)
-    for row in rows:where({ domain = verdict.domain }):rows() do
+    for row in rows:where({ domain = verdict.subject.domain, dispatch = verdict.subject.dispatch }):rows() do
       out:write "\n"
       local finding = (verdict.is_partial and row.kind == "cause" and "of what is known, " or "") .. row.finding
       write_wrapped(out, ("%2d  %s%s"):format(row.rank, row.rule, row.kind == "shape" and "*" or ""), finding, INDENT)
@@ -82,8 +85,9 @@ function text.findings(out, rows, verdicts)
       write_wrapped(out, "", note, 0)
     end
   end
-  if #verdicts > MOST_DOMAINS then
-    out:write("\n… ", format.count(#verdicts - MOST_DOMAINS, "shorter domain"), " left out; --domain chooses one\n")
+  if count > text.MOST_SHOWN then
+    local rest = format.count(count - text.MOST_SHOWN, "shorter kernel")
+    out:write("\n… ", rest, " left out; --kernel or --domain chooses one\n")
   end
 end
 

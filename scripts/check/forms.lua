@@ -85,7 +85,10 @@ return function(capture, domain, add)
     comparisons[#comparisons + 1] =
       { "instruction", differences(code_of(folder), code_of(raw), { "code_object", "address" }, instruction_differs) }
   end
-  for row in raw:diagnostics({ so_far = true }):where({ name = { "packet-loss", "damaged-trace" } }):rows() do
+  local is_known = { name = { except = capture:diagnostics({ so_far = true }):values "name" } }
+  for row in
+    raw:diagnostics({ so_far = true }):where({ name = { "packet-loss", "damaged-trace" } }):where(is_known):rows()
+  do
     add("lost", row.name, ("%s (%s; the first: %s)"):format(row.message, number(row.count), row.example or "not known"))
   end
   for _, comparison in ipairs(comparisons) do

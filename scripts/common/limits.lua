@@ -1,6 +1,6 @@
 -- How many waves of a kernel fit on a SIMD, given what it needs and what the GPU has.
 local check_architecture = require "common.architecture"
-local filters_waves = require "common.filters_waves"
+local filters_places = require "common.filters_places"
 local hardware_of = require "common.hardware"
 local sqtt = require "sqtt"
 
@@ -26,6 +26,7 @@ local COLUMNS = {
   "sources",
   "inferred",
   "scratch_bytes",
+  "build",
 }
 
 limits.ARCHITECTURE = { type = "string", value = "NAME", help = "such as gfx942 or cdna3, if the capture does not say" }
@@ -135,15 +136,24 @@ local function take_limits(row, agent, kinds)
   return row.limited_by ~= nil and (row.is_confirmed or row.limited_by == row.held_back_by)
 end
 
----The domains in which some wave was launched after another of its engine had retired, and so may have queued.
+---What was seen of the dispatches of each build in each domain: the most waves on a SIMD (`observed`), whether any
+---`queued`, and whether any ran `alone`.
 ---@param capture sqtt.Capture
----@return table<string, boolean>
-function limits.queued_domains(capture)
-  local queued, spec = {}, { by = { "domain", "se" }, last_start = { "max", "start" }, first_stop = { "min", "stop" } }
-  for row in capture:waves():select("domain", "se", "start", "stop"):group(spec):rows() do
-    queued[row.domain] = queued[row.domain] or row.first_stop and row.last_start and row.last_start >= row.first_stop
-  end
-  return queued
+---@return sqtt.Table # by `domain` and the `dispatch` that is the build's first
+local function observations(capture)
+  local steps = capture:occupancy { per = "simd", per_dispatch = true }
+  local peaks = steps:group { by = { "domain", "dispatch" }, observed = { "max", "waves" } }
+  return capture
+    :kernel_times()
+    :join(peaks, { "domain", "dispatch" })
+    :group({
+      by = { "domain", "kernel", "build" },
+      dispatch = { "min", "dispatch" },
+      observed = { "max", "observed" },
+      queued = { "max", "queued" },
+      alone = { "count", "dispatch", where = { overlapped = false } },
+    })
+    :select("domain", "dispatch", "observed", "queued", "alone")
 end
 
 ---@param kernels sqtt.Table
@@ -175,7 +185,7 @@ local function notes_on(kernels)
   return notes
 end
 
----A row for each kernel of each domain. Limits are in waves per SIMD. `limit` is missing unless all are known, or the
+---A row for each build of each domain. Limits are in waves per SIMD. `limit` is missing unless all are known, or the
 ---waves that were observed reach the least that is.
 ---@param capture sqtt.Capture
 ---@param architecture string?
@@ -184,13 +194,8 @@ function limits.of_kernels(capture, architecture)
   -- A target that is not known only leaves the limits missing.
   check_architecture(architecture and not architecture:find "^gfx%x+$" and architecture or nil)
   local rows, agents, traits = {}, limits.agents(capture), traits_of(capture:recorded_totals())
-  local peaks = capture:occupancy({ per = "simd" }):group { by = "domain", observed = { "max", "waves" } }
-  local kernels, queued = capture:kernels(), limits.queued_domains(capture)
-  local facts = capture
-    :domains()
-    :select("domain", "architectures")
-    :join(kernels:group { by = "domain", kernels = "count" }, "domain")
-  for kernel in kernels:join(peaks, "domain"):join(facts, "domain"):rows() do
+  local kernels = capture:kernels():join(observations(capture), { "domain", "dispatch" })
+  for kernel in kernels:join(capture:domains():select("domain", "architectures"), "domain"):rows() do
     local row, agent, inferred = {}, agents[kernel.domain], {}
     for name, value in pairs(kernel) do
       row[name] = value
@@ -209,10 +214,10 @@ function limits.of_kernels(capture, architecture)
     local code = traits[kernel.domain .. "\0" .. kernel.kernel] or {}
     inferred[#inferred + 1] = (row.sources or ""):find "code" and "registers" or nil
     row.wave_size = row.wave_size or code.wave_size
-    -- The peak is that of whole SIMDs, which says nothing of one kernel among several, or of some slots.
+    -- The peak says nothing of a limit if another dispatch held the other slots, or only some slots were chosen.
     local observed = row.observed
-    row.observed = kernel.kernels == 1 and not filters_waves(capture.options) and observed or nil
-    row.held_back_by = not queued[kernel.domain] and "launch size"
+    row.observed = kernel.alone > 0 and not filters_places(capture.options) and observed or nil
+    row.held_back_by = not kernel.queued and "launch size"
       or code.uses_lds and "lds or workgroup"
       or "launch rate or workgroup"
     inferred[#inferred + 1] = take_limits(row, agent, hardware_of(names, row.wave_size)) and "limited_by" or nil

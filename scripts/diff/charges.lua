@@ -1,24 +1,34 @@
--- The side of a thread trace by elapsed time: each kernel's time, shared out as its traced SIMDs' time is charged.
+-- The side of a thread trace by elapsed time. The traced SIMDs are a sample, so a charge is scaled by the work: by the
+-- waves that were launched for each one that was traced, and shared among all SIMDs. The rest is the imbalance.
 local Side = require "diff.side"
-local elapsed = require "common.elapsed"
+local builds = require "common.builds"
+local conditions = require "common.conditions"
+local layers_of = require "common.layers"
 local places = require "diff.places"
 local sqtt = require "sqtt"
 
-local NOT_TRACED, NO_LOOP, NO_SCOPE = "[not traced]", "[no loop]", "[no scope]"
-local MAIN_KINDS = { "causes", "classes", "lines" }
+local NOT_TRACED, NO_LOOP, NO_SCOPE, IMBALANCE = "[not traced]", "[no loop]", "[no scope]", "imbalance"
+local KINDS = { "causes", "classes", "lines" }
+-- Of each build. They show only how far its items vary.
+local MOST_REPEATS = 16
+-- Less than this many cycles is rounding.
+local LEAST_REST = 1e-6
 
----What one kernel's charges go to.
+---What one build's charges go to.
 ---@class diff.Shares
----@field kernel elapsed.Kernel
----@field times table<string, integer> The elapsed cycles of each of its domains.
+---@field build builds.Build
+---@field key string
+---@field model sqtt.Row The dispatch that the items are of. So are the last four.
+---@field measured integer How many of its repeats have charges.
+---@field items table<diff.Item, true> That any of them has.
+---@field rests number[] The imbalance of each.
 ---@field whole integer Its charges in all.
----@field domains integer How many have charges.
 ---@field sums table<diff.Item, integer>
 ---@field stacks table<string, integer>
 ---@field order string[] Of the stacks.
 
 ---@param side diff.Side
----@param name string Of the kernel.
+---@param name string The key of the build.
 ---@param row sqtt.Row Of charges.
 ---@param loop table? Its innermost, from `places.name_loops`.
 ---@param by string
@@ -46,37 +56,52 @@ local function items_of(side, name, row, loop, by)
   return items, by == "kernel" and "" or ";" .. frames .. row.cause
 end
 
+---@param timed sqtt.Row A dispatch.
+---@param traced integer Waves.
+---@return number # what turns a charge of so many waves into elapsed cycles
+local function scale_of(timed, traced)
+  return timed.launched and timed.launched / traced / timed.launched_simds or 0
+end
+
 ---@param side diff.Side
 ---@param own diff.Shares
----@param rows sqtt.Row[] The kernel's charges in one domain.
+---@param layer common.Layer
+---@param rows sqtt.Row[] The build's charges there.
 ---@param loop_rows sqtt.Row[]
 ---@param by string
-local function add_charges(side, own, rows, loop_rows, by)
-  local name, sums, whole, main = own.kernel.name, {}, 0, nil
-  local loops = places.name_loops(side, loop_rows, name)
+local function add_charges(side, own, layer, rows, loop_rows, by)
+  local dispatch, sums, whole, main = layer.members[own.build.name].row, {}, 0, nil
+  local loops, is_model = places.name_loops(side, loop_rows, own.key), dispatch == own.model
   for _, row in ipairs(rows) do
     local loop = loops[row.header]
-    local items, stack = items_of(side, name, row, loop, by)
+    local items, stack = items_of(side, own.key, row, loop, by)
     for _, item in ipairs(items) do
       sums[item] = (sums[item] or 0) + row.cycles
     end
-    own.order[#own.order + 1] = not own.stacks[stack] and stack or nil
-    own.stacks[stack], whole = (own.stacks[stack] or 0) + row.cycles, whole + row.cycles
+    whole = whole + row.cycles
+    if is_model then
+      own.order[#own.order + 1] = not own.stacks[stack] and stack or nil
+      own.stacks[stack] = (own.stacks[stack] or 0) + row.cycles
+    end
     if loop then
       loop.own = loop.own + row.cycles
       main = main and main.own >= loop.own and main or loop
     end
   end
   if main then
-    sums[side:item("main", places.MAIN_LOOP, name)] = sums[main.item]
-    side.main_loops[name] = side.main_loops[name] or { domain = rows[1].domain, header = main.header }
+    sums[side:item("main", places.MAIN_LOOP, own.key)] = sums[main.item]
   end
-  local time = own.times[rows[1].domain]
+  if is_model then
+    own.sums, own.whole = sums, whole
+    side.main_loops[own.key] = main and { view = layer.view, header = main.header }
+  end
+  local scale = scale_of(dispatch, dispatch.traced)
   for item, cycles in pairs(sums) do
-    own.sums[item] = (own.sums[item] or 0) + cycles
-    Side.observe_repeat(item, time and cycles / whole * time)
+    own.items[item] = true
+    Side.observe_repeat(item, cycles * scale)
   end
-  own.whole, own.domains = own.whole + whole, own.domains + (time and 1 or 0)
+  own.measured = own.measured + 1
+  own.rests[own.measured] = (dispatch.elapsed_cycles or 0) - whole * scale
 end
 
 ---What tells a source line again after an edit.
@@ -99,99 +124,124 @@ local function describe_lines(side, capture)
 end
 
 ---@param side diff.Side
----@param capture sqtt.Capture Of one domain.
----@param shares table<string, diff.Shares>
+---@param layer common.Layer
+---@param shares table<builds.Build, diff.Shares>
 ---@param by string
-local function add_domain(side, capture, shares, by)
-  local charges, rows_of = capture:elapsed { scopes = by == "markers" or by == "regions" }, {}
+local function add_layer(side, layer, shares, by)
+  local capture, rows_of = layer.view, {}
+  local charges = capture:elapsed { scopes = by == "markers" or by == "regions" }
   if #charges == 0 then
     return
   end
   side.lacks_charges = side.lacks_charges or charges:is_partial "cycles"
   for row in charges:join(capture:loop_lines():select("line", "header"), "line", { keep_unmatched = true }):rows() do
-    local name = row.kernel or places.UNKNOWN_KERNEL
+    local name = row.kernel or builds.UNKNOWN_KERNEL
     rows_of[name] = rows_of[name] or {}
     table.insert(rows_of[name], row)
   end
   local loops = places.loops_by_kernel(capture)
-  for name, rows in pairs(rows_of) do
-    add_charges(side, shares[name], rows, loops[name] or {}, by)
+  for name, member in pairs(layer.members) do
+    if rows_of[name] then
+      add_charges(side, shares[member.build], layer, rows_of[name], loops[name] or {}, by)
+    end
   end
-  describe_lines(side, capture)
+end
+
+---@param build builds.Build
+---@return sqtt.Row[] # its model, and repeats from the shortest to the longest
+local function sample_of(build)
+  local model, others = builds.model(build), {}
+  for _, row in ipairs(build.repeats) do
+    others[#others + 1] = row ~= model and row.traced > 0 and row or nil
+  end
+  local sample, count = { model }, math.min(#others, MOST_REPEATS - 1)
+  for i = 0, count - 1 do
+    sample[i + 2] = others[1 + i * (#others - 1) // math.max(count - 1, 1)]
+  end
+  return sample
+end
+
+---A flame graph cannot have a negative rest, so there the charges are shrunk to fit.
+---@param side diff.Side
+---@param own diff.Shares
+---@param scale number
+local function add_stacks(side, own, scale)
+  local root, time, charged, given = sqtt.escape.folded(own.key), own.build.cycles or 0, 0, 0
+  -- Rounding the running sum keeps the whole exact.
+  for _, stack in ipairs(own.order) do
+    charged = charged + own.stacks[stack]
+    local reached = math.floor(charged * math.min(scale, time / own.whole) + 0.5)
+    side.stacks:add(root .. stack, reached - given)
+    given = reached
+  end
+  if given < time then
+    side.stacks:add(own.order[1] and own.order[1] ~= "" and root .. ";" .. IMBALANCE or root, time - given)
+  end
 end
 
 ---@param side diff.Side
 ---@param own diff.Shares
 ---@param main_kind string
-local function scale(side, own, main_kind)
-  local kernel, root = own.kernel, sqtt.escape.folded(own.kernel.name)
-  local time = kernel.cycles or 0
-  if own.whole == 0 then
-    for _, kind in ipairs { main_kind ~= "kernels" and main_kind or "causes", table.unpack(MAIN_KINDS) } do
-      side:item(kind, NOT_TRACED, kernel.name).sum = time
-    end
-    side.stacks:add(root, time)
-    side.lacks_charges = true
+local function add_items(side, own, main_kind)
+  local is_traced, time = own.whole > 0, own.build.cycles or 0
+  local scale = is_traced and scale_of(own.build.typical --[[@as sqtt.Row]], own.model.traced) or 0
+  for item in pairs(own.items) do
+    item.sum = (own.sums[item] or 0) * scale
+    Side.settle_repeats(item, own.measured)
   end
-  for item, cycles in pairs(own.sums) do
-    item.sum = cycles / own.whole * time
-    Side.settle_repeats(item, own.domains)
+  local rest, kinds = time - own.whole * scale, { loops = is_traced or nil }
+  for _, kind in ipairs(KINDS) do
+    kinds[kind] = true
   end
-  -- Rounding the running sum keeps the whole exact.
-  local charged, given = 0, 0
-  for _, stack in ipairs(own.order) do
-    charged = charged + own.stacks[stack]
-    local reached = math.floor(charged / own.whole * time + 0.5)
-    side.stacks:add(root .. stack, reached - given)
-    given = reached
+  kinds[main_kind] = main_kind ~= "kernels" or nil
+  for kind in pairs(math.abs(rest) > LEAST_REST and kinds or {}) do
+    local item = side:item(kind, is_traced and IMBALANCE or NOT_TRACED, own.key)
+    item.sum = item.sum + rest
+    item.range = own.rests[2] and math.max(table.unpack(own.rests)) - math.min(table.unpack(own.rests))
   end
-end
-
----@param side diff.Side
----@param kernels elapsed.Kernel[]
-local function add_times(side, kernels)
-  local total = side.total
-  total.range = 0
-  for _, kernel in ipairs(kernels) do
-    local item = side:item("kernels", kernel.name, kernel.name)
-    item.sum, item.range = kernel.cycles or 0, kernel.least and kernel.most - kernel.least
-    total.sum, total.range = total.sum + item.sum, total.range and item.range and total.range + item.range
-    for _, row in ipairs(kernel.repeats) do
-      Side.count(side.waves, kernel.name, row.traced)
-    end
+  side.lacks_charges = side.lacks_charges or not is_traced
+  if rest < -LEAST_REST then
+    table.insert(side.untypical, { key = own.key, excess = -rest / time })
   end
+  add_stacks(side, own, scale)
 end
 
 ---@param capture sqtt.Capture
 ---@param plan diff.Plan
+---@param list builds.List
+---@param key_of table<builds.Build, string>
 ---@return diff.Side
-return function(capture, plan)
-  local side, kernels, shares = Side.new(sqtt.profile()), elapsed.kernels(capture), {}
-  side.kernels, side.opcodes, side.texts = kernels, {}, {}
-  side.partial = elapsed.total(kernels).is_partial
-  for _, kernel in ipairs(kernels) do
-    shares[kernel.name] = { kernel = kernel, times = {}, whole = 0, domains = 0, sums = {}, stacks = {}, order = {} }
-    for _, row in ipairs(kernel.repeats) do
-      shares[kernel.name].times[row.domain] = row.elapsed_cycles
+return function(capture, plan, list, key_of)
+  local side, shares, total = Side.new(sqtt.profile()), {}, builds.total(list)
+  side.opcodes, side.texts, side.untypical, side.partial = {}, {}, {}, total.is_partial
+  side.total.sum, side.total.range = total.cycles or 0, total.range
+  for _, build in ipairs(list) do
+    local key = key_of[build]
+    shares[build] = { build = build, key = key, model = builds.model(build), measured = 0, items = {}, rests = {} }
+    shares[build].whole, shares[build].sums, shares[build].stacks, shares[build].order = 0, {}, {}, {}
+    local item = side:item("kernels", key, key)
+    item.sum, item.range = build.cycles or 0, build.least and build.most - build.least
+    for _, row in ipairs(build.dispatches) do
+      Side.count(side.waves, key, row.traced)
     end
   end
-  add_times(side, kernels)
-  for _, domain in capture:domains():where({ thread_trace = true }):select("domain"):collect():each() do
-    add_domain(side, capture:view { domain = { domain } }, shares, plan.by)
+  local last_domain
+  for _, layer in ipairs(layers_of(capture, list, sample_of)) do
+    add_layer(side, layer, shares, plan.by)
+    if layer.domain ~= last_domain then
+      describe_lines(side, capture:view { domain = { layer.domain } })
+    end
+    last_domain = layer.domain
   end
-  local charged = 0
-  for _, kernel in ipairs(kernels) do
-    local own = shares[kernel.name]
-    local matrix = (side.items.causes or {})[kernel.name .. "\0matrix"]
-    side.conditions[kernel.name] = elapsed.conditions(kernel, own.whole > 0 and (own.sums[matrix] or 0) or nil)
-    scale(side, own, plan.main)
-    charged = charged + own.whole
+  for _, build in ipairs(list) do
+    local own = shares[build]
+    local matrix = (side.items.causes or {})[own.key .. "\0matrix"]
+    side.conditions[own.key] = conditions.of(build, own.whole > 0 and (own.sums[matrix] or 0) or nil)
+    add_items(side, own, plan.main)
   end
-
   for _, item in pairs(side.items.lines or {}) do
     item.opcodes, item.text = side.opcodes[item.name] or {}, side.texts[item.name]
   end
-  side.coverage = not side.lacks_charges and elapsed.coverage(kernels, charged) or nil
   places.shorten_paths(side)
   return side
 end

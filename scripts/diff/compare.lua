@@ -4,6 +4,7 @@ local sqtt = require "sqtt"
 
 local compare = {}
 
+local ROUNDING = 1e-14
 local COLUMNS =
   { "name", "before", "after", "change", "delta", "spread", "verdict", "before_spread", "after_spread", "kernel" }
 
@@ -14,6 +15,7 @@ local function sole_kernel(side)
   return item and not next(side.items.kernels, key) and item or nil
 end
 
+---For totals alone, which have no builds to pair.
 ---@param before diff.Side
 ---@param after diff.Side
 ---@return string? # a note
@@ -78,6 +80,20 @@ function compare.align(before, after)
   return notes
 end
 
+---@param row { before: number?, after: number?, delta: number }
+---@param noise number?
+---@return string
+function compare.verdict(row, noise)
+  if not (row.before and row.after) then
+    return row.before and "only before" or "only after"
+  elseif row.delta == 0 then
+    return "same"
+  elseif noise and math.abs(row.delta) <= noise then
+    return "within spread"
+  end
+  return row.delta > 0 and "more" or "less"
+end
+
 ---@param before diff.Side
 ---@param after diff.Side
 ---@param old diff.Item?
@@ -89,16 +105,15 @@ function compare.item(before, after, old, new, per)
   row.before, row.before_spread = before:value(old, per)
   row.after, row.after_spread = after:value(new, per)
   row.delta = (row.after or 0) - (row.before or 0)
+  -- Equal work, scaled from different samples, differs in its last bits.
+  row.delta = math.abs(row.delta) < ROUNDING * math.abs(row.before or 0) and 0.0 or row.delta
   local spread = (row.before_spread or row.after_spread) and math.max(row.before_spread or 0, row.after_spread or 0)
   if row.before and row.after and row.before > 0 then
     row.change, row.spread = row.delta / row.before, spread and spread / row.before
   end
-  row.verdict = not row.before and "only after"
-    or not row.after and "only before"
-    or row.delta == 0 and "same"
-    or spread and math.abs(row.delta) <= spread and "within spread"
-    or row.delta > 0 and "more"
-    or "less"
+  -- One wild call would make a spread that excuses its own effect.
+  local noise = spread and before.has_outliers and math.min(row.before_spread or spread, row.after_spread or spread)
+  row.verdict = compare.verdict(row, noise or spread)
   return row
 end
 
@@ -112,7 +127,7 @@ function compare.kind(before, after, kind, per)
   for _, items in ipairs { old, new } do
     for key in pairs(items) do
       local row = (items == old or not old[key]) and compare.item(before, after, old[key], new[key], per)
-      if row and (row.before or 0) + (row.after or 0) > 0 then
+      if row and ((row.before or 0) ~= 0 or (row.after or 0) ~= 0) then
         rows[#rows + 1], row.size = row, math.abs(row.delta)
       end
     end

@@ -1,13 +1,15 @@
 -- The side of a thread trace: its instructions' cost by kernel, loop, source line and class.
 local Side = require "diff.side"
+local builds = require "common.builds"
+local layers_of = require "common.layers"
 local places = require "diff.places"
 local sqtt = require "sqtt"
 
 local AGGREGATES = { latency = { "sum", "duration" }, hits = "count" }
-local NO_SOURCE, UNKNOWN_KERNEL = places.NO_SOURCE, places.UNKNOWN_KERNEL
+local NO_SOURCE, UNKNOWN_KERNEL = places.NO_SOURCE, builds.UNKNOWN_KERNEL
 
 ---@class diff.Kernel
----@field name string
+---@field name string The key of its build.
 ---@field loops table<integer, table> By header.
 ---@field main? table The loop with the most cost of its own.
 ---@field groups table<string, integer>
@@ -158,7 +160,7 @@ end
 ---Without waves, each function that ran stands for a kernel, and its first executed instruction counts its waves.
 ---@param capture sqtt.Capture
 ---@param metric string
----@return sqtt.Table kernels, sqtt.Table costs As in `add_domain`.
+---@return sqtt.Table kernels, sqtt.Table costs As in `add_layer`.
 local function from_totals(capture, metric)
   local ran = capture:code():where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
   return ran:group { by = "kernel", traced = { "first", "hits" } },
@@ -167,10 +169,12 @@ end
 
 ---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.
 ---@param side diff.Side
----@param capture sqtt.Capture Of that domain alone.
----@param domain sqtt.Row
+---@param layer common.Layer
+---@param key_of table<builds.Build, string>
 ---@param options table
-local function add_domain(side, capture, domain, options)
+local function add_layer(side, layer, key_of, options)
+  local capture = layer.view
+  local domain = capture:domains():select("domain", "absent", "only_totals")[1]
   local absent, kernels = domain.absent, capture:waves():group { by = "kernel", traced = { "sum", "traced" } }
   kernels = absent > 0 and #kernels == 1 and kernels or kernels:where { traced = { min = 1 } }
   side.partial = side.partial or absent > 0 and #kernels ~= 1
@@ -194,17 +198,18 @@ local function add_domain(side, capture, domain, options)
   local charges = { kernels = {}, lines = {}, members = {}, shares = {}, share_numbers = {}, headers = {}, items = {} }
   for _, known_name, traced in kernels:each() do
     local name = known_name or UNKNOWN_KERNEL
-    charges.kernels[name] = { name = name, loops = places.name_loops(side, loops[name] or {}, name), groups = {} }
+    local key = layer.members[name] and key_of[layer.members[name].build] or name
+    charges.kernels[name] = { name = key, loops = places.name_loops(side, loops[name] or {}, key), groups = {} }
     charges.share_numbers[charges.kernels[name]] = {}
-    Side.count(side.waves, name, traced + (is_partial and 0 or absent))
+    Side.count(side.waves, key, traced + (is_partial and 0 or absent))
   end
   local ran = costs:where { cost = { min = 0 }, hits = { min = 1 } }
   charge_lines(side, charges, ran:join(capture:loop_lines(), "line", { keep_unmatched = true }), options)
-  for name, kernel in pairs(charges.kernels) do
-    Side.count(side.iterations, name, kernel.main and kernel.main.iterations or 0)
-    if kernel.main then
-      side.main_loops[name] = side.main_loops[name] or { domain = domain.domain, header = kernel.main.header }
-      side.main_loops[name].item = side.main_loops[name].item or kernel.main.item
+  for _, kernel in pairs(charges.kernels) do
+    local main = kernel.main
+    Side.count(side.iterations, kernel.name, main and main.iterations or 0)
+    if main and not side.main_loops[kernel.name] then
+      side.main_loops[kernel.name] = { view = capture, header = main.header, item = main.item }
     end
   end
   if side.has_spread and charges.lines[1] then
@@ -214,13 +219,13 @@ end
 
 ---@param capture sqtt.Capture
 ---@param options table
+---@param list builds.List
+---@param key_of table<builds.Build, string>
 ---@return diff.Side
-return function(capture, options)
+return function(capture, options, list, key_of)
   local side = Side.new(sqtt.profile { unit = options.metric == "hits" and "hits" or "cycles" })
-  for domain in
-    capture:domains():where({ thread_trace = true }):select("domain", "absent", "only_totals"):collect():rows()
-  do
-    add_domain(side, capture:view { domain = { domain.domain } }, domain, options)
+  for _, layer in ipairs(layers_of(capture, list)) do
+    add_layer(side, layer, key_of, options)
   end
   if not side.has_spread then
     -- Loops come from the wave files, and would be set against totals that include the absent ones.

@@ -48,12 +48,11 @@ local function lines_in(capture, header)
   return capture:loop_lines():where({ header = headers }):select "line"
 end
 
----@param capture sqtt.Capture
----@param place { domain: string, header: integer }
+---@param place { view: sqtt.Capture, header: integer }
 ---@param plan diff.Plan
 ---@return table[] # its instructions in order, with their cycles for each iteration
-local function measure(capture, place, plan)
-  local view = capture:view { domain = { place.domain } }
+local function measure(place, plan)
+  local view = place.view
   local iterations, costs = view:loops():where({ header = place.header })[1].iterations, view:code()
   if plan.per == "elapsed" then
     local charges = view:elapsed():group { by = { "line", "cause" }, cycles = { "sum", "cycles" } }
@@ -110,25 +109,37 @@ local function add_aligned(old, new, kernel, rows)
   end
 end
 
----@param captures sqtt.Capture[]
+---@param rows table[]
+---@return number
+local function cycles_of(rows)
+  local sum = 0.0
+  for _, row in ipairs(rows) do
+    sum = sum + row.cycles
+  end
+  return sum
+end
+
 ---@param before diff.Side
 ---@param after diff.Side
 ---@param plan diff.Plan
----@return sqtt.Table # in the order of the code
-function main_loops.aligned(captures, before, after, plan)
-  local kernels, rows = {}, {}
-  for kernel in pairs(after.main_loops) do
-    kernels[#kernels + 1] = before.main_loops[kernel] and { kernel } or nil
+---@return sqtt.Table rows In the order of the code.
+---@return sqtt.Table iterations A row for each kernel.
+function main_loops.aligned(before, after, plan)
+  local kernels, rows, iterations = {}, {}, {}
+  for _, item in pairs(after.items.kernels or {}) do
+    local key = item.kernel
+    kernels[#kernels + 1] = before.main_loops[key] and after.main_loops[key] and { key, item.sum + 0.0 } or nil
   end
   if not kernels[1] then
     sqtt.fail(("no kernel has a %s on both sides, so there are no instructions to align"):format(places.MAIN_LOOP))
   end
-  for _, kernel in sqtt.table(kernels, { "kernel" }):sort("kernel"):each() do
-    local old, new =
-      measure(captures[1], before.main_loops[kernel], plan), measure(captures[2], after.main_loops[kernel], plan)
+  for i, kernel in sqtt.table(kernels, { "kernel", "cost" }):sort("-cost", "kernel"):each "kernel" do
+    local old, new = measure(before.main_loops[kernel], plan), measure(after.main_loops[kernel], plan)
     add_aligned(old, new, kernel, rows)
+    iterations[i] = { kernel, cycles_of(old), cycles_of(new), #old, #new }
   end
-  return sqtt.table(rows, COLUMNS)
+  return sqtt.table(rows, COLUMNS),
+    sqtt.table(iterations, { "kernel", "before", "after", "before_instructions", "after_instructions" })
 end
 
 return main_loops

@@ -1,7 +1,9 @@
 -- Decides what two inputs can be compared by, and measures each.
 local Side = require "diff.side"
-local elapsed = require "common.elapsed"
+local builds = require "common.builds"
+local host_builds = require "diff.host_builds"
 local sqtt = require "sqtt"
+local times = require "diff.times"
 
 local measure = {}
 
@@ -14,7 +16,6 @@ local PERS = {
   commands = { "total", "call" },
   frames = { "total" },
 }
-local MOST_MARKERS_AT_ONCE = 1000000
 local MAIN_KIND = {
   kernel = "kernels",
   loops = "loops",
@@ -35,59 +36,8 @@ end
 
 local measurers = { instructions = require "diff.instructions", elapsed = require "diff.charges" }
 
----@param side diff.Side
----@param scopes sqtt.Table Of whole waves.
----@param per string
-local function add_scopes(side, scopes, per)
-  local by_wave = scopes:group {
-    by = { "kernel", "wave", "name" },
-    calls = "count",
-    cycles = { "sum", "cycles", where = { recursive = false } },
-    outer_calls = { "count", "name", where = { depth = 0 } },
-    self = { "sum", "self" },
-  }
-  local function charge(item, cycles, calls)
-    item.sum, item.count = item.sum + cycles, item.count + calls
-    Side.observe(item, per == "call" and cycles / math.max(calls, 1) or cycles)
-  end
-  for _, kernel, name, cycles, calls in by_wave:each("kernel", "name", "cycles", "calls") do
-    charge(side:item("scopes", name, kernel or "[unknown kernel]"), cycles or 0, calls)
-  end
-  local whole = by_wave:group { by = { "kernel", "wave" }, calls = { "sum", "outer_calls" }, self = { "sum", "self" } }
-  for _, kernel, cycles, calls in whole:each("kernel", "self", "calls") do
-    kernel = kernel or "[unknown kernel]"
-    charge(side:item("kernels", kernel, kernel), cycles, calls or 0)
-    charge(side.total, cycles, calls or 0)
-  end
-end
-
----A sum for each scope of each wave takes much memory, so a large domain is taken an engine, or a SIMD, at a time.
----@param waves sqtt.Table `se simd markers`
----@return table[] # conditions
-local function parts_of(waves)
-  local by = (waves:sum "markers" or 0) <= MOST_MARKERS_AT_ONCE and {}
-    or waves:group({ by = "se", markers = { "sum", "markers" } }):max "markers" <= MOST_MARKERS_AT_ONCE and { "se" }
-    or { "se", "simd" }
-  local parts = {}
-  for i, part in ipairs(waves:group { by = by, waves = "count" }) do
-    parts[i] = { se = by[1] and part.se, simd = by[2] and part.simd }
-  end
-  return parts
-end
-
-function measurers.scopes(capture, options)
-  local side = Side.new(stacks_of(capture, options))
-  for _, domain in capture:domains():select("domain"):collect():each() do
-    local view = capture:view { domain = { domain } }
-    local waves = view:markers():group { by = { "kernel", "se", "simd", "wave" }, markers = "count" }
-    for _, kernel, count in waves:group({ by = "kernel", count = "count" }):each() do
-      Side.count(side.waves, kernel or "[unknown kernel]", count)
-    end
-    for _, part in ipairs(parts_of(waves)) do
-      add_scopes(side, view:scopes():where(part), options.per)
-    end
-  end
-  return side
+function measurers.scopes(capture, options, list, key_of)
+  return require "diff.scopes"(Side.new(stacks_of(capture, options)), capture, options.per, list, key_of)
 end
 
 function measurers.commands(capture, options)
@@ -98,6 +48,7 @@ function measurers.commands(capture, options)
       item.sum + duration, item.count + 1, total.sum + duration, total.count + 1
     Side.observe(item, duration)
   end
+  side.has_outliers, side.busy = true, capture:commands():sum "busy_ns"
   return side
 end
 
@@ -138,23 +89,18 @@ end
 
 ---@class diff.Plan
 ---@field by string
----@field per string
+---@field per string What the items are.
 ---@field metric string
 ---@field family "instructions"|"scopes"|"commands"|"frames"
 ---@field main string The kind of item in the main table.
 ---@field sample_kind? string
----@field lacks_time? boolean The elapsed time would have been compared, but an input has none.
+---@field times? diff.Times Unless the inputs are stacks or samples.
+---@field wants_time boolean No option asks for anything but the time, so that is what a gate judges.
+---@field has_time boolean Both inputs have an elapsed time, and it is the verdict.
 
----@param captures sqtt.Capture[]
----@param options table
----@return diff.Plan
-function measure.plan(captures, options)
-  local plan = { metric = options.metric or "cycles", per = options.per, sample_kind = options.sample_kind }
-  plan.by = options.by or default_by(captures, plan)
-  plan.family = FAMILY_OF[plan.by] or "instructions"
-  plan.main = MAIN_KIND[plan.by] or plan.family
+---@param plan diff.Plan
+local function insist_on_usage(plan)
   local pers = PERS[plan.family]
-  plan.per = plan.per or pers[1]
   if not (" " .. table.concat(pers, " ") .. " "):find(" " .. plan.per .. " ") then
     sqtt.fail(
       ("%s cannot be compared --per %s, only per %s"):format(plan.family, plan.per, table.concat(pers, " or ")),
@@ -164,39 +110,64 @@ function measure.plan(captures, options)
     sqtt.fail("--metric weighs instructions, so it needs thread traces, by kernel, loops, source or class", 2)
   elseif plan.per == "elapsed" and plan.metric ~= "cycles" then
     sqtt.fail("--per elapsed counts cycles, and takes no other --metric", 2)
+  elseif plan.by == "cause" and plan.per ~= "elapsed" then
+    sqtt.fail("--by cause goes only with --per elapsed, and with no other --metric", 2)
+  end
+end
+
+---Scopes get their share of the elapsed time from the instructions that ran in them.
+---@param capture sqtt.Capture
+---@param by string
+---@return boolean
+local function has_charged_scopes(capture, by)
+  local traced = capture:waves():where { traced = true }
+  return #capture:domains():select("layout"):where { layout = "V2" } == 0
+    and (by == "regions" and #traced:select "traced" or traced:select("records"):sum "records" or 0) > 0
+end
+
+---@param captures sqtt.Capture[]
+---@param options table
+---@return diff.Plan
+function measure.plan(captures, options)
+  local plan = { metric = options.metric or "cycles", per = options.per, sample_kind = options.sample_kind }
+  plan.by = options.by or default_by(captures, plan)
+  plan.family = FAMILY_OF[plan.by] or "instructions"
+  plan.main = MAIN_KIND[plan.by] or plan.family
+  local needs_time = options.per == "elapsed" or plan.by == "cause" and not options.per and plan.metric == "cycles"
+  plan.per = plan.per or needs_time and "elapsed" or PERS[plan.family][1]
+  plan.wants_time, plan.has_time = needs_time or not (options.per or options.metric or plan.family == "frames"), false
+  insist_on_usage(plan)
+  if plan.family == "commands" then
+    plan.times = times.pair(host_builds(captures[1]), host_builds(captures[2]), "ns")
+  elseif plan.family ~= "frames" then
+    plan.times = times.pair(builds.of(captures[1]), builds.of(captures[2]), "cycles")
+    plan.has_time = plan.wants_time
+      and (builds.total(plan.times.before).cycles and builds.total(plan.times.after).cycles) ~= nil
+  end
+  if
+    plan.has_time
+    and (
+      plan.family == "instructions"
+      or has_charged_scopes(captures[1], plan.by) and has_charged_scopes(captures[2], plan.by)
+    )
+  then
+    plan.per = "elapsed"
   end
   return plan
 end
 
----Thread traces without markers are compared by elapsed time, unless the options ask about waves.
----@param plan diff.Plan
----@param captures sqtt.Capture[]
----@param options table
-function measure.prefer_elapsed(plan, captures, options)
-  local own = captures[1].options
-  local is_about_waves = options.per or options.metric or own.se or own.cu or own.simd or own.slot
-  if plan.by == "cause" and ((options.per or "elapsed") ~= "elapsed" or plan.metric ~= "cycles") then
-    sqtt.fail("--by cause goes only with --per elapsed, and with no other --metric", 2)
-  elseif plan.by == "cause" then
-    plan.per = "elapsed"
-  elseif plan.family == "instructions" and not is_about_waves then
-    plan.lacks_time = not (
-      elapsed.total(elapsed.kernels(captures[1])).cycles and elapsed.total(elapsed.kernels(captures[2])).cycles
-    )
-    plan.per = plan.lacks_time and plan.per or "elapsed"
-  end
-end
-
 ---@param capture sqtt.Capture
 ---@param plan diff.Plan
----@param label string
+---@param which "before"|"after"
 ---@return diff.Side
-function measure.side(capture, plan, label)
-  local side = measurers[plan.per == "elapsed" and "elapsed" or plan.family](capture, plan)
-  if plan.per == "elapsed" and not elapsed.total(side.kernels).cycles then
-    local reasons = elapsed.time_notes(side.kernels)
-    sqtt.fail(("%s has no elapsed time. %s"):format(label, reasons[1] or "No selected wave was launched."))
-  elseif side.total.sum == 0 and (side.waves[""] or 0) == 0 or not next(side.items) then
+function measure.side(capture, plan, which)
+  local label = which == "before" and "the first input" or "the second input"
+  local list, key_of = plan.times and plan.times[which], plan.times and plan.times.key_of
+  if plan.per == "elapsed" and not builds.total(list).cycles then
+    sqtt.fail(("%s has no elapsed time. %s"):format(label, builds.notes(list)[1] or "No selected wave was launched."))
+  end
+  local side = measurers[plan.per == "elapsed" and "elapsed" or plan.family](capture, plan, list, key_of)
+  if side.total.sum == 0 and (side.waves[""] or 0) == 0 or not next(side.items) then
     local gaps = plan.family == "instructions" and capture:instruction_gaps() or {}
     sqtt.fail(("%s has nothing to compare. %s"):format(label, table.concat(gaps, " ")))
   elseif side:divisor(side.total, plan.per) == 0 then

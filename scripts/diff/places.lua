@@ -1,7 +1,8 @@
 -- Names for loops and source lines that hold from one build to the next.
+local builds = require "common.builds"
 local sqtt = require "sqtt"
 
-local places = { NO_SOURCE = "[no source]", UNKNOWN_KERNEL = "[unknown kernel]", MAIN_LOOP = "main loop" }
+local places = { NO_SOURCE = "[no source]", MAIN_LOOP = "main loop" }
 
 ---Lines and addresses change with every build, so a loop is named by its place among the loops: 2.1 is the first in the
 ---second.
@@ -48,7 +49,7 @@ function places.loops_by_kernel(capture)
   for row in
     runs:join(capture:loops():select("header", "depth", "parent", "source"), "header"):sort("depth", "header"):rows()
   do
-    local kernel = row.kernel or places.UNKNOWN_KERNEL
+    local kernel = row.kernel or builds.UNKNOWN_KERNEL
     loops[kernel] = loops[kernel] or {}
     table.insert(loops[kernel], row)
   end

@@ -2,7 +2,7 @@
 
 ---@class diff.Item
 ---@field name string
----@field kernel? string
+---@field kernel? string The key of its pair of builds, as "kernel" is in all of this file.
 ---@field sum number
 ---@field count integer Its own calls or iterations.
 ---@field observed integer How many waves, or calls, the two sums below are of.
@@ -24,13 +24,14 @@
 ---@field waves table<string, integer> By kernel, and under "" in all.
 ---@field iterations table<string, integer> Likewise, of the main loops.
 ---@field stacks sqtt.Profile
----@field main_loops table<string, { domain: string, header: integer, item: diff.Item? }> By kernel.
----@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next five.
----@field kernels? elapsed.Kernel[]
+---@field main_loops table<string, { view: sqtt.Capture, header: integer, item: diff.Item? }> By kernel.
+---@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next four.
 ---@field opcodes? table<string, string[]> By source line.
 ---@field texts? table<string, string> Likewise.
+---@field has_outliers? boolean One value can be so far off that the spread says nothing.
+---@field busy? integer The union of a host trace's commands.
 ---@field lacks_charges? boolean
----@field coverage? number
+---@field untypical? { key: string, excess: number }[] The builds whose items add up to more than their time.
 ---@field partial? boolean
 ---@field has_spread boolean
 local Side = {}
@@ -77,12 +78,10 @@ function Side.observe(item, value)
 end
 
 ---@param item diff.Item
----@param value number? Of one dispatch.
+---@param value number Of one dispatch.
 function Side.observe_repeat(item, value)
-  if value then
-    item.repeats = (item.repeats or 0) + 1
-    item.least, item.most = math.min(item.least or value, value), math.max(item.most or value, value)
-  end
+  item.repeats = (item.repeats or 0) + 1
+  item.least, item.most = math.min(item.least or value, value), math.max(item.most or value, value)
 end
 
 ---A dispatch that never met the item spent nothing on it.

@@ -1,10 +1,11 @@
 -- A comparison for people, and as stacks.
 local sqtt = require "sqtt"
+local times = require "diff.times"
 
 local writing = {}
 
 local format, null = sqtt.format, sqtt.json.null
-local SHOWN_ROWS, NAME_WIDTH, PERCENT_WIDTH = 12, 70, 7
+local SHOWN_ROWS, MOST_LOOPS, MOST_WARNINGS, PERCENT_WIDTH = 12, 3, 8, 7
 
 ---@param summary table
 ---@param partial string[]
@@ -64,26 +65,70 @@ local function cost_change(summary, is_partial)
 end
 
 ---@param result sqtt.Result
----@return string[] # the verdict, and the lines that qualify it
-function writing.headlines(result)
+---@return string
+local function first_line(result)
   local summary, is_partial = result.summary or {}, result.partial[1] ~= nil
-  local lines =
-    { summary.per == "elapsed" and elapsed_change(summary, result.partial) or cost_change(summary, is_partial) }
-  if summary.per == "elapsed" then
-    lines[1] = lines[1] .. (is_partial and " A time is partial, so the change is not known." or noise_of(summary))
-  elseif summary.elapsed_change and summary.elapsed_change ~= null then
-    lines[1] = lines[1] .. " Elapsed time, " .. elapsed_change(summary, result.partial):gsub(" elapsed", "")
+  if summary.per ~= "elapsed" then
+    local has_time = summary.elapsed_change and summary.elapsed_change ~= null
+    local time = has_time and " Elapsed time, " .. elapsed_change(summary, result.partial):gsub(" elapsed", "")
+    return cost_change(summary, result.partial[1] == "before" or result.partial[1] == "after") .. (time or "")
   end
-  if summary.before_iteration then
-    lines[2] = ("The main loop: %s → %s %s for each iteration of a wave, in %d → %d instructions."):format(
-      format.number(summary.before_iteration),
-      format.number(summary.after_iteration),
-      summary.per == "elapsed" and "SIMD cycles" or summary.unit,
-      summary.before_instructions,
-      summary.after_instructions
+  local line = elapsed_change(summary, result.partial)
+    .. (is_partial and " A time is partial, so the change is not known." or noise_of(summary))
+  if is_partial or summary.before_busy_cycles == summary.before and summary.after_busy_cycles == summary.after then
+    return line
+  end
+  return ("%s: the GPU is busy for %s → %s cycles. Dispatches overlap; their own times add up to %s"):format(
+    format.change(summary.busy_change ~= null and summary.busy_change or nil),
+    format.number(summary.before_busy_cycles),
+    format.number(summary.after_busy_cycles),
+    line
+  )
+end
+
+---@param result sqtt.Result Of --by instruction.
+---@return string[]
+function writing.loop_lines(result)
+  local summary, loops, lines = result.summary or {}, result.tables.iterations, {}
+  for i, row in ipairs(loops and loops:head(MOST_LOOPS) or {}) do
+    lines[i] = ("The main loop%s: %s → %s %s for each iteration of a wave, in %d → %d instructions."):format(
+      #loops > 1 and " of " .. times.short(row.kernel) or "",
+      format.number(row.before),
+      format.number(row.after),
+      summary.items_per == "elapsed" and "SIMD cycles" or summary.unit,
+      row.before_instructions,
+      row.after_instructions
     )
   end
-  for _, text in ipairs(result.tables.warnings and result.tables.warnings:group({ by = "text" }):values() or {}) do
+  return lines
+end
+
+---@param warnings sqtt.Table?
+---@return string[]
+function writing.warnings(warnings)
+  local texts = warnings and warnings:group { by = "text" } or sqtt.table({}, { "text" })
+  local lines = texts:head(MOST_WARNINGS):values "text"
+  if #texts > MOST_WARNINGS then
+    table.insert(lines, ("there are %d more; --format json has them all."):format(#texts - MOST_WARNINGS))
+  end
+  return lines
+end
+
+---@param result sqtt.Result Of a gate that did not pass.
+---@return string
+function writing.gate_line(result)
+  return ("Gate %s: %s."):format(result.summary.gate, result.failed)
+end
+
+---@param result sqtt.Result
+---@param details string[]
+---@return string[] # the verdict, and the lines that qualify it
+function writing.headlines(result, details)
+  local lines = { first_line(result) }
+  for _, more in ipairs { details, writing.loop_lines(result) } do
+    table.move(more, 1, #more, #lines + 1, lines)
+  end
+  for _, text in ipairs(writing.warnings(result.tables.warnings)) do
     lines[#lines + 1] = "Warning: " .. text
   end
   return lines
@@ -113,7 +158,7 @@ local function for_people(rows, has_kernels, rounds)
   columns[#columns + 1] = has_kernels and "kernel" or nil
   local function short(column)
     return function(row)
-      return row[column] and format.kernel(sqtt.escape.terminal(row[column]), NAME_WIDTH)
+      return row[column] and times.short(row[column])
     end
   end
   ---Text is aligned to the left, so these are padded to read as numbers.
@@ -127,24 +172,48 @@ local function for_people(rows, has_kernels, rounds)
   return rows:derive({ name = short "name", kernel = short "kernel", change = change, spread = spread }):select(columns)
 end
 
+---The items of a host trace are by name, so its builds are shown too where a name has several.
+---@param out file*
 ---@param result sqtt.Result
+---@param is_markdown boolean
+local function write_host_builds(out, result, is_markdown)
+  local all = result.summary.by == "commands" and result.tables.builds
+  if not all or #all:where { kernel = { match = "%]$" } } == 0 then
+    return
+  end
+  local rows = all:select("kernel", "before", "after", "change"):derive {
+    kernel = function(row)
+      return times.short(row.kernel)
+    end,
+    change = function(row)
+      return format.change(row.change)
+    end,
+  }
+  out:write(is_markdown and "\nThe median of each build and shape:\n\n" or "\nthe median of each build and shape:\n")
+  sqtt.emit(is_markdown and "markdown" or "text", rows, out, { top = SHOWN_ROWS })
+end
+
+---@param result sqtt.Result
+---@param lead string[] Its headlines.
 ---@param kinds string[] In the order in which to show them. The one that `result.tables` lacks is the main one.
 ---@param options table
 ---@param is_markdown boolean
 ---@return fun(out: file*, rows: sqtt.Table)
-function writing.report(result, kinds, options, is_markdown)
+function writing.report(result, lead, kinds, options, is_markdown)
   local kernels = result.tables.kernels or result.summary.by == "kernel" and result.rows or {}
   return function(out, main)
-    for i, line in ipairs(writing.headlines(result)) do
+    if result.failed and is_markdown then
+      out:write("**", (sqtt.escape.markdown(writing.gate_line(result)):gsub(":", "**:", 1)), "\n\n")
+    elseif result.failed then
+      out:write(sqtt.escape.terminal(writing.gate_line(result)), "\n")
+    end
+    for i, line in ipairs(lead) do
       local marked = i == 1 and "**" .. line:gsub(":", "**:", 1) or "\n" .. sqtt.escape.markdown(line)
       out:write(is_markdown and marked or line, "\n")
     end
-    if is_markdown and result.failed then
-      out:write("\n**Failed:** ", sqtt.escape.markdown(tostring(result.failed)), "\n")
-    end
     for i, kind in ipairs(kinds) do
       local rows = result.tables[kind] or main
-      local rounds = result.summary.per == "elapsed" and kind ~= "instructions"
+      local rounds = result.summary.items_per == "elapsed" and kind ~= "instructions"
       rows = for_people(options.top and rows:head(options.top) or rows, #kernels > 1 and kind ~= "kernels", rounds)
       local is_shown = not result.tables[kind] or kind ~= "kernels" or #kernels > 1
       if is_shown and is_markdown then
@@ -164,6 +233,7 @@ function writing.report(result, kinds, options, is_markdown)
         sqtt.emit("text", rows, out, { top = options.top or kind == "instructions" and #rows or SHOWN_ROWS })
       end
     end
+    write_host_builds(out, result, is_markdown)
     for _, note in ipairs(is_markdown and result.notes or {}) do
       out:write("\n", sqtt.escape.markdown(note), "\n")
     end

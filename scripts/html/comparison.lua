@@ -25,6 +25,8 @@ local VARIANT_COLUMNS = {
   "scratch_bytes",
   "scratch_share",
   "kernel",
+  "build",
+  "shape",
 }
 local LOOP_NOTE = "before and after are for each iteration of a wave. Instructions are matched whatever their \z
   registers and addresses; a red row is only in the first loop, and a green one only in the second."
@@ -67,8 +69,8 @@ local function loop_view(store, id, title, captures, options)
         }
       or error(result, 0)
   end
-  local lead = writing.headlines(result)
-  table.insert(lead, 1, table.remove(lead, 2))
+  local lead = writing.headlines(result, {})
+  table.insert(lead, #writing.loop_lines(result) + 1, table.remove(lead, 1))
   table.insert(lead, name_sides(captures))
   local columns = { table.unpack(LOOP_COLUMNS) }
   columns[#columns + 1] = #result.rows:group { by = "kernel" } > 1 and "kernel" or nil
@@ -80,6 +82,7 @@ end
 ---@field captures sqtt.Capture[]
 ---@field options table
 ---@field result sqtt.Result
+---@field lead string[] Its headlines.
 ---@field kinds string[] In the order in which to show them. The one that `result.tables` lacks is the main one.
 ---@field draw fun(out: file*) Writes the flame graph.
 
@@ -95,10 +98,13 @@ function comparison.write_diff(out, difference)
           and views.named_table(kind, result.tables[kind] or result.rows, columns)
         or nil
     end
-    local verdict = shown_as_changes(writing.headlines(result))
+    if #(result.tables.builds or {}) > 1 then
+      table.insert(tables, views.named_table("builds", result.tables.builds))
+    end
+    local verdict = shown_as_changes(difference.lead)
     table.insert(verdict.lead, name_sides(difference.captures))
     verdict.tables, verdict.summary, verdict.partial, verdict.notes = tables, {}, {}, result.notes
-    verdict.failed = result.failed and "Failed: " .. tostring(result.failed) or nil
+    verdict.failed = result.failed and writing.gate_line(result) or nil
     local graph = { id = "change", title = "Before and after", blob = store:put(gather(difference.draw)) }
     local list = {
       { id = "verdict", title = "Verdict", kind = "report", blob = store:put_json(verdict) },
@@ -111,12 +117,11 @@ end
 
 ---@param out file*
 ---@param result sqtt.Result Of compare.
+---@param headline string
 ---@param open_options sqtt.OpenOptions
-function comparison.write_variants(out, result, open_options)
-  local best, others, is_listed = result.rows[1].input, {}, {}
-  for _, input in result.rows:each "input" do
-    others[#others + 1], is_listed[input] = input ~= best and not is_listed[input] and input or nil, true
-  end
+function comparison.write_variants(out, result, headline, open_options)
+  local others = result.tables.inputs:values "input"
+  local best = table.remove(others, 1)
   if #others > MOST_VARIANTS_ALIGNED then
     table.insert(
       result.notes,
@@ -124,7 +129,7 @@ function comparison.write_variants(out, result, open_options)
     )
   end
   write_page(out, "Variants", function(store)
-    local lead = { result.summary.best ~= sqtt.json.null and best .. " is the fastest." or nil }
+    local lead = { headline }
     for row in result.tables.warnings:rows() do
       table.insert(lead, ("Warning: between %s and %s, %s"):format(row.best, row.input, row.text))
     end
@@ -134,6 +139,9 @@ function comparison.write_variants(out, result, open_options)
         end)
       or result.rows
     local ranking = { rows = rows, columns = VARIANT_COLUMNS, notes = result.notes, plot = result.plot }
+    if others[1] and #result.rows > #result.tables.inputs then
+      ranking.tables = { inputs = result.tables.inputs }
+    end
     local list = { views.of_result(store, "ranking", "Ranking", ranking, shown_as_changes(lead)) }
     local first <close> = sqtt.open(best, open_options)
     for i = 1, math.min(#others, MOST_VARIANTS_ALIGNED) do

@@ -1,4 +1,5 @@
 -- The view of each dispatch: those that have a thread trace, and those of a host-side trace.
+local builds = require "common.builds"
 local host = require "common.host"
 local sqtt = require "sqtt"
 local views = require "html.views"
@@ -13,16 +14,25 @@ local function traced_dispatches(capture)
   if #capture:domains():where { thread_trace = true } == 0 then
     return sqtt.table {}
   end
-  local times = capture:kernel_times()
-  return times
-    :join(times:group { by = "domain", named = { "count", "kernel" } }, "domain")
-    :where(function(row)
-      return row.kernel or row.listed > 0 or row.named == 0
-    end)
+  return builds
+    .dispatches(capture)
     :derive("files_absent", function(row)
       return row.listed > row.traced and row.listed - row.traced or nil
     end)
-    :select("domain", "elapsed_cycles", "elapsed_ns", "launched", "listed", "files_absent", "fault", "kernel")
+    :select(
+      "domain",
+      "dispatch",
+      "elapsed_cycles",
+      "elapsed_ns",
+      "launched",
+      "listed",
+      "files_absent",
+      "fault",
+      "build",
+      "shape",
+      "agent",
+      "kernel"
+    )
     :rename { listed = "traced" }
 end
 

@@ -1,5 +1,6 @@
--- The data of the first screen, for one domain.
+-- The data of the first screen, for one dispatch.
 local COLOURS = require "common.cause_colours"
+local builds = require "common.builds"
 local elapsed = require "common.elapsed"
 local sqtt = require "sqtt"
 local traced_waves = require "common.traced_waves"
@@ -19,12 +20,13 @@ local function warnings_of(capture)
   return warnings
 end
 
----@param capture sqtt.Capture Of one domain.
+---@param capture sqtt.Capture Of one dispatch.
 ---@return table
 return function(capture)
   local summary, advice = sqtt.run("summary", capture), sqtt.run("advise", capture)
   local verdict, charges = advice.tables.domains[1] or {}, capture:elapsed()
-  local kernel = elapsed.most_traced(elapsed.kernels(capture))
+  local list = builds.of(capture)
+  local kernel = list[1]
   local time = kernel and kernel.cycles and (kernel.is_partial and "≥" or "")
   return {
     kernel = summary.rows:where({ topic = "kernel" }):values("finding")[1],
@@ -41,7 +43,7 @@ return function(capture)
     findings = advice.rows,
     unjudged = advice.tables.unjudged,
     facts = summary.rows:where { topic = { except = REPLACED } },
-    notes = elapsed.time_notes(elapsed.kernels(capture)),
+    notes = builds.notes(list),
     warnings = warnings_of(capture),
   }
 end

@@ -10,9 +10,9 @@ return {
   threshold = 0.1,
   kind = "shape",
   check = function(facts)
-    local time = facts.kernel and facts.kernel.repeats[1] or {}
+    local time = facts.kernel and facts.kernel.typical or {}
     facts.need(time.elapsed_cycles and not time.fault, "the kernel's start or end is not known")
-    facts.need(not require "common.filters_waves"(facts.capture.options), "only some waves were chosen")
+    facts.need(not require "common.filters_places"(facts.capture.options), "only some waves were chosen")
     local waves = facts.capture:waves():where { kernel = time.kernel, launched = true }
     waves = waves:select("se", "cu", "start", "stop", "duration"):collect()
     local cus = waves:group { by = { "se", "cu" }, waves = "count", last = { "max", "stop" } }

@@ -1,5 +1,4 @@
 local count = require("sqtt").format.count
-local queued_domains = require("common.limits").queued_domains
 
 local ADVICE = {
   {
@@ -40,7 +39,7 @@ return {
     for _, choice in ipairs(ADVICE) do
       advice = advice or (limits.limited_by or ""):find(choice[1]) and choice[2]
     end
-    if has_room and not queued_domains(facts.capture)[facts.domain.domain] then
+    if has_room and not facts.kernel.typical.queued then
       advice = ADVICE[1][2]
     elseif has_room then
       advice = "More would fit, so the launch is too small, or its waves end as fast as they start: give it more work."

@@ -19,7 +19,8 @@ const void *analyse(const Analysis *analysis, Trace *trace, const WaveList *wave
 /* For a request that includes another result. */
 void describe_result(const Result *result, Buffer *question);
 
-/* Replaces `list` with every wave that has an id and shares its place with one of `waves`. False if memory ran out. */
+/* Replaces `list` with every wave that has an id and shares its place with one of `waves`, at about their time.
+ * False if memory ran out. */
 bool list_neighbours(const Trace *trace, const WaveList *waves, bool (*share)(const Wave *, const Wave *),
                      WaveList *list);
 /* How many of the waves, from `first` on, ran on one SIMD. */

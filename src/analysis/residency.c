@@ -62,13 +62,15 @@ static bool add_events(Trace *trace, const Engine *engine, const Selection *sele
     return true;
 }
 
-static bool add_steps(const Events *events, ResidencyScope scope, ResidencySteps *steps) {
+static bool add_steps(const Events *events, ResidencyScope scope, bool per_dispatch, ResidencySteps *steps) {
     Keyed *order = new_array(Keyed, events->count);
     for (size_t i = 0; order && i < events->count; i++)
         order[i] = (Keyed){signed_key(events->items[i].time), i};
     bool ok = order && sort_keyed(order, events->count);
-    for (size_t i = 0; ok && i < events->count; i++)
-        order[i].key = scope_key(events->items[order[i].index].wave, scope);
+    for (size_t i = 0; ok && i < events->count; i++) {
+        const Wave *wave = events->items[order[i].index].wave;
+        order[i].key = (per_dispatch ? (uint64_t)wave->dispatch << 32 : 0) | scope_key(wave, scope);
+    }
     ok = ok && sort_keyed(order, events->count);
     for (size_t i = 0; ok && i < events->count; i++) {
         const Event *event = &events->items[order[i].index];
@@ -86,8 +88,8 @@ static bool add_steps(const Events *events, ResidencyScope scope, ResidencySteps
     return ok;
 }
 
-bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope scope, ResidencySteps *steps,
-                       sqtt_error *err) {
+bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope scope, bool per_dispatch,
+                       ResidencySteps *steps, sqtt_error *err) {
     Events events = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < trace->engines.count; i++) {
@@ -95,7 +97,7 @@ bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope 
         if (selection->takes_engine(selection, engine->se))
             ok = add_events(trace, engine, selection, scope == PER_KERNEL, &events);
         if (ok && (scope != PER_KERNEL || i + 1 == trace->engines.count)) {
-            ok = add_steps(&events, scope, steps);
+            ok = add_steps(&events, scope, per_dispatch, steps);
             events.count = 0;
         }
     }

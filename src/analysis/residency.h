@@ -18,5 +18,5 @@ typedef VEC(ResidencyStep) ResidencySteps;
 
 /* Appends the steps of each scope in turn. A wave that never retired stays until its slot's next launch, or its
  * engine's last event. PER_KERNEL adds up the engines, aligned by the clock pairs, or else by their first launches. */
-bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope scope, ResidencySteps *steps,
-                       sqtt_error *err);
+bool residency_compute(Trace *trace, const Selection *selection, ResidencyScope scope, bool per_dispatch,
+                       ResidencySteps *steps, sqtt_error *err);

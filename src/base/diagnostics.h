@@ -21,6 +21,8 @@
     X(UNCERTAIN_MATCH, "uncertain-match", true, \
       "a wave's rows do not fit the code, so some may be on the wrong instructions, as with another build of it") \
     X(DAMAGED_TRACE, "damaged-trace", true, "a raw trace holds bytes that are no tokens, and they are left out") \
+    X(CUT_SHORT, "cut-short", true, \
+      "a raw trace ends early or holds nothing, so launches may be missing; copy it again, or trace again") \
     X(ABSENT_CODE, "absent-code", true, \
       "waves ran in code that is not here, so they have only times and categories; put its .out file beside the " \
       "trace") \
@@ -57,6 +59,9 @@
       "a spreadsheet seems to have rounded the timestamps to 15 digits; use the file that rocprofv3 wrote") \
     X(INVALID_DEVICE_TIME, "invalid-device-time", true, \
       "a command's device times are zero or out of order, so its time is unknown and counts as idle") \
+    X(WILD_DURATION, "wild-duration", true, \
+      "a dispatch lasts over 100 times as long as its repeats, as after a stall or a wrong timestamp; totals include " \
+      "it, and medians do not") \
     X(AMBIGUOUS_SIZE, "ambiguous-size", true, \
       "a long device name runs into a copy's size, and nothing says where it ends; the size is missing") \
     X(UNBALANCED_MARKER, "unbalanced-marker", true, "a host marker lacks its begin or its end, and is left out") \

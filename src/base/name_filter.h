@@ -3,12 +3,12 @@
 
 #include "base/chars.h"
 
-/* Each part may be in either spelling of the name, and either may be NULL. */
-static inline bool name_filter_passes(const Text *filter, const Text *name, const Text *other_name) {
+/* Each part may be in either spelling of the name, or be the whole label. Any of the three may be NULL. */
+static inline bool name_filter_passes(const Text *filter, const Text *name, const Text *other_name, const Text *label) {
     for (const char *part = filter ? filter->bytes : NULL; filter && part <= filter->bytes + filter->length;
          part += strlen(part) + 1)
         if (!(name && chars_contain(chars_of_text(name), part)) &&
-            !(other_name && chars_contain(chars_of_text(other_name), part)))
+            !(other_name && chars_contain(chars_of_text(other_name), part)) && !(label && !strcmp(label->bytes, part)))
             return false;
     return true;
 }

@@ -58,6 +58,7 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.reconstruct = option_flag(L, 2, "reconstruct");
     options.idle = option_flag(L, 2, "idle");
     options.per_queue = option_flag(L, 2, "per_queue");
+    options.per_dispatch = option_flag(L, 2, "per_dispatch");
     options.stats = option_flag(L, 2, "stats");
     options.members = option_flag(L, 2, "members");
     options.scopes = option_flag(L, 2, "scopes");

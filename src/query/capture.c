@@ -69,14 +69,27 @@ static bool fail_unmatched(const Capture *capture, size_t count, const Domain *f
                 wanted);
 }
 
+/* A whole name is not a part of others: dispatch_1 is not dispatch_10. The folders that lead up to it may be left out.
+ */
+static bool is_whole_name(const Text *name, const char *wanted) {
+    size_t length = strlen(wanted);
+    return ends_with(name->bytes, wanted) && (name->length == length || name->bytes[name->length - length - 1] == '/');
+}
+
 static bool keep_matching_domains(Capture *capture, sqtt_error *err) {
     Domains *domains = &capture->domains;
+    const Text *wanted = capture->options.domain;
     size_t count = domains->count;
     const Domain *first = count ? domains->items[0] : NULL;
-    domains->count = 0;
+    bool is_whole = false;
     for (size_t i = 0; i < count; i++)
-        if (name_filter_passes(capture->options.domain, domains->items[i]->name, NULL))
+        is_whole |= is_whole_name(domains->items[i]->name, wanted->bytes);
+    domains->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Text *name = domains->items[i]->name;
+        if (is_whole ? is_whole_name(name, wanted->bytes) : name_filter_passes(wanted, name, NULL, NULL))
             domains->items[domains->count++] = domains->items[i];
+    }
     if (domains->count)
         return true;
     if (!capture_list_runs(capture, err))
@@ -309,9 +322,15 @@ bool capture_list_runs(Capture *capture, sqtt_error *err) {
         return false;
     if (!vec_reserve(&capture->runs, runs->count))
         return fail_memory(err);
-    for (size_t i = 0; i < runs->count; i++)
-        if (capture->domains.count || name_filter_passes(capture->domain_filter, runs->items[i].name, NULL))
+    const Text *wanted = capture->domains.count ? NULL : capture->domain_filter;
+    bool is_whole = false;
+    for (size_t i = 0; wanted && i < runs->count; i++)
+        is_whole |= is_whole_name(runs->items[i].name, wanted->bytes);
+    for (size_t i = 0; i < runs->count; i++) {
+        const Text *name = runs->items[i].name;
+        if (name_filter_passes(wanted, name, NULL, NULL) && (!is_whole || is_whole_name(name, wanted->bytes)))
             capture->runs.items[capture->runs.count++] = &runs->items[i];
+    }
     capture->has_listed_runs = true;
     return true;
 }

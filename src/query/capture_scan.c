@@ -36,7 +36,7 @@ const NamedQuery TABLE_QUERIES[] = {
     {"loops", query_loops, {"where"}},
     {"markers", query_markers, {"regions"}},
     {"matrix", query_matrix, {"where", "architecture", "cycles"}},
-    {"occupancy", query_occupancy, {"per"}},
+    {"occupancy", query_occupancy, {"per", "per_dispatch"}},
     {"recorded_totals", query_recorded_totals, {"stats"}},
     {"records", query_records, {NULL}},
     {"samples", query_samples, {NULL}},
@@ -84,8 +84,9 @@ bool capture_scan_open(Scan *scan, sqtt_error *err) {
 Table *wave_columns(Context *context, sqtt_error *err) {
     typedef struct {
         const Wave *wave;
+        int64_t dispatch;
     } Row;
-    static const Field fields[] = {WAVE_FIELDS(Row)};
+    static const Field fields[] = {WAVE_FIELDS(Row), FIELD(INTEGER, Row, dispatch)};
     return table_from_structs(context, &(Layout)LAYOUT(Row, fields), NULL, 0, err);
 }
 

@@ -205,6 +205,11 @@ Table *query_commands(Capture *capture, const QueryOptions *options, sqtt_error 
         OF_SHAPE(sgprs),
         OF_SHAPE(lds_bytes),
         OF_SHAPE(scratch_bytes),
+        FIELD_VIA(TEXT, CommandRow, shape, build),
+        FIELD_VIA_AS("shape", TEXT, CommandRow, shape, label),
+        OF_SHAPE(kernel_id),
+        OF_SHAPE(graph),
+        OF_SHAPE(node),
     };
     static const StructSource source = CAPTURE_SOURCE(RunScan, CommandRow, fields, produce_commands, close_run);
     return mark_if_partial(capture_table(capture, &source, options, err), capture, err);

@@ -1,5 +1,6 @@
 #include "query/cursor.h"
 
+#include "source/dispatches.h"
 #include "trace/load.h"
 
 void cursor_close(Cursor *cursor) {
@@ -27,6 +28,13 @@ static bool decode_ahead(const Cursor *cursor, sqtt_error *err) {
     return inputs_decode_ahead(capture->inputs, ahead, count, err);
 }
 
+static bool prepare_trace(const Cursor *cursor, sqtt_error *err) {
+    if (!cursor->needs_no_text && !trace_complete_text(cursor->trace, err))
+        return false;
+    return !(cursor->needs_dispatches || filter_needs_dispatches(cursor->filter)) ||
+           inputs_find_dispatches(cursor->capture->inputs, cursor->trace, err);
+}
+
 Step cursor_next_domain(Cursor *cursor, sqtt_error *err) {
     Capture *capture = cursor->capture;
     cursor_close(cursor);
@@ -40,8 +48,7 @@ Step cursor_next_domain(Cursor *cursor, sqtt_error *err) {
             return STEP_FAILED;
         cursor->next_domain++;
         cursor->trace = inputs_load(capture->inputs, domain, err);
-        return cursor->trace && (cursor->needs_no_text || trace_complete_text(cursor->trace, err)) ? STEP_MORE
-                                                                                                   : STEP_FAILED;
+        return cursor->trace && prepare_trace(cursor, err) ? STEP_MORE : STEP_FAILED;
     }
     return STEP_END;
 }

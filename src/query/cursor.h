@@ -11,6 +11,7 @@ typedef struct {
     Trace *trace;
     Engine *engine;
     bool needs_no_text;       /* of instructions, so that no disassembler is started */
+    bool needs_dispatches;    /* even if the filter does not */
     bool passed_lost_records; /* it skipped an engine because all of its records are absent */
 } Cursor;
 

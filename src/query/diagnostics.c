@@ -8,8 +8,8 @@ typedef struct {
 
 /* Damage is counted as files are read, so reading these tables finds all of it. */
 static bool read_everything(Capture *capture, sqtt_error *err) {
-    TableQuery *const queries[] = {query_commands, query_samples,      query_counters,
-                                   query_markers,  query_instructions, query_funcmap};
+    TableQuery *const queries[] = {query_commands,     query_samples, query_counters,    query_markers,
+                                   query_instructions, query_funcmap, query_kernel_times};
     Profile *folded = folded_stacks(capture, err);
     Profile *pprof = folded ? pprof_stacks(capture, &(StackOptions){0}, err) : NULL;
     bool ok = pprof != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});

@@ -2,12 +2,13 @@
 #include "analysis/clock.h"
 #include "analysis/records.h"
 #include "query/capture_scan.h"
+#include "source/dispatches.h"
 #include "trace/kernels.h"
 
 typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters, *architectures;
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
-    int64_t raw_files;
+    int64_t raw_files, undetailed;
     Cell clock_ghz;
     bool thread_trace, pc_sampling, records_partial, only_totals;
 } DomainRow;
@@ -73,6 +74,16 @@ static bool count_engine(Trace *trace, Engine *engine, const Filter *filter, boo
     return true;
 }
 
+/* Only raw files say where instructions were to be traced. It matters only where none were. */
+static bool count_undetailed(Inputs *inputs, Trace *trace, DomainRow *row, sqtt_error *err) {
+    if (trace->index.waves.count || !row->raw_files)
+        return true;
+    if (!inputs_find_dispatches(inputs, trace, err))
+        return false;
+    row->undetailed = trace->undetailed_waves;
+    return true;
+}
+
 static Step produce_domain(Scan *scan, sqtt_error *err) {
     DomainScan *self = (DomainScan *)scan;
     self->base.cursor.needs_no_text = true;
@@ -87,6 +98,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                        .architecture = trace->architecture,
                        .generation = trace->index.generation,
                        .records = MISSING,
+                       .undetailed = MISSING,
                        .clock_ghz =
                            clock.kind == CLOCK_CYCLES ? MISSING_CELL : real_cell((double)(1 / clock.ns_per_cycle)),
                        .thread_trace = trace->index.has.thread_trace,
@@ -104,6 +116,8 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
         row->launched = MISSING;
     if (row->only_totals)
         row->engines = MISSING;
+    if (struct_scan_wants(scan, "undetailed") && !count_undetailed(self->base.cursor.capture->inputs, trace, row, err))
+        return STEP_FAILED;
     count_code(trace, row);
     if (!list_counters(trace, &row->counters) || !list_architectures(trace, &row->architectures))
         return step_out_of_memory(err);
@@ -138,6 +152,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(INTEGER, DomainRow, generation),
         FIELD(INTEGER, DomainRow, raw_files),
         FIELD(BOOLEAN, DomainRow, only_totals),
+        FIELD(INTEGER, DomainRow, undetailed),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

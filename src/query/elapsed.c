@@ -1,8 +1,6 @@
-/* capture:elapsed() and :kernel_times() */
+/* capture:elapsed() */
 #include "analysis/elapsed.h"
 
-#include "analysis/clock.h"
-#include "analysis/kernel_times.h"
 #include "query/stacks.h"
 
 typedef struct {
@@ -92,59 +90,4 @@ static bool add_elapsed(Table *table, const Question *question, sqtt_error *err)
 
 Table *query_elapsed(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &ELAPSED_LAYOUT, add_elapsed, err);
-}
-
-typedef struct {
-    const KernelTime *time;
-    const Text *domain, *fault;
-    int64_t elapsed_cycles, launched, engines;
-    Cell elapsed_ns;
-} TimeRow;
-
-static const char *const FAULT_NAMES[] = {NULL, "no-launches", "lost-data", "never-retired", "began-earlier"};
-static const Vocabulary FAULTS = VOCABULARY(FAULT_NAMES);
-
-static const Field TIME_FIELDS[] = {
-    FIELD(TEXT, TimeRow, domain),
-    FIELD_VIA(TEXT, TimeRow, time, kernel),
-    TOTAL(TimeRow, elapsed_cycles),
-    FIELD(REAL, TimeRow, elapsed_ns),
-    FIELD(INTEGER, TimeRow, engines),
-    FIELD(INTEGER, TimeRow, launched),
-    FIELD_VIA(INTEGER, TimeRow, time, listed),
-    FIELD_VIA(INTEGER, TimeRow, time, traced),
-    FIELD_VIA(INTEGER, TimeRow, time, simds),
-    CATEGORY(TimeRow, fault, FAULTS),
-};
-static const Layout TIME_LAYOUT = LAYOUT(TimeRow, TIME_FIELDS);
-
-static bool add_time(Table *table, const Trace *trace, const KernelTime *time, const Clock *clock, sqtt_error *err) {
-    bool is_known = time->cycles != MISSING;
-    TimeRow row = {.time = time,
-                   .domain = trace->domain->name,
-                   .elapsed_cycles = time->cycles,
-                   .launched = is_known ? time->launched : MISSING,
-                   .engines = is_known ? time->engines : MISSING,
-                   .elapsed_ns = MISSING_CELL};
-    if (is_known && clock->kind != CLOCK_CYCLES)
-        row.elapsed_ns = real_cell((double)((long double)time->cycles * clock->ns_per_cycle));
-    if (time->fault && !(row.fault = intern_string(table->context, FAULT_NAMES[time->fault])))
-        return fail_memory(err);
-    if (time->fault && is_known)
-        table_note_gaps(table, LACKS_TERMS);
-    return table_append_structs(table, &TIME_LAYOUT, &row, 1, err);
-}
-
-static bool add_times(Table *table, const Question *question, sqtt_error *err) {
-    KernelTimes times = {0};
-    Clock clock = clock_of(question->trace, 0, false);
-    bool ok = kernel_times_compute(question->trace, &question->filter->base, &times) || fail_memory(err);
-    for (size_t i = 0; ok && i < times.count; i++)
-        ok = !times.items[i].selected || add_time(table, question->trace, &times.items[i], &clock, err);
-    vec_free(&times);
-    return ok;
-}
-
-Table *query_kernel_times(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    return table_of_domains(capture, options, &TIME_LAYOUT, add_times, err);
 }

@@ -101,13 +101,22 @@ static const Field LINK_FIELDS[] = {FIELD(TEXT, LinkRow, domain),      FIELD(INT
 static const Layout LINK_LAYOUT = LAYOUT(LinkRow, LINK_FIELDS);
 
 static bool add_link(Table *table, const Question *question, sqtt_error *err) {
-    const Trace *trace = question->trace;
-    DispatchLink link;
-    if (!link_dispatch(question->capture->inputs, trace, question->filter->kernel, &link, err))
+    const DispatchLink *link = link_dispatches(question->capture->inputs, question->trace, err);
+    if (!link)
         return false;
-    LinkRow row = {trace->domain->name, link.run ? link.run->name : NULL, link.kernel, NULL, link.agent, link.dispatch};
-    return (!link.evidence || (row.evidence = intern_string(table->context, link.evidence)) || fail_memory(err)) &&
-           table_append_structs(table, &LINK_LAYOUT, &row, 1, err);
+    LinkRow row = {question->trace->domain->name, .agent = link->agent, .dispatch = link->number};
+    if (link->evidence && !(row.evidence = intern_string(table->context, link->evidence)))
+        return fail_memory(err);
+    if (!link->run)
+        return table_append_structs(table, &LINK_LAYOUT, &row, 1, err);
+    row.run = link->run->name;
+    for (const HostDispatch *own = link->dispatches; own < link->dispatches + link->count; own++) {
+        row.kernel = own->kernel;
+        row.dispatch = own->id;
+        if (own->kernel && !table_append_structs(table, &LINK_LAYOUT, &row, 1, err))
+            return false;
+    }
+    return true;
 }
 
 Table *query_dispatch_links(Capture *capture, const QueryOptions *options, sqtt_error *err) {

@@ -1,13 +1,14 @@
 #include "query/filter.h"
 
 #include "base/name_filter.h"
+#include "trace/builds.h"
 
 bool filter_allows_place(const Filter *filter, const char *column, Cell cell) {
     return conditions_allow(filter->places, column, cell) && conditions_allow(&filter->where, column, cell);
 }
 
 bool filter_takes_kernel(const Filter *filter, const Kernel *kernel) {
-    return name_filter_passes(filter->kernel, kernel->name, kernel->symbol);
+    return name_filter_passes(filter->kernel, kernel->name, kernel->symbol, kernel->build);
 }
 
 static bool allow_place(const Conditions *conditions, const Wave *wave) {
@@ -15,7 +16,18 @@ static bool allow_place(const Conditions *conditions, const Wave *wave) {
            (conditions_allow(conditions, "se", integer_cell(wave->se)) &&
             conditions_allow(conditions, "cu", wave->cu == UNKNOWN_CU ? MISSING_CELL : integer_cell(wave->cu)) &&
             conditions_allow(conditions, "simd", integer_cell(wave->simd)) &&
-            conditions_allow(conditions, "slot", integer_cell(wave->slot)));
+            conditions_allow(conditions, "slot", integer_cell(wave->slot)) &&
+            conditions_allow(conditions, "dispatch", wave->dispatch ? integer_cell(wave->dispatch) : MISSING_CELL));
+}
+
+bool filter_takes_dispatch(const Filter *filter, const Trace *trace, size_t number) {
+    return filter_allows_place(filter, "dispatch", integer_cell((int64_t)number)) &&
+           filter_takes_kernel(filter, trace->dispatches.items[number - 1].kernel);
+}
+
+bool filter_needs_dispatches(const Filter *filter) {
+    return conditions_mention(filter->places, "dispatch") || conditions_mention(&filter->where, "dispatch") ||
+           filter_names_a_build(filter->kernel);
 }
 
 bool filter_keeps_wave(const Filter *filter, const Wave *wave) {
@@ -47,7 +59,7 @@ Filter filter_new(const Conditions *places, const Text *kernel) {
 }
 
 bool filter_is_by_place(const Filter *filter) {
-    static const char *const columns[] = {"se", "cu", "simd", "slot", "instance", "wave", "wave_id"};
+    static const char *const columns[] = {"se", "cu", "simd", "slot", "dispatch", "instance", "wave", "wave_id"};
     for (size_t i = 0; i < COUNT_OF(columns); i++)
         if (conditions_mention(&filter->where, columns[i]))
             return true;

@@ -15,9 +15,13 @@ typedef struct {
 
 Filter filter_new(const Conditions *places, const Text *kernel);
 
-/* Whether a row with that value in one of the columns se, cu, simd and slot passes. */
+/* Whether a row with that value in one of the columns se, cu, simd, slot and dispatch passes. */
 bool filter_allows_place(const Filter *filter, const char *column, Cell cell);
 bool filter_takes_kernel(const Filter *filter, const Kernel *kernel);
+/* By its number, from 1, and its kernel. */
+bool filter_takes_dispatch(const Filter *filter, const Trace *trace, size_t number);
+/* Whether it can judge a wave only once the trace has its dispatches. */
+bool filter_needs_dispatches(const Filter *filter);
 /* By the capture's own filters alone. */
 bool filter_keeps_wave(const Filter *filter, const Wave *wave);
 /* Whether anything but the domain or the kernel narrows the waves. */

@@ -3,7 +3,7 @@
 
 typedef struct {
     const Text *domain, *kernel;
-    int64_t time, waves, duration, wave_cycles;
+    int64_t time, waves, duration, wave_cycles, dispatch;
     int32_t se, cu, simd;
 } StepRow;
 
@@ -17,20 +17,24 @@ typedef struct {
 static Step produce_steps(Scan *scan, sqtt_error *err) {
     StepScan *self = (StepScan *)scan;
     ResidencyScope scope = self->base.options.residency_scope;
+    bool per_dispatch = self->base.options.per_dispatch;
     if (self->next_step == self->steps.count) {
         /* A condition on `kernel` or `cu` is about the rows, which may add up several. */
         const Selection *own = &self->base.cursor.capture->filter.base;
         self->next_step = self->steps.count = 0;
+        self->base.cursor.needs_dispatches = per_dispatch;
         Step step = cursor_next_domain(&self->base.cursor, err);
-        return step != STEP_MORE || residency_compute(self->base.cursor.trace, own, scope, &self->steps, err)
-                   ? step
-                   : STEP_FAILED;
+        if (step == STEP_MORE &&
+            !residency_compute(self->base.cursor.trace, own, scope, per_dispatch, &self->steps, err))
+            return STEP_FAILED;
+        return step;
     }
     size_t count = min_size(BATCH_ROWS, self->steps.count - self->next_step);
     for (size_t i = 0; i < count; i++) {
         ResidencyStep step = self->steps.items[self->next_step++];
         self->rows[i] = (StepRow){.domain = step.wave->domain,
-                                  .kernel = scope == PER_KERNEL ? step.wave->kernel_name : NULL,
+                                  .kernel = scope == PER_KERNEL || per_dispatch ? step.wave->kernel_name : NULL,
+                                  .dispatch = per_dispatch && step.wave->dispatch ? step.wave->dispatch : MISSING,
                                   .time = step.time,
                                   .waves = step.waves,
                                   .duration = step.duration,
@@ -52,6 +56,7 @@ Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error
         FIELD(INTEGER, StepRow, time),        FIELD(INTEGER, StepRow, waves), FIELD(INTEGER, StepRow, duration),
         FIELD(INTEGER, StepRow, wave_cycles), FIELD(TEXT, StepRow, domain),   FIELD(INTEGER, StepRow, se),
         FIELD(INTEGER, StepRow, cu),          FIELD(INTEGER, StepRow, simd),  FIELD(TEXT, StepRow, kernel),
+        FIELD(INTEGER, StepRow, dispatch),
     };
     static const StructSource source = CAPTURE_SOURCE(StepScan, StepRow, fields, produce_steps, close_steps);
     return capture_table(capture, &source, options, err);

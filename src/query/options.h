@@ -16,7 +16,7 @@ typedef VEC(const Text *) Texts;
 /* A zeroed one gives the defaults, which a count of 0 stands for too. */
 typedef struct {
     uint32_t given;              /* a bit for each of OPEN_OPTIONS */
-    Conditions places;           /* on the columns se, cu, simd and slot */
+    Conditions places;           /* on the columns se, cu, simd, slot and dispatch */
     const Text *kernel, *domain; /* parts of names; or NULL */
     Texts domain_names;          /* whole ones, in place of `domain` */
     Shard shard;

@@ -15,6 +15,7 @@ typedef struct {
     bool so_far;          /* give diagnostics without reading what has not been read */
     bool reconstruct;     /* ignore the wait links that were recorded */
     bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
+    bool per_dispatch;    /* count the waves of each dispatch apart */
     bool stats;           /* read the stats CSV too */
     bool members;         /* list the files in the trace folders too */
     bool scopes;          /* split elapsed time by marker scope or region */
@@ -52,7 +53,7 @@ typedef struct {
 /* Ended by one with no name. */
 extern const NamedQuery TABLE_QUERIES[];
 
-/* A table with no rows and the columns that every row about a wave has. */
+/* A table with no rows and the columns that every row about a wave has, and `dispatch`. */
 Table *wave_columns(Context *context, sqtt_error *err);
 
 typedef enum {

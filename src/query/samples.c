@@ -43,11 +43,11 @@ typedef struct {
 static bool add_row(Gathering *gathering, SampleRow row, const SampleSite *site, int64_t count) {
     const Filter *filter = &gathering->capture->filter;
     bool is_stochastic = site->kind == SAMPLES_STOCHASTIC;
-    if (count <= 0 || !name_filter_passes(filter->kernel, row.code.function_name, NULL) ||
+    if (count <= 0 || !name_filter_passes(filter->kernel, row.code.function_name, NULL, NULL) ||
         !conditions_allow(filter->places, "se", integer_cell(site->se)) ||
         !conditions_allow(filter->places, "cu", integer_cell(site->cu)) ||
         !conditions_allow(filter->places, "simd", integer_cell(site->simd)) ||
-        conditions_mention(filter->places, "slot"))
+        conditions_mention(filter->places, "slot") || conditions_mention(filter->places, "dispatch"))
         return true;
     row.kind = intern_string(gathering->capture->context, SAMPLE_KIND_NAMES[site->kind]);
     row.reason = site->reason;

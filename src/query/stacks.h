@@ -6,7 +6,8 @@
 #include "query/frames.h"
 
 #define HOW_TO_GET_MARKERS \
-    "compile with -DSQTT_ENABLED=1 -fpass-plugin=libsqttinstrumentpass.so and SQTT_INSTRUMENT_FUNCTIONS=10 in the " \
+    "compile with -DAMD_SQTT_MARKER_ENABLE=1 -fpass-plugin=PATH/libsqtt-marker.so and SQTT_INSTRUMENT_FUNCTIONS=10 " \
+    "in the " \
     "environment, then run rocprofv3 --att"
 
 /* Weighed by the time between markers. */

@@ -1,6 +1,7 @@
 /* capture:timeline(): a group for each kernel with tracks for its waves, and one group for the wave slots. */
 #include "analysis/records.h"
 #include "query/timeline_plan.h"
+#include "source/dispatches.h"
 #include "trace/load.h"
 
 /* Viewers read times as doubles of microseconds, which blur nanoseconds far from zero. */
@@ -184,9 +185,10 @@ bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *opt
         return fail_memory(err);
     *plan = (TimelinePlan){.references = 1, .capture = capture_retain(capture), .options = *options};
     plan->options.query.where = NULL;
-    bool ok = (plan->trace = inputs_load(capture->inputs, domain, err)) && trace_complete_text(plan->trace, err);
+    Filter filter = capture_filter(capture, options->query.where);
+    bool ok = (plan->trace = inputs_load(capture->inputs, domain, err)) && trace_complete_text(plan->trace, err) &&
+              (!filter_needs_dispatches(&filter) || inputs_find_dispatches(capture->inputs, plan->trace, err));
     if (ok) {
-        Filter filter = capture_filter(capture, options->query.where);
         plan->clock = clock_of(plan->trace, options->clock_rate_ghz, options->in_cycles);
         timeline->name = domain->name;
         timeline->unit = intern_string(capture->context, plan->clock.kind == CLOCK_CYCLES ? "cycles" : "ns");

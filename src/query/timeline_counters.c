@@ -82,7 +82,7 @@ Table *timeline_counters(const TimelinePlan *plan, const Filter *filter, TrackRo
     Levels levels = {.plan = plan, .tracks = tracks, .last_id = last_id};
     ResidencySteps steps = {0};
     Counters counters = {0};
-    bool ok = residency_compute(plan->trace, &filter->base, PER_SE, &steps, err) &&
+    bool ok = residency_compute(plan->trace, &filter->base, PER_SE, false, &steps, err) &&
               load_counters(plan->trace, filter, &counters, err) &&
               ((add_occupancy(&levels, &steps) && add_counters(&levels, &counters)) || fail_memory(err));
     Table *table = ok ? table_from_structs(trace_context(plan->trace), &(Layout)LAYOUT(LevelRow, fields),

@@ -7,7 +7,7 @@
 typedef struct {
     const Wave *wave;
     const Kernel *kernel;
-    int64_t duration, records;
+    int64_t duration, records, dispatch;
     Cost cost;
     int32_t shader_array, wgp;
     bool traced;
@@ -52,6 +52,7 @@ static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error 
                      .duration = wave->start == MISSING || wave->stop == MISSING ? MISSING : wave->stop - wave->start,
                      .records = engine->is_surveyed || (trace->has_records && !engine->lacks_records) ? wave->records
                                                                                                       : MISSING,
+                     .dispatch = wave->dispatch ? wave->dispatch : MISSING,
                      .cost = MISSING_COST,
                      .traced = wave->is_traced};
     if (!row->traced || !self->files.trace)
@@ -72,6 +73,7 @@ static Step produce_waves(Scan *scan, sqtt_error *err) {
         waves_close(&self->files);
         self->next_wave = self->waves.count = 0;
         self->base.cursor.needs_no_text = true;
+        self->base.cursor.needs_dispatches = struct_scan_wants(scan, "dispatch");
         Step step = cursor_next_domain(&self->base.cursor, err);
         return step != STEP_MORE || begin_domain(self, err) ? step : STEP_FAILED;
     }
@@ -109,6 +111,7 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD(INTEGER, WaveRow, shader_array),
         FIELD(INTEGER, WaveRow, wgp),
         WAVE_ID_FIELD(WaveRow),
+        FIELD(INTEGER, WaveRow, dispatch),
     };
     static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
     return capture_table(capture, &source, options, err);

@@ -156,6 +156,12 @@ bool object_facts_read(ObjectFacts *facts, const FoundObject *object, Context *c
     return ok;
 }
 
+Step object_facts_try(ObjectFacts *facts, const FoundObject *file, const Decoding *decoding, sqtt_error *err) {
+    if (object_facts_read(facts, file, decoding->context, err))
+        return STEP_MORE;
+    return decoding->keep_going && is_damage(err) ? STEP_END : STEP_FAILED;
+}
+
 void object_facts_free(ObjectFacts *facts) {
     vec_free(&facts->kernels);
     vec_free(&facts->sections);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/discovery.h"
+#include "trace/domain.h"
 #include "trace/resources.h"
 
 typedef struct {
@@ -24,4 +25,6 @@ typedef struct {
 } ObjectFacts;
 
 bool object_facts_read(ObjectFacts *facts, const FoundObject *object, Context *context, sqtt_error *err);
+/* Under --keep-going a damaged file gives STEP_END, and no facts. It was counted when its funcmap was sought. */
+Step object_facts_try(ObjectFacts *facts, const FoundObject *file, const Decoding *decoding, sqtt_error *err);
 void object_facts_free(ObjectFacts *facts);

@@ -54,6 +54,7 @@ typedef struct {
     VEC(Mount *) mounts;
     int64_t most_unpacked_bytes; /* 0 for the default */
     Context *context;
+    bool lacks_domains;     /* none of the raw files of some dispatch can be read */
     bool assumes_folded;    /* a file that is named is folded stacks, whatever it looks like */
     Tally notes;            /* of what was passed over */
     char refusal[PATH_MAX]; /* of the first file that a search met and knew, but cannot read */

@@ -1,7 +1,5 @@
 #include "source/foreign_file.h"
 
-#define GIVE_KERNEL_TRACE "give the _kernel_trace.csv or _results.db of rocprofv3 --kernel-trace"
-
 const char *foreign_start(const char *path, Chars start) {
     Chars text = chars_trim(start);
     bool is_json = chars_start_with(text, "{") || chars_start_with(text, "[");

@@ -1,9 +1,11 @@
 #include "source/inputs.h"
 
 #include "base/endings.h"
+#include "base/hash.h"
 #include "format/json.h"
 #include "source/folder/folder.h"
 #include "source/folder/totals.h"
+#include "source/process_objects.h"
 #include "source/raw/engine.h"
 #include "trace/load.h"
 
@@ -101,6 +103,16 @@ void inputs_free(Inputs *inputs) {
         domain_free(&inputs->domains[i]);
     for (size_t i = 0; inputs->groups && i < inputs->found->groups.count; i++)
         object_files_unload(&inputs->groups[i]);
+    for (size_t i = 0; inputs->processes.entries && i <= inputs->processes.mask; i++) {
+        ProcessObjects *process = (ProcessObjects *)(uintptr_t)inputs->processes.entries[i].value;
+        if (process)
+            object_files_unload(&process->objects);
+        free(process);
+    }
+    intmap_free(&inputs->processes);
+    for (size_t i = 0; inputs->links.entries && i <= inputs->links.mask; i++)
+        free((void *)(uintptr_t)inputs->links.entries[i].value);
+    intmap_free(&inputs->links);
     host_runs_free(&inputs->runs);
     raw_cache_free(inputs->raw);
     intmap_free(&inputs->sources.read);
@@ -127,15 +139,53 @@ static bool decide_form(const Inputs *inputs, const FoundFolder *folder, Form *f
     return ok;
 }
 
-static TraceSource *open_source(const Inputs *inputs, const Domain *domain, sqtt_error *err) {
+static ObjectFiles *objects_numbered(Inputs *inputs, const ObjectNumbers *numbers) {
+    Chars bytes = bytes_of(numbers->items, numbers->count * sizeof *numbers->items);
+    uint64_t key = hash_bytes(bytes.start, chars_length(bytes));
+    ProcessObjects *process = intmap_get_pointer(&inputs->processes, key);
+    if (process)
+        return &process->objects;
+    process = malloc(sizeof *process + numbers->count * sizeof(FoundObject));
+    if (!process || !intmap_put_pointer(&inputs->processes, key, process)) {
+        free(process);
+        return NULL;
+    }
+    for (size_t i = 0; i < numbers->count; i++)
+        process->files[i] = inputs->found->objects.items[numbers->items[i]];
+    process->objects = (ObjectFiles){process->files, &inputs->decoding, &inputs->tally, {.count = numbers->count}};
+    return &process->objects;
+}
+
+/* They may not be loaded yet. NULL if memory ran out. */
+static ObjectFiles *objects_of(Inputs *inputs, const FoundFolder *folder) {
+    ObjectFiles *group =
+        &inputs->groups[folder->group == NO_OBJECTS ? inputs->found->groups.count : (size_t)folder->group];
+    if (!folder->raw_count)
+        return group;
+    ObjectNumbers numbers = {0};
+    ObjectFiles *own = NULL;
+    if (list_process_objects(inputs->found, folder, &numbers))
+        own = numbers.count == group->contents.count ? group : objects_numbered(inputs, &numbers);
+    vec_free(&numbers);
+    return own;
+}
+
+static TraceSource *new_source(Inputs *inputs, const FoundFolder *folder, Form form) {
+    if (!folder->totals && form == FORM_RAW)
+        return raw_source_new(folder, inputs->raw);
+    ObjectFiles *objects = objects_of(inputs, folder);
+    if (!objects)
+        return NULL;
+    return folder->totals ? totals_source_new(folder, objects)
+                          : folder_source_new(folder, objects, inputs->decoding.jobs);
+}
+
+static TraceSource *open_source(Inputs *inputs, const Domain *domain, sqtt_error *err) {
     const FoundFolder *folder = folder_of(inputs, domain);
     Form *form = &inputs->forms[domain - inputs->domains];
     if (*form == FORM_UNDECIDED && !decide_form(inputs, folder, form, err))
         return NULL;
-    TraceSource *source = folder->totals ? totals_source_new(folder, objects_of(inputs, domain))
-                          : *form == FORM_RAW
-                              ? raw_source_new(folder, inputs->raw)
-                              : folder_source_new(folder, objects_of(inputs, domain), inputs->decoding.jobs);
+    TraceSource *source = new_source(inputs, folder, *form);
     if (!source)
         fail_memory(err);
     return source;
@@ -169,6 +219,14 @@ Trace *inputs_load(Inputs *inputs, Domain *domain, sqtt_error *err) {
         return NULL;
     inputs->decoding.cached_bytes += trace_size(*cached);
     return trace_retain(*cached);
+}
+
+void inputs_forget(Inputs *inputs, const Trace *trace) {
+    Trace **cached = &inputs->traces[trace->domain - inputs->domains];
+    if (*cached == trace) {
+        trace_release(*cached);
+        *cached = NULL;
+    }
 }
 
 bool inputs_read_code(Inputs *inputs, const Domain *domain, Code *code, sqtt_error *err) {

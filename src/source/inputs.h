@@ -10,12 +10,20 @@
 
 typedef enum { FORM_UNDECIDED, FORM_FOLDER, FORM_RAW } Form;
 
+/* Those of a group that are one process's. */
+typedef struct {
+    ObjectFiles objects;
+    FoundObject files[];
+} ProcessObjects;
+
 typedef struct {
     const Discovery *found;
     Decoding decoding;
     Domain *domains;     /* one for each of found->folders */
     Trace **traces;      /* likewise: those that are cached */
     ObjectFiles *groups; /* one for each of found->groups, and an empty one */
+    IntMap processes;    /* ProcessObjects, by a hash of their positions in found->objects */
+    IntMap links;        /* a DispatchLink, by its Domain */
     Form *forms;         /* which of its two forms each domain is read from */
     RawCache *raw;
     SourceTree sources;
@@ -36,15 +44,11 @@ bool inputs_awaits_decoding(const Inputs *inputs, const Domain *domain);
 bool inputs_decode_ahead(Inputs *inputs, Domain *const *domains, size_t count, sqtt_error *err);
 /* A new reference to the domain's loaded form. */
 Trace *inputs_load(Inputs *inputs, Domain *domain, sqtt_error *err);
+/* The domain will be loaded anew when it is next needed. */
+void inputs_forget(Inputs *inputs, const Trace *trace);
 /* Only a domain's code, which stays empty if it is damaged. The caller clears it, also after a failure. */
 bool inputs_read_code(Inputs *inputs, const Domain *domain, Code *code, sqtt_error *err);
 
 static inline const FoundFolder *folder_of(const Inputs *inputs, const Domain *domain) {
     return &inputs->found->folders.items[domain - inputs->domains];
-}
-
-/* They may not be loaded yet. */
-static inline ObjectFiles *objects_of(const Inputs *inputs, const Domain *domain) {
-    int group = folder_of(inputs, domain)->group;
-    return &inputs->groups[group == NO_OBJECTS ? inputs->found->groups.count : (size_t)group];
 }

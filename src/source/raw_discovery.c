@@ -261,6 +261,7 @@ static bool add_domain(Linker *linker, Group *group, sqtt_error *failure) {
         is_usable = is_raw_trace(group->first[i].file.mount, group->first[i].file.path, &cause);
     if (!is_usable) {
         tally_add_many(linker->tally, DIAGNOSTIC_UNREADABLE_FILE, (int64_t)group->count, "%s", cause.message);
+        linker->found->lacks_domains |= file->prefix != NULL;
         *failure = failure->status ? *failure : cause;
         return true;
     }

@@ -4,6 +4,7 @@
 #include "base/sort.h"
 #include "source/host/readers.h"
 #include "source/host_runs.h"
+#include "trace/host_builds.h"
 
 /* Loaded runs are kept for the next question until they take about this much. */
 enum { CACHE_BYTES = 128 << 20 };
@@ -85,14 +86,17 @@ static bool choose_commands(const Decoding *decoding, const Text *wanted, HostTr
     const Text *written = NULL, *name = NULL;
     IntMap names = {0};
     size_t kept = 0;
+    const Text *build = NULL;
     bool ok = true, is_wanted = false;
     for (size_t i = 0; ok && i < trace->commands.count; i++) {
         Command *command = &trace->commands.items[i];
-        if (command->kind == COMMAND_KERNEL && command->name != written) {
+        const Text *own_build = wanted && command->shape ? command->shape->build : NULL;
+        if (command->kind == COMMAND_KERNEL && (command->name != written || own_build != build)) {
             written = command->name;
+            build = own_build;
             if (!(name = intmap_get_pointer(&names, written->id)))
                 ok = (name = kernel_name(decoding, written)) && intmap_put_pointer(&names, written->id, name);
-            is_wanted = name_filter_passes(wanted, name, written);
+            is_wanted = name_filter_passes(wanted, name, written, build);
         }
         if (command->kind == COMMAND_KERNEL)
             command->name = name;
@@ -200,14 +204,14 @@ static int64_t find_origin(const HostTrace *trace) {
     return origin;
 }
 
-static bool finish_run(HostRuns *runs, HostRun *run, bool lacks_rows) {
+static bool finish_run(HostRuns *runs, HostRun *run, bool lacks_rows, const Reading *reading) {
     const Decoding *decoding = runs->decoding;
     HostTrace *trace = &run->loaded->trace;
     run->loaded->origin = find_origin(trace);
     run->lacks_rows |= lacks_rows;
     run->is_partial = run->lacks_rows || trace->lacks_times;
     runs->cached_bytes += trace->commands.count * sizeof(Command) + trace->calls.count * sizeof(HostCall);
-    return (trace->has_function_ids || link_calls(trace)) &&
+    return (trace->has_function_ids || link_calls(trace)) && host_builds_find(trace, run->name->bytes, reading) &&
            choose_commands(decoding, run->loaded->kernel_filter, trace) && number_queues(decoding->context, trace) &&
            sort_commands(trace);
 }
@@ -240,7 +244,7 @@ static bool read_parts(HostRuns *runs, HostRun *parts, const Text *kernel_filter
     Reading reading = reading_with(runs->decoding, &tally, err);
     bool ok = (start_parts(parts, kernel_filter, &traces) || fail_memory(err)) && read_files(parts, &traces, &reading);
     for (size_t i = 0; ok && i < parts->parts; i++)
-        ok = finish_run(runs, &parts[i], traces.first->lacks_lines) || fail_memory(err);
+        ok = finish_run(runs, &parts[i], traces.first->lacks_lines, &reading) || fail_memory(err);
     if (ok && !parts->has_reported)
         tally_move(runs->tally, &tally);
     parts->has_reported |= ok;

@@ -5,6 +5,7 @@
 #include "format/csv.h"
 #include "source/folded/folded.h"
 #include "source/foreign_file.h"
+#include "source/host/readers.h"
 
 enum { LINES_LOOKED_AT = 100 };
 
@@ -144,5 +145,9 @@ bool side_file_recognise(SideFile *file, Context *context, sqtt_error *err) {
         text_file_fail(&text,
                        "neither a capture folder nor an archive, a code object, a code.json, an .att or .atp trace, "
                        "a trace of rocprofv3 as CSV or database, or folded or pprof stacks");
-    return text_file_close(&text);
+    if (!text_file_close(&text))
+        return false;
+    if (file->kind == FILE_DATABASE && !file->is_gzip && !rocpd_recognise(file, &reading))
+        file->kind = FILE_UNKNOWN;
+    return file->kind;
 }

@@ -30,6 +30,7 @@ typedef enum {
     PASS_COUNTERS,
     PASS_OTHER_SIMD,
     PASS_STATS,
+    PASS_DISPATCHES,
     PASS_COUNT
 } Pass;
 

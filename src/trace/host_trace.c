@@ -24,12 +24,16 @@ Queue *host_trace_agent_queue(HostTrace *trace, Context *context, int64_t agent,
 }
 
 const LaunchShape *host_trace_shape(HostTrace *trace, const int64_t sizes[SHAPE_SIZES]) {
-    uint64_t key = hash_bytes((const char *)sizes, sizeof(LaunchShape));
+    const size_t length = SHAPE_SIZES * sizeof *sizes;
+    uint64_t key = hash_bytes((const char *)sizes, length);
     for (const LaunchShape *known; (known = intmap_get_pointer(&trace->shapes, key)); key++)
-        if (!memcmp(known, sizes, sizeof *known))
+        if (!memcmp(known, sizes, length))
             return known;
     LaunchShape *shape = arena_alloc(&trace->arena, sizeof *shape);
-    return shape && intmap_put_pointer(&trace->shapes, key, shape) ? memcpy(shape, sizes, sizeof *shape) : NULL;
+    if (!shape || !intmap_put_pointer(&trace->shapes, key, shape))
+        return NULL;
+    *shape = (LaunchShape){0};
+    return memcpy(shape, sizes, length);
 }
 
 const Text *api_of_category(Context *context, Chars category) {

@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
     int64_t grid_x, grid_y, grid_z, workgroup_x, workgroup_y, workgroup_z;
     int64_t vgprs, agprs, sgprs, lds_bytes, scratch_bytes;
+    int64_t kernel_id, graph, node;
+    const Text *build, *label; /* set once the run is read; the second names the grid, and the node of a graph */
 } LaunchShape;
 
 typedef struct {
@@ -67,7 +69,7 @@ typedef struct {
                .dispatch = MISSING, \
                .call = NO_CALL})
 
-enum { SHAPE_SIZES = sizeof(LaunchShape) / sizeof(int64_t) };
+enum { SHAPE_SIZES = offsetof(LaunchShape, build) / sizeof(int64_t) };
 
 /* These give NULL if memory ran out. */
 
@@ -82,6 +84,10 @@ const Text *api_of_category(Context *context, Chars category);
 
 static inline bool host_trace_add_call(HostTrace *trace, HostCall call) {
     return trace->calls.count < NO_CALL && vec_push(&trace->calls, call);
+}
+
+static inline bool is_launch(const Command *command) {
+    return command->kind == COMMAND_KERNEL && command->shape;
 }
 
 static inline bool is_marker(const HostCall *call) {

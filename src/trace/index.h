@@ -7,6 +7,9 @@
 
 enum { NO_WORKGROUP = -1 };
 
+/* A hardware queue is 4 times the micro-engine, plus the pipe. */
+enum { QUEUE_COUNT = 8, NO_QUEUE = QUEUE_COUNT };
+
 /* A wave starts or ends. */
 typedef struct {
     int64_t time;
@@ -15,6 +18,7 @@ typedef struct {
     uint16_t se;
     int8_t workgroup; /* or NO_WORKGROUP */
     bool is_start;
+    uint32_t queue; /* that launched it; or NO_QUEUE */
 } OccupancyRow;
 
 typedef struct {
@@ -24,10 +28,22 @@ typedef struct {
     int64_t code_object, address;
 } KernelEntry;
 
+/* One engine's record of a dispatch. */
 typedef struct {
-    int64_t kernel_id;
+    int64_t time; /* or MISSING */
+    uint32_t kernel_id, queue;
+    int se;
     Resources resources;
 } DispatchEvent;
+
+/* An engine that was traced, whether or not a wave ran on it. */
+typedef struct {
+    int se;
+    bool is_cut;    /* its trace is empty or unreadable, or ends early */
+    bool lost_data; /* in the middle of its trace */
+} TracedEngine;
+
+typedef VEC(TracedEngine) TracedEngines;
 
 /* An engine lost some data. */
 typedef struct {
@@ -41,6 +57,8 @@ typedef struct {
     VEC(KernelEntry) kernels;
     VEC(DispatchEvent) dispatches;
     VEC(Loss) losses;
+    TracedEngines engines;    /* one may come several times, or only in `rows` */
+    int64_t undetailed_waves; /* ran where instructions are traced, and left none */
     bool present;
     bool is_coarse; /* times are rounded down to a multiple of 8 */
 } Occupancy;
@@ -50,6 +68,7 @@ static inline void occupancy_clear(Occupancy *occupancy) {
     vec_free(&occupancy->kernels);
     vec_free(&occupancy->dispatches);
     vec_free(&occupancy->losses);
+    vec_free(&occupancy->engines);
     *occupancy = (Occupancy){0};
 }
 

@@ -60,13 +60,16 @@ static bool narrow(Funcmaps *maps, int64_t code_object, const Text *symbol) {
 }
 
 /* The code has only functions that were traced, so the nearest label may be another kernel's. */
-static bool covers(const CodeFunction *function, int64_t address) {
-    return function->last_address >= address || address - function->address <= PRELOAD_PROLOGUE_BYTES;
+const CodeFunction *function_entered_at(const Code *code, CodeAddress entry) {
+    const CodeFunction *function = code_function_at(code, entry.code_object, entry.address);
+    bool covers = function && (function->last_address >= entry.address ||
+                               entry.address - function->address <= PRELOAD_PROLOGUE_BYTES);
+    return covers ? function : NULL;
 }
 
 static bool find_symbol(Trace *trace, const KernelEntry *entry, const Text **symbol, const Reading *reading) {
-    const CodeFunction *function = code_function_at(&trace->code, entry->code_object, entry->address);
-    if (function && covers(function, entry->address))
+    const CodeFunction *function = function_entered_at(&trace->code, (CodeAddress){entry->code_object, entry->address});
+    if (function)
         *symbol = function->symbol;
     return *symbol ||
            trace->source->functions->find_symbol(trace->source, entry->code_object, entry->address, symbol, reading);
@@ -155,7 +158,8 @@ Kernel *kernel_resolve(Trace *trace, const KernelEntry *entry, const Reading *re
     }
     *kernel = (Kernel){.symbol = entry ? entry->symbol : NULL,
                        .code_object = entry ? entry->code_object : MISSING,
-                       .dispatched = UNKNOWN_RESOURCES};
+                       .dispatched = UNKNOWN_RESOURCES,
+                       .entry = {entry ? entry->code_object : MISSING, entry ? entry->address : MISSING}};
     trace->kernels.items[trace->kernels.count++] = kernel;
     if (entry && entry->code_object != MISSING && !find_symbol(trace, entry, &kernel->symbol, reading))
         return NULL;

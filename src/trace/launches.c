@@ -1,6 +1,8 @@
 #include "trace/launches.h"
 
 #include "base/sort.h"
+#include "trace/dispatch_records.h"
+#include "trace/dispatches.h"
 #include "trace/kernels.h"
 #include "trace/slots.h"
 #include "trace/wave_matching.h"
@@ -14,11 +16,12 @@ typedef struct {
     const Occupancy *occupancy;
     const Reading *reading;
     IntMap entries, kernels; /* by kernel id */
-    bool is_open;            /* the last wave has no end yet */
+    DispatchRecords records;
+    bool is_open; /* the last wave has no end yet */
 } Pairing;
 
-static const Kernel *kernel_with_id(Pairing *pairing, uint32_t id) {
-    const Kernel *kernel = intmap_get_pointer(&pairing->kernels, id);
+static Kernel *kernel_with_id(Pairing *pairing, uint32_t id) {
+    Kernel *kernel = intmap_get_pointer(&pairing->kernels, id);
     if (kernel)
         return kernel;
     const KernelEntry *entry = intmap_get_pointer(&pairing->entries, id);
@@ -83,6 +86,7 @@ static bool take_row(Pairing *pairing, const OccupancyRow *row) {
     Wave wave = wave_at(row->se, row->place, kernel_with_id(pairing, row->kernel_id));
     wave.start = row->time;
     wave.workgroup = (int32_t)row->workgroup;
+    wave.dispatch = dispatch_of_row(&pairing->records, (size_t)(row - pairing->occupancy->rows.items));
     wave.is_launched = true;
     pairing->is_open = wave.kernel && (vec_push(&pairing->trace->waves, wave) || fail_memory(pairing->reading->err));
     return pairing->is_open;
@@ -148,6 +152,25 @@ static bool add_unlaunched(Trace *trace, const LooseWaves *loose) {
     return slots_build(trace);
 }
 
+static bool add_dispatches(Pairing *pairing) {
+    Trace *trace = pairing->trace;
+    const Occupancy *occupancy = pairing->occupancy;
+    for (size_t i = 0; i < pairing->records.kernel_ids.count; i++) {
+        Dispatch dispatch = {kernel_with_id(pairing, pairing->records.kernel_ids.items[i]), .is_recorded = true};
+        if (!dispatch.kernel)
+            return false;
+        if (!vec_push(&trace->dispatches, dispatch))
+            return fail_memory(pairing->reading->err);
+    }
+    for (size_t i = occupancy->dispatches.count; i--;) {
+        Kernel *kernel = intmap_get_pointer(&pairing->kernels, occupancy->dispatches.items[i].kernel_id);
+        if (kernel)
+            kernel->dispatched = occupancy->dispatches.items[i].resources;
+    }
+    trace->undetailed_waves = occupancy->undetailed_waves;
+    return dispatches_note_engines(trace, &occupancy->engines) || fail_memory(pairing->reading->err);
+}
+
 static bool build(Pairing *pairing, LooseWaves *loose) {
     Trace *trace = pairing->trace;
     const Occupancy *occupancy = pairing->occupancy;
@@ -157,7 +180,7 @@ static bool build(Pairing *pairing, LooseWaves *loose) {
     for (size_t i = 0; i < occupancy->kernels.count; i++)
         if (!intmap_put_pointer(&pairing->entries, occupancy->kernels.items[i].id, &occupancy->kernels.items[i]))
             return fail_memory(reading->err);
-    if (!note_losses(trace, occupancy))
+    if (!note_losses(trace, occupancy) || !dispatch_records_match(&pairing->records, occupancy))
         return fail_memory(reading->err);
     if (!pair_rows(pairing))
         return false;
@@ -167,12 +190,7 @@ static bool build(Pairing *pairing, LooseWaves *loose) {
         return false;
     if (loose->count && !add_unlaunched(trace, loose))
         return fail_memory(reading->err);
-    for (size_t i = occupancy->dispatches.count; i--;) {
-        Kernel *kernel = intmap_get_pointer(&pairing->kernels, (uint64_t)occupancy->dispatches.items[i].kernel_id);
-        if (kernel)
-            kernel->dispatched = occupancy->dispatches.items[i].resources;
-    }
-    return true;
+    return add_dispatches(pairing);
 }
 
 bool launches_build(Trace *trace, const Occupancy *occupancy, const Reading *reading) {
@@ -181,6 +199,7 @@ bool launches_build(Trace *trace, const Occupancy *occupancy, const Reading *rea
     bool ok = build(&pairing, &loose);
     intmap_free(&pairing.entries);
     intmap_free(&pairing.kernels);
+    dispatch_records_free(&pairing.records);
     vec_free(&loose);
     return ok;
 }

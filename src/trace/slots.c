@@ -6,7 +6,7 @@ Place place_of_wave(const Wave *wave) {
     return place_of((uint64_t)(wave->cu == UNKNOWN_CU ? MAX_CU : wave->cu), (uint64_t)wave->simd, (uint64_t)wave->slot);
 }
 
-Wave wave_at(int se, Place place, const Kernel *kernel) {
+Wave wave_at(int se, Place place, Kernel *kernel) {
     return (Wave){.kernel = kernel,
                   .start = MISSING,
                   .stop = MISSING,

@@ -4,7 +4,7 @@
 #include "trace/trace.h"
 
 /* A wave that has only its place and its kernel so far. */
-Wave wave_at(int se, Place place, const Kernel *kernel);
+Wave wave_at(int se, Place place, Kernel *kernel);
 Place place_of_wave(const Wave *wave);
 
 /* Makes the engines' slots from the trace's waves, which must be in order of engine, place and start.

@@ -25,6 +25,8 @@ void trace_release(Trace *trace) {
     intmap_free(&trace->funcmap_owners);
     vec_free(&trace->engines);
     vec_free(&trace->kernels);
+    vec_free(&trace->dispatches);
+    vec_free(&trace->traced_engines);
     vec_free(&trace->waves);
     intmap_free(&trace->unknown_markers);
     intmap_free(&trace->region_entries);

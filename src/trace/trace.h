@@ -19,6 +19,11 @@ typedef struct {
     bool is_plain; /* it needs no payload, no clock correction and no diagnostic */
 } Meaning;
 
+/* Each may be MISSING. */
+typedef struct {
+    int64_t code_object, address;
+} CodeAddress;
+
 typedef struct {
     const Text *symbol, *name; /* NULL if unknown */
     int64_t code_object;       /* or MISSING */
@@ -28,12 +33,24 @@ typedef struct {
     Resources dispatched; /* by the first dispatch event */
     bool borrows_funcmap;
     bool is_ambiguous; /* several code objects have it */
+    CodeAddress entry; /* where its waves begin */
+
+    /* Known once the trace has its dispatches. */
+    const CodeFunction *function; /* or NULL */
+    const Text *build;            /* a label for its instructions; NULL if they are not known */
+    size_t object;                /* which of the capture's code objects holds it, from 1; or 0 */
 } Kernel;
+
+/* One launch of a kernel. */
+typedef struct {
+    const Kernel *kernel;
+    bool is_recorded; /* otherwise it is all the waves of its build that no record claims */
+} Dispatch;
 
 typedef struct {
     const Text *domain, *kernel_name;
     const Text *label; /* "SE0/CU1/SIMD2/W3#0"; made on demand */
-    const Kernel *kernel;
+    Kernel *kernel;
     int64_t start, stop; /* each may be MISSING */
     int64_t records;     /* known once its engine is surveyed */
     int64_t key;         /* unique in its capture, and the same whatever is asked */
@@ -41,6 +58,7 @@ typedef struct {
     uint32_t number;              /* from 0, unique in this Trace */
     WaveId id;                    /* NO_WAVE_ID unless its instructions were traced */
     int32_t workgroup;            /* its number on the compute unit, as recorded; or NO_WORKGROUP */
+    uint32_t dispatch;            /* its position in Trace.dispatches, from 1; 0 until it is known */
     bool is_launched, is_retired; /* the trace has its start; its end */
     bool is_traced;               /* it has an id, and its instructions are not absent */
 } Wave;
@@ -95,6 +113,12 @@ typedef struct {
     Kernel *unknown_kernel;
     bool has_records, has_packed_clock;
     IntMap unknown_markers, region_entries; /* funcmap entries that we made up */
+
+    /* Whole once `has_dispatches`. */
+    VEC(Dispatch) dispatches;     /* in the order of their launch */
+    TracedEngines traced_engines; /* by rising se */
+    int64_t undetailed_waves;     /* see Occupancy */
+    bool has_dispatches;
 
     VEC(Engine) engines; /* by rising se */
     VEC(Wave) waves;     /* all but those known only from their records */

@@ -190,7 +190,7 @@ class SourceStacks(CommandTest):
         self.assertEqual(
             self.sqttlua("-e", "capture:stacks():total(), capture:code():sum 'hits'", empty).stdout, "0\tnil\n"
         )
-        self.assertIn("libsqttinstrumentpass", self.refusal("folded", self.trace, "--by=markers"))
+        self.assertIn("libsqtt-marker.so", self.refusal("folded", self.trace, "--by=markers"))
 
     def test_v2_has_no_stall(self):
         old = write_trace(self.folder / "old", WAVES, CODE, layout="V2")

@@ -7,7 +7,7 @@ import { byId } from "./elements.js";
 /** @typedef {{columns: {name: string, delta?: boolean}[], blob: string, count: number}} PackedColumns */
 /** @typedef {Record<string, Float64Array>} Columns A missing cell is NaN. */
 /** @typedef {{id: string, title: string, kind: string, blob?: string, absence?: string}} View */
-/** @typedef {{name: string, views: View[]}} Domain */
+/** @typedef {{name: string, domain: string, dispatch?: number, views: View[]}} Domain One dispatch of it. */
 /** @typedef {{domains: Domain[], views: View[], sources: string[], omission?: string}} Index */
 /** @typedef {{index: Index, view: View, domain?: Domain}} Context A view of the whole capture has no domain. */
 /** @typedef {{nodes: (Node | false | undefined)[], onShown?: () => void}} Content */

@@ -40,10 +40,15 @@ export async function dispatchView(context) {
   /** @type {Result} */
   const result = await unpackJson(context.view.blob);
   const timeline = new Timeline("dispatches", ({ row }) => row && hosted?.grid.choose(row));
-  const names = new Set(context.index.domains.map(({ name }) => name));
+  // A row of the host's numbers its dispatch in another way, and leads to the first of its domain.
   /** @type {(row: Row, column: string) => Row | undefined} */
-  const linkOf = (row, column) =>
-    column === "domain" && names.has(row.domain) ? { ...place.inDomain(row.domain), view: "summary" } : undefined;
+  function linkOf(row, column) {
+    if (column !== "domain") return undefined;
+    const own = context.index.domains.find(
+      ({ domain, dispatch }) => domain === row.domain && (!("elapsed_cycles" in row) || dispatch === row.dispatch),
+    );
+    return own && { ...place.inDomain(own.name), view: "summary" };
+  }
   /** @type {(row: Row) => void} */
   function onSelect(row) {
     timeline.show(sceneOf(hosted?.rows ?? [], row));

@@ -35,5 +35,7 @@ bool trace_csv_list_processes(const SideFile *file, HostProcesses *processes, co
 bool trace_csv_read(const HostTraces *traces, const SideFile *file, const Reading *reading);
 
 /* rocpd, the SQLite database of rocprofv3. It is opened read-only, and its schema is not trusted. */
+/* Fails, saying what it is, if it is an intact database of another program. */
+bool rocpd_recognise(const SideFile *file, const Reading *reading);
 bool rocpd_list_processes(const SideFile *file, HostProcesses *processes, const Reading *reading);
 bool rocpd_read(const HostTraces *traces, const SideFile *file, const Reading *reading);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/mounts.h"
+#include "source/foreign_file.h"
 
 /* A view can be written to run for ever, so the work allowed is in proportion to the file. */
 enum { STEPS_PER_CHECK = 10000, FREE_CHECKS = 5000, BYTES_PER_CHECK = 100, MAX_VALUE_BYTES = 64 << 20 };
@@ -147,6 +148,39 @@ static Chars chars_at(sqlite3_stmt *row, int column) {
     return text ? (Chars){text, text + sqlite3_column_bytes(row, column)} : chars_of_string("(unknown)");
 }
 
+enum { HAS_ROCPD = 1, HAS_RPD = 2, HAS_NSIGHT = 4 };
+
+static bool take_signs(Database *database, sqlite3_stmt *row, void *signs) {
+    Chars name = chars_at(row, 0);
+    (void)database;
+    if (chars_are(name, "kernels") || chars_start_with(name, "rocpd_info_"))
+        *(unsigned *)signs |= HAS_ROCPD;
+    else if (chars_are(name, "rocpd_op"))
+        *(unsigned *)signs |= HAS_RPD;
+    else if (chars_start_with(name, "CUPTI_"))
+        *(unsigned *)signs |= HAS_NSIGHT;
+    return true;
+}
+
+bool rocpd_recognise(const SideFile *file, const Reading *reading) {
+    static const char *const columns[] = {"name", NULL};
+    static const View view = {"sqlite_master", columns, 1, "SELECT * FROM own", take_signs, false};
+    Database database;
+    unsigned signs = 0;
+    bool is_read = open_database(&database, file, reading) && read_view(&database, &view, &signs);
+    sqlite3_close(database.handle);
+    if (!is_read)
+        return is_damage(reading->err);
+    if (signs & HAS_ROCPD)
+        return true;
+    const char *what = "is no rocpd database, since it has no table of kernels";
+    if (signs & HAS_RPD)
+        what = "is a database of rocmProfileData (rpd), which is not read";
+    else if (signs & HAS_NSIGHT)
+        what = "is a database of Nsight Systems, which is not read";
+    return fail(reading->err, SQTT_ERROR_FORMAT, "%s: this %s; " GIVE_KERNEL_TRACE, file->path, what);
+}
+
 static bool take_process(Database *database, sqlite3_stmt *row, void *processes) {
     HostProcess process = {intern_chars(database->reading->context, chars_at(row, 0)), integer_at(row, 1)};
     return process.guid && vec_push((HostProcesses *)processes, process);
@@ -194,7 +228,8 @@ static Command read_command(const Database *database, sqlite3_stmt *row, Command
 static const char *const KERNEL_COLUMNS[] = {
     SHARED_NAMES, "agent_abs_index|agent_absolute_index", "queue_id", "dispatch_id",
     "grid_x", "grid_y", "grid_z", "workgroup_x", "workgroup_y", "workgroup_z",
-    "vgpr_count|arch_vgpr_count", "accum_vgpr_count", "sgpr_count", "lds_size|lds_block_size", "scratch_size", NULL};
+    "vgpr_count|arch_vgpr_count", "accum_vgpr_count", "sgpr_count", "lds_size|lds_block_size", "scratch_size",
+    "kernel_id", "graph_exec_id", "graph_node_id", NULL};
 // clang-format on
 
 static bool take_kernel(Database *database, sqlite3_stmt *row, void *traces) {

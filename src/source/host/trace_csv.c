@@ -46,6 +46,9 @@ static const char *const KERNEL_COLUMNS[] = {SHARED_NAMES("Kernel_Name"),
                                              "SGPR_Count",
                                              "LDS_Block_Size|Group_Segment_Size",
                                              "Scratch_Size|Private_Segment_Size",
+                                             "Kernel_Id",
+                                             "Graph_Exec_Id",
+                                             "Graph_Node_Id",
                                              NULL};
 
 static bool add_kernel(HostTrace *trace, Csv *csv) {

@@ -10,11 +10,12 @@ RawCache *raw_cache_new(const Discovery *found, Decoding *decoding, const RawSet
                         decoding,
                         *settings,
                         new_array(RawEngine, found->raw_files.count),
+                        new_array(RawEngine, found->raw_files.count),
                         new_array(ObjectCode, found->objects.count),
                         .objdump = {.program = settings->objdump}};
     for (size_t i = 0; cache->objects && i < found->objects.count; i++)
         cache->objects[i].file = &found->objects.items[i];
-    if (cache->engines && cache->objects)
+    if (cache->engines && cache->skimmed && cache->objects)
         return cache;
     raw_cache_free(cache);
     return NULL;
@@ -23,6 +24,7 @@ RawCache *raw_cache_new(const Discovery *found, Decoding *decoding, const RawSet
 /* The largest files are taken first, so that no core is left alone with one at the end. */
 typedef struct {
     RawCache *cache;
+    RawEngine *engines; /* the cache's `engines` or `skimmed` */
     VEC(Keyed) files;
     atomic_size_t *taken;
 } Batch;
@@ -35,7 +37,8 @@ static void decode_files(const void *shared, size_t job, void *result, void *scr
     for (size_t next; (next = (*batch->taken)++) < batch->files.count;) {
         size_t number = batch->files.items[next].index;
         const RawFile *file = &cache->found->raw_files.items[number];
-        engine_decode(&cache->engines[number], file->mount, file->path, file->se, &cache->decoding->store,
+        batch->engines[number].only_launches = batch->engines == cache->skimmed;
+        engine_decode(&batch->engines[number], file->mount, file->path, file->se, &cache->decoding->store,
                       cache->decoding->context);
     }
 }
@@ -56,7 +59,7 @@ static bool settle_batch(const Batch *batch, sqtt_error *err) {
     bool ok = true;
     for (size_t i = 0; i < batch->files.count; i++) {
         Keyed file = batch->files.items[i];
-        RawEngine *engine = &batch->cache->engines[file.index];
+        RawEngine *engine = &batch->engines[file.index];
         context_progress(batch->cache->decoding->context, batch->cache->found->raw_files.items[file.index].path,
                          (int64_t)~file.key);
         if (!engine->has_failed || (engine->error && is_damage(engine->error)))
@@ -68,20 +71,29 @@ static bool settle_batch(const Batch *batch, sqtt_error *err) {
     return ok;
 }
 
-bool raw_cache_decode(RawCache *cache, const FoundFolder *const *folders, size_t count, sqtt_error *err) {
+static bool decode_into(RawCache *cache, RawEngine *engines, const FoundFolder *const *folders, size_t count,
+                        sqtt_error *err) {
     atomic_size_t taken = 0;
-    Batch batch = {cache, .taken = &taken};
+    Batch batch = {cache, engines, .taken = &taken};
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         for (size_t k = folders[i]->first_raw; ok && k < folders[i]->first_raw + folders[i]->raw_count; k++) {
             const RawFile *file = &cache->found->raw_files.items[k];
-            if (!cache->engines[k].is_decoded)
+            if (!engines[k].is_decoded)
                 ok = vec_push(&batch.files, (Keyed){~(uint64_t)max_i64(file_size(file->mount, file->path), 0), k});
         }
     }
     ok = ((ok && (!batch.files.count || run_batch(&batch))) || fail_memory(err)) && settle_batch(&batch, err);
     vec_free(&batch.files);
     return ok;
+}
+
+bool raw_cache_decode(RawCache *cache, const FoundFolder *const *folders, size_t count, sqtt_error *err) {
+    return decode_into(cache, cache->engines, folders, count, err);
+}
+
+bool raw_cache_skim(RawCache *cache, const FoundFolder *folder, sqtt_error *err) {
+    return decode_into(cache, cache->skimmed, &folder, 1, err);
 }
 
 bool raw_cache_has(const RawCache *cache, const FoundFolder *folder) {
@@ -91,8 +103,10 @@ bool raw_cache_has(const RawCache *cache, const FoundFolder *folder) {
 void raw_cache_clear(RawCache *cache) {
     if (!cache)
         return;
-    for (size_t i = 0; cache->engines && i < cache->found->raw_files.count; i++)
+    for (size_t i = 0; cache->engines && cache->skimmed && i < cache->found->raw_files.count; i++) {
         engine_free(&cache->engines[i]);
+        engine_free(&cache->skimmed[i]);
+    }
     for (size_t i = 0; cache->objects && i < cache->found->objects.count; i++)
         object_code_free(&cache->objects[i]);
     mnemonics_free(&cache->mnemonics);
@@ -102,6 +116,7 @@ void raw_cache_free(RawCache *cache) {
     raw_cache_clear(cache);
     if (cache) {
         free(cache->engines);
+        free(cache->skimmed);
         free(cache->objects);
     }
     free(cache);

@@ -11,7 +11,11 @@ struct RawCache {
     Decoding *decoding;
     RawSettings settings;
     RawEngine *engines;  /* one for each of found->raw_files */
+    RawEngine *skimmed;  /* likewise, with only their launches */
     ObjectCode *objects; /* one for each of found->objects */
     Mnemonics mnemonics;
     Objdump objdump;
 };
+
+/* Like raw_cache_decode, into `skimmed`. */
+bool raw_cache_skim(RawCache *cache, const FoundFolder *folder, sqtt_error *err);

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "source/raw/tokens.h"
 
-enum { HEADER_BYTES = 8, GFX1250_VERSION = 5 };
+enum { HEADER_BYTES = 8, BLOCK_BYTES = 32, GFX1250_VERSION = 5 };
 
 Location locate_address(const Loads *loads, uint64_t address) {
     Location best = {0, (int64_t)address};
@@ -53,12 +53,23 @@ bool is_raw_trace(const Mount *mount, const char *path, sqtt_error *cause) {
     return ok;
 }
 
+static bool has_only_zeros(Recorder *recorder) {
+    int64_t offset = HEADER_BYTES;
+    for (const uint8_t *at; (at = recorder_bytes(recorder, offset, 1)) && !*at;)
+        offset++;
+    return offset == recorder->size;
+}
+
 static bool decode(Recorder *recorder) {
     uint64_t header;
     if (!read_header(recorder, &header) || !recorder_start(recorder))
         return false;
     recorder->engine->generation = generation_of(header);
+    /* Only the header of gfx9 is no part of what the hardware wrote. */
+    recorder->engine->is_ragged =
+        recorder->size % BLOCK_BYTES != (recorder->engine->generation == 9 ? HEADER_BYTES : 0);
     (recorder->engine->generation == 9 ? decode_gfx9 : decode_rdna)(recorder, header);
+    recorder->engine->has_only_zeros = !recorder->engine->launch_count && has_only_zeros(recorder);
     return recorder_finish(recorder);
 }
 

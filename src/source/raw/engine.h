@@ -41,6 +41,8 @@ typedef struct {
 enum { LDS_UNIT = 512, CDNA4_LDS_UNIT = 1280 };
 
 typedef struct {
+    int64_t time;
+    uint32_t queue;
     LocationId entry;
     int64_t vgprs, sgprs, lds_units, workgroup_size;
 } RawDispatch;
@@ -48,7 +50,8 @@ typedef struct {
 /* A zeroed one is not decoded yet. */
 typedef struct {
     bool is_decoded, has_failed;
-    sqtt_error *error; /* why it failed; NULL if memory ran out */
+    bool only_launches; /* asked for before decoding: no rows, records or counters are kept */
+    sqtt_error *error;  /* why it failed; NULL if memory ran out */
     int generation;
     int lds_unit;           /* in bytes; 0 if the header does not say which GPU it is */
     bool has_mute_barriers; /* s_barrier_wait may leave no token */
@@ -66,6 +69,15 @@ typedef struct {
     Pieces occupancy; /* OccupancyRow, with a LocationId for its kernel */
     Pieces records, counters, other_simd;
     int counter_banks;
+
+    int64_t launch_count, first_launch; /* the second is a cycle */
+    int64_t undetailed_waves;           /* see Occupancy */
+
+    /* What shows whether it is whole. On gfx9 a profiler flushes its queue before it begins, and again at the end. */
+    bool has_only_zeros; /* after its header */
+    bool is_ragged;      /* its size is no multiple of the hardware's */
+    bool is_opened;      /* a flush comes before any dispatch or launch */
+    bool is_closed;      /* one comes after them all */
 
     VEC(int64_t) losses; /* their cycles */
     int64_t skipped_tokens, first_skipped_at;

@@ -91,7 +91,7 @@ static void take_start(Decoder *decoder, uint64_t word) {
             begin_wave(decoder, place, entry);
     }
     if (!*resident_at(decoder, place))
-        record_launch(decoder->recorder, decoder->core.clock, place, true, entry, (int)bits(word, 29, 31));
+        record_start(decoder->recorder, decoder->core.clock, place, entry, (int)bits(word, 29, 31), bits(word, 16, 18));
     *resident_at(decoder, place) = entry + 1;
 }
 
@@ -109,10 +109,10 @@ static void take_end(Decoder *decoder, uint64_t word) {
     }
     LocationId *resident = resident_at(decoder, place);
     if (*resident) {
-        record_launch(recorder, decoder->core.clock, place, false, *resident - 1, NO_WORKGROUP);
+        record_end(recorder, decoder->core.clock, place, *resident - 1);
     } else if (!recorder->engine->losses.count) { /* the wave is older than the trace */
-        record_launch(recorder, 0, place, true, NOWHERE, NO_WORKGROUP);
-        record_launch(recorder, 0, place, false, NOWHERE, NO_WORKGROUP);
+        record_start(recorder, 0, place, NOWHERE, NO_WORKGROUP, NO_QUEUE);
+        record_end(recorder, 0, place, NOWHERE);
     }
     *resident = 0;
 }
@@ -155,10 +155,13 @@ static void take_write(Decoder *decoder, uint64_t word) {
 }
 
 static void take_compute_write(Decoder *decoder, uint64_t word) {
+    enum { EVENT_REGISTER = 0x7F, FLUSH = 7 };
     uint32_t queue = bits(word, 5, 7) ^ 4, number = bits(word, 9, 15), value = bits(word, 16, 47);
     write_compute_register(&decoder->registers, queue, number, value);
     if (!number && value & 1)
-        record_dispatch(&decoder->registers, decoder->recorder, queue);
+        record_dispatch(&decoder->registers, decoder->recorder, decoder->core.clock, queue);
+    else if (number == EVENT_REGISTER && value == FLUSH)
+        record_flush(decoder->recorder);
 }
 
 /* The samples of one moment come one compute unit after another. */

@@ -214,15 +214,21 @@ static bool infer_loads(Inference *inference) {
     return ok;
 }
 
-bool resolve_locations(RawSource *self, const Code *stated, const Reading *reading) {
-    const RawSettings *settings = &self->cache->settings;
+bool locate_by_markers(RawSource *self) {
     for (UsedEngine *engine = self->engines.items; engine < self->engines.items + self->engines.count; engine++) {
         const RawEngine *decoded = engine->decoded;
         if (!(engine->locations = new_array(Location, decoded->locations.count)))
-            return fail_memory(reading->err);
+            return false;
         memcpy(engine->locations, decoded->locations.items, decoded->locations.count * sizeof(Location));
         apply_loads(engine, &decoded->early_loads);
     }
+    return true;
+}
+
+bool resolve_locations(RawSource *self, const Code *stated, const Reading *reading) {
+    const RawSettings *settings = &self->cache->settings;
+    if (!locate_by_markers(self))
+        return fail_memory(reading->err);
     Inference inference = {self, stated, .reading = reading};
     bool ok = true;
     for (size_t i = 0; ok && i < settings->load_address_count; i++) {

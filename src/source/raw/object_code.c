@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "format/elf_file.h"
+#include "trace/builds.h"
 
 typedef VEC(Stretch) Stretches;
 
@@ -127,10 +128,13 @@ static bool list_words(Stretch *stretch, const char *bytes, const Mnemonics *mne
     return ok;
 }
 
+static Elf_Data *bytes_of_stretch(const ElfFile *file, const Stretch *stretch) {
+    return elf_getdata_rawchunk(file->elf, (int64_t)stretch->file_offset, stretch->end - stretch->start, ELF_T_BYTE);
+}
+
 static bool read_stretch(const ElfFile *file, const char *path, Stretch *stretch, const Mnemonics *mnemonics,
                          Context *context, sqtt_error *err) {
-    Elf_Data *data =
-        elf_getdata_rawchunk(file->elf, (int64_t)stretch->file_offset, stretch->end - stretch->start, ELF_T_BYTE);
+    Elf_Data *data = bytes_of_stretch(file, stretch);
     if (!data)
         return fail_damaged(err, path);
     const char *name = stretch->string_table ? elf_strptr(file->elf, stretch->string_table, stretch->name) : NULL;
@@ -148,6 +152,19 @@ bool object_code_list(const ObjectCode *object, Stretch *stretch, const Mnemonic
     bool ok = elf_file_open(&file, object->file->mount, object->file->path, err) &&
               read_stretch(&file, object->file->path, stretch, mnemonics, context, err);
     return stretch->is_listed = elf_file_close(&file, ok, err);
+}
+
+bool object_code_digest(const ObjectCode *object, Stretch *stretch, sqtt_error *err) {
+    ElfFile file;
+    if (stretch->is_digested)
+        return true;
+    bool ok = elf_file_open(&file, object->file->mount, object->file->path, err);
+    Elf_Data *data = ok ? bytes_of_stretch(&file, stretch) : NULL;
+    if (data)
+        stretch->digest = digest_add(0, data->d_buf, data->d_size);
+    else if (ok)
+        ok = fail_damaged(err, object->file->path);
+    return stretch->is_digested = elf_file_close(&file, ok, err);
 }
 
 void object_code_free(ObjectCode *object) {

@@ -19,7 +19,8 @@ typedef struct {
     size_t string_table, name; /* where its symbol is; the first is 0 if it has none */
     const Text *symbol;        /* once it is listed */
     VEC(ObjectInstruction) instructions;
-    bool is_listed, has_sources, is_disassembled;
+    uint32_t digest; /* of its bytes */
+    bool is_listed, has_sources, is_disassembled, is_digested;
 } Stretch;
 
 /* It is ready once `file` is set. */
@@ -38,6 +39,8 @@ Stretch *object_code_find(const ObjectCode *object, uint64_t address);
 Architectures object_code_architectures(const ObjectCode *object, int generation);
 bool object_code_list(const ObjectCode *object, Stretch *stretch, const Mnemonics *mnemonics, Context *context,
                       sqtt_error *err);
+/* Sets its `digest`, the first time. */
+bool object_code_digest(const ObjectCode *object, Stretch *stretch, sqtt_error *err);
 void object_code_free(ObjectCode *object);
 
 /* The position of the first instruction at or after the address. */

@@ -15,6 +15,9 @@ TraceSource *raw_source_new(const FoundFolder *folder, RawCache *cache);
 /* Decodes the tokens of these domains on all cores. Damage is left for their sources to report. */
 bool raw_cache_decode(RawCache *cache, const FoundFolder *const *folders, size_t count, sqtt_error *err);
 bool raw_cache_has(const RawCache *cache, const FoundFolder *folder);
+/* Only the launches, into a zeroed `launches`, for a domain whose waves come from its folder. */
+bool raw_read_launches(const FoundFolder *folder, RawCache *cache, const Code *code, Occupancy *launches,
+                       const Reading *reading);
 /* Along with the spool, when no source is left. These two accept NULL. */
 void raw_cache_clear(RawCache *cache);
 void raw_cache_free(RawCache *cache);

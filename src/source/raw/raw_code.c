@@ -3,38 +3,19 @@
 #include <stdio.h>
 
 #include "source/folder/code_file.h"
+#include "source/process_objects.h"
 #include "source/raw/load_addresses.h"
 
-/* Ids belong to a process, whose files begin alike: <prefix>_<gfx>_code_object_id_<id>.out. */
-static bool is_of_process(const FoundObject *object, const RawFile *trace) {
-    const char *name = path_base_name(object->path), *stem = strstr(name, "code_object_id_");
-    if (object->is_named || !stem || !trace->prefix)
-        return true;
-    const char *separator = stem > name ? memrchr(name, '_', (size_t)(stem - 1 - name)) : NULL;
-    return !separator || chars_are((Chars){name, separator}, trace->prefix);
-}
-
-static bool share_a_folder(const char *a, const char *b) {
-    size_t length = (size_t)(path_base_name(a) - a);
-    return length == (size_t)(path_base_name(b) - b) && !memcmp(a, b, length);
-}
-
-/* Those beside the trace come first, since two hosts can have one process id. One whose name has no id is number 1. */
-static bool list_process_objects(RawSource *self) {
-    const Discovery *found = self->cache->found;
-    const RawFile *trace = self->engines.items[0].file;
-    ObjectGroup group = self->folder->group == NO_OBJECTS ? (ObjectGroup){0} : found->groups.items[self->folder->group];
-    for (int is_beside = 2; is_beside--;) {
-        for (size_t i = group.first; i < group.first + group.count; i++) {
-            const FoundObject *file = &found->objects.items[i];
-            OwnObject object = {&self->cache->objects[i], file->id == MISSING && group.count == 1 ? 1 : file->id};
-            if (object.id != MISSING && share_a_folder(file->path, trace->path) == is_beside &&
-                is_of_process(file, trace) && !object_with_id(self, object.id) &&
-                !vec_push(&self->process_objects, object))
-                return false;
-        }
+static bool take_process_objects(RawSource *self) {
+    ObjectNumbers numbers = {0};
+    bool ok = list_process_objects(self->cache->found, self->folder, &numbers);
+    for (size_t i = 0; ok && i < numbers.count; i++) {
+        ObjectCode *code = &self->cache->objects[numbers.items[i]];
+        OwnObject object = {code, object_id_among(code->file, &numbers)};
+        ok = object.id == MISSING || object_with_id(self, object.id) || vec_push(&self->process_objects, object);
     }
-    return true;
+    vec_free(&numbers);
+    return ok;
 }
 
 /* Its totals are another decoder's. That of rocprofv2 has no addresses, and is of no use. */
@@ -94,7 +75,7 @@ static bool load_used_objects(RawSource *self, const Reading *reading) {
 bool find_code(RawSource *self, Code *code, const Reading *reading) {
     bool lacks_some = false;
     self->listing = (CodeListing){&self->cache->mnemonics, .generation = self->generation};
-    if (!list_process_objects(self))
+    if (!take_process_objects(self))
         return fail_memory(reading->err);
     if ((!has_load_markers(self) && !read_stated_code(self, code, reading)) ||
         !resolve_locations(self, code, reading) || !load_used_objects(self, reading) ||

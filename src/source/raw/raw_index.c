@@ -1,131 +1,13 @@
 #include "source/raw/raw_index.h"
 
-#include "base/hash.h"
 #include "source/folder/manifest.h"
 #include "source/raw/raw_code.h"
+#include "source/raw/raw_launches.h"
 #include "trace/opcodes.h"
-
-/* A file that cannot be read is a warning as long as another can: each is one engine's, and stands alone. */
-static bool use_engines(RawSource *self, const Reading *reading) {
-    const FoundFolder *folder = self->folder;
-    const sqtt_error *failure = NULL;
-    if (!folder->raw_count)
-        return fail(reading->err, SQTT_ERROR_NO_DATA, "%s: --from-raw needs its .att files, and none is beside it",
-                    folder->path);
-    if (!raw_cache_decode(self->cache, &folder, 1, reading->err))
-        return false;
-    for (size_t i = folder->first_raw; i < folder->first_raw + folder->raw_count; i++) {
-        UsedEngine engine = {&self->cache->found->raw_files.items[i], .decoded = &self->cache->engines[i]};
-        if (engine.decoded->has_failed) {
-            failure = failure ? failure : engine.decoded->error;
-            tally_add(reading->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", engine.decoded->error->message);
-        } else if (self->generation && engine.decoded->generation != self->generation) {
-            tally_add(reading->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s: it is of gfx%d, and the other engines of gfx%d",
-                      engine.file->path, engine.decoded->generation, self->generation);
-        } else if (vec_push(&self->engines, engine)) {
-            self->generation = engine.decoded->generation;
-        } else {
-            return fail_memory(reading->err);
-        }
-    }
-    self->lacks_engines = self->engines.count < folder->raw_count;
-    if (failure && !self->engines.count && !reading->keep_going) {
-        *reading->err = *failure;
-        return false;
-    }
-    return true;
-}
 
 bool raw_read_code(TraceSource *source, Code *code, const Reading *reading) {
     RawSource *self = (RawSource *)source;
     return use_engines(self, reading) && (!self->engines.count || find_code(self, code, reading));
-}
-
-typedef struct {
-    RawSource *self;
-    const Code *code;
-    Occupancy *launches;
-    const Reading *reading;
-    IntMap kernel_ids; /* by location */
-    Buffer piece;
-} Indexing;
-
-static KernelEntry describe_kernel(const Indexing *indexing, Location location) {
-    const CodeFunction *function = code_function_at(indexing->code, MISSING, location.address);
-    KernelEntry kernel = {(uint32_t)indexing->launches->kernels.count + 1, NULL,
-                          intern_format(indexing->reading->context, "%lld / 0x%llx", (long long)location.code_object,
-                                        (unsigned long long)location.address),
-                          location.code_object ? location.code_object : MISSING, location.address};
-    if (!location.code_object && function && location.address <= function->last_address)
-        kernel.symbol = function->symbol;
-    return kernel;
-}
-
-/* 0 stands for the unknown kernel. False if memory ran out. */
-static bool find_kernel(Indexing *indexing, const UsedEngine *engine, uint32_t *id) {
-    Location location = engine->locations[*id];
-    uint64_t key = hash_pair((uint64_t)location.code_object, (uint64_t)location.address);
-    if (*id == NOWHERE || (*id = (uint32_t)intmap_get(&indexing->kernel_ids, key)))
-        return true;
-    KernelEntry kernel = describe_kernel(indexing, location);
-    *id = kernel.id;
-    return kernel.address_label && vec_push(&indexing->launches->kernels, kernel) &&
-           intmap_put(&indexing->kernel_ids, key, kernel.id);
-}
-
-static bool add_launches(Indexing *indexing, const UsedEngine *engine) {
-    const Pieces *pieces = &engine->decoded->occupancy;
-    sqtt_error *err = indexing->reading->err;
-    for (size_t i = 0; i < pieces->count; i++) {
-        const OccupancyRow *rows =
-            spool_get(&indexing->self->cache->decoding->store, pieces->items[i], &indexing->piece, err);
-        if (!rows)
-            return false;
-        for (size_t k = 0; k < pieces->items[i].size / sizeof *rows; k++)
-            if (!vec_push(&indexing->launches->rows, rows[k]) ||
-                !find_kernel(indexing, engine, &vec_last(&indexing->launches->rows)->kernel_id))
-                return fail_memory(err);
-    }
-    return true;
-}
-
-/* The header of a trace from 2025 does not tell an MI350, which counts LDS in larger units, from the others. */
-static int64_t lds_bytes_of(const RawSource *self, const RawEngine *engine, int64_t units) {
-    const Text *architecture = self->used_objects.contents.architecture;
-    int64_t unit = engine->lds_unit;
-    if (architecture)
-        unit = architectures_named(architecture->bytes) == 1U << CDNA4 ? CDNA4_LDS_UNIT : LDS_UNIT;
-    return unit || !units ? units * unit : MISSING;
-}
-
-static bool add_dispatches(Indexing *indexing, const UsedEngine *engine) {
-    for (size_t i = 0; i < engine->decoded->dispatches.count; i++) {
-        RawDispatch dispatch = engine->decoded->dispatches.items[i];
-        Resources resources = {dispatch.vgprs,
-                               MISSING,
-                               dispatch.sgprs,
-                               lds_bytes_of(indexing->self, engine->decoded, dispatch.lds_units),
-                               dispatch.workgroup_size,
-                               MISSING,
-                               MISSING};
-        if (!find_kernel(indexing, engine, &dispatch.entry) ||
-            !vec_push(&indexing->launches->dispatches, (DispatchEvent){dispatch.entry, resources}))
-            return false;
-    }
-    return true;
-}
-
-static void report_damage(const UsedEngine *engine, Tally *tally) {
-    const RawEngine *decoded = engine->decoded;
-    const char *path = engine->file->path;
-    if (decoded->losses.count)
-        tally_add_many(tally, DIAGNOSTIC_PACKET_LOSS, (int64_t)decoded->losses.count, "%s", path);
-    if (decoded->skipped_tokens)
-        tally_add_many(tally, DIAGNOSTIC_DAMAGED_TRACE, decoded->skipped_tokens, "%s: at byte %lld", path,
-                       (long long)decoded->first_skipped_at);
-    if (decoded->stopped_at != MISSING)
-        tally_add(tally, DIAGNOSTIC_DAMAGED_TRACE, "%s: everything from byte %lld on", path,
-                  (long long)decoded->stopped_at);
 }
 
 static bool add_contents(RawSource *self, const UsedEngine *engine, TraceIndex *index) {
@@ -146,21 +28,6 @@ static bool add_contents(RawSource *self, const UsedEngine *engine, TraceIndex *
     index->realtime.frequency = decoded->frequency ? decoded->frequency : index->realtime.frequency;
     return (!decoded->records.count || vec_push(&index->records, (ListedRecords){se, false})) &&
            (!decoded->other_simd.count || vec_push(&index->other_simd_engines, se));
-}
-
-static bool add_engine(Indexing *indexing, const UsedEngine *engine, TraceIndex *index) {
-    int se = engine->file->se;
-    if (!add_launches(indexing, engine))
-        return false;
-    bool ok = add_dispatches(indexing, engine) && add_contents(indexing->self, engine, index);
-    if (ok && engine_is_damaged(engine->decoded)) {
-        report_damage(engine, indexing->reading->tally);
-        index->is_incomplete = true;
-        ok = vec_push(&indexing->launches->losses, (Loss){se, MISSING});
-        for (size_t i = 0; ok && i < engine->decoded->losses.count; i++)
-            ok = vec_push(&indexing->launches->losses, (Loss){se, engine->decoded->losses.items[i]});
-    }
-    return ok || fail_memory(indexing->reading->err);
 }
 
 static bool add_name(TraceIndex *index, const Text *name) {
@@ -220,14 +87,13 @@ bool raw_index(TraceSource *source, TraceIndex *index, Code *code, Occupancy *la
         return fail_memory(reading->err);
     if (!self->engines.count)
         return true;
-    launches->present = true;
-    Indexing indexing = {self, code, launches, .reading = reading};
-    bool ok = true;
-    for (size_t i = 0; ok && i < self->engines.count; i++)
-        ok = add_engine(&indexing, &self->engines.items[i], index);
-    intmap_free(&indexing.kernel_ids);
-    buffer_free(&indexing.piece);
+    if (!list_launches(self, code, launches, reading))
+        return false;
+    index->is_incomplete |= launches->losses.count > 0;
+    for (size_t i = 0; i < self->engines.count; i++)
+        if (!add_contents(self, &self->engines.items[i], index))
+            return fail_memory(reading->err);
     realtime_finish(&index->realtime, self->engines.items[0].file->path, reading->tally);
-    return ok && name_counters(self, index, reading) &&
+    return name_counters(self, index, reading) &&
            (name_only_kernel(self, launches, reading->context) || fail_memory(reading->err));
 }

@@ -34,6 +34,7 @@ typedef struct {
     int generation;
     VEC(UsedEngine) engines; /* by rising se */
     VEC(WavePlace) waves;    /* by id */
+    bool only_launches;      /* are wanted of it */
     bool lacks_engines;
     bool has_tied_objects; /* several fit an entry point, and the user was told */
 

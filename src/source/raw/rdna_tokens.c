@@ -74,7 +74,7 @@ static void save_context(Decoder *decoder, Place place) {
         rdna_interrupt(decoder->recorder, wave, decoder->clock);
     if (resident) {
         decoder->saved[position_of(place)] = resident;
-        record_launch(decoder->recorder, decoder->clock, place, false, resident - 1, NO_WORKGROUP);
+        record_end(decoder->recorder, decoder->clock, place, resident - 1);
     }
 }
 
@@ -89,7 +89,7 @@ static void restore_context(Decoder *decoder, Place place, int workgroup) {
     LocationId *saved = &decoder->saved[position_of(place)], entry = *saved ? *saved - 1 : NOWHERE;
     *saved = 0;
     decoder->residents[position_of(place)] = entry + 1;
-    record_launch(decoder->recorder, decoder->clock, place, true, entry, workgroup);
+    record_start(decoder->recorder, decoder->clock, place, entry, workgroup, NO_QUEUE);
 }
 
 static void take_start(Decoder *decoder, uint64_t word, bool is_long) {
@@ -107,11 +107,12 @@ static void take_start(Decoder *decoder, uint64_t word, bool is_long) {
     if (code >= FIRST_SWITCH && code <= LAST_SWITCH)
         return;
     LocationId *resident = &decoder->residents[position_of(place)];
-    LocationId entry = entry_point(&decoder->registers, recorder, is_new ? bits(word, 20, 22) : bits(word, 21, 23));
+    uint32_t queue = is_new ? bits(word, 20, 22) : bits(word, 21, 23);
+    LocationId entry = entry_point(&decoder->registers, recorder, queue);
     if (*resident && recorder->engine->losses.count && decoder->generation > 10) /* its end was lost */
-        record_launch(recorder, decoder->clock - 1, place, false, NOWHERE, NO_WORKGROUP);
+        record_end(recorder, decoder->clock - 1, place, NOWHERE);
     *resident = entry + 1;
-    record_launch(recorder, decoder->clock, place, true, entry, workgroup);
+    record_start(recorder, decoder->clock, place, entry, workgroup, queue);
     if (is_traced(decoder, place))
         begin_wave(decoder, place, entry);
 }
@@ -124,8 +125,8 @@ static void take_end(Decoder *decoder, uint64_t word) {
     if (wave)
         rdna_finish(decoder->recorder, wave, decoder->clock);
     if (!*resident) /* the wave is older than the trace */
-        record_launch(decoder->recorder, 0, place, true, NOWHERE, NO_WORKGROUP);
-    record_launch(decoder->recorder, decoder->clock, place, false, *resident ? *resident - 1 : NOWHERE, NO_WORKGROUP);
+        record_start(decoder->recorder, 0, place, NOWHERE, NO_WORKGROUP, NO_QUEUE);
+    record_end(decoder->recorder, decoder->clock, place, *resident ? *resident - 1 : NOWHERE);
     *resident = 0;
 }
 
@@ -243,7 +244,7 @@ static __attribute__((noinline)) void take_rare_token(Decoder *decoder, Token to
         break;
     case TOKEN_LAUNCH:
         if (bits(word, 18, 20) == DISPATCH)
-            record_dispatch(&decoder->registers, decoder->recorder, bits(word, 14, 16));
+            record_dispatch(&decoder->registers, decoder->recorder, decoder->clock, bits(word, 14, 16));
         break;
     default:
         break;

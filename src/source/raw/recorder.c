@@ -48,6 +48,8 @@ static void flush(Recorder *recorder, Series *series) {
 }
 
 void record_item(Recorder *recorder, Series *series, const void *item, size_t size) {
+    if (recorder->engine->only_launches && series != &recorder->occupancy)
+        return;
     buffer_add(&series->pending, item, size);
     if (series->pending.length >= PIECE_BYTES)
         flush(recorder, series);
@@ -64,9 +66,24 @@ LocationId record_location(Recorder *recorder, Location location) {
     return recorder->has_failed ? NOWHERE : (LocationId)id;
 }
 
-void record_launch(Recorder *recorder, int64_t time, Place place, bool is_start, LocationId entry, int workgroup) {
-    OccupancyRow row = {max_i64(time, 0), place, entry, (uint16_t)recorder->se, (int8_t)workgroup, is_start};
+void record_start(Recorder *recorder, int64_t time, Place place, LocationId entry, int workgroup, uint32_t queue) {
+    RawEngine *engine = recorder->engine;
+    OccupancyRow row = {max_i64(time, 0), place, entry, (uint16_t)recorder->se, (int8_t)workgroup, true, queue};
     record_item(recorder, &recorder->occupancy, &row, sizeof row);
+    if (!engine->launch_count++)
+        engine->first_launch = time;
+    engine->is_closed = false;
+}
+
+void record_end(Recorder *recorder, int64_t time, Place place, LocationId entry) {
+    OccupancyRow row = {max_i64(time, 0), place, entry, (uint16_t)recorder->se, NO_WORKGROUP, false, NO_QUEUE};
+    record_item(recorder, &recorder->occupancy, &row, sizeof row);
+}
+
+void record_flush(Recorder *recorder) {
+    RawEngine *engine = recorder->engine;
+    engine->is_closed = engine->dispatches.count || engine->launch_count;
+    engine->is_opened |= !engine->is_closed;
 }
 
 void record_clock_pair(Recorder *recorder, int64_t cycle, int64_t ticks) {
@@ -114,6 +131,8 @@ static void write_rows(Recorder *recorder, OpenWave *wave, const Row *end) {
     Buffer *pending = &wave->words.pending;
     size_t count = (size_t)(end - wave->rows);
     wave->facts.row_count += count;
+    if (recorder->engine->only_launches)
+        return;
     /* A wave that is not over will fill a piece, and growing by steps would copy it again and again. */
     bool begins_piece = end < wave->next && !pending->length;
     size_t rows = begins_piece ? COUNT_OF(wave->space) : count;
@@ -154,12 +173,12 @@ void deliver_wave(Recorder *recorder, OpenWave *wave) {
     for (const Row *row = wave->rows; !facts->has_ended && row < wave->next; row++)
         facts->end = max_i64(facts->end, row->end + 4);
     write_rows(recorder, wave, wave->next);
-    if (facts->row_count)
-        buffer_add(&wave->words.pending, &(RowWord){.wide = 0}, sizeof(RowWord));
-    flush(recorder, &wave->words);
     wave->next = wave->rows;
-    if (!facts->row_count)
+    engine->undetailed_waves += !facts->row_count && facts->has_ended;
+    if (!facts->row_count || engine->only_launches)
         return;
+    buffer_add(&wave->words.pending, &(RowWord){.wide = 0}, sizeof(RowWord));
+    flush(recorder, &wave->words);
     note_reached(recorder, wave);
     facts->first_piece = engine->row_pieces.count;
     facts->piece_count = wave->words.pieces.count;

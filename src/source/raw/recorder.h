@@ -60,7 +60,9 @@ const uint8_t *recorder_bytes(Recorder *recorder, int64_t offset, int64_t least)
 
 LocationId record_location(Recorder *recorder, Location location);
 void record_item(Recorder *recorder, Series *series, const void *item, size_t size);
-void record_launch(Recorder *recorder, int64_t time, Place place, bool is_start, LocationId entry, int workgroup);
+void record_start(Recorder *recorder, int64_t time, Place place, LocationId entry, int workgroup, uint32_t queue);
+void record_end(Recorder *recorder, int64_t time, Place place, LocationId entry);
+void record_flush(Recorder *recorder);
 void record_clock_pair(Recorder *recorder, int64_t cycle, int64_t ticks);
 
 void open_wave(Recorder *recorder, OpenWave *wave, Place place, int64_t begin, LocationId entry);

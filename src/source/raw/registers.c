@@ -79,20 +79,21 @@ LocationId entry_point(Registers *registers, Recorder *recorder, uint32_t queue)
     return location_of_address(registers, recorder, joined(program[0], bits(program[1], 0, 7)) << 8);
 }
 
-void record_dispatch(Registers *registers, Recorder *recorder, uint32_t queue) {
+void record_dispatch(Registers *registers, Recorder *recorder, int64_t cycle, uint32_t queue) {
     enum { RDNA_SGPRS = 128 };
     const uint32_t *compute = registers->compute;
     RawEngine *engine = recorder->engine;
-    RawDispatch dispatch = {entry_point(registers, recorder, queue), 8 * bits(compute[RESOURCES_A], 0, 5) + 8,
+    RawDispatch dispatch = {max_i64(cycle, 0),
+                            queue,
+                            entry_point(registers, recorder, queue),
+                            8 * bits(compute[RESOURCES_A], 0, 5) + 8,
                             engine->generation == 9 ? 16 * bits(compute[RESOURCES_A], 7, 9) + 16 : RDNA_SGPRS,
                             bits(compute[RESOURCES_B], 15, 23),
                             workgroup_size_of(compute[WORKGROUP_X], compute[WORKGROUP_Y], compute[WORKGROUP_Z])};
-    if (!intmap_get(&registers->dispatched, dispatch.entry))
-        recorder_check(recorder, intmap_put(&registers->dispatched, dispatch.entry, 1) &&
-                                     vec_push(&engine->dispatches, dispatch));
+    recorder_check(recorder, vec_push(&engine->dispatches, dispatch));
+    engine->is_closed = false;
 }
 
 void registers_free(Registers *registers) {
-    intmap_free(&registers->dispatched);
     vec_free(&registers->loads);
 }

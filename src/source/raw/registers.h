@@ -3,15 +3,13 @@
 
 #include "source/raw/recorder.h"
 
-/* A queue is 4 times the micro-engine, plus the pipe. */
-enum { QUEUE_COUNT = 8, CODE_CHANNEL = 0xC342, CLOCK_CHANNEL = 0xC343, GREETING = 0x434F5200 };
+enum { CODE_CHANNEL = 0xC342, CLOCK_CHANNEL = 0xC343, GREETING = 0x434F5200 };
 enum { FIELD_COUNT = 16, LAST_DISPATCH_REGISTER = 0x13, CACHED_ADDRESSES = 64 };
 
 /* A zeroed one is ready. */
 typedef struct {
     uint32_t compute[LAST_DISPATCH_REGISTER + 1];
     uint32_t program[QUEUE_COUNT][2];
-    IntMap dispatched; /* by entry point */
 
     uint32_t fields[QUEUE_COUNT][FIELD_COUNT];
     uint32_t awaited_field;
@@ -30,7 +28,7 @@ typedef struct {
 void write_compute_register(Registers *registers, uint32_t queue, uint32_t number, uint32_t value);
 void write_code_channel(Registers *registers, Recorder *recorder, uint32_t queue, uint32_t word);
 void write_clock_channel(Registers *registers, Recorder *recorder, int64_t cycle, uint32_t word);
-void record_dispatch(Registers *registers, Recorder *recorder, uint32_t queue);
+void record_dispatch(Registers *registers, Recorder *recorder, int64_t cycle, uint32_t queue);
 
 LocationId location_of_address(Registers *registers, Recorder *recorder, uint64_t address);
 /* Where the waves of that queue start. */
