@@ -246,7 +246,7 @@ return {
     local lines, notes = source_lines(capture, code), capture:instruction_gaps()
     if #lines == 0 then
       notes[#notes + 1] = #code:where { source = { missing = false } } > 0
-          and "The copies of the source files are not in the capture; `hotspots --group source` has the cost of \z
+          and "The source files are not in the capture, or are withheld; `hotspots --group source` has the cost of \z
             each line."
         or "There are no source lines: compile with -g or -gline-tables-only."
     end

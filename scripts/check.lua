@@ -131,7 +131,7 @@ end
 
 ---@param capture sqtt.Capture
 ---@param options table
----@return sqtt.Result
+---@return sqtt.Result, sqtt.Table files
 local function examine(capture, options)
   local findings, coverage, totals = {}, {}, {}
   ---@param domain string?
@@ -188,7 +188,7 @@ local function examine(capture, options)
         { "domain", "launched", "traced", "traced_share", "observed_cus", "engines", "traced_cus" }
       ),
       dispatches = links,
-      files = files:collect(),
+      files = files:select("path", "kind", "bytes", "run", "domain"):collect(),
       totals = sqtt.table(totals, { "domain", "file", "hits", "latency", "stall", "idle" }),
     },
     summary = {
@@ -202,7 +202,8 @@ local function examine(capture, options)
         layout 3.1, only the raw files record a loss of packets.",
     },
     failed = faults[1] and "data is lost or contradictory: " .. table.concat(faults, ", "),
-  }
+  },
+    files
 end
 
 ---@param result sqtt.Result
@@ -257,9 +258,9 @@ return {
     if options.extract then
       return require "check.extract"(capture, options, out)
     end
-    local result = examine(capture, options)
+    local result, files = examine(capture, options)
     if options.archive then
-      require "check.archive"(options.archive, result, result.tables.files)
+      require "check.archive"(options.archive, result, files)
     end
     result.text = text_of(result)
     return result

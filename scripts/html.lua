@@ -35,7 +35,7 @@ local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-
 local function views_of_domain(page, capture, budget)
   local store = page.store
   local summary, flames = views.of_stacks(store, capture, page.sample_graphs, capture.options.regions ~= nil)
-  local data, left_out, spent = workspace_of(capture, store, budget, page.options.source)
+  local data, left_out, spent = workspace_of(capture, store, budget)
   page.budget, page.left_out = page.budget - spent, page.left_out + left_out
   local trace =
     { id = "trace", title = "Trace", kind = "trace", absence = NO_WAVES, blob = data and store:put_json(data) }
@@ -91,7 +91,7 @@ local function fill(store, capture, options)
     index.domains[i] = { name = own.title, domain = own.domain, dispatch = own.dispatch, views = own_views }
   end
   index.views = views_of_capture(page, capture, names[1] ~= nil)
-  if options.source and names[1] then
+  if names[1] then
     index.sources = capture:view({ domain = names }):sources():group({ by = "path" }):values()
   end
   if left_out > 0 then
@@ -139,7 +139,7 @@ return {
       sqtt.fail("html needs a Capture, not a " .. sqtt.type(capture))
     end
     write_page(out, options.title, function(store)
-      return fill(store, capture, options)
+      return fill(store, options.source and capture or capture:view { no_source = true }, options)
     end)
   end,
 }

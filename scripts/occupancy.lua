@@ -6,10 +6,11 @@ local NEAR_PEAK = 0.9
 
 ---@param steps sqtt.Table
 ---@param launches sqtt.Table
----@param key "se"|"kernel"
+---@param key "se"|"dispatch"
+---@param stays sqtt.Table `domain`, the key, and the `start` and `stop` of each dispatch there.
 ---@return sqtt.Table
-local function shape_of(steps, launches, key)
-  local keys = { "domain", "dispatch", key }
+local function shape_of(steps, launches, key, stays)
+  local keys = { "domain", key }
   local totals = steps:group {
     by = keys,
     peak = { "max", "waves" },
@@ -18,24 +19,24 @@ local function shape_of(steps, launches, key)
     stop = { "max", "time" },
   }
   local full, last = {}, {}
-  local peaks = totals:select("domain", "dispatch", key, "peak")
-  for _, domain, dispatch, name, time, waves, duration, peak in
-    steps:join(peaks, keys):each("domain", "dispatch", key, "time", "waves", "duration", "peak")
+  for _, domain, name, time, waves, duration, peak in
+    steps:join(totals:select("domain", key, "peak"), keys):each("domain", key, "time", "waves", "duration", "peak")
   do
     if waves >= NEAR_PEAK * peak then
-      if domain ~= last.domain or dispatch ~= last.dispatch or name ~= last[key] then
-        last = { domain = domain, dispatch = dispatch, [key] = name, first = time }
+      if domain ~= last.domain or name ~= last[key] then
+        last = { domain = domain, [key] = name, first = time }
         table.insert(full, last)
       end
       last.last = time + duration
     end
   end
   return totals
-    :join(sqtt.table(full, { "domain", "dispatch", key, "first", "last" }), keys)
+    :join(sqtt.table(full, { "domain", key, "first", "last" }), keys)
     :join(launches:group { by = keys, launched = "count" }, keys)
+    :join(stays:group { by = keys, busy = { "union", "start", "stop" } }, keys)
     :derive({
       mean = function(row)
-        return row.stop > row.start and row.wave_cycles / (row.stop - row.start) or nil
+        return (row.busy or 0) > 0 and row.wave_cycles / row.busy or nil
       end,
       span = function(row)
         return row.stop - row.start
@@ -47,7 +48,7 @@ local function shape_of(steps, launches, key)
         return row.stop - row.last
       end,
     })
-    :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail", "dispatch")
+    :select("domain", key, "launched", "peak", "mean", "span", "ramp", "tail")
 end
 
 ---@param capture sqtt.Capture
@@ -94,23 +95,39 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "Resident waves of each dispatch, on each shader engine and on all, and what limits them",
-  description = "mean is weighted by time. ramp is the cycles until 90% of the peak, and tail those after the last \z
-    such time.\n" .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
+  summary = "Resident waves on each shader engine and of each dispatch, and what limits them",
+  description = "mean is over the time in which a dispatch ran. ramp is the cycles until 90% of the peak, and tail \z
+    those after the last such time.\n" .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
   uses = { "table" },
   options = { architecture = limits.ARCHITECTURE },
   run = function(capture, options)
     local launches =
       capture:waves():where({ launched = true }):select("domain", "dispatch", "se", "kernel", "start", "stop"):collect()
-    local steps = {}
-    for _, key in ipairs { "se", "kernel" } do
-      steps[key] = capture
-        :occupancy({ per = key, per_dispatch = true })
-        :select("domain", "dispatch", key, "time", "waves", "duration", "wave_cycles")
-        :collect()
+    local function stays_of(steps, ...)
+      return steps:group { by = { "domain", "dispatch", ... }, start = { "min", "time" }, stop = { "max", "time" } }
     end
-    local rows = shape_of(steps.se, launches, "se")
-    local dispatches = capture:kernel_times():select("domain", "dispatch", "build", "shape", "agent")
+    local on_engines = stays_of(capture:occupancy { per = "se", per_dispatch = true }, "se")
+    local rows = shape_of(capture:occupancy({ per = "se" }):collect(), launches, "se", on_engines)
+    local steps = capture:occupancy({ per = "kernel", per_dispatch = true }):collect()
+    local dispatches = shape_of(steps, launches, "dispatch", stays_of(steps))
+      :join(
+        capture:kernel_times():select("domain", "dispatch", "kernel", "build", "shape", "agent"),
+        { "domain", "dispatch" }
+      )
+      :select(
+        "domain",
+        "kernel",
+        "launched",
+        "peak",
+        "mean",
+        "span",
+        "ramp",
+        "tail",
+        "dispatch",
+        "build",
+        "shape",
+        "agent"
+      )
     local kernels, notes = limits.of_kernels(capture, options.architecture)
     local domains = capture:domains():select("domain", "launched", "engines", "clock_ghz"):collect()
     local unretired, early =
@@ -141,7 +158,7 @@ return {
     return {
       rows = rows,
       tables = {
-        kernels = shape_of(steps.kernel, launches, "kernel"):join(dispatches, { "domain", "dispatch" }),
+        kernels = dispatches,
         limits = kernels,
       },
       summary = { launched = domains:sum "launched" or sqtt.json.null, peak = rows:max "peak" or sqtt.json.null },

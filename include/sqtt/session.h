@@ -59,6 +59,9 @@ SQTT_API sqtt_rows *sqtt_result_rows(sqtt_result *result, const char *table, sqt
 /* What the command would write with that --format, such as "text", "json", or "svg" for the plot. A report such as svg
  * or html has a format of its own, and gives that for any. Ended by a NUL, and valid until the next call of this. */
 SQTT_API const char *sqtt_result_write(sqtt_result *result, const char *format, size_t *length, sqtt_error *err);
+/* What the command does with -o, and with --format unless `format` is NULL: the file appears whole or not at all, and
+ * never replaces an input. A report depends on where it is written, so it runs again. */
+SQTT_API bool sqtt_result_save(sqtt_result *result, const char *path, const char *format, sqtt_error *err);
 
 SQTT_END_DECLARATIONS
 

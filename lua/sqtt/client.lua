@@ -4,6 +4,7 @@ local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local options = require "sqtt.options"
 local report = require "sqtt.report"
+local run = require "sqtt.run"
 local runtime = require "sqtt.runtime"
 local search = require "sqtt.search"
 local sqtt = require "sqtt"
@@ -15,6 +16,8 @@ local client = {}
 ---@field result? sqtt.Result
 ---@field tables table<string, sqtt.Table>
 ---@field layout sqtt.internal.Layout
+---@field has_own_formats boolean Besides those of tables.
+---@field run_again fun(more: table) With these options too, and writing as the command does.
 
 client.messages = Session.take_standard_library()
 search.install()
@@ -150,34 +153,41 @@ local function prepare_search(given)
   end
 end
 
----@param script sqtt.internal.Script
----@param input_of fun(declaration: sqtt.Report?, list: sqtt.internal.Option[], values: table): any
+---@param capture sqtt.Capture?
 ---@param given string[]
----@return any returned, sqtt.internal.Layout
-local function run_script(script, input_of, given)
-  local list = options.of()
-  local globals = Session.environment {
-    capture = function()
-      return input_of(nil, list, parse(given, list))
-    end,
-  }
-  globals.arg = { [0] = script.path or script.name }
-  local returned = search.compile(script, globals)()
-  local declaration = report.is_declaration(returned) and returned or nil
-  list = declaration and report.options_of(script, declaration) or list
-  local chosen = parse(given, list)
-  local common = options.shared_values(list, chosen, "run")
-  if common.output or common.per_input then
-    arguments.refuse "only the command takes --output and --per-input"
+---@param words string[]
+---@param more table Options that the caller cannot give.
+---@return sqtt.internal.Request
+local function request_of(capture, given, words, more)
+  local request = { capture = capture }
+  function request.parse(list)
+    local values = parse(given, list)
+    local common = options.shared_values(list, values, "run")
+    if common.output or common.per_input then
+      arguments.refuse "only the command takes --output and --per-input"
+    end
+    local all = parse({ more.format and "format=" .. more.format }, list)
+    return { values = runtime.merged(values, all, { output = more.output }), inputs = words, rest = {} }
   end
-  session.strict = common.strict
-  if declaration then
-    local values = options.with_defaults(list, chosen)
-    values.format = values.format or not (declaration.options or {}).format and "json" or nil
-    values.output, globals.capture = declaration.writes_files and "-" or nil, input_of(declaration, list, chosen)
-    returned = declaration.run(globals.capture, values, session.out)
-  end
-  return returned, options.shared_values(list, chosen, "table")
+  return request
+end
+
+---@param name string
+---@param given string[]
+---@param request sqtt.internal.Request
+---@return sqtt.internal.Script
+local function execute(name, given, request)
+  prepare_search(given)
+  local script = search.report(name) or core.unknown("report", name, search.names())
+  search.neighbours = script.path and (script.path:match "^(.*)/" or ".")
+  session.captures = { request.capture }
+  local _ <close> = session
+  session:direct_output(nil)
+  run.script(session, script, request)
+  session:commit()
+  -- The captures that it opened may be collected before the messages are asked for.
+  client.warn()
+  return script
 end
 
 ---@param capture sqtt.Capture?
@@ -187,24 +197,19 @@ end
 ---@return sqtt.internal.Outcome
 function client.run(capture, name, _, given, words)
   local _ <close> = core.plain_locale()
-  prepare_search(given)
-  local script = search.report(name) or core.unknown("report", name, search.names())
-  search.neighbours = script.path and (script.path:match "^(.*)/" or ".")
-  session.captures, runtime.run.said = { capture }, {}
-  session:direct_output(nil, true)
-  local returned, layout = run_script(script, function(declaration, list, values)
-    if not capture then
-      return Session.open_for(declaration or {}, list, { inputs = words, rest = words, values = values })
-    end
-    local narrower = Session.open_options(list, values)
-    local view = next(narrower) and capture:view(narrower) or capture
-    return declaration and declaration.inputs == "separate" and { view } or view
-  end, given)
-  session:commit()
-  -- The captures that it opened may be collected before the messages are asked for.
-  client.warn()
-  local result = returned ~= nil and not io.type(returned) and report.arranged_result(script, returned, layout) or nil
-  return { script = script, result = result, layout = layout, tables = result and tables_of(result) or {} }
+  local request, outcome, value = request_of(capture, given, words, {}), {}, nil
+  function request.keep(returned, layout, declaration)
+    value, outcome.layout = returned, layout
+    outcome.has_own_formats = ((declaration or {}).options or {}).format ~= nil
+  end
+  runtime.run.said = {}
+  outcome.script = execute(name, given, request)
+  outcome.result = value ~= nil and report.arranged_result(outcome.script, value, outcome.layout) or nil
+  outcome.tables = outcome.result and tables_of(outcome.result) or {}
+  function outcome.run_again(more)
+    execute(name, given, request_of(capture, given, words, more))
+  end
+  return outcome
 end
 
 ---@param outcome sqtt.internal.Outcome
@@ -234,12 +239,23 @@ end
 ---@param outcome sqtt.internal.Outcome
 ---@param format string
 function client.write(outcome, format)
-  if outcome.result and not outcome.result.written then
-    session:direct_output(nil, true)
-    local layout = { format = parse({ "format=" .. format }, options.of()).format, top = outcome.layout.top }
-    report.write(outcome.script, outcome.result, session.out, layout)
-    session.output:commit()
+  if not outcome.result or outcome.result.written then
+    return
+  elseif outcome.has_own_formats and not report.is_table_format(format) then
+    return outcome.run_again { format = format }
   end
+  local _ <close> = session
+  session:direct_output(nil)
+  local layout = { format = parse({ "format=" .. format }, options.of()).format, top = outcome.layout.top }
+  report.write(outcome.script, outcome.result, session.out, layout)
+  session.output:commit()
+end
+
+---@param outcome sqtt.internal.Outcome
+---@param path string
+---@param format string?
+function client.save(outcome, path, format)
+  outcome.run_again { output = path == "-" and "./-" or path, format = format }
 end
 
 return client

@@ -41,6 +41,25 @@ function inputs.add_capture(capture)
   end
 end
 
+---Adds each file under the capture's `source_dir` that its code may name.
+---@param capture sqtt.Capture
+function inputs.add_sources(capture)
+  local folders = capture.options.source_dir
+  local has_code, paths = pcall(function()
+    return capture:source_paths():group({ by = "path" }):values()
+  end)
+  if not has_code and (core.error_facts(paths) or {}).kind ~= "no-data" then
+    error(paths, 0)
+  end
+  for _, path in ipairs(has_code and paths or {}) do
+    for start in ("/" .. path):gmatch "()/" do
+      for _, folder in ipairs(type(folders) == "table" and folders or { folders }) do
+        inputs.add(folder .. "/" .. path:sub(start --[[@as integer]]))
+      end
+    end
+  end
+end
+
 ---Makes Lua's own ways to read a file count too.
 function inputs.watch_standard_library()
   for _, place in ipairs { { io, "open" }, { io, "lines" }, { io, "input" }, { _G, "loadfile" }, { _G, "dofile" } } do

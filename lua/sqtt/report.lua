@@ -54,6 +54,12 @@ function report.options_of(script, declaration)
   end)
 end
 
+---@param format string
+---@return boolean
+function report.is_table_format(format)
+  return FORMATS[format] or search.format(format) ~= nil
+end
+
 ---@param path string?
 ---@return string
 function report.format_of_path(path)

@@ -101,9 +101,23 @@ end
 ---@param target string
 ---@return boolean
 function runtime.view(target)
-  local quoted = "'" .. target:gsub("^%-", "./-"):gsub("'", [['\'']]) .. "'"
+  local function quoted(text)
+    return "'" .. text:gsub("'", [['\'']]) .. "'"
+  end
+  -- An empty or relative element of PATH would lead into the current folder.
+  local folders = (":" .. (os.getenv "PATH" or "")):gsub(":([^:]*)", function(folder)
+    return folder:find "^/" and folder .. ":" or ""
+  end)
   local viewer = os.getenv "BROWSER" and '"$BROWSER"' or "xdg-open"
-  local opened = os.execute(("command -v %s >/dev/null && { %s %s >/dev/null 2>&1 & }"):format(viewer, viewer, quoted))
+  local command = "PATH=%s; command -v %s >/dev/null && { %s %s >/dev/null 2>&1 & }"
+  local opened = os.execute(
+    command:format(
+      quoted(folders ~= "" and folders:sub(1, -2) or "/usr/bin:/bin"),
+      viewer,
+      viewer,
+      quoted((target:gsub("^%-", "./-")))
+    )
+  )
   if not opened then
     runtime.note("found no viewer ($BROWSER or xdg-open); open " .. target .. " yourself")
   end

@@ -1,4 +1,5 @@
 -- How long each build and shape took, from its dispatches. docs/reference/figures.md has the definitions.
+local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 
 local builds = { UNKNOWN_KERNEL = "[unknown kernel]" }
@@ -45,6 +46,7 @@ local LACKS_SOME = "Some inputs or dispatches could not be read, and are left ou
 ---@class builds.List
 ---@field [integer] builds.Build The longest first.
 ---@field lacks_some boolean Dispatches are missing altogether.
+---@field empty_domain? string The first that was traced, and has no wave and no record of its dispatch.
 ---@field dispatch_counts table<string, integer> By domain.
 
 ---@generic T
@@ -120,6 +122,18 @@ function builds.dispatches(capture)
 end
 
 ---@param capture sqtt.Capture
+---@param list builds.List
+---@return string?
+local function find_empty_domain(capture, list)
+  for _, domain in capture:domains():where({ thread_trace = true }):each "domain" do
+    if not list.dispatch_counts[domain] then
+      return domain
+    end
+  end
+  return nil
+end
+
+---@param capture sqtt.Capture
 ---@return builds.List
 function builds.of(capture)
   local dispatches, by_key, order = builds.dispatches(capture), {}, {}
@@ -139,6 +153,7 @@ function builds.of(capture)
   for _, build in ipairs(list) do
     settle(build)
   end
+  list.empty_domain = list[1] and not filters_waves(capture.options) and find_empty_domain(capture, list) or nil
   table.sort(list, function(a, b)
     return (a.cycles or -1) > (b.cycles or -1) or a.cycles == b.cycles and order[a] < order[b]
   end)

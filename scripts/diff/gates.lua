@@ -97,10 +97,26 @@ local function doubt_about(comparison, side, rests_on)
     return "the trace " .. side .. " lost data, or a file of it is empty, unreadable or cut short"
   elseif rests_on.time and (total.is_partial or not total.cycles) then
     return "the elapsed time " .. side .. " is partial or not known"
+  elseif rests_on.time and list.empty_domain then
+    return ("%s, %s, has no wave to time (--kernel or --domain can leave it out)"):format(list.empty_domain, side)
   elseif rests_on.time and total.is_uncertain then
     return "the elapsed time " .. side .. " is uncertain"
   elseif rests_on.items and (own.partial or own.lacks_charges) then
     return "the figures " .. side .. " are partial"
+  end
+  return nil
+end
+
+---A time is that of the slowest engine, and a file that is gone leaves no other sign.
+---@param own diff.Times
+---@return string?
+local function doubt_about_engines(own)
+  for _, pair in ipairs(own.pairs) do
+    local old, new = (pair.before or {}).typical or {}, (pair.after or {}).typical or {}
+    if old.launched and new.launched and new.launched < old.launched and new.traced_engines < old.traced_engines then
+      local text = "%d engines were traced before and %d after, so the slowest may be missing; --se chooses the same"
+      return text:format(old.traced_engines, new.traced_engines)
+    end
   end
   return nil
 end
@@ -115,6 +131,7 @@ local function find_doubts(comparison, rests_on, allows_unpaired)
     local doubt = doubt_about(comparison, side, rests_on)
     doubts[#doubts + 1] = doubt and doubt .. ", so no gate can pass"
   end
+  doubts[#doubts + 1] = rests_on.time and not doubts[1] and doubt_about_engines(comparison.plan.times) or nil
   if unpaired[1] and not allows_unpaired then
     local more = unpaired[2] and (", and %d more are unpaired"):format(#unpaired - 1) or ""
     local text = "%s is only in the %s input%s; --allow-unpaired accepts that"

@@ -125,7 +125,8 @@ end
 function times.table(own)
   local rows = {}
   for i, pair in ipairs(own.pairs) do
-    local row = times.change(pair.key, pair.before and pair.before.cycles, pair.after and pair.after.cycles) --[[@as table]]
+    ---@type table
+    local row = times.change(pair.key, pair.before and pair.before.cycles, pair.after and pair.after.cycles)
     row.kernel, row.paired_by = pair.key, pair.rule
     for _, side in ipairs { "before", "after" } do
       local build = pair[side] or {}

@@ -106,9 +106,8 @@ end
 ---@param capture sqtt.Capture Of one domain.
 ---@param store html.Store
 ---@param budget integer Of instructions and marker records.
----@param with_source boolean
 ---@return table? data, integer left_out, integer spent
-return function(capture, store, budget, with_source)
+return function(capture, store, budget)
   local waves = capture:waves():select("kernel", "instructions", table.unpack(WAVE)):collect()
   local code = capture:code():collect()
   if #waves:where { start = { missing = false } } == 0 then
@@ -149,7 +148,7 @@ return function(capture, store, budget, with_source)
     code = with_samples(capture, code):select("line", "text", "opcode", "class", "hits", "cycles", "stall", "samples"),
     is_partial = code:is_partial "cycles",
     reference = reference_of(code),
-    sources = with_source and capture:sources():select("path", "number", "text") or sqtt.table({}, { "path" }),
+    sources = capture:sources():select("path", "number", "text"),
     longest = longest,
     detailed = ids,
     detail = detail_of(capture, store, left_out > 0 and { wave_id = ids[1] and ids or -1 } or {}, cause),

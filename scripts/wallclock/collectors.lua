@@ -28,7 +28,8 @@ end
 ---@param family string?
 ---@return wallclock.Collectors?
 local function search(family)
-  for folder in ((os.getenv "PATH" or "") .. FURTHER_FOLDERS):gmatch "[^:]+" do
+  -- They run as root, so none is taken from the current folder.
+  for folder in (":" .. (os.getenv "PATH" or "") .. FURTHER_FOLDERS):gmatch ":(/[^:]*)" do
     for _, pair in ipairs(PAIRS) do
       local on, off = folder .. "/" .. pair.on, folder .. "/" .. pair.off
       local are_there = sqtt.path_kind(on) == "file" and sqtt.path_kind(off) == "file"

@@ -70,6 +70,15 @@ sqtt_rows *sqtt_result_rows(sqtt_result *result, const char *table, sqtt_error *
     return rows_from_call(result->session, (Call){"table", .object = &result->object, .texts = {table}}, err);
 }
 
+bool sqtt_result_save(sqtt_result *result, const char *path, const char *format, sqtt_error *err) {
+    sqtt_session *session = result->session;
+    session_lock(session);
+    bool ok = session_call(session, (Call){"save", .object = &result->object, .texts = {path, format}}, err);
+    buffer_free(&session->output);
+    session_unlock(session);
+    return ok;
+}
+
 const char *sqtt_result_write(sqtt_result *result, const char *format, size_t *length, sqtt_error *err) {
     sqtt_session *session = result->session;
     session_lock(session);

@@ -18,8 +18,9 @@
 struct Mount {
     Mount *older;
     char *archive, *real_archive;
-    char name[24]; /* of its folder */
+    char *location; /* of its folder */
     int folder;
+    pid_t owner; /* a forked child can read its files, but leaves them to the parent to remove */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,7 +28,7 @@ static Mount *newest;
 const Mount *const ANY_MOUNT = &(Mount){0};
 static unsigned long made_count;
 static Path root;
-static atomic_bool has_root;
+static _Atomic pid_t root_owner; /* 0 if there is no root */
 
 /* Only calls that a signal handler may make. */
 static void remove_tree(int parent, const char *name) {
@@ -46,7 +47,7 @@ static void remove_tree(int parent, const char *name) {
 }
 
 void sqtt_remove_temporary_files(void) {
-    if (has_root)
+    if (root_owner == getpid())
         remove_tree(AT_FDCWD, root.string);
 }
 
@@ -54,10 +55,11 @@ void sqtt_remove_temporary_files(void) {
 static bool make_root(sqtt_error *err) {
     const char *parent = temporary_folder();
     sigset_t earlier = signals_hold();
-    has_root = path_join(&root, parent, "sqttlua-XXXXXX", err) &&
-               (mkdtemp(root.string) || fail_errno(err, parent, "make a folder to unpack into"));
+    bool ok = path_join(&root, parent, "sqttlua-XXXXXX", err) &&
+              (mkdtemp(root.string) || fail_errno(err, parent, "make a folder to unpack into"));
+    root_owner = ok ? getpid() : 0;
     signals_restore(&earlier);
-    return has_root;
+    return ok;
 }
 
 Mount *mount_new(const char *archive, sqtt_error *err) {
@@ -69,11 +71,14 @@ Mount *mount_new(const char *archive, sqtt_error *err) {
     }
     *mount = (Mount){.archive = strdup(archive),
                      .real_archive = strdup(realpath(archive, path.string) ? path.string : archive),
-                     .folder = -1};
+                     .folder = -1,
+                     .owner = getpid()};
+    char name[24];
     pthread_mutex_lock(&lock);
-    snprintf(mount->name, sizeof mount->name, "%lu", ++made_count);
-    bool ok = ((mount->archive && mount->real_archive) || fail_memory(err)) && (has_root || make_root(err)) &&
-              path_join(&path, root.string, mount->name, err) &&
+    snprintf(name, sizeof name, "%lu", ++made_count);
+    bool ok = ((mount->archive && mount->real_archive) || fail_memory(err)) &&
+              (root_owner == mount->owner || make_root(err)) && path_join(&path, root.string, name, err) &&
+              ((mount->location = strdup(path.string)) || fail_memory(err)) &&
               ((!mkdir(path.string, S_IRWXU) &&
                 (mount->folder = open(path.string, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0) ||
                fail_errno(err, path.string, "create"));
@@ -92,7 +97,6 @@ int mount_take_folder(Mount *mount) {
 }
 
 void mount_free(Mount *mount) {
-    Path path;
     if (!mount)
         return;
     pthread_mutex_lock(&lock);
@@ -100,12 +104,18 @@ void mount_free(Mount *mount) {
     while (*link != mount)
         link = &(*link)->older;
     *link = mount->older;
-    if (has_root && path_join(&path, root.string, newest ? mount->name : "", &(sqtt_error){0}))
-        remove_tree(AT_FDCWD, path.string);
-    has_root = has_root && newest;
+    pid_t self = getpid();
+    if (mount->owner == self && mount->location)
+        remove_tree(AT_FDCWD, mount->location);
+    /* A process's own mounts are newer than those that it inherited. */
+    if (root_owner == self && !(newest && newest->owner == self)) {
+        remove_tree(AT_FDCWD, root.string);
+        root_owner = 0;
+    }
     pthread_mutex_unlock(&lock);
     if (mount->folder >= 0)
         close(mount->folder);
+    free(mount->location);
     free(mount->archive);
     free(mount->real_archive);
     free(mount);
@@ -118,7 +128,8 @@ static const char *path_within(const Mount *mount, const char *path) {
 
 static bool locate(const Mount *mount, const char *path, Path *location) {
     const char *rest = path_within(mount, path);
-    return rest && (size_t)snprintf(location->string, PATH_MAX, "%s/%s%s", root.string, mount->name, rest) < PATH_MAX;
+    return rest && mount->location &&
+           (size_t)snprintf(location->string, PATH_MAX, "%s%s", mount->location, rest) < PATH_MAX;
 }
 
 const char *mounted_path(const Mount *mount, const char *path, Path *scratch) {

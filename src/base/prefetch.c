@@ -1,5 +1,8 @@
 #include "base/prefetch.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/number.h"
 #include "base/threads.h"
 #include "base/vec.h"
@@ -13,6 +16,7 @@ struct Prefetch {
     pthread_cond_t has_room, has_result;
     pthread_t workers[MAX_THREADS];
     size_t worker_count;
+    pid_t process; /* that has the workers */
     size_t window;
     size_t started, delivered, released; /* job numbers: released <= delivered <= started */
     bool stopping;
@@ -53,6 +57,24 @@ static void *work(void *argument) {
     return NULL;
 }
 
+static void make_locks(Prefetch *prefetch) {
+    pthread_mutex_init(&prefetch->lock, NULL);
+    pthread_cond_init(&prefetch->has_room, NULL);
+    pthread_cond_init(&prefetch->has_result, NULL);
+}
+
+/* A forked child has no workers, and what they were writing is in any state. It does their jobs again. */
+static void recover_from_fork(Prefetch *prefetch) {
+    if (!prefetch->worker_count || prefetch->process == getpid())
+        return;
+    memset(prefetch->results, 0,
+           prefetch->window * prefetch->plan.result_size + MAX_THREADS * prefetch->plan.scratch_size);
+    memset(prefetch->ready, 0, sizeof prefetch->ready);
+    prefetch->started = prefetch->delivered;
+    prefetch->worker_count = 0;
+    make_locks(prefetch);
+}
+
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
     size_t window = used > 1 ? used + (plan->has_large_results ? 0 : SPARE_RESULTS) : 1;
@@ -68,9 +90,8 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     prefetch->results = results;
     prefetch->scratches = results + window * plan->result_size;
     prefetch->scratch_count = 1;
-    pthread_mutex_init(&prefetch->lock, NULL);
-    pthread_cond_init(&prefetch->has_room, NULL);
-    pthread_cond_init(&prefetch->has_result, NULL);
+    prefetch->process = getpid();
+    make_locks(prefetch);
     /* A thread that cannot be started only costs speed. */
     while (prefetch->worker_count + 1 < used &&
            thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
@@ -81,6 +102,7 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
 void *prefetch_next(Prefetch *prefetch) {
     if (prefetch->delivered == prefetch->plan.job_count)
         return NULL;
+    recover_from_fork(prefetch);
     pthread_mutex_lock(&prefetch->lock);
     prefetch->released = prefetch->delivered;
     pthread_cond_signal(&prefetch->has_room);
@@ -96,6 +118,7 @@ void *prefetch_next(Prefetch *prefetch) {
 void prefetch_stop(Prefetch *prefetch) {
     if (!prefetch)
         return;
+    recover_from_fork(prefetch);
     pthread_mutex_lock(&prefetch->lock);
     prefetch->stopping = true;
     pthread_cond_broadcast(&prefetch->has_room);

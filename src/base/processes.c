@@ -3,11 +3,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/chars.h"
+#include "base/path.h"
 
 enum { SIGNAL_STATUS = 128 };
 
@@ -69,14 +73,15 @@ void processes_close(Processes *set) {
 }
 
 /* A shell starts a background job with Ctrl-C ignored, and the child must not inherit that. */
-static _Noreturn void become(const char *const *words, const int *streams, pid_t parent, int report) {
+static _Noreturn void become(const char *program, const char *const *words, const int *streams, pid_t parent,
+                             int report) {
     sigset_t none;
     sigemptyset(&none);
     signal(SIGINT, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     if (!setpgid(0, 0) && !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == parent && dup2(streams[0], 0) >= 0 &&
         dup2(streams[1], 1) >= 0 && dup2(streams[2], 2) >= 0 && !sigprocmask(SIG_SETMASK, &none, NULL))
-        execvp(words[0], (char *const *)words);
+        execv(program, (char *const *)words);
     int cause = errno;
     while (write(report, &cause, sizeof cause) < 0 && errno == EINTR)
         continue;
@@ -84,14 +89,34 @@ static _Noreturn void become(const char *const *words, const int *streams, pid_t
         kill(getpid(), SIGKILL);
 }
 
+/* An empty or relative element of PATH leads into the current folder, which may be a capture from a stranger. */
+static bool find_program(const char *name, Path *program, sqtt_error *err) {
+    if (strchr(name, '/'))
+        return path_join(program, "", name, err);
+    const char *folders = getenv("PATH");
+    for (Chars rest = chars_of_string(folders ? folders : "/usr/bin:/bin"); chars_length(rest);) {
+        Chars folder = chars_take_until(&rest, ':');
+        struct stat status;
+        if (chars_start_with(folder, "/") &&
+            snprintf(program->string, PATH_MAX, "%.*s/%s", (int)chars_length(folder), folder.start, name) < PATH_MAX &&
+            !stat(program->string, &status) && S_ISREG(status.st_mode) && !access(program->string, X_OK))
+            return true;
+    }
+    errno = ENOENT;
+    return fail_errno(err, name, "run");
+}
+
 static bool start(Processes *set, const char *const *words, const int *streams, sqtt_error *err) {
     int report[2], cause = 0;
+    Path program;
+    if (!find_program(words[0], &program, err))
+        return false;
     if (pipe2(report, O_CLOEXEC))
         return fail_errno(err, words[0], "run");
     pid_t parent = getpid();
     Child child = {fork(), STILL_RUNNING};
     if (!child.pid)
-        become(words, streams, parent, report[1]);
+        become(program.string, words, streams, parent, report[1]);
     cause = child.pid < 0 ? errno : 0;
     close(report[1]);
     while (child.pid > 0 && read(report[0], &cause, sizeof cause) < 0 && errno == EINTR)

@@ -4,16 +4,24 @@
 
 #include "base/files.h"
 
+static bool add_file(Spool *spool) {
+    int file = vec_reserve(&spool->files, spool->files.count + 1) ? open_temporary() : -1;
+    spool->writer = getpid();
+    spool->file_size = 0;
+    return file >= 0 && vec_push(&spool->files, file);
+}
+
+/* After a fork the parent goes on writing to its file, so the child needs its own. */
 static bool append_to_file(Spool *spool, const Chars *parts, size_t count, Spooled *piece) {
-    if (!spool->has_file && !spool->is_full) {
-        spool->file = open_temporary();
-        spool->has_file = spool->file >= 0;
-        spool->is_full = !spool->has_file;
-    }
+    if (spool->writer != getpid())
+        spool->is_full = !add_file(spool);
+    if (spool->is_full)
+        return false;
+    piece->file = *vec_last(&spool->files);
     piece->offset = spool->file_size;
     spool->file_size += (int64_t)piece->size;
     for (size_t i = 0; i < count && !spool->is_full; i++)
-        spool->is_full = !write_all(spool->file, parts[i].start, chars_length(parts[i]));
+        spool->is_full = !write_all(piece->file, parts[i].start, chars_length(parts[i]));
     return !spool->is_full;
 }
 
@@ -33,12 +41,12 @@ bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece) {
     return ok;
 }
 
-const void *spool_get(const Spool *spool, Spooled piece, Buffer *scratch, sqtt_error *err) {
+const void *spooled_bytes(Spooled piece, Buffer *scratch, sqtt_error *err) {
     if (piece.memory)
         return piece.memory;
     if (!buffer_reserve(scratch, piece.size))
         fail_memory(err);
-    else if (!read_all_at(spool->file, scratch->bytes, piece.size, piece.offset))
+    else if (!read_all_at(piece.file, scratch->bytes, piece.size, piece.offset))
         fail_errno(err, temporary_folder(), "read decoded instructions back");
     else
         return scratch->bytes;
@@ -47,7 +55,8 @@ const void *spool_get(const Spool *spool, Spooled piece, Buffer *scratch, sqtt_e
 
 void spool_clear(Spool *spool) {
     arena_free(&spool->memory);
-    if (spool->has_file)
-        close(spool->file);
+    for (size_t i = 0; i < spool->files.count; i++)
+        close(spool->files.items[i]);
+    vec_free(&spool->files);
     *spool = (Spool){.budget = spool->budget};
 }

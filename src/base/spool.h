@@ -6,27 +6,30 @@
 
 #include "base/arena.h"
 #include "base/chars.h"
+#include "base/vec.h"
 
 typedef struct {
     size_t budget, bytes_in_memory;
     Arena memory;
-    int file;
-    int64_t file_size;
-    bool has_file, is_full; /* the second: the file cannot be made, or cannot grow */
-    size_t readers;         /* what may still point into it */
+    VEC(int) files;    /* it writes to the last. The others are those of the processes that this one was forked from */
+    int64_t file_size; /* of the last */
+    pid_t writer;      /* the process that made the last */
+    bool is_full;      /* a file cannot be made, or cannot grow */
+    size_t readers;    /* what may still point into it */
     pthread_mutex_t lock;
 } Spool;
 
 typedef struct {
-    const char *memory; /* NULL if it is in the file */
+    const char *memory; /* NULL if it is in a file */
+    int file;
     int64_t offset;
     size_t size;
 } Spooled;
 
 /* Keeps the parts as one piece. False if there is no room anywhere. */
 bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece);
-/* A piece that is in the file is read into `scratch`. NULL on failure. */
-const void *spool_get(const Spool *spool, Spooled piece, Buffer *scratch, sqtt_error *err);
+/* A piece that is in a file is read into `scratch`. NULL on failure. */
+const void *spooled_bytes(Spooled piece, Buffer *scratch, sqtt_error *err);
 void spool_clear(Spool *spool);
 
 /* `items` may be NULL if there are none. */

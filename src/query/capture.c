@@ -33,6 +33,7 @@ static bool combine_filters(Capture *capture, sqtt_error *err) {
         capture->is_sharded = parent->is_sharded;
         kernel = parent->filter.kernel;
     }
+    capture->withholds_source = options->no_source || (parent && parent->withholds_source);
     if (capture->places.count + options->places.count > MAX_CONDITIONS)
         return fail(err, SQTT_ERROR_ARGUMENT, "these views have more than %d filters on places", MAX_CONDITIONS);
     for (size_t i = 0; i < options->places.count; i++)

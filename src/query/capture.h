@@ -24,6 +24,7 @@ typedef struct Capture {
     Filter filter;
     const Text *domain_filter;
     bool is_by_domain, is_sharded;
+    bool withholds_source;          /* no view can undo it */
     Domains domains, other_domains; /* of this shard, and of the others */
 
     VEC(HostRun *) runs; /* listed on demand */

@@ -6,15 +6,18 @@
 typedef struct {
     const Text *path, *kind, *run, *domain;
     int64_t bytes;
+    const Text *real_path;
 } FileRow;
 
-static const Field FILE_FIELDS[] = {FIELD(TEXT, FileRow, path), FIELD(TEXT, FileRow, kind),
+static const Field FILE_FIELDS[] = {FIELD(TEXT, FileRow, path),     FIELD(TEXT, FileRow, kind),
                                     FIELD(INTEGER, FileRow, bytes), FIELD(TEXT, FileRow, run),
-                                    FIELD(TEXT, FileRow, domain)};
+                                    FIELD(TEXT, FileRow, domain),   FIELD(TEXT, FileRow, real_path)};
 static const Layout FILE_LAYOUT = LAYOUT(FileRow, FILE_FIELDS);
 
 typedef struct {
     Table *table;
+    const Capture *capture;
+    bool locates;
     const Text *run, *domain;
     const char *source; /* NULL if it is the path */
     const Mount *mount;
@@ -23,34 +26,47 @@ typedef struct {
 static bool add_file(void *data, const char *path, const char *kind, sqtt_error *err) {
     const Filing *filing = data;
     Context *context = filing->table->context;
-    FileRow row = {intern_string(context, path), intern_string(context, kind), filing->run, filing->domain,
-                   file_size(filing->mount, filing->source ? filing->source : path)};
-    return ((row.path && row.kind) || fail_memory(err)) &&
-           table_append_structs(filing->table, &FILE_LAYOUT, &row, 1, err);
+    if (filing->capture->withholds_source && !strcmp(kind, "source"))
+        return true;
+    FileRow row = {intern_string(context, path),
+                   intern_string(context, kind),
+                   filing->run,
+                   filing->domain,
+                   file_size(filing->mount, filing->source ? filing->source : path),
+                   NULL};
+    Path real;
+    bool is_located = filing->locates && discovery_locate(filing->capture->found, filing->mount, path, &real);
+    if (!row.path || !row.kind || (is_located && !(row.real_path = intern_string(context, real.string))))
+        return fail_memory(err);
+    return table_append_structs(filing->table, &FILE_LAYOUT, &row, 1, err);
 }
 
-static bool add_side_file(Table *table, const SideFile *file, const Text *run, sqtt_error *err) {
-    return add_file(&(Filing){table, run, NULL, file->source, file->mount}, file->path, FILE_KIND_NAMES[file->kind],
-                    err);
+static bool add_side_file(Filing filing, const SideFile *file, const Text *run, sqtt_error *err) {
+    filing.run = run;
+    filing.source = file->source;
+    filing.mount = file->mount;
+    return add_file(&filing, file->path, FILE_KIND_NAMES[file->kind], err);
 }
 
 Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     const Discovery *found = capture->found;
     Table *table = table_from_structs(capture->context, &FILE_LAYOUT, NULL, 0, err);
+    Filing filing = {table, capture, .locates = options->members};
     bool ok = table && capture_list_runs(capture, err);
     for (size_t run = 0; ok && run < capture->runs.count; run++)
         for (size_t i = 0; ok && i < capture->runs.items[run]->files.count; i++)
-            ok = add_side_file(table, capture->runs.items[run]->files.items[i], capture->runs.items[run]->name, err);
+            ok = add_side_file(filing, capture->runs.items[run]->files.items[i], capture->runs.items[run]->name, err);
     for (size_t i = 0; ok && i < found->files.count; i++)
-        ok = is_host_trace(found->files.items[i].kind) || add_side_file(table, &found->files.items[i], NULL, err);
-    for (size_t i = 0; ok && i < found->objects.count; i++)
-        ok = add_file(&(Filing){.table = table, .mount = found->objects.items[i].mount}, found->objects.items[i].path,
-                      "code-object", err);
+        ok = is_host_trace(found->files.items[i].kind) || add_side_file(filing, &found->files.items[i], NULL, err);
+    for (size_t i = 0; ok && i < found->objects.count; i++) {
+        filing.mount = found->objects.items[i].mount;
+        ok = add_file(&filing, found->objects.items[i].path, "code-object", err);
+    }
     for (size_t i = 0; ok && options->members && i < capture->domains.count; i++) {
-        const Domain *domain = capture->domains.items[i];
-        const FoundFolder *folder = folder_of(capture->inputs, domain);
-        ok = folder_visit_files(folder, add_file,
-                                &(Filing){.table = table, .domain = domain->name, .mount = folder->mount}, err);
+        const FoundFolder *folder = folder_of(capture->inputs, capture->domains.items[i]);
+        filing.domain = capture->domains.items[i]->name;
+        filing.mount = folder->mount;
+        ok = folder_visit_files(folder, add_file, &filing, err);
     }
     return table_if(table, ok);
 }

@@ -11,7 +11,7 @@ static const double MOST_SHAPE_CHANGE = 1.25;
 
 typedef struct {
     const Text *domain, *kernel, *fault, *build, *shape, *grid;
-    int64_t elapsed_cycles, busy_cycles, launched, engines, listed, traced, simds, launched_simds;
+    int64_t elapsed_cycles, busy_cycles, launched, engines, listed, traced, simds, launched_simds, traced_engines;
     int64_t dispatch, dispatch_id, agent;
     Cell elapsed_ns, waves_per_engine;
     bool uncertain, overlapped, queued;
@@ -41,6 +41,7 @@ static const Field TIME_FIELDS[] = {
     FIELD(BOOLEAN, TimeRow, overlapped),
     FIELD(BOOLEAN, TimeRow, queued),
     FIELD(INTEGER, TimeRow, launched_simds),
+    FIELD(INTEGER, TimeRow, traced_engines),
     FIELD(REAL, TimeRow, waves_per_engine),
     FIELD(TEXT, TimeRow, grid),
     FIELD(INTEGER, TimeRow, dispatch_id),
@@ -62,6 +63,7 @@ static TimeRow row_of(const KernelTimes *times, const KernelTime *time, const Cl
                    .traced = time->traced,
                    .simds = time->simds,
                    .launched_simds = MISSING,
+                   .traced_engines = times->engines,
                    .dispatch_id = MISSING,
                    .elapsed_ns = MISSING_CELL,
                    .waves_per_engine = MISSING_CELL,

@@ -35,6 +35,7 @@ const OpenOption OPEN_OPTIONS[] = {
      .value = "FILE"},
     {OPTION(source_dir, TEXTS, REREADS), .help = "look for source files under this folder", .value = "FOLDER",
      .check = check_folder},
+    {OPTION(no_source, FLAG, REPLACES), .help = "withhold the text of source files from every report"},
     {OPTION(from_raw, FLAG, REREADS), .help = "decode the .att files even where there is a ui_output folder"},
     {OPTION(load_address, TEXTS, REREADS), .help = "where a code object was loaded, if a raw trace does not say",
      .value = "ID=ADDRESS", .check = check_load_address},

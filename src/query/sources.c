@@ -34,6 +34,8 @@ static bool add_lines(void *data, const Text *path, const char *text, size_t len
 }
 
 static bool add_sources(Table *table, const Question *question, sqtt_error *err) {
+    if (question->capture->withholds_source)
+        return true;
     const Trace *trace = question->trace;
     Tally tally = {0};
     Reading reading = trace_reading(trace, &tally, err);

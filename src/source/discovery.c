@@ -409,6 +409,11 @@ static bool walk_input_pipe(Walk *walk, const char *input) {
            (recognise_input(walk, &file) || is_damage(walk->err)) && add_input(walk, file);
 }
 
+static bool note_named(Discovery *found, const char *path) {
+    const char *kept = discovery_keep(found, path);
+    return kept && vec_push(&found->named, kept);
+}
+
 bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err) {
     struct stat status;
     Walk walk = {.found = found, .tally = tally, .err = err};
@@ -422,6 +427,8 @@ bool discover(Discovery *found, const char *input, Tally *tally, sqtt_error *err
         return false;
     for (size_t length = strlen(input); length > 1 && path.string[length - 1] == '/';)
         path.string[--length] = '\0';
+    if (!note_named(found, path.string))
+        return fail_memory(err);
     bool ok =
         S_ISDIR(status.st_mode) ? walk_input_folder(&walk, path.string) : walk_input_file(&walk, path.string, true);
     vec_free(&walk.unclaimed);
@@ -435,7 +442,7 @@ bool discover_use_objects(Discovery *found, const Text *const *paths, size_t cou
     Walk walk = {.found = found, .err = err};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++)
-        if ((ok = add_object(&walk, paths[i]->bytes)))
+        if ((ok = (note_named(found, paths[i]->bytes) || fail_memory(err)) && add_object(&walk, paths[i]->bytes)))
             vec_last(&walk.unclaimed)->is_named = true;
     ok = ok && claim(&walk, 0, 0);
     vec_free(&walk.unclaimed);
@@ -460,6 +467,7 @@ void discovery_free(Discovery *found) {
     vec_free(&found->groups);
     vec_free(&found->files);
     vec_free(&found->paths);
+    vec_free(&found->named);
     for (size_t i = 0; i < found->spools.count; i++)
         close(found->spools.items[i]);
     vec_free(&found->spools);

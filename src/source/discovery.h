@@ -49,6 +49,7 @@ typedef struct {
     VEC(ObjectGroup) groups;
     VEC(SideFile) files;
     VEC(const char *) paths; /* of every file that was found outside the trace folders, even if it is not used */
+    VEC(const char *) named; /* by the user */
     VEC(RawFile) raw_files;
     VEC(int) spools; /* descriptors of the copies of pipes */
     VEC(Mount *) mounts;
@@ -74,6 +75,10 @@ bool discover_totals(Discovery *found, sqtt_error *err);
 /* A copy that lasts as long as it does; NULL if memory ran out. */
 const char *discovery_keep(Discovery *found, const char *string);
 void discovery_free(Discovery *found);
+
+/* Sets `real` to where a file lies, without the links on the way to its folder. False if a link that the user did not
+ * name leads to it from inside the inputs, and out of them. */
+bool discovery_locate(const Discovery *found, const Mount *mount, const char *path, Path *real);
 
 /* Visits the files of a trace folder, and its stats CSV. */
 typedef bool FileVisitor(void *data, const char *path, const char *kind, sqtt_error *err);

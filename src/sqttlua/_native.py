@@ -65,6 +65,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "result_table_name": (TEXT, HANDLE, c_size_t),
     "result_rows": (HANDLE, HANDLE, TEXT, FAILURE),
     "result_write": (c_void_p, HANDLE, TEXT, POINTER(c_size_t), FAILURE),
+    "result_save": (c_bool, HANDLE, TEXT, TEXT, FAILURE),
     "rows_close": (None, HANDLE),
     "rows_column_count": (c_int, HANDLE),
     "rows_column_name": (TEXT, HANDLE, c_int),

@@ -6,7 +6,6 @@ import ctypes
 import html
 import itertools
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sqttlua._native import checked, library, text_of, to_text
@@ -16,17 +15,15 @@ from sqttlua._table import Table
 if TYPE_CHECKING:
     import pandas
 
-FORMAT_OF_ENDING = {"": "text", "txt": "text", "md": "markdown"}
-
 
 class Picture:
     """An SVG, which a notebook shows."""
 
-    def __init__(self, svg: str) -> None:
-        self.svg = svg
+    def __init__(self, result: Result) -> None:
+        self._result, self.svg = result, text_of(result.output("svg"))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        Path(path).write_text(self.svg, encoding="utf-8")
+        self._result.save(path, "svg")
 
     def _repr_svg_(self) -> str:
         return self.svg
@@ -77,13 +74,13 @@ class Result:
 
         return self._session.work(write)
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """In the format of the path's ending, as with `-o`."""
-        ending = Path(path).suffix[1:].lower()
-        Path(path).write_bytes(self.output(FORMAT_OF_ENDING.get(ending, ending)))
+    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+        """What the command does with `-o`, and with `--format`. The report runs again, on what is decoded already."""
+        arguments = self._handle, to_text(path), None if format is None else to_text(format)
+        self._session.work(lambda: checked(library.sqtt_result_save, *arguments))
 
     def plot(self) -> Picture:
-        return Picture(text_of(self.output("svg")))
+        return Picture(self)
 
     def __str__(self) -> str:
         return text_of(self.output())

@@ -9,8 +9,8 @@ bool store_put(Spool *store, WaveContents contents, StoredWave *wave) {
     return wave->is_stored;
 }
 
-bool store_get(const Spool *store, const StoredWave *wave, Buffer *scratch, WaveContents *contents, sqtt_error *err) {
-    const PackedInstruction *packed = spool_get(store, wave->piece, scratch, err);
+bool store_get(const StoredWave *wave, Buffer *scratch, WaveContents *contents, sqtt_error *err) {
+    const PackedInstruction *packed = spooled_bytes(wave->piece, scratch, err);
     if (!packed)
         return false;
     *contents =

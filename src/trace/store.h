@@ -23,4 +23,4 @@ typedef struct {
 /* Sets where they are in `wave`. False if there is no room anywhere, which costs only time. */
 bool store_put(Spool *store, WaveContents contents, StoredWave *wave);
 /* A wave that is in the file is read into `scratch`. */
-bool store_get(const Spool *store, const StoredWave *wave, Buffer *scratch, WaveContents *contents, sqtt_error *err);
+bool store_get(const StoredWave *wave, Buffer *scratch, WaveContents *contents, sqtt_error *err);

@@ -278,7 +278,7 @@ static bool take_stored(WaveStream *stream, TracedWave *traced, sqtt_error *err)
     WaveContents contents;
     if (stored->is_damaged)
         return true;
-    if (!store_get(&domain->decoding->store, stored, &stream->scratch, &contents, err))
+    if (!store_get(stored, &stream->scratch, &contents, err))
         return false;
     offer(stream, &stored->facts, contents, traced);
     domain_progress(domain, 0);

@@ -175,6 +175,7 @@ class Times(CommandTest):
             {
                 "elapsed_cycles": 300,
                 "elapsed_ns": 150,
+                "busy_cycles": 300,
                 "simd_cycles": 124,
                 "through_barriers": 0,
                 "coverage": 124 / 300,
@@ -205,7 +206,8 @@ class Times(CommandTest):
         def unmatch(trace):
             edit_json(next(trace.glob("se0*")), lambda document: document["wave"]["instructions"][2].__setitem__(4, 0))
 
-        time, charges = ["summary.elapsed_cycles"], ["summary.simd_cycles", "summary.through_barriers"]
+        time = ["summary.busy_cycles", "summary.elapsed_cycles"]
+        charges = ["summary.simd_cycles", "summary.through_barriers"]
         for number, (damage, figures, partial, reason) in enumerate(
             [
                 (lambda trace: (trace / "occupancy.json").unlink(), [None, 124], [], "occupancy.json is absent"),

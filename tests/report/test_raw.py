@@ -169,7 +169,7 @@ class Damage(CommandTest):
             for length in range(len(data) // 2, len(data) // 2 + 14):
                 stall, is_partial, names = self.read(data[:length])
                 self.assertTrue(last <= stall < 200 and stall and is_partial)
-                self.assertEqual(names, {"launch-without-retire"})
+                self.assertEqual(names - {"cut-short"}, {"launch-without-retire"})
                 last = stall
             self.assertIn("summary.stall", self.json("waves", ".")["partial"])
 

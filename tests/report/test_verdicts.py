@@ -60,31 +60,40 @@ class Diff(Verdicts):
         self.assertLess(self.change(*sides, "--per=wave"), -0.2)
         self.assertIn("total changed by +50.2%", self.sqttlua("diff", *sides, "--fail-above=5%", status=3).stderr)
 
-    def test_items_are_the_charges_scaled_to_the_time(self):
+    def test_items_are_the_charges_scaled_by_the_work_and_the_rest_is_imbalance(self):
         sides = self.lasting("old", 408), self.capture("new", [looping(0, 2, wait=10)])
         report = self.json("diff", *sides)
         self.assertEqual(
             by_name(report["causes"], "before", "after"),
             {
-                "memory_wait": (240, 20),
-                "matrix": (128, 64),
-                "memory_issue": (16, 8),
-                "other_issue": (16, 8),
-                "ending": (8, 4),
+                "memory_wait": (120, 20),
+                "matrix": (64, 64),
+                "memory_issue": (8, 8),
+                "other_issue": (8, 8),
+                "ending": (4, 4),
+                "imbalance": (204, None),
             },
         )
         for table in ("rows", "causes", "loops", "kernels"):
             for side, time in (("before", 408), ("after", 104)):
-                self.assertAlmostEqual(sum(row[side] for row in report[table]), time)
+                self.assertAlmostEqual(sum(row[side] or 0 for row in report[table]), time)
         lines = [line.rsplit(" ", 2) for line in self.sqttlua("diff", *sides, "--format=folded").stdout.splitlines()]
         self.assertEqual([sum(int(line[i]) for line in lines) for i in (1, 2)], [408, 104])
         self.assertEqual(self.json("diff", *sides, "--by=cause")["rows"], report["causes"])
 
-    def test_options_about_waves_keep_their_meaning(self):
+    def test_traced_waves_that_outweigh_the_time_are_called_untypical(self):
+        old = self.capture("old", [looping(0, 2), *(Wave(0, 20, cu=0, slot=slot) for slot in range(3))])
+        report = self.json("diff", old, old)
+        self.assertEqual(by_name(report["causes"], "before")["imbalance"], (204 - 204 * 4 / 2,))
+        self.assertIn("were not typical: its items add up to 100.0% more", " ".join(report["notes"]))
+
+    def test_only_per_and_metric_ask_for_anything_but_the_time(self):
         sides = self.lasting("old", 400), self.lasting("new", 800)
-        for words in (["--per=wave"], ["--metric=cycles"], ["--simd=0"], ["--slot=0"], ["--se=0"], ["--cu=1"]):
-            self.assertEqual(self.change(*sides, *words), 0, words)
-        self.assertEqual(self.change(*sides, "--kernel=gemm"), 1)
+        for word in ("--per=wave", "--metric=cycles"):
+            self.assertEqual(self.change(*sides, word, "--fail-above=0%"), 0, word)
+        for word in ("--simd=0", "--slot=0", "--se=0", "--cu=1", "--kernel=gemm", "--region=all=1..4"):
+            summary = self.json("diff", *sides, word, "--fail-above=99%", status=3)["summary"]
+            self.assertEqual((summary["change"], summary["gate"]), (1, "exceeded"), word)
         self.refusal("diff", *sides, "--per=elapsed", "--metric=stall", status=2)
         self.refusal("diff", *sides, "--per=wave", "--by=cause", status=2)
 
@@ -136,11 +145,12 @@ class Diff(Verdicts):
             done = self.sqttlua("diff", *sides, "--per", per, "--fail-above=main loop=9%", status=3)
             self.assertIn("main loop changed by +10.0%", done.stderr)
 
-    def test_with_markers_the_verdict_states_the_elapsed_change_too(self):
+    def test_with_markers_the_verdict_is_the_time_too(self):
         self.assertRegex(
-            self.sqttlua("diff", EXAMPLE, EXAMPLE).stdout, r"per wave.* Elapsed time, 0\.0%: ([\d,]+) → \1 "
+            self.sqttlua("diff", EXAMPLE, EXAMPLE, "--per=wave").stdout,
+            r"per wave.* Elapsed time, 0\.0%: ([\d,]+) → \1 ",
         )
-        report = self.json("diff", EXAMPLE, EXAMPLE, "--per=elapsed")
+        report = self.json("diff", EXAMPLE, EXAMPLE)
         scopes = by_name(report["rows"], "before")
         self.assertGreater(scopes["main loop"], scopes["fetch(_Float16 const*)"])
         self.assertEqual(report["summary"]["before"], self.json("elapsed", EXAMPLE)["summary"]["elapsed_cycles"])

@@ -22,14 +22,14 @@ class Trace:
         for word in words:
             self.write(cycle, CODE_CHANNEL, word)
 
-    def dispatch(self, entry, cycle=0, threads=256, vgprs=8, lds_units=0):
+    def dispatch(self, entry, cycle=0, threads=256, vgprs=8, lds_units=0, queue=0):
         registers = {7: threads, 8: 1, 9: 1, 12: entry >> 8 & 0xFFFFFFFF, 13: entry >> 40}
         for number, value in (registers | {0x12: vgprs // 8 - 1, 0x13: lds_units << 15}).items():
-            self.set_up(cycle, number, value)
-        self.launch(cycle)
+            self.set_up(cycle, number, value, queue)
+        self.launch(cycle, queue)
 
-    def save(self, folder, se=0, dispatch=1, prefix="7"):
-        path = Path(folder) / f"{prefix}_5_shader_engine_{se}_{dispatch}.att"
+    def save(self, folder, se=0, dispatch=1, prefix="7", agent=5):
+        path = Path(folder) / f"{prefix}_{agent}_shader_engine_{se}_{dispatch}.att"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(bytes(self))
         return path
@@ -48,11 +48,14 @@ class Gfx9(Trace):
     def write(self, cycle, register, word):
         self.add(cycle, 0x8C82 | register << 16 | word << 32, 64)
 
-    def set_up(self, cycle, register, word):
-        self.add(cycle, 0x8F | register << 9 | word << 16, 48)
+    def set_up(self, cycle, register, word, queue=0):
+        self.add(cycle, 0x8F ^ queue << 5 | register << 9 | word << 16, 48)
 
-    def launch(self, cycle):
-        self.set_up(cycle, 0, 1)
+    def launch(self, cycle, queue=0):
+        self.set_up(cycle, 0, 1, queue)
+
+    def flush(self, cycle):
+        self.set_up(cycle, 0x7F, 7)
 
     def clock_pair(self, cycle, ticks):
         for word in (5, ticks & 0xFFFFFFFF, ticks >> 32, ticks & 0xFFFFFFFF):
@@ -62,8 +65,8 @@ class Gfx9(Trace):
     def position(place):
         return place[0] << 6 | place[2] << 10 | place[1] << 14
 
-    def start(self, cycle, place, count=64):
-        self.add(cycle, 3 | self.position(place) | count << 22, 32)
+    def start(self, cycle, place, count=64, queue=0):
+        self.add(cycle, 3 | self.position(place) | queue << 16 | count << 22, 32)
 
     def end(self, cycle, place):
         self.add(cycle, 6 | self.position(place), 16)
@@ -123,11 +126,11 @@ class Rdna(Trace):
     def write(self, cycle, register, word):
         self.add(cycle, 9 | register << 16 | word << 32, 64)
 
-    def set_up(self, cycle, register, word):
-        self.add(cycle, 0x8009 | register << 16 | word << 32, 64)
+    def set_up(self, cycle, register, word, queue=0):
+        self.add(cycle, 0x8009 | queue << 7 | register << 16 | word << 32, 64)
 
-    def launch(self, cycle):
-        self.add(cycle, 0x71 | 6 << 18, 64)
+    def launch(self, cycle, queue=0):
+        self.add(cycle, 0x71 | queue << 14 | 6 << 18, 64)
 
     def clock(self, value, is_reading=False, is_loss=False):
         if self.generation == 10:

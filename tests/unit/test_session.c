@@ -93,7 +93,7 @@ TEST(a_report_gives_its_tables_its_verdict_and_its_text) {
     sqtt_result_close(stacks);
 
     sqtt_session *session = sqtt_session_new();
-    sqtt_result *diff = sqtt_session_run(session, "diff", LIST(EXAMPLE, EXAMPLE), LIST("se=1"), &err);
+    sqtt_result *diff = sqtt_session_run(session, "diff", LIST(EXAMPLE, EXAMPLE), LIST("se=1", "per=wave"), &err);
     assert_int_equal(first_of(sqtt_result_rows(diff, "summary", &err), "after_waves"), WAVES / 2);
     sqtt_result_close(diff);
     sqtt_session_close(session);

@@ -73,7 +73,7 @@ local function dispatch(session, words)
     return require("sqtt.cli.repl").run(session, words)
   elseif subject == "-e" then
     local code = table.remove(words, position) or arguments.refuse "-e needs some Lua code"
-    return require("sqtt.cli.run").one_liner(session, code, words)
+    return require("sqtt.run").one_liner(session, code, words)
   elseif subject and COMMANDS[subject] then
     require("sqtt.cli.starters")[subject](session, words)
   else
@@ -86,7 +86,8 @@ local function dispatch(session, words)
         is_report and 2 or 1
       )
     end
-    return require("sqtt.cli.run").script(session, script or assert(search.report "info"), words)
+    local run = require "sqtt.run"
+    return run.script(session, script or assert(search.report "info"), run.request_of(words))
   end
 end
 

@@ -47,6 +47,7 @@ function Session.new()
     progress = host.progress,
     on_open = function(capture)
       self.captures[#self.captures + 1] = capture
+      self:protect_sources(capture)
       if not runtime.run.quiet then
         host.watch_progress()
       end
@@ -206,6 +207,14 @@ function Session:warn()
   end
 end
 
+---A report need not read a source file for it to be an input.
+---@param capture sqtt.Capture
+function Session:protect_sources(capture)
+  if self.path and capture.options.source_dir and core.inspect_path(self.path) == "file" then
+    inputs.add_sources(capture)
+  end
+end
+
 ---The commit checks again. This saves the user a long wait for a refusal.
 function Session:insist_on_safe_output()
   if self.path then
@@ -233,7 +242,9 @@ end
 ---Drops whatever was not committed.
 function Session:close()
   local _ <close> = self.output
+  self.output, self.path = nil, nil
 end
+Session.__close = Session.close
 
 ---The globals of a script. `capture` is opened when it is first used.
 ---@param providers table<string, fun(): any>

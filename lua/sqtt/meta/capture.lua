@@ -23,11 +23,13 @@ local Capture = {}
 ---@field simd? sqtt.Condition Only these SIMDs.
 ---@field slot? sqtt.Condition Only these wave slots.
 ---@field wave? sqtt.Condition Another name for `slot`, as on the command line.
----@field kernel? string Only kernels with this in their name or symbol.
----@field domain? string|string[] Only domains with this in their name; or, as a list, those with these whole names.
+---@field dispatch? sqtt.Condition Only these dispatches of each domain, counted from 1.
+---@field kernel? string Only kernels with this in their name or symbol, or the build with this label.
+---@field domain? string|string[] The domains with this whole name, or else with this in it. A list has whole names.
 ---@field shard? string "I/N": only every Nth domain in the order of their names, from the Ith.
 ---@field code_objects? string|string[] ELF files to take funcmaps and code from, in place of those found.
 ---@field source_dir? string|string[] Folders under which `sources` looks for the files that the capture has no copy of.
+---@field no_source? boolean Withhold the text of source files. A view cannot undo it.
 ---@field from_raw? boolean Decode the .att files even where there is a ui_output folder.
 ---@field load_address? string|string[] "ID=ADDRESS": where a code object was loaded, if a raw trace does not say.
 ---@field objdump? string The llvm-objdump that gives the instructions of a raw trace their operands, or "none".
@@ -114,13 +116,15 @@ local Capture = {}
 ---wave files that are listed and not there; `records_partial` says that a file of records is absent or unreadable.
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
 ---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no
----waves, but only a code.json or a stats CSV.
+---waves, but only a code.json or a stats CSV. If no wave was traced, `undetailed` counts those that its raw files show
+---on the target compute unit.
 ---@return sqtt.Table
 function Capture:domains() end
 
 ---A row for each wave instance: the wave columns, `start stop duration code_object`, the count of its `records`,
 ---whether occupancy.json has it `launched`, and whether it is `traced` instruction by instruction. Only then does it
----have `instructions latency stall idle`. On RDNA, `shader_array` and `wgp` are the two parts of `cu`.
+---have `instructions latency stall idle`. On RDNA, `shader_array` and `wgp` are the two parts of `cu`. `dispatch` is as
+---in `kernel_times`; `where` can name it in any query about waves.
 ---@return sqtt.Table
 function Capture:waves() end
 
@@ -206,10 +210,16 @@ function Capture:elapsed(options) end
 ---@return sqtt.Table
 function Capture:elapsed_spans(options) end
 
----A row for each kernel of each domain: `domain kernel elapsed_cycles elapsed_ns engines launched`, over all its waves
----on the selected engines. Of its selected waves, `listed` were traced, and `traced` of those have their files, on so
----many `simds`. `fault` says why the time is too short or missing: "no-launches", "lost-data", "never-retired" or
----"began-earlier".
+---A row for each dispatch: `domain dispatch kernel build shape agent elapsed_cycles elapsed_ns`. `dispatch` counts
+---those of a domain from 1, `build` is a label for its code, and `agent` its GPU's handle. `shape` is the `grid` if
+---a host trace gives one, with its `dispatch_id`; else it names the `waves_per_engine` of like launches. `busy_cycles`
+---shares each cycle among the selected dispatches that ran in it, and `overlapped` says that another did.
+---
+---It `launched` waves on so many `engines`, of the selected `traced_engines`, where `launched_simds` ran a wave of the
+---domain. `queued` says that a wave began after another had retired. Of its selected waves, `listed` were traced, and
+---`traced` of those have their files, on so many `simds`. `fault` says why the time is too short or missing:
+---"no-launches", "lost-data", "never-retired", "cut-short", "began-earlier" or "no-waves". It is `uncertain` if it has
+---no dispatch record, and gaps that suggest several.
 ---@return sqtt.Table
 function Capture:kernel_times() end
 
@@ -275,7 +285,8 @@ function Capture:funcmap() end
 ---run device queue start stop`. `kind` is "kernel", "copy" or "other". `busy_ns` is what it adds to the union of its
 ---device's commands, `idle_ns` the gap before it, and `delay_ns` the time from its queueing to its start. `call
 ---call_start call_source thread correlation` are of the host call that queued it. A copy may have `bytes`, and a kernel
----`dispatch grid_x grid_y grid_z workgroup_x workgroup_y workgroup_z vgprs agprs sgprs lds_bytes scratch_bytes`.
+---`dispatch grid_x grid_y grid_z workgroup_x workgroup_y workgroup_z vgprs agprs sgprs lds_bytes scratch_bytes`,
+---`kernel_id`, its `graph` and `node`, and the labels `build` and `shape`.
 ---@param options? { idle?: boolean, per_queue?: boolean } `idle` puts a row of the kind "idle" before each command, and
 ---leaves out those without times. `per_queue` orders them, and takes the unions, by queue.
 ---@return sqtt.Table
@@ -287,14 +298,15 @@ function Capture:commands(options) end
 ---@return sqtt.Table
 function Capture:calls() end
 
----A row for each trace folder: `domain agent dispatch` by its name, and the `run` and `kernel` of that dispatch if the
----ids show that a host-side trace is of the same run. `evidence` says why, or why not.
+---A row for each dispatch of a host-side trace that a trace folder holds: `domain agent dispatch run kernel`. A folder
+---that is linked to none has one row, with the numbers in its name. `evidence` says why, or why not.
 ---@return sqtt.Table
 function Capture:dispatch_links() end
 
 ---A row for each input file outside the trace folders: `path kind bytes run domain`. The kinds are atp, kernel-trace,
 ---memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, pprof, raw-trace and code-object.
----@param options? { members?: boolean } Also those of each trace folder: trace-file, stats and source.
+---@param options? { members?: boolean } Also those of each trace folder: trace-file, stats and source. Each file
+---then has its `real_path`, unless a link leads to it out of the inputs.
 ---@return sqtt.Table
 function Capture:files(options) end
 
@@ -303,9 +315,10 @@ function Capture:files(options) end
 ---@return sqtt.Table
 function Capture:agents() end
 
----A row for each kernel of each domain: `domain kernel symbol code_object architecture`, and what it needs: `vgprs
----agprs sgprs lds_bytes workgroup_size wave_size scratch_bytes`. `sources` says whether those are from the code
----object's notes, layout 3.1's events or the kernel trace; `code` is the highest register that an instruction names.
+---A row for each build of each domain: `domain kernel build symbol code_object architecture`, its first `dispatch`,
+---and what it needs: `vgprs agprs sgprs lds_bytes workgroup_size wave_size scratch_bytes`. `sources` says whether those
+---are from the code object's notes, layout 3.1's events or the kernel trace; `code` is the highest register that an
+---instruction names.
 ---@return sqtt.Table
 function Capture:kernels() end
 
@@ -325,8 +338,9 @@ function Capture:recorded_totals(options) end
 
 ---A row for each change in the number of resident waves: `time waves duration wave_cycles domain se cu simd kernel`. A
 ---wave that never retired stays until its slot's next launch, or its engine's last event.
----@param options? { per?: "se"|"cu"|"simd"|"kernel" } What is counted; by default each engine. A kernel's are on all
----engines, aligned by realtime.json or else by their first launches.
+---@param options? { per?: "se"|"cu"|"simd"|"kernel", per_dispatch?: boolean } What is counted; by default each engine.
+---A kernel's are on all engines, aligned by realtime.json or else by their first launches. `per_dispatch` counts the
+---waves of each `dispatch` apart.
 ---@return sqtt.Table
 function Capture:occupancy(options) end
 

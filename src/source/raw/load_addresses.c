@@ -111,7 +111,7 @@ static bool try_program(const Inference *inference, const Program *program, Loca
             return fail_memory(inference->reading->err);
         memcpy(engine.locations, decoded->locations.items, decoded->locations.count * sizeof(Location));
         apply_loads(&engine, &(Loads){&load, 1, 1});
-        Matcher matcher = matcher_of(self, &engine, program);
+        Matcher matcher = matcher_of(&engine, program);
         for (size_t k = 0; ok && tried < TRIED_WAVES && k < decoded->waves.count; k++) {
             if ((uint64_t)decoded->locations.items[decoded->waves.items[k].entry].address != inference->entry)
                 continue;

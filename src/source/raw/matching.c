@@ -323,12 +323,11 @@ static void check_ending(Walk *walk) {
 }
 
 /* Most waves are one piece, which need not be copied. NULL on failure. */
-static const RowWord *fetch_rows(const Spool *spool, const Spooled *pieces, size_t count, MatchScratch *scratch,
-                                 sqtt_error *err) {
+static const RowWord *fetch_rows(const Spooled *pieces, size_t count, MatchScratch *scratch, sqtt_error *err) {
     if (count == 1)
-        return spool_get(spool, *pieces, &scratch->words, err);
+        return spooled_bytes(*pieces, &scratch->words, err);
     for (size_t i = 0; i < count; i++) {
-        const void *bytes = spool_get(spool, pieces[i], &scratch->piece, err);
+        const void *bytes = spooled_bytes(pieces[i], &scratch->piece, err);
         if (!bytes)
             return NULL;
         buffer_add(&scratch->words, bytes, pieces[i].size);
@@ -340,9 +339,8 @@ void match_wave(const Matcher *matcher, const RawWave *wave, DecodedWave *decode
     const Program *program = matcher->program;
     const Spooled *pieces = matcher->engine->row_pieces.items + wave->first_piece;
     scratch->words.length = 0;
-    const RowWord *words = fetch_rows(matcher->spool, pieces, wave->piece_count, scratch, &decoded->error);
-    const Anchor *anchors =
-        words ? spool_get(matcher->spool, pieces[wave->piece_count], &scratch->piece, &decoded->error) : NULL;
+    const RowWord *words = fetch_rows(pieces, wave->piece_count, scratch, &decoded->error);
+    const Anchor *anchors = words ? spooled_bytes(pieces[wave->piece_count], &scratch->piece, &decoded->error) : NULL;
     decoded->facts = (WaveFacts){.begin = wave->begin, .end = wave->end, .cu = place_cu(wave->place)};
     decoded->bytes = (int64_t)(wave->row_count * sizeof *words);
     decoded->has_links = true;

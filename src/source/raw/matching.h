@@ -18,7 +18,6 @@ typedef struct {
     const Program *program;
     const RawEngine *engine;
     const Location *locations; /* the engine's, with every code object that is known since */
-    const Spool *spool;
 } Matcher;
 
 /* Replaces the instructions and facts of `decoded`. */

@@ -56,7 +56,7 @@ static size_t job_size(const TraceSource *source, const WaveId *ids, size_t coun
 static bool recall_marks(RawSource *self, UsedEngine *engine, size_t wave, DecodedWave *spare, MatchScratch *scratch) {
     size_t count = self->program.barrier_waits;
     uint8_t *marks = scratch->marks.items;
-    Matcher matcher = matcher_of(self, engine, &self->program);
+    Matcher matcher = matcher_of(engine, &self->program);
     engine->marks = engine->marks ? engine->marks : new_array(uint8_t, count + 1);
     engine->marked_by = engine->marked_by ? engine->marked_by : new_array(size_t, count + 1);
     if (!engine->marks || !engine->marked_by)
@@ -85,7 +85,7 @@ static void decode_wave(RawSource *self, WavePlace place, DecodedWave *decoded, 
         ok = recall_marks(self, engine, place.wave, decoded, scratch);
         pthread_mutex_unlock(&self->survey_lock);
     }
-    Matcher matcher = matcher_of(self, engine, &self->program);
+    Matcher matcher = matcher_of(engine, &self->program);
     decoded->has_failed = !ok;
     if (ok)
         match_wave(&matcher, &engine->decoded->waves.items[place.wave], decoded, scratch);
@@ -120,8 +120,8 @@ static Step next_records(RecordReader *records, RecordRun *run, Tally *tally, sq
     if (reader->next == pieces->count)
         return STEP_END;
     Spooled piece = pieces->items[reader->next++];
-    *run = (RecordRun){spool_get(&reader->self->cache->decoding->store, piece, &reader->piece, err),
-                       piece.size / sizeof(Record), (size_t)(reader->engine - reader->self->engines.items), 0};
+    *run = (RecordRun){spooled_bytes(piece, &reader->piece, err), piece.size / sizeof(Record),
+                       (size_t)(reader->engine - reader->self->engines.items), 0};
     return run->records ? STEP_MORE : STEP_FAILED;
 }
 
@@ -132,13 +132,13 @@ static void close_records(RecordReader *records) {
 }
 
 /* Appends them to an array of `item_size`, which is a VEC's. */
-static bool read_pieces(const RawSource *self, const Pieces *pieces, void *items_address, size_t *count,
-                        size_t *capacity, size_t item_size, sqtt_error *err) {
+static bool read_pieces(const Pieces *pieces, void *items_address, size_t *count, size_t *capacity, size_t item_size,
+                        sqtt_error *err) {
     Buffer scratch = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < pieces->count; i++) {
         Spooled piece = pieces->items[i];
-        const void *bytes = spool_get(&self->cache->decoding->store, piece, &scratch, err);
+        const void *bytes = spooled_bytes(piece, &scratch, err);
         size_t needed = *count + piece.size / item_size;
         ok = bytes && (needed <= *capacity || vec_grow(items_address, capacity, needed, item_size) || fail_memory(err));
         if (ok) {
@@ -150,8 +150,8 @@ static bool read_pieces(const RawSource *self, const Pieces *pieces, void *items
     return ok;
 }
 
-#define READ_PIECES(self, pieces, vec, err) \
-    read_pieces(self, pieces, (void *)&(vec)->items, &(vec)->count, &(vec)->capacity, sizeof *(vec)->items, err)
+#define READ_PIECES(pieces, vec, err) \
+    read_pieces(pieces, (void *)&(vec)->items, &(vec)->count, &(vec)->capacity, sizeof *(vec)->items, err)
 
 static bool read_counters(const TraceSource *source, CounterSamples *samples, bool *is_partial,
                           const Reading *reading) {
@@ -159,7 +159,7 @@ static bool read_counters(const TraceSource *source, CounterSamples *samples, bo
     *is_partial |= self->lacks_engines;
     for (size_t i = 0; i < self->engines.count; i++) {
         *is_partial |= engine_is_damaged(self->engines.items[i].decoded);
-        if (!READ_PIECES(self, &self->engines.items[i].decoded->counters, samples, reading->err))
+        if (!READ_PIECES(&self->engines.items[i].decoded->counters, samples, reading->err))
             return false;
     }
     return true;
@@ -170,7 +170,7 @@ static bool read_other_simd(const TraceSource *source, int se, NeighbourIssues *
     const RawEngine *engine = engine_at(self_of(source), se)->decoded;
     *cu = engine->traced_cu;
     *is_partial |= engine_is_damaged(engine);
-    return READ_PIECES(self_of(source), &engine->other_simd, issues, reading->err);
+    return READ_PIECES(&engine->other_simd, issues, reading->err);
 }
 
 static bool read_snapshots(const TraceSource *source, SnapshotTaker *take, void *data, const Reading *outside) {

@@ -76,8 +76,7 @@ static bool add_launches(Indexing *indexing, const UsedEngine *engine) {
     const Pieces *pieces = &engine->decoded->occupancy;
     sqtt_error *err = indexing->reading->err;
     for (size_t i = 0; i < pieces->count; i++) {
-        const OccupancyRow *rows =
-            spool_get(&indexing->self->cache->decoding->store, pieces->items[i], &indexing->piece, err);
+        const OccupancyRow *rows = spooled_bytes(pieces->items[i], &indexing->piece, err);
         if (!rows)
             return false;
         for (size_t k = 0; k < pieces->items[i].size / sizeof *rows; k++)

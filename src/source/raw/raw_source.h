@@ -47,8 +47,8 @@ typedef struct {
     pthread_mutex_t survey_lock;
 } RawSource;
 
-static inline Matcher matcher_of(const RawSource *self, const UsedEngine *engine, const Program *program) {
-    return (Matcher){program, engine->decoded, engine->locations, &self->cache->decoding->store};
+static inline Matcher matcher_of(const UsedEngine *engine, const Program *program) {
+    return (Matcher){program, engine->decoded, engine->locations};
 }
 
 /* NULL if there is none. */

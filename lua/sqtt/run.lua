@@ -1,5 +1,6 @@
--- Runs a script or a one-liner. Only running a script shows whether it is plain or declared, so it starts as a
--- plain one, with the options that all scripts share; a declaration then has the words parsed again.
+-- Runs a script or a one-liner, for the command and for C and Python. Only running a script shows whether it is plain
+-- or declared, so it starts as a plain one, with the options that all scripts share; a declaration then has them
+-- parsed again.
 local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
@@ -11,6 +12,39 @@ local search = require "sqtt.search"
 local run = {}
 
 local CHECK_FAILED = 3
+
+---How a script is to be run.
+---@class sqtt.internal.Request
+---@field parse fun(list: sqtt.internal.Option[], lenient?: boolean): sqtt.internal.Parsed
+---@field capture? sqtt.Capture In place of the inputs.
+---@field keep? fun(returned: any, layout: sqtt.internal.Layout, declaration: sqtt.Report?) Takes the result, which is
+---then not written.
+
+---@param words string[]
+---@return sqtt.internal.Request
+function run.request_of(words)
+  return {
+    parse = function(list, lenient)
+      return arguments.parse(words, list, lenient)
+    end,
+  }
+end
+
+---@param session sqtt.internal.Session
+---@param request sqtt.internal.Request
+---@param declaration sqtt.Report|table
+---@param list sqtt.internal.Option[]
+---@param parsed sqtt.internal.Parsed
+---@return any # the first argument of `run`
+local function input_of(session, request, declaration, list, parsed)
+  if not request.capture then
+    return Session.open_for(declaration, list, parsed)
+  end
+  local narrower = Session.open_options(list, parsed.values)
+  local view = next(narrower) and request.capture:view(narrower) or request.capture
+  session:protect_sources(view)
+  return declaration.inputs == "separate" and { view } or view
+end
 
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
@@ -31,14 +65,14 @@ end
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
 ---@param declaration sqtt.Report
----@param words string[]
+---@param request sqtt.internal.Request
 ---@param globals table
 ---@return integer
-local function run_declared(session, script, declaration, words, globals)
+local function run_declared(session, script, declaration, request, globals)
   local list = report.options_of(script, declaration)
-  local parsed = arguments.parse(words, list)
+  local parsed = request.parse(list)
   local common = session:configure(list, parsed)
-  if declaration.one_pass and not (declaration.options or {}).one_pass then
+  if declaration.one_pass and not request.capture and not (declaration.options or {}).one_pass then
     parsed.values.one_pass = true
   end
   -- A user's own report may write any format.
@@ -47,7 +81,10 @@ local function run_declared(session, script, declaration, words, globals)
   session:direct_output(not declaration.writes_files and common.output or nil)
   local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")
   if values.format == nil and not (declaration.options or {}).format then
-    values.format = report.format_of_path(session.path)
+    values.format = request.keep and "json" or report.format_of_path(session.path)
+  end
+  if request.keep and declaration.writes_files then
+    values.output = "-"
   end
   local function run_on(input)
     globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
@@ -56,7 +93,7 @@ local function run_declared(session, script, declaration, words, globals)
   local uses = table.concat(declaration.uses or { "table" })
   local returned ---@type any
   if not common.per_input then
-    local input = Session.open_for(declaration, list, parsed)
+    local input = input_of(session, request, declaration, list, parsed)
     session:insist_on_safe_output()
     returned = run_on(input)
   elseif (declaration.inputs or "merged") ~= "merged" or uses == "" then
@@ -67,7 +104,12 @@ local function run_declared(session, script, declaration, words, globals)
     returned = require("sqtt.cli.per_input").result(session, list, parsed, run_on)
   end
   -- `return out:write(...)` is a natural way to end an emitter.
-  return returned and not io.type(returned --[[@as any]]) and write_result(session, script, returned, layout) or 0
+  returned = not io.type(returned) and returned or nil
+  if request.keep then
+    request.keep(returned, layout, declaration)
+    return 0
+  end
+  return returned and write_result(session, script, returned, layout) or 0
 end
 
 ---A word after the first that names nothing is the script's own, if the script looks at `arg`.
@@ -105,16 +147,16 @@ end
 
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
----@param words string[]
+---@param request sqtt.internal.Request
 ---@param compile fun(globals: table): function
 ---@return integer
-local function run_chunk(session, script, words, compile)
+local function run_chunk(session, script, request, compile)
   local _ <close> = core.plain_locale()
   local list = options.of()
   -- These faults matter only to a plain script: a declaration may give the same words another meaning.
   local parsed = { values = {}, inputs = {}, rest = {} } ---@type sqtt.internal.Parsed
   local is_prepared, fault = pcall(function()
-    parsed = arguments.parse(words, list, true)
+    parsed = request.parse(list, true)
     session:direct_output(session:configure(list, parsed).output)
   end)
   local inputs, stray = split_inputs(parsed)
@@ -135,17 +177,19 @@ local function run_chunk(session, script, words, compile)
   local globals = Session.environment {
     capture = function()
       insist_on_usage()
-      return Session.open(inputs, list, parsed.values)
+      return input_of(session, request, {}, list, { inputs = inputs, rest = {}, values = parsed.values })
     end,
   }
   globals.arg = runtime.merged(parsed.rest, { [0] = script.path or script.name })
   local returned = table.pack(compile(globals)(table.unpack(parsed.rest)))
   if report.is_declaration(returned[1]) then
-    return run_declared(session, script, returned[1], words, globals)
+    return run_declared(session, script, returned[1], request, globals)
   end
   insist_on_usage()
   local layout = options.shared_values(list, parsed.values, "table")
-  if returned.n == 1 and report.is_result(returned[1]) then
+  if request.keep then
+    request.keep(not io.type(returned[1]) and returned[1] or nil, layout)
+  elseif returned.n == 1 and report.is_result(returned[1]) then
     return write_result(session, script, returned[1], layout)
   elseif returned.n == 1 and (layout.format or report.format_of_path(session.path)) == "json" then
     session.out:write(require("sqtt.json").encode(returned[1]), "\n")
@@ -157,10 +201,10 @@ end
 
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
----@param words string[]
+---@param request sqtt.internal.Request
 ---@return integer
-function run.script(session, script, words)
-  return run_chunk(session, script, words, function(globals)
+function run.script(session, script, request)
+  return run_chunk(session, script, request, function(globals)
     return search.compile(script, globals)
   end)
 end
@@ -171,7 +215,7 @@ end
 ---@return integer
 function run.one_liner(session, code, words)
   local text = load("return " .. code) and "return " .. code or code
-  return run_chunk(session, { name = "-e", text = text }, words, function(globals)
+  return run_chunk(session, { name = "-e", text = text }, run.request_of(words), function(globals)
     local chunk, message = load(text, "=-e", "t", globals)
     return chunk or core.fail(tostring(message), 1, "script")
   end)

@@ -1,0 +1,109 @@
+"""The small inputs that come with the published data, against the answers that are stated beside them."""
+
+import os
+import shutil
+import subprocess
+import unittest
+from pathlib import Path
+
+from support.harness import CommandTest
+
+DATA = Path(os.environ.get("SQTTLUA_TEST_DATA") or "/nonexistent")
+CASES = DATA / "cases"
+
+
+@unittest.skipUnless(CASES.is_dir(), "SQTTLUA_TEST_DATA does not name the published data")
+class Cases(CommandTest):
+    def diff(self, case, after="after", *words, status=0):
+        return self.json("diff", CASES / case / "before", CASES / case / after, *words, status=status)
+
+    def unpack(self, *names):
+        for name in names:
+            subprocess.run(["tar", "-xf", DATA / f"{name}.tar.xz", "-C", self.folder], check=True)
+
+
+class Dispatches(Cases):
+    def test_consecutive(self):
+        summary = self.diff("consecutive", "after-slower", "--fail-above=5%", status=3)["summary"]
+        self.assertEqual([summary[name] for name in ("before", "after", "after_dispatches")], [2000, 3000, 3])
+        self.assertEqual(self.diff("consecutive", "after-longer-gaps", "--fail-above=0%")["summary"]["change"], 0)
+        kernels = self.json("elapsed", CASES / "consecutive/interleaved")["kernels"]
+        self.assertEqual(
+            [(row["kernel"], row["elapsed_cycles"], row["dispatches"]) for row in kernels],
+            [("blend", 6000, 2), ("scale", 2000, 2)],
+        )
+
+    def test_overlap(self):
+        summary = self.diff("overlap", "after", "--fail-above=5%", status=3)["summary"]
+        self.assertEqual(
+            [summary[name] for name in ("gate", "before_busy_cycles", "after_busy_cycles")], ["exceeded", 10100, 18000]
+        )
+
+    def test_autotune(self):
+        rows = self.json("compare", CASES / "autotune/before")["rows"]
+        self.assertEqual([(row["elapsed_cycles"], row["noise"]) for row in rows], [(2000, None), (5000, None), (9000, None)])
+        done = self.sqttlua("diff", CASES / "autotune/before", CASES / "autotune/after", "--fail-above=20%", status=3)
+        self.assertIn("fastest build or shape of matmul_kernel changed by +100.0%, above 20% (2,000 → 4,000", done.stderr)
+        rows = self.json("dispatches", CASES / "autotune/host")["rows"]
+        self.assertEqual([(row["kernel_id"], row["vgprs"]) for row in rows], [(1, 256), (3, 128), (2, 64)])
+        self.assertEqual(self.json("dispatches", CASES / "autotune/host", "--kernel", rows[2]["build"])["rows"][0]["calls"], 3)
+
+    def test_two_gpus(self):
+        done = self.sqttlua("diff", CASES / "two-gpus/before", CASES / "two-gpus/after", "--fail-above=5%", status=3)
+        self.assertIn("2,000 → 6,000 cycles on agent 6", done.stdout.split("\n")[0])
+
+    def test_nth_dispatch(self):
+        report = self.json("elapsed", CASES / "nth-dispatch", "--domain=ui_output_agent_5_dispatch_1")
+        self.assertEqual(report["summary"]["elapsed_cycles"], 9000)
+
+    def test_zero_engine(self):
+        done = self.sqttlua("check", CASES / "zero-engine", status=3)
+        self.assertIn("of engine 0: it is a header and then zeros", done.stdout)
+
+    def test_no_detail(self):
+        for report in ("info", "check", "hotspots"):
+            done = self.sqttlua(report, CASES / "no-detail")
+            self.assertRegex(done.stdout, r"on the target CU, but instructions were not\s+recorded")
+            self.assertNotIn("--att-target-cu", done.stdout)
+
+    def test_capture_number(self):
+        (link,) = self.json("dispatches", CASES / "capture-number")["traces"]
+        self.assertEqual((link["kernel"], link["dispatch"]), ("k", 2))
+
+    def test_graph(self):
+        rows = self.json("dispatches", CASES / "graph", "--kernel=gemm")["rows"]
+        self.assertEqual([(row["node"], row["mean_ns"]) for row in rows], [(2, 9000), (0, 1000)])
+
+    def test_one_wild_duration(self):
+        warning = "dispatch 8, of gemm, lasts 1700000 ns: 1700 times the median of it and its 19 repeats"
+        self.assertIn(warning, self.sqttlua("timeline", CASES / "one-wild-duration/after").stderr)
+        self.assertIn(warning, self.sqttlua("check", CASES / "one-wild-duration/after").stdout)
+        self.assertEqual(self.diagnostics(CASES / "one-wild-duration/before"), {})
+        report = self.diff("one-wild-duration")
+        self.assertEqual((report["summary"]["verdict"], report["rows"][0]["verdict"]), ("more", "more"))
+
+    def test_other_databases(self):
+        refusal = self.refusal("info", CASES / "other-databases/trace.rpd")
+        self.assertRegex(refusal, r"trace.rpd: this is a database of rocmProfileData.*give the _kernel_trace.csv")
+
+
+class Published(Cases):
+    def test_small_tiles_are_slower_in_every_mode_and_a_cut_trace_is_unjudged(self):
+        self.unpack("raw/gfx950-scaled-asm", "raw/gfx950-scaled-small-tiles")
+        sides = "gfx950-scaled-asm", "gfx950-scaled-small-tiles"
+        for words in (["--se=0"], ["--se=0", "--region=barriers"], ["--se=0", "--from-raw"]):
+            summary = self.json("diff", *sides, "--fail-above=5%", *words, status=3)["summary"]
+            self.assertEqual((summary["gate"], round(summary["change"], 2)), ("exceeded", 0.22))
+        shutil.copytree(self.folder / sides[0], self.folder / "cut")
+        (path,) = (self.folder / "cut/host").glob("*_engine_0_*")
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+        for words in ([], ["--per=wave"]):
+            report = self.json("diff", sides[0], "cut", "--fail-above=5%", "--se=0", "--from-raw", *words, status=3)
+            self.assertEqual(report["summary"]["gate"], "unjudged")
+
+    def test_equal_matrix_work_is_no_change(self):
+        self.unpack("real/no-swizzle", "real/swizzle")
+        report = self.json("diff", "no-swizzle", "swizzle")
+        (matrix,) = (row for row in report["causes"] if row["name"] == "matrix")
+        self.assertEqual(matrix["change"], 0)
+        self.assertAlmostEqual(sum(row["delta"] for row in report["causes"]), 2887588 - 2987664, 3)
