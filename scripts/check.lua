@@ -141,7 +141,9 @@ local function examine(capture, options)
     end
   end
   local files, links =
-    capture:files({ members = true }):where { kind = { except = not options.with_source and "source" or "" } },
+    capture
+      :files({ members = true, foreign = true })
+      :where { kind = { except = not options.with_source and "source" or "" } },
     capture:dispatch_links()
   local domains = capture:domains():where({ thread_trace = true }):collect()
   local about_captures = rules.load { capture = true, remark = true }
@@ -188,7 +190,7 @@ local function examine(capture, options)
         { "domain", "launched", "traced", "traced_share", "observed_cus", "engines", "traced_cus" }
       ),
       dispatches = links,
-      files = files:select("path", "kind", "bytes", "run", "domain"):collect(),
+      files = files:where({ kind = { except = "foreign" } }):select("path", "kind", "bytes", "run", "domain"):collect(),
       totals = sqtt.table(totals, { "domain", "file", "hits", "latency", "stall", "idle" }),
     },
     summary = {

@@ -66,7 +66,7 @@ end
 local function with_own_paths(manifest, names, outside)
   local text = masked(manifest)
   for _, path in ipairs(outside) do
-    local wanted = spelled(path)
+    local wanted = spelled(path:match "[^/]*$")
     text = text:gsub('"[^"]*"', function(string)
       return string:find(wanted, 1, true) and WITHHELD or nil
     end)

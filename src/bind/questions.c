@@ -60,6 +60,7 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.per_queue = option_flag(L, 2, "per_queue");
     options.per_dispatch = option_flag(L, 2, "per_dispatch");
     options.stats = option_flag(L, 2, "stats");
+    options.foreign = option_flag(L, 2, "foreign");
     options.members = option_flag(L, 2, "members");
     options.scopes = option_flag(L, 2, "scopes");
     options.bins = option_integer(L, "bins", 1, 100000, 0);

@@ -23,7 +23,7 @@ const NamedQuery TABLE_QUERIES[] = {
     {"domains", query_domains, {NULL}},
     {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave", "architecture", "cycles"}},
     {"elapsed_spans", query_elapsed_spans, {"step"}},
-    {"files", query_files, {"members"}},
+    {"files", query_files, {"members", "foreign"}},
     {"funcmap", query_funcmap, {NULL}},
     {"inline_chains", query_inline_chains, {NULL}},
     {"source_paths", query_source_paths, {NULL}},

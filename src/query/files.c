@@ -17,7 +17,7 @@ static const Layout FILE_LAYOUT = LAYOUT(FileRow, FILE_FIELDS);
 typedef struct {
     Table *table;
     const Capture *capture;
-    bool locates;
+    bool locates, lists_foreign;
     const Text *run, *domain;
     const char *source; /* NULL if it is the path */
     const Mount *mount;
@@ -26,7 +26,8 @@ typedef struct {
 static bool add_file(void *data, const char *path, const char *kind, sqtt_error *err) {
     const Filing *filing = data;
     Context *context = filing->table->context;
-    if (filing->capture->withholds_source && !strcmp(kind, "source"))
+    bool is_foreign = !strcmp(kind, "foreign");
+    if ((filing->capture->withholds_source && !strcmp(kind, "source")) || (is_foreign && !filing->lists_foreign))
         return true;
     FileRow row = {intern_string(context, path),
                    intern_string(context, kind),
@@ -35,7 +36,8 @@ static bool add_file(void *data, const char *path, const char *kind, sqtt_error 
                    file_size(filing->mount, filing->source ? filing->source : path),
                    NULL};
     Path real;
-    bool is_located = filing->locates && discovery_locate(filing->capture->found, filing->mount, path, &real);
+    bool is_located =
+        filing->locates && !is_foreign && discovery_locate(filing->capture->found, filing->mount, path, &real);
     if (!row.path || !row.kind || (is_located && !(row.real_path = intern_string(context, real.string))))
         return fail_memory(err);
     return table_append_structs(filing->table, &FILE_LAYOUT, &row, 1, err);
@@ -51,7 +53,7 @@ static bool add_side_file(Filing filing, const SideFile *file, const Text *run, 
 Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     const Discovery *found = capture->found;
     Table *table = table_from_structs(capture->context, &FILE_LAYOUT, NULL, 0, err);
-    Filing filing = {table, capture, .locates = options->members};
+    Filing filing = {table, capture, .locates = options->members, .lists_foreign = options->foreign};
     bool ok = table && capture_list_runs(capture, err);
     for (size_t run = 0; ok && run < capture->runs.count; run++)
         for (size_t i = 0; ok && i < capture->runs.items[run]->files.count; i++)

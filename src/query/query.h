@@ -17,6 +17,7 @@ typedef struct {
     bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
     bool per_dispatch;    /* count the waves of each dispatch apart */
     bool stats;           /* read the stats CSV too */
+    bool foreign;         /* and those that only lie there, such as links that lead out */
     bool members;         /* list the files in the trace folders too */
     bool scopes;          /* split elapsed time by marker scope or region */
     int64_t bins;         /* of time; 0 is 1 */

@@ -80,7 +80,7 @@ void discovery_free(Discovery *found);
  * name leads to it from inside the inputs, and out of them. */
 bool discovery_locate(const Discovery *found, const Mount *mount, const char *path, Path *real);
 
-/* Visits the files of a trace folder, and its stats CSV. */
+/* Visits the files of a trace folder, and its stats CSV. What is no file of the folder's own has the kind "foreign". */
 typedef bool FileVisitor(void *data, const char *path, const char *kind, sqtt_error *err);
 bool folder_visit_files(const FoundFolder *folder, FileVisitor *visit, void *data, sqtt_error *err);
 /* Sets *is_member if `path` leads to a file that the profiler wrote for this folder, or that the folder lists. */

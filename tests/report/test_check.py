@@ -150,3 +150,44 @@ class Evidence(CommandTest):
         self.assertFalse([name for name in members if "secret" in name or "link" in name])
         self.assertEqual(self.folded("bug.tar.gz"), self.folded(EXAMPLE))
         self.assertIn("must end in", self.refusal("check", "capture", "--archive=bug.rar"))
+
+    def packed(self, *words):
+        self.sqttlua("check", *words, "--archive=bug.tar.gz", status=(0, 3))
+        with tarfile.open(self.folder / "bug.tar.gz") as archive:
+            return {member.name: archive.extractfile(member).read() for member in archive if member.isfile()}
+
+    def test_the_archive_holds_nothing_that_a_link_leads_out_to(self):
+        trace = self.copy_example()
+        before = self.packed("capture")
+        code_object = next(trace.parent.glob("*.out")).read_bytes()
+        for name, data in {
+            "1_2_shader_engine_0_1.att": b"secret",
+            "1_gfx942_code_object_id_9.out": code_object + b"secret",
+            f"stats_{trace.name}.csv": (ROOT / "tests/fuzz/corpus/csv/stats").read_bytes() + b"secret",
+            "1_kernel_trace.csv": (ROOT / "tests/fuzz/corpus/csv/kernels").read_bytes() + b"secret",
+        }.items():
+            self.write("private/file", "").write_bytes(data)
+            (trace.parent / name).symlink_to("../private/file")
+            files = self.packed("capture", "--keep-going")
+            self.assertEqual(files.keys(), before.keys(), name)
+            self.assertFalse([name for name, data in files.items() if b"secret" in data or b"private" in data], name)
+            (trace.parent / name).unlink()
+        (trace / "occupancy.json").unlink()
+        (trace / "occupancy.json").symlink_to(self.write("private/file", '{"version": "secret"'))
+        self.assertNotIn(b"secret", b"".join(self.packed("capture", "--keep-going").values()))
+        del before["capture/ui_output_synthetic_dispatch_1/occupancy.json"]
+        shutil.copytree(trace, self.folder / "private/ui_output_agent_1_dispatch_9")
+        (trace.parent / "more").symlink_to("../private")
+        self.assertEqual(self.packed("capture").keys(), before.keys())
+
+    def test_the_archive_does_not_say_where_the_capture_lay(self):
+        trace = self.copy_example()
+        (trace / "se0_sm0_sl0_wv0.json").write_text("{")
+        (trace / "se0_sm0_sl0_wv1.json").unlink()
+        (self.folder / "link").symlink_to("capture")
+        for path in (trace.parent, trace, self.folder / "link", f"../{self.folder.name}/capture"):
+            files = self.packed(path, "--keep-going")
+            manifest = files.pop("manifest.json").decode()
+            self.assertNotIn(self.folder.name, manifest + "".join(files))
+            self.assertIn("se0_sm0_sl0_wv1.json", manifest)
+            self.assertEqual({row["path"] for row in json.loads(manifest)["files"]}, files.keys())

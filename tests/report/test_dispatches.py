@@ -93,11 +93,12 @@ class Model(Runs):
         self.sqttlua("diff", repeated, repeated, "--fail-above=5%")
 
     def test_code_objects_are_those_of_the_domain_s_own_process(self):
-        domains = [Domain([Launch("k", 400, build=build)], agent=build, process=build) for build in (1, 2)]
+        domains = [Domain([Launch("k", 400, build=build)], agent=build, process=build) for build in (14, 129)]
         expected = [self.times(self.run_of(f"only{own.process}", own))[0]["build"] for own in domains]
         self.assertNotEqual(*expected)
         run = self.run_of("run", *domains, form="raw and V3b")
         self.assertEqual([row["build"] for row in self.times(run)], expected)
+        self.assertEqual([row["vgprs"] for row in self.rows("capture:kernels()", run)], [14, 129])
         for path in (self.folder / "run/host").glob("*.att"):
             path.unlink()
         self.assertEqual(len({row["build"] for row in self.times(run)}), 2)

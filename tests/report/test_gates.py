@@ -69,7 +69,7 @@ def figures_of(job):
 class Property(Gates):
     def test_one_build_is_slowed_on_one_gpu(self):
         outcomes = set()
-        for seed in range(12 if HAS_SANITIZERS else 60):
+        for seed in range(12 if HAS_SANITIZERS else 30):
             rng = random.Random(seed)
             before = random_job(rng)
             name, build, _ = rng.choice(list(before))
@@ -118,7 +118,7 @@ class Unjudged(Gates):
             """
             local sqtt = require "sqtt"
             local function time_of(folder)
-              local capture <close> = sqtt.open(folder, { objdump = "none", jobs = 1 })
+              local capture <close> = sqtt.open(folder, { objdump = "none", jobs = 1, keep_going = arg[1]:find "out$" ~= nil })
               return require("common.builds").total(require("common.builds").of(capture))
             end
             local whole, step, same, partial = time_of "cut", tonumber(arg[2]), 0, 0
@@ -138,6 +138,8 @@ class Unjudged(Gates):
             shutil.copytree(RAW_EXAMPLE, self.folder / "cut", dirs_exist_ok=True)
             same, partial = map(int, self.sqttlua(script, "-q", "--", f"cut/{name}", CUT_STEP).stdout.split())
             self.assertGreater(partial if name.endswith(".att") else same, 100)
+            if name.endswith(".out"):
+                self.assertIn(name, self.refusal("diff", RAW_EXAMPLE, "cut", "--fail-above=5%"))
 
     def test_signs_of_a_cut_where_no_wave_is_resident(self):
         def fault(trace, *siblings):

@@ -66,6 +66,11 @@ class Inputs(CommandTest):
         for read in ("sqtt.read_file", "io.open", "io.lines", "dofile"):
             self.assert_protected(module, "-e", f"local _ = {read} 'helper.lua'")
 
+    def test_source_files_though_the_report_reads_none(self):
+        folder = shutil.copytree(ROOT / "examples/raw", self.folder / "x")
+        for report in ("waves", "info", "annotate"):
+            self.assert_protected(folder / "gemm.hip", report, "x", "--source-dir", "x")
+
     def test_what_is_no_input_is_replaced(self):
         trace = self.copy_example()
         for path in (trace / "report.json", trace.parent / "waves.csv", self.folder / "kernel_trace.atp"):

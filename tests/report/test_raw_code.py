@@ -272,6 +272,18 @@ class Objects(CodeTest):
         (call,) = (self.home / "calls").read_text().splitlines()
         self.assertIn(f"--start-address={rows[0][0]:#x} --stop-address=", call)
 
+    def test_no_program_is_taken_from_the_current_folder(self):
+        self.trace_marks("gfx942")
+        for name in ("llvm-objdump", *(f"llvm-objdump-{version}" for version in range(15, 30))):
+            self.write(name, '#!/bin/sh\n: >"$HOME/ran"\n').chmod(0o755)
+        for path in ("", ":/nonexistent", "/nonexistent::/nonexistent", ".", "run/.."):
+            self.environment["PATH"] = path
+            self.sqttlua("annotate", "run")
+            self.assertFalse((self.home / "ran").exists(), path)
+        self.environment["PATH"] = str(self.folder)
+        self.sqttlua("annotate", "run", status=(0, 1))
+        self.assertTrue((self.home / "ran").exists())
+
     def test_without_a_disassembler_it_says_how_to_get_one(self):
         self.trace_marks("gfx942")
         self.environment["PATH"] = "/nonexistent"

@@ -180,6 +180,18 @@ class Alignment(Verdicts):
         straight = self.capture("straight", [in_turn(0, [(LOAD, 0, 4)])])
         self.assertIn("no kernel has a main loop", self.refusal("diff", "old", straight, "--by=instruction"))
 
+    def test_the_loops_of_several_kernels_are_not_added(self):
+        for side, waits in (("old", (60, 160)), ("new", (160, 60))):
+            for kernel, wait in zip("ab", waits, strict=True):
+                code = [(f"; {kernel}", ""), *listing(*TEXTS)[1:]]
+                write_trace(self.folder / side / kernel, [looping(0, 4, wait)], code, [kernel])
+        report = self.json("diff", "old", "new", "--by=instruction")
+        loops = {row["kernel"]: (row["before"], row["after"]) for row in report["iterations"]}
+        self.assertEqual(loops, {"a": (100, 200), "b": (200, 100)})
+        self.assertIsNone(report["summary"].get("before_iteration"))
+        done = self.sqttlua("diff", "old", "new", "--fail-above=main loop=50%", status=3)
+        self.assertIn("+100.0%", done.stderr)
+
     def test_as_many_are_matched_as_the_textbook_table_allows(self):
         for seed in range(8):
             rng = random.Random(seed)

@@ -34,8 +34,20 @@ class Domain:
     objects: dict = field(default_factory=dict)  # the process's code object ids, by name and build
 
 
+def metadata_note(name, vgprs):
+    """One kernel's entry, in MessagePack."""
+
+    def string(text):
+        return bytes([0xD9, len(text)]) + text.encode()
+
+    kernel = string(".name") + string(name) + string(".symbol") + string(f"{name}.kd")
+    kernel += string(".vgpr_count") + struct.pack(">BH", 0xCD, vgprs)
+    packed = b"\x81" + string("amdhsa.kernels") + b"\x91\x83" + kernel
+    return struct.pack("<III", 7, len(packed), 32) + b"AMDGPU\0\0" + packed + bytes(-len(packed) % 4)
+
+
 def code_object(name, build):
-    """An ELF file for gfx942 with one function."""
+    """An ELF file for gfx942 with one function. Its metadata gives it as many registers as `build`."""
     text = struct.pack("<II", S_MOVK_I32 | build, S_ENDPGM)
     names = b"\0.text\0.symtab\0.strtab\0" + name.encode() + b"\0"
     symbols = bytes(24) + struct.pack("<IBBHQQ", 23, 0x12, 0, 1, TEXT_ADDRESS, len(text))
@@ -44,11 +56,12 @@ def code_object(name, build):
         (1, 1, 6, TEXT_ADDRESS, text, 0, 0),
         (7, 2, 0, 0, symbols, 3, 24),
         (15, 3, 0, 0, names, 0, 0),
+        (0, 7, 0, 0, metadata_note(name, build), 0, 0),
     ):
-        sections += struct.pack("<IIQQQQIIQQ", label, kind, flags, address, 64 + len(body), len(data), link, 0, 1, size)
+        sections += struct.pack("<IIQQQQIIQQ", label, kind, flags, address, 64 + len(body), len(data), link, 0, 4, size)
         body += data + bytes(-len(data) % 8)
     header = b"\x7fELF\2\1\1\x40\3" + bytes(7)
-    header += struct.pack("<HHIQQQIHHHHHH", 3, 224, 1, 0, 0, 64 + len(body), 0x4C, 64, 0, 0, 64, 4, 3)
+    header += struct.pack("<HHIQQQIHHHHHH", 3, 224, 1, 0, 0, 64 + len(body), 0x4C, 64, 0, 0, 64, 5, 3)
     return header + body + sections
 
 

@@ -52,7 +52,7 @@ TEST(numbers_too_large_to_pack_come_back_whole_from_memory_and_from_the_file) {
         open_trace(&memory, &(MemoryWave){0, 0, late, 4 * late, RAN(ran)}, 1, budget);
         result_release(flow_of(memory.trace, &memory.all, &err));
         const Costs *costs = costs_of(memory.trace, &memory.all, true, (CostScope){0}, &err);
-        assert_int_equal(memory.decoding.store.has_file, !budget);
+        assert_int_equal(memory.decoding.store.files.count, !budget);
         assert_int_equal(memory.decoded, 1);
         assert_cost(costs->rows[WAIT - 1], (Cost){1, longest, longest - 1, 0, 0});
         assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 0, 2 * late - 4 - longest, 0});

@@ -305,8 +305,9 @@ function Capture:dispatch_links() end
 
 ---A row for each input file outside the trace folders: `path kind bytes run domain`. The kinds are atp, kernel-trace,
 ---memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, pprof, raw-trace and code-object.
----@param options? { members?: boolean } Also those of each trace folder: trace-file, stats and source. Each file
----then has its `real_path`, unless a link leads to it out of the inputs.
+---@param options? { members?: boolean, foreign?: boolean } `members` adds those of each trace folder: trace-file, stats
+---and source. Each file then has its `real_path`, unless a link leads to it out of the inputs. `foreign` adds, as the
+---kind foreign, what has a member's name and is a link out of the folder, or no regular file.
 ---@return sqtt.Table
 function Capture:files(options) end
 

@@ -28,6 +28,13 @@ static const char *kind_of_member(const char *name) {
 }
 
 /* What is no regular file, or leads out of the folder, is no part of the capture. */
+static bool visit_member(const FoundFolder *folder, const char *path, const char *kind, FileVisitor *visit, void *data,
+                         sqtt_error *err) {
+    Path parent;
+    path_parent(&parent, path);
+    return visit(data, path, is_own_file(folder->mount, parent.string, path_base_name(path)) ? kind : "foreign", err);
+}
+
 bool folder_visit_files(const FoundFolder *domain, FileVisitor *visit, void *data, sqtt_error *err) {
     if (domain->totals)
         return visit(data, domain->path, domain->totals == FILE_STATS ? "stats" : "trace-file", err);
@@ -36,19 +43,15 @@ bool folder_visit_files(const FoundFolder *domain, FileVisitor *visit, void *dat
     if (!folder->path)
         return true;
     Listing listing = {0};
-    Path path, parent;
+    Path path;
     bool ok = listing_read(&listing, folder->mount, folder->path, NULL, err);
     for (size_t i = 0; ok && i < listing.entries.count; i++) {
         const char *name = listing.entries.items[i].name, *kind = kind_of_member(name);
-        if (kind && is_own_file(folder->mount, folder->path, name))
-            ok = path_join(&path, folder->path, name, err) && visit(data, path.string, kind, err);
+        if (kind)
+            ok = path_join(&path, folder->path, name, err) && visit_member(folder, path.string, kind, visit, data, err);
     }
     listing_free(&listing);
-    if (!ok || !folder_find_stats(folder, &path))
-        return ok;
-    path_parent(&parent, path.string);
-    return !is_own_file(folder->mount, parent.string, path_base_name(path.string)) ||
-           visit(data, path.string, "stats", err);
+    return ok && (!folder_find_stats(folder, &path) || visit_member(folder, path.string, "stats", visit, data, err));
 }
 
 /* These are found by their names, and may be links to anywhere. */

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import multiprocessing
 import os
 import shutil
 import signal
@@ -112,6 +113,69 @@ def test_a_report_is_that_of_the_command(capture, tmp_path):
     assert capture.run("diff", sqttlua.open(EXAMPLE)).summary["change"] == 0
     with pytest.raises(sqttlua.Error, match="the same options"):
         capture.run("diff", sqttlua.open(EXAMPLE, se=0))
+
+
+@pytest.mark.parametrize(
+    ("report", "name"),
+    [("perfetto", "x.pftrace"), ("perfetto", "x.json"), ("elapsed", "x.md"), ("diff", "x.html"), ("diff", "x.svg")],
+)
+def test_save_writes_what_the_command_does(capture, tmp_path, report, name):
+    others = capture.paths if report == "diff" else []
+    command(report, *capture.paths, *others, "-o", tmp_path / f"command-{name}")
+    capture.run(report, *map(sqttlua.open, others)).save(tmp_path / name)
+    assert (tmp_path / name).read_bytes() == (tmp_path / f"command-{name}").read_bytes()
+
+
+@pytest.mark.filterwarnings("ignore::sqttlua.Note")
+def test_save_refuses_an_input(tmp_path):
+    copy = shutil.copytree(EXAMPLE, tmp_path / "copy")
+    (path,) = copy.glob("ui_*/code.json")
+    before, result = path.read_bytes(), sqttlua.open(copy).run("hotspots")
+    for saved in (result, sqttlua.open(copy).run("occupancy").plot(), sqttlua.open(EXAMPLE).run("diff", sqttlua.open(copy))):
+        with pytest.raises(sqttlua.Error, match="refused to write over an input"):
+            saved.save(path)
+    assert path.read_bytes() == before
+
+
+def in_children(count, work):
+    """What `work` gives in each of several processes that are forked now, and run at once."""
+    context = multiprocessing.get_context("fork")
+    answers = context.Queue()
+    children = [context.Process(target=lambda: answers.put(work())) for _ in range(count)]
+    for child in children:
+        child.start()
+    try:
+        return [work(), *(answers.get(timeout=120) for _ in children)]
+    finally:
+        for child in children:
+            child.kill()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize("example", [EXAMPLE, "examples/raw"])
+def test_forked_workers_get_the_parent_s_sums_from_a_store_that_spilled(tmp_path, example):
+    copies = [shutil.copytree(example, tmp_path / str(i)) for i in range(24)]
+    query = "SELECT count(*) AS n, sum(time * line % 1009) AS mixed FROM instructions"
+    expected = list(sqttlua.open(copies).sql(query))
+    assert expected[0]["n"] * 16 > 2 << 20
+    for read_first in (0, 12, 24):
+        capture = sqttlua.open(copies, store_mb=1)
+        list(capture.sql(f"SELECT sum(time) FROM (SELECT time FROM instructions LIMIT {read_first * expected[0]['n'] // 24})"))
+        assert in_children(3, lambda capture=capture: list(capture.sql(query))) == [expected] * 4
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_child_may_go_on_with_a_stream_or_drop_an_archive(tmp_path):
+    archive = shutil.make_archive(tmp_path / "capture", "gztar", "examples", "capture")
+    expected = [row["time"] for row in sqttlua.open(archive).table("instructions")]
+    rows = iter(sqttlua.open(archive).table("instructions"))
+    assert next(rows)["time"] == expected[0]
+    assert in_children(2, lambda: [row["time"] for row in rows]) == [expected[1:]] * 3
+    held = [sqttlua.open(archive)]
+    child = multiprocessing.get_context("fork").Process(target=lambda: (held.pop().close(), gc.collect()))
+    child.start()
+    child.join()
+    assert child.exitcode == 0 and [row["time"] for row in held[0].table("instructions")] == expected
 
 
 def test_a_script_is_read_anew_and_may_print(capture, tmp_path):
