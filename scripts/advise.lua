@@ -190,7 +190,8 @@ local function notes_on(capture, list, verdicts)
   local gaps, remarks, is_said, is_partial = {}, capture:instruction_gaps(), {}, false
   for _, verdict in ipairs(verdicts) do
     table.move(verdict.gaps, 1, #verdict.gaps, #gaps + 1, gaps)
-    is_partial = is_partial or verdict.is_partial
+    local model = verdict.subject.build and builds.model(verdict.subject.build) or {}
+    is_partial = is_partial or verdict.is_partial or (model.listed or 0) > (model.traced or 0)
   end
   if is_partial and not remarks[1] then
     remarks[1] = elapsed.LACKS_CHARGES

@@ -230,7 +230,9 @@ return {
       write_files(out, files)
     end
 
-    local rows = domains:join(main_kernels, "domain", { keep_unmatched = true })
+    local columns = domains:columns()
+    table.insert(columns, #columns, "kernel")
+    local rows = domains:join(main_kernels, "domain", { keep_unmatched = true }):select(columns)
     local partial = { summary.records ~= sqtt.json.null and domains:max "records_partial" and "records" or nil }
     return {
       rows = rows,

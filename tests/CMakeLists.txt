@@ -54,9 +54,6 @@ foreach(suite IN LISTS suites)
                                           TIMEOUT 900
                                           SKIP_REGULAR_EXPRESSION "Ran 0 tests.*OK \\(skipped")
 endforeach()
-if(TEST report/release)
-  set_tests_properties(report/release PROPERTIES COST 2000 TIMEOUT 2400)
-endif()
 if(TEST browser/published)
   set_tests_properties(browser/published browser/firefox PROPERTIES COST 1000) # long, so they start early
 endif()

@@ -1,6 +1,6 @@
 #ifndef SQTT_VERSION_H
 #define SQTT_VERSION_H
 
-#define SQTT_VERSION "0.1.0"
+#define SQTT_VERSION "0.2.0"
 
 #endif

@@ -9,7 +9,7 @@ local timeline = require "sqtt.timeline"
 
 ---The module that `require "sqtt"` gives. Scripts that the command runs also have it as a global.
 ---@class sqtt
----@field version string The release, such as "0.1.0".
+---@field version string The release, such as "0.2.0".
 local sqtt = {
   version = core.version,
   escape = core.escape,

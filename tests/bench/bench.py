@@ -21,10 +21,10 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests"))
 
 import raw_traces  # noqa: E402
+import release  # noqa: E402
 import repeated  # noqa: E402
 import shapes  # noqa: E402
 import text_files  # noqa: E402
-from support import release  # type: ignore[import-not-found]  # noqa: E402
 from timing import LAST_HEADINGS, Contender, Words, take_turns  # noqa: E402
 
 JSON_LOAD = "import json, sys\nfor path in sys.argv[1:]:\n    with open(path) as file:\n        json.load(file)"

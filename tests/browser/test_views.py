@@ -1,14 +1,12 @@
 """The page's views but for the trace, against the command line. All captures here are synthetic."""
 
 import json
-import unittest
 import xml.etree.ElementTree as ET
 
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
-from support import release
 from support.builder import Wave, edit_json, in_turn, listing, write_trace
-from support.harness import EXAMPLE, HAS_SANITIZERS, MARKER_CASES, ROOT
+from support.harness import EXAMPLE, MARKER_CASES
 from support.page import CLIPPED, PageTest
 
 CODE = listing("global_load_dword v0, v1, off", "s_waitcnt vmcnt(0)", "v_add_f32 v0, v0, v0", "s_nop 0", "s_endpgm")
@@ -64,22 +62,16 @@ class Summary(PageTest):
         self.find(".kernel summary").click()
         self.assertGreater(self.find(".kernel").rect["height"], 200)
 
-    def test_domains_beyond_the_limit_are_named_and_each_kernel_comes_first(self):
+    def test_dispatches_beyond_the_limit_are_named_and_each_median_comes_first(self):
         for number, (kernel, cycles) in enumerate((("a", 900), ("a", 800), ("b", 100), ("a", 700))):
             write_trace(self.folder / f"c/d{number}", [waiting(cycles - 8)], CODE, kernels=(kernel,))
-        self.assertIn("leaves out 2 domains", self.write_page("c", "--max-domains=2").stderr)
+        self.assertIn("leaves out 2 dispatches", self.write_page("c", "--max-domains=2").stderr)
         self.open("view=dispatches")
-        self.assertEqual(self.texts("#domain option"), ["d0", "d2"])
-        self.assertIn("leaves out 2 domains", self.text("#omission"))
+        self.assertEqual(self.texts("#domain option"), ["d1", "d2"])
+        self.assertIn("leaves out 2 dispatches", self.text("#omission"))
         self.assertEqual(self.column("elapsed cycles", "#table-thread_traces"), ["900", "800", "100", "700"])
         self.click("d2", "#table-thread_traces")
         self.assertEqual(self.text("#figure-elapsed_cycles"), "100")
-
-    @unittest.skipIf(HAS_SANITIZERS or not release.is_in_history(), "it needs the release's script")
-    def test_the_released_script_still_writes_a_page_that_works(self):
-        script = self.run_program("git", "-C", ROOT, "show", f"{release.RELEASE}:scripts/html.lua").stdout
-        self.sqttlua(self.write("ejected.lua", script), EXAMPLE, "-o", "page.html")
-        self.tour(EXAMPLE)
 
 
 class Tables(PageTest):
@@ -249,7 +241,7 @@ class Others(PageTest):
         self.open()
         self.assertRegex(self.text(".lead"), r"^\+49.5%: 404 → 604 elapsed cycles")
         self.assertRegex(self.text("main p"), r"Before is \S*fast; after is \S*slow")
-        self.assertTrue(self.text(".warning").startswith("Failed"))
+        self.assertTrue(self.text(".warning").startswith("Gate exceeded"))
         for words, view in ((["diff", "fast", "slow"], "loop"), (["compare", "slow", "fast"], "loop-1")):
             self.sqttlua(*words, "-o", "page.html")
             self.open("view=" + view)

@@ -1,6 +1,7 @@
 """The small inputs that come with the published data, against the answers that are stated beside them."""
 
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -41,12 +42,18 @@ class Dispatches(Cases):
 
     def test_autotune(self):
         rows = self.json("compare", CASES / "autotune/before")["rows"]
-        self.assertEqual([(row["elapsed_cycles"], row["noise"]) for row in rows], [(2000, None), (5000, None), (9000, None)])
+        self.assertEqual(
+            [(row["elapsed_cycles"], row["noise"]) for row in rows], [(2000, None), (5000, None), (9000, None)]
+        )
         done = self.sqttlua("diff", CASES / "autotune/before", CASES / "autotune/after", "--fail-above=20%", status=3)
-        self.assertIn("fastest build or shape of matmul_kernel changed by +100.0%, above 20% (2,000 → 4,000", done.stderr)
+        self.assertIn(
+            "fastest build or shape of matmul_kernel changed by +100.0%, above 20% (2,000 → 4,000", done.stderr
+        )
         rows = self.json("dispatches", CASES / "autotune/host")["rows"]
         self.assertEqual([(row["kernel_id"], row["vgprs"]) for row in rows], [(1, 256), (3, 128), (2, 64)])
-        self.assertEqual(self.json("dispatches", CASES / "autotune/host", "--kernel", rows[2]["build"])["rows"][0]["calls"], 3)
+        self.assertEqual(
+            self.json("dispatches", CASES / "autotune/host", "--kernel", rows[2]["build"])["rows"][0]["calls"], 3
+        )
 
     def test_two_gpus(self):
         done = self.sqttlua("diff", CASES / "two-gpus/before", CASES / "two-gpus/after", "--fail-above=5%", status=3)
@@ -100,6 +107,15 @@ class Published(Cases):
         for words in ([], ["--per=wave"]):
             report = self.json("diff", sides[0], "cut", "--fail-above=5%", "--se=0", "--from-raw", *words, status=3)
             self.assertEqual(report["summary"]["gate"], "unjudged")
+
+    def test_a_kernel_of_rocprofv2_finds_its_code_without_addresses(self):
+        self.unpack("raw/gfx9-rocprofv2")
+        highest = max(
+            int(number)
+            for row in self.rows("capture:code()", "gfx9-rocprofv2")
+            for number in re.findall(r"\bv(?:\[\d+:)?(\d+)", row["text"])
+        )
+        self.assertEqual([row["vgprs"] for row in self.rows("capture:kernels()", "gfx9-rocprofv2")], [highest + 1])
 
     def test_equal_matrix_work_is_no_change(self):
         self.unpack("real/no-swizzle", "real/swizzle")

@@ -29,7 +29,12 @@ class Runs(CommandTest):
 
 class Model(Runs):
     def test_each_dispatch_of_a_trace_has_its_own_time_in_every_form(self):
-        launches = [Launch("a", 2000), Launch("b", 6000, gap=0), Launch("a", 2400, gap=50000), Launch("a", 800, build=1)]
+        launches = [
+            Launch("a", 2000),
+            Launch("b", 6000, gap=0),
+            Launch("a", 2400, gap=50000),
+            Launch("a", 800, build=1),
+        ]
         for form in FORMS:
             with self.subTest(form):
                 rows = self.times(self.run_of(form, Domain(launches, engines=2), form=form))
@@ -45,7 +50,8 @@ class Model(Runs):
     def test_two_queues_run_one_kernel_at_once(self):
         run = self.run_of("run", [Launch("a", 1000), Launch("a", 3000, gap=-600, queue=1)])
         self.assertEqual(
-            cells(self.times(run), "elapsed_cycles", "busy_cycles", "overlapped"), [(1000, 700, True), (3000, 2700, True)]
+            cells(self.times(run), "elapsed_cycles", "busy_cycles", "overlapped"),
+            [(1000, 700, True), (3000, 2700, True)],
         )
 
     def test_a_label_is_of_the_instructions_alone(self):
@@ -74,7 +80,27 @@ class Model(Runs):
     def test_a_host_trace_gives_each_dispatch_its_grid(self):
         run = self.run_of("run", [Launch("a", 400), Launch("b", 800), Launch("a", 1200)])
         rows = [
-            ["KERNEL_DISPATCH", "Agent 2", 1, 7, i, name, i, 1000 * i, 1000 * i + 500, 0, 8, 0, 16, 64, 1, 1, grid, 1, 1]
+            [
+                "KERNEL_DISPATCH",
+                "Agent 2",
+                1,
+                7,
+                i,
+                name,
+                i,
+                1000 * i,
+                1000 * i + 500,
+                0,
+                8,
+                0,
+                16,
+                64,
+                1,
+                1,
+                grid,
+                1,
+                1,
+            ]
             for i, (name, grid) in enumerate((("a", 256), ("b", 256), ("a", 320), ("a", 999)), 1)
         ]
         write_csv(self.folder / "run/host/700_kernel_trace.csv", KERNEL_COLUMNS, rows)

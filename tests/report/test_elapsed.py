@@ -181,7 +181,7 @@ class Times(CommandTest):
                 "coverage": 124 / 300,
             },
         )
-        self.assertIn("only 41.3% of the elapsed time", report["notes"][0])
+        self.assertIn("only 41.3% of the elapsed time", " ".join(report["notes"]))
         self.assertEqual(self.times(trace, "--se=1")[0], [250, None])
         self.assertEqual(self.times(trace, "--cu=1")[0], [300, 124])
 

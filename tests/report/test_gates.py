@@ -76,7 +76,9 @@ class Property(Gates):
             gpu, factor = rng.randrange(len(before[name, build, _])), rng.choice([1.02, 1.1, 1.5, 3])
             after = {
                 key: [
-                    [int(cycles * factor) // 4 * 4 for cycles in repeats] if (*key[:2], i) == (name, build, gpu) else repeats
+                    [int(cycles * factor) // 4 * 4 for cycles in repeats]
+                    if (*key[:2], i) == (name, build, gpu)
+                    else repeats
                     for i, repeats in enumerate(gpus)
                 ]
                 for key, gpus in before.items()
@@ -90,7 +92,9 @@ class Property(Gates):
                         shutil.rmtree(self.folder / side, ignore_errors=True)
                         write_run(self.folder / side, arranged(job, rng), form)
                     summary = self.json("diff", "before", "after", "--fail-above=5%", status=(0, 3))["summary"]
-                    self.assertEqual([summary[key] for key in ("gate", "before", "after")], [expected, old[""], new[""]])
+                    self.assertEqual(
+                        [summary[key] for key in ("gate", "before", "after")], [expected, old[""], new[""]]
+                    )
                     summary = self.json("diff", "before", "same", "--fail-above=0%")["summary"]
                     self.assertEqual((summary["gate"], summary["change"]), ("passed", 0))
         self.assertEqual(outcomes, {("passed", False), ("exceeded", False), ("exceeded", True)})

@@ -7,7 +7,7 @@ import shutil
 
 from support.harness import ROOT, CommandTest
 
-TEXT = "__builtin_amdgcn_mfma"
+TEXT = "__builtin_amdgcn_s_barrier"
 REPORT = "return { run = function(capture) return (%s):sources() end }"
 
 
@@ -33,5 +33,5 @@ class Withheld(CommandTest):
             self.assert_withheld("html", *capture)
             self.assert_withheld("html", *capture, "--section=annotate")
             self.assert_withheld("html", *capture, "--section", mine)
-            self.assert_withheld("annotate", *capture)
+            self.assert_withheld("annotate", *capture, "--source")
             self.assert_withheld(again, *capture, "--format=json")

@@ -305,9 +305,10 @@ function Capture:dispatch_links() end
 
 ---A row for each input file outside the trace folders: `path kind bytes run domain`. The kinds are atp, kernel-trace,
 ---memory-copy-trace, api-trace, agent-info, rocpd, pc-samples, results-json, folded, pprof, raw-trace and code-object.
+---With `members`, a file has its `real_path`, unless a link leads to it out of the inputs.
 ---@param options? { members?: boolean, foreign?: boolean } `members` adds those of each trace folder: trace-file, stats
----and source. Each file then has its `real_path`, unless a link leads to it out of the inputs. `foreign` adds, as the
----kind foreign, what has a member's name and is a link out of the folder, or no regular file.
+---and source. `foreign` adds, as that kind, what has a member's name and is a link out of the folder, or no regular
+---file.
 ---@return sqtt.Table
 function Capture:files(options) end
 
@@ -337,8 +338,8 @@ function Capture:sections() end
 ---@return sqtt.Table
 function Capture:recorded_totals(options) end
 
----A row for each change in the number of resident waves: `time waves duration wave_cycles domain se cu simd kernel`. A
----wave that never retired stays until its slot's next launch, or its engine's last event.
+---A row for each change in the number of resident waves: `time waves duration wave_cycles domain se cu simd kernel
+---dispatch`. A wave that never retired stays until its slot's next launch, or its engine's last event.
 ---@param options? { per?: "se"|"cu"|"simd"|"kernel", per_dispatch?: boolean } What is counted; by default each engine.
 ---A kernel's are on all engines, aligned by realtime.json or else by their first launches. `per_dispatch` counts the
 ---waves of each `dispatch` apart.

@@ -131,7 +131,11 @@ def test_save_refuses_an_input(tmp_path):
     copy = shutil.copytree(EXAMPLE, tmp_path / "copy")
     (path,) = copy.glob("ui_*/code.json")
     before, result = path.read_bytes(), sqttlua.open(copy).run("hotspots")
-    for saved in (result, sqttlua.open(copy).run("occupancy").plot(), sqttlua.open(EXAMPLE).run("diff", sqttlua.open(copy))):
+    for saved in (
+        result,
+        sqttlua.open(copy).run("occupancy").plot(),
+        sqttlua.open(EXAMPLE).run("diff", sqttlua.open(copy)),
+    ):
         with pytest.raises(sqttlua.Error, match="refused to write over an input"):
             saved.save(path)
     assert path.read_bytes() == before
@@ -160,7 +164,11 @@ def test_forked_workers_get_the_parent_s_sums_from_a_store_that_spilled(tmp_path
     assert expected[0]["n"] * 16 > 2 << 20
     for read_first in (0, 12, 24):
         capture = sqttlua.open(copies, store_mb=1)
-        list(capture.sql(f"SELECT sum(time) FROM (SELECT time FROM instructions LIMIT {read_first * expected[0]['n'] // 24})"))
+        list(
+            capture.sql(
+                f"SELECT sum(time) FROM (SELECT time FROM instructions LIMIT {read_first * expected[0]['n'] // 24})"
+            )
+        )
         assert in_children(3, lambda capture=capture: list(capture.sql(query))) == [expected] * 4
 
 

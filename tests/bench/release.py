@@ -1,4 +1,4 @@
-"""Builds an earlier release from the git history, once, for the tests and the benchmark to compare with."""
+"""Builds an earlier release from the git history, once, for the benchmark to compare with."""
 
 import os
 import shutil
@@ -6,15 +6,10 @@ import subprocess
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-RELEASE = "29b33c0"
+RELEASE = "c3f1e68"
 
 
-def is_in_history():
-    found = subprocess.run(["git", "-C", ROOT, "cat-file", "-e", RELEASE], capture_output=True, check=False)
-    return found.returncode == 0
-
-
-def build():
+def build() -> Path:
     """Gives the folder of its sources, whose program is build/sqttlua."""
     folder = ROOT / f"build-{RELEASE}"
     if not (folder / "build/sqttlua").exists():
