@@ -169,7 +169,7 @@ end
 local function table_of_inputs(inputs)
   local rows, least = {}, nil
   for _, own in ipairs(inputs) do
-    least = own.cycles and not own.is_partial and math.min(least or own.cycles, own.cycles) or least
+    least = own.cycles and not own.is_partial and math.min(least or math.maxinteger, own.cycles) or least
   end
   for i, own in ipairs(inputs) do
     local change = own.cycles and not own.is_partial and ratio(own.cycles - least, least) or nil

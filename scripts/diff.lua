@@ -93,7 +93,10 @@ local function result_of(comparison, tables, gate, notes)
     end
   end
   local rows = tables[plan.main]
-  tables[plan.main], tables.builds = nil, plan.times and plan.times.pairs[1] and times.table(plan.times)
+  tables[plan.main] = nil
+  if plan.times and plan.times.pairs[1] then
+    tables.builds = times.table(plan.times)
+  end
   if plan.per ~= "elapsed" or #tables.main_loop == 0 then
     tables.main_loop = nil
   end

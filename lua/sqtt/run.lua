@@ -37,11 +37,12 @@ end
 ---@param parsed sqtt.internal.Parsed
 ---@return any # the first argument of `run`
 local function input_of(session, request, declaration, list, parsed)
-  if not request.capture then
+  local capture = request.capture
+  if not capture then
     return Session.open_for(declaration, list, parsed)
   end
   local narrower = Session.open_options(list, parsed.values)
-  local view = next(narrower) and request.capture:view(narrower) or request.capture
+  local view = next(narrower) and capture:view(narrower) or capture
   session:protect_sources(view)
   return declaration.inputs == "separate" and { view } or view
 end
@@ -177,7 +178,7 @@ local function run_chunk(session, script, request, compile)
   local globals = Session.environment {
     capture = function()
       insist_on_usage()
-      return input_of(session, request, {}, list, { inputs = inputs, rest = {}, values = parsed.values })
+      return input_of(session, request, { run = compile }, list, { inputs = inputs, rest = {}, values = parsed.values })
     end,
   }
   globals.arg = runtime.merged(parsed.rest, { [0] = script.path or script.name })

@@ -85,7 +85,7 @@ local function settle(build)
   local gpus = repeats_by_gpu(build)
   build.gpus, build.repeats, build.typical = #gpus, {}, build.dispatches[1]
   for _, repeats in ipairs(gpus) do
-    local typical, shares = lower_median(repeats), {}
+    local typical, shares = assert(lower_median(repeats)), {}
     for i, row in ipairs(repeats) do
       shares[i] = row.busy_cycles
     end
@@ -150,7 +150,7 @@ function builds.of(capture)
     table.insert(by_key[key].dispatches, row)
     list.dispatch_counts[row.domain] = (list.dispatch_counts[row.domain] or 0) + 1
   end
-  for _, build in ipairs(list) do
+  for _, build in ipairs(list --[=[@as builds.Build[]]=]) do
     settle(build)
   end
   list.empty_domain = list[1] and not filters_waves(capture.options) and find_empty_domain(capture, list) or nil

@@ -92,13 +92,13 @@ end
 ---@return string?
 local function doubt_about(comparison, side, rests_on)
   local list, own = comparison.plan.times and comparison.plan.times[side], comparison[side]
-  local total = list and builds.total(list) or {}
+  local total, empty_domain = list and builds.total(list) or {}, list and list.empty_domain
   if total.is_damaged then
     return "the trace " .. side .. " lost data, or a file of it is empty, unreadable or cut short"
   elseif rests_on.time and (total.is_partial or not total.cycles) then
     return "the elapsed time " .. side .. " is partial or not known"
-  elseif rests_on.time and list.empty_domain then
-    return ("%s, %s, has no wave to time (--kernel or --domain can leave it out)"):format(list.empty_domain, side)
+  elseif rests_on.time and empty_domain then
+    return ("%s, %s, has no wave to time (--kernel or --domain can leave it out)"):format(empty_domain, side)
   elseif rests_on.time and total.is_uncertain then
     return "the elapsed time " .. side .. " is uncertain"
   elseif rests_on.items and (own.partial or own.lacks_charges) then
@@ -193,7 +193,7 @@ function gates.judge(limits, comparison, tables, kinds, allows_unpaired)
   local is_timed = plan.wants_time and plan.family ~= "commands"
   local unit = plan.metric == "hits" and "hits" or comparison.before.unit
   for _, limit in ipairs(limits) do
-    local rows, kind = whole_figures(comparison), "kernels"
+    local rows, kind = whole_figures(comparison), "kernels" ---@type table[], string?
     if limit.name then
       rows, kind = rows_named(tables, kinds, limit.name)
       unknown = unknown or not rows[1] and limit.name

@@ -102,7 +102,7 @@ static void share_cycles(const Stay *stays, const Keyed *edges, size_t count, lo
             time->busy = max_i64(time->busy, llroundl(share - began[edges[i].index / 2]));
         } else {
             began[edges[i].index / 2] = share;
-            if (running)
+            if (running && latest)
                 latest->time->is_overlapped = time->is_overlapped = true;
             latest = stay;
         }

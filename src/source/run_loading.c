@@ -91,7 +91,7 @@ static bool choose_commands(const Decoding *decoding, const Text *wanted, HostTr
     for (size_t i = 0; ok && i < trace->commands.count; i++) {
         Command *command = &trace->commands.items[i];
         const Text *own_build = wanted && command->shape ? command->shape->build : NULL;
-        if (command->kind == COMMAND_KERNEL && (command->name != written || own_build != build)) {
+        if (command->kind == COMMAND_KERNEL && command->name && (command->name != written || own_build != build)) {
             written = command->name;
             build = own_build;
             if (!(name = intmap_get_pointer(&names, written->id)))

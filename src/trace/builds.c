@@ -73,7 +73,7 @@ bool builds_find_functions(Trace *trace, sqtt_error *err) {
         Kernel *kernel = trace->kernels.items[i];
         if (kernel->entry.address != MISSING)
             kernel->function = function_entered_at(&trace->code, kernel->entry);
-        /* The code of rocprofv2 has no addresses. */
+        /* Not all code has addresses. */
         if (!kernel->function && kernel->symbol && !intmap_get(&shared, kernel->symbol->id))
             kernel->function = code_function_named(&trace->code, kernel->symbol);
     }

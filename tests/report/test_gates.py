@@ -122,7 +122,8 @@ class Unjudged(Gates):
             """
             local sqtt = require "sqtt"
             local function time_of(folder)
-              local capture <close> = sqtt.open(folder, { objdump = "none", jobs = 1, keep_going = arg[1]:find "out$" ~= nil })
+              local options = { objdump = "none", jobs = 1, keep_going = arg[1]:find "out$" ~= nil }
+              local capture <close> = sqtt.open(folder, options)
               return require("common.builds").total(require("common.builds").of(capture))
             end
             local whole, step, same, partial = time_of "cut", tonumber(arg[2]), 0, 0

@@ -142,7 +142,7 @@ static bool renumber_engines(Occupancy *occupancy, const cJSON *names) {
     for (size_t i = 0; i < occupancy->rows.count; i++)
         if (occupancy->rows.items[i].se < engines.count)
             occupancy->rows.items[i].se = engines.items[occupancy->rows.items[i].se];
-    for (size_t i = 0; i < occupancy->engines.count; i++)
+    for (size_t i = 0; engines.items && i < occupancy->engines.count; i++)
         if ((size_t)occupancy->engines.items[i].se < engines.count)
             occupancy->engines.items[i].se = engines.items[occupancy->engines.items[i].se];
     vec_free(&engines);
