@@ -39,7 +39,7 @@ endif()
 include(cmake/builtin.cmake)
 
 file(GLOB engine_sources CONFIGURE_DEPENDS
-     src/base/*.c src/format/*.c src/trace/*.c src/source/*.c src/source/*/*.c src/analysis/*.c src/model/*.c
+     src/base/*.c src/format/*.c src/isa/*.c src/trace/*.c src/source/*.c src/source/*/*.c src/analysis/*.c src/model/*.c
      src/query/*.c src/bind/*.c src/api/*.c)
 add_library(sqttlua_objects OBJECT ${engine_sources} builtin.c)
 target_include_directories(sqttlua_objects PUBLIC include src)

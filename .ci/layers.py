@@ -1,4 +1,4 @@
-"""Checks the direction of the includes in src, and that the analyses know nothing of how a trace is stored."""
+"""Checks the direction of includes, that analyses know no file layout, and that only src/isa matches assembly."""
 
 import graphlib
 import re
@@ -11,18 +11,36 @@ SOURCES = Path(__file__).resolve().parents[1] / "src"
 MAY_INCLUDE = {
     "base": set(),
     "format": {"base"},
-    "trace": {"base"},
+    "isa": {"base"},
+    "trace": {"base", "isa"},
     "model": {"base"},
-    "source": {"base", "format", "trace"},
-    "analysis": {"base", "trace"},
-    "query": {"base", "trace", "source", "analysis", "model"},
-    "api": {"base", "trace", "model", "query", "bind"},
-    "bind": {"base", "format", "trace", "analysis", "model", "query"},
+    "source": {"base", "format", "isa", "trace"},
+    "analysis": {"base", "isa", "trace"},
+    "query": {"base", "isa", "trace", "source", "analysis", "model"},
+    "api": {"base", "isa", "trace", "model", "query", "bind"},
+    "bind": {"base", "format", "isa", "trace", "analysis", "model", "query"},
     "cli": set(),
     "sqttlua": set(),
 }
 KNOW_NO_LAYOUT = ("trace", "analysis")
 LAYOUT_WORDS = re.compile(r"json|\.csv|\.att\b|manifest|filenames|ui_output|rocprofv2|(?<![a-z0-9])v[23][ab]?\b", re.I)
+
+# A literal that starts like a mnemonic, or an opcode that is searched or compared with a literal.
+MNEMONIC = r"[sv]_[a-z%*(\[]|(ds|buffer|global|flat|scratch)_(load|store|atomic|read|write|[%*])|mfma|wmma|lgkmcnt"
+ASSEMBLY = re.compile(rf"""["']\^?({MNEMONIC})|\b(opcode|mnemonic)(:(find|match|gsub|sub)\b| [=~]= ["'])|opcode_fits""")
+# These print examples for the user.
+SHOW_ASSEMBLY = ("cli/starters.lua", "scripts/isa.lua")
+
+
+def assembly_patterns() -> Iterator[str]:
+    root = SOURCES.parent
+    for path in sorted([*SOURCES.rglob("*.[ch]"), *root.glob("lua/**/*.lua"), *root.glob("scripts/**/*.lua")]):
+        name = str(path.relative_to(root))
+        if name.startswith("src/isa/") or name.endswith(SHOW_ASSEMBLY):
+            continue
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            if not line.lstrip().startswith(("--", "/*", "* ")) and (found := ASSEMBLY.search(line)):
+                yield f"{name}:{number}: {found[0]} matches assembly; read a fact of src/isa instead"
 
 
 def faults() -> Iterator[str]:
@@ -46,4 +64,4 @@ def faults() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    sys.exit("\n".join(faults()) or None)
+    sys.exit("\n".join([*faults(), *assembly_patterns()]) or None)

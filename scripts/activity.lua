@@ -1,4 +1,3 @@
-local check_architecture = require "common.architecture"
 local cu_names = require "common.cu_names"
 local figure_by_domain = require "common.figure"
 local ratio = require "common.ratio"
@@ -89,9 +88,8 @@ end
 ---@param capture sqtt.Capture
 ---@param rows sqtt.Table
 ---@param units sqtt.Table
----@param architecture string?
 ---@return sqtt.Figure
-local function draw(capture, rows, units, architecture)
+local function draw(capture, rows, units)
   local cu_name = cu_names(capture)
   return figure_by_domain(
     "Activity",
@@ -111,7 +109,7 @@ local function draw(capture, rows, units, architecture)
         )
       end
       local count = math.max(1, math.min(MOST_BINS, (rows:where({ domain = domain }):max "span" or 0) // SHORTEST_BIN))
-      local bins = capture:activity { bins = count, architecture = architecture, where = { domain = domain } }
+      local bins = capture:activity { bins = count, where = { domain = domain } }
       local simds = bins:group { by = { "se", "cu", "simd" }, stop = { "max", "stop" } }
       local used = bins:where({ busy = { min = 1 }, class = { except = "any" } }):group({ by = "class" }):values()
       for simd in simds:head(MOST_SIMDS_DRAWN):rows() do
@@ -177,15 +175,7 @@ return {
   description = "A class is busy while one of its instructions issues; a matrix instruction, for its nominal cycles.\n"
     .. "-o X.svg draws that over time.",
   uses = { "table" },
-  options = {
-    architecture = {
-      type = "string",
-      value = "NAME",
-      help = "such as gfx950 or cdna4, for the cycles of matrix instructions",
-    },
-  },
   run = function(capture, options)
-    check_architecture(options.architecture)
     local states, null = states_of(capture), sqtt.json.null
     local cycles = states.cycles
     local summary = {
@@ -194,7 +184,7 @@ return {
       stall_share = ratio(states.issue and cycles - states.issue - states.idle, cycles) or null,
       idle_share = ratio(states.idle, cycles) or null,
     }
-    local rows = with_utilisation(capture:activity { architecture = options.architecture }):select(
+    local rows = with_utilisation(capture:activity()):select(
       "domain",
       "se",
       "cu",
@@ -223,7 +213,7 @@ return {
         sqtt.emit("text", result, out, { top = options.top })
       end or nil,
       plot = function()
-        return draw(capture, rows, units, options.architecture)
+        return draw(capture, rows, units)
       end,
     }
   end,

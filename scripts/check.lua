@@ -19,6 +19,7 @@ local STATUSES = {
   ["unused-raw-trace"] = "note",
   ["unknown-payload"] = "note",
   ["wild-duration"] = "note",
+  ["unknown-target"] = "note",
   ["uncertain-match"] = "contradictory",
   ["record-count-mismatch"] = "contradictory",
   ["retire-without-launch"] = "contradictory",
@@ -91,7 +92,7 @@ local function judge_coverage(domain, coverage, add)
     )
   elseif (domain.undetailed or 0) > 0 then
     add("note", "no-detail", no_detail(domain))
-  elseif domain.absent == 0 and (domain.launched or 0) > 0 and (domain.generation or 0) >= 10 then
+  elseif domain.absent == 0 and (domain.launched or 0) > 0 and domain.traces_one_simd then
     add(
       "note",
       "target-cu-not-reached",

@@ -113,7 +113,6 @@ return {
   summary = "Which compute units and SIMDs each kernel occupied, as a map",
   description = "-o X.svg draws it. A CU on which no wave was seen is unknown: it may be idle, untraced or absent.",
   uses = { "table" },
-  options = { architecture = limits.ARCHITECTURE },
   run = function(capture, options)
     local rows = capture:waves():where({ launched = true }):group {
       by = { "domain", "kernel", "se", "cu", "simd" },
@@ -121,7 +120,7 @@ return {
       cycles = { "sum", "duration" },
       traced = { "sum", "traced" },
     }
-    local kernels, notes = limits.of_kernels(capture, options.architecture)
+    local kernels, notes = limits.of_kernels(capture)
     local maps, map_count = maps_of(rows, limits.agents(capture), options)
     notes[#notes + 1] = #rows == 0 and "No selected wave was launched, or there is no occupancy.json; see sqttlua info."
       or nil

@@ -6,6 +6,8 @@ local traced_waves = require "common.traced_waves"
 local count, number, safe = sqtt.format.count, sqtt.format.number, sqtt.escape.terminal
 
 local MOST_DOMAINS, MOST_KERNELS, KERNEL_WIDTH = 40, 8, 160
+-- Columns keep their places, so those that `domains` gains come after this one.
+local KERNEL_COLUMN = 23
 local NO_SOURCE = "no source lines: compile with -g or -gline-tables-only"
 
 local CONTENTS = {
@@ -53,7 +55,7 @@ local function gaps_of(domain, is_filtered)
   add(is_undetailed, is_undetailed and "no instructions: " .. no_detail(domain) or "")
   add(
     has_no_waves and not is_filtered and not is_undetailed and domain.launched ~= 0,
-    (domain.generation or 0) >= 10
+    domain.traces_one_simd
         and "no instructions: on RDNA only one SIMD is traced; try another --att-simd-select or --att-target-cu, or \z
           a larger launch"
       or "no instructions: no wave landed on the target compute unit; "
@@ -231,7 +233,7 @@ return {
     end
 
     local columns = domains:columns()
-    table.insert(columns, #columns, "kernel")
+    table.insert(columns, KERNEL_COLUMN, "kernel")
     local rows = domains:join(main_kernels, "domain", { keep_unmatched = true }):select(columns)
     local partial = { summary.records ~= sqtt.json.null and domains:max "records_partial" and "records" or nil }
     return {

@@ -1,4 +1,3 @@
-local architectures_named = require "common.architecture"
 local sqtt = require "sqtt"
 
 ---An instruction if there is one of that name; otherwise all whose names hold the text, in which * is any text.
@@ -103,11 +102,16 @@ return {
     if not last or (options.line and not path) then
       sqtt.fail("isa needs an instruction to look up, or a capture; --line needs a capture", 2)
     end
+    options.architecture = options.architecture and options.architecture:lower()
+    local architectures = sqtt.architectures(options.architecture)
+    if not architectures[1] then
+      local text = "--architecture must be a target such as gfx942, or one of %s; not '%s'"
+      sqtt.fail(text:format(table.concat(sqtt.architectures(), ", "), options.architecture), 2)
+    end
     local entries, used
     if path then
       entries, used = of_capture(path, query, options)
     end
-    local architectures = architectures_named(options.architecture and options.architecture:lower())
     entries = (entries or search(query)):where({ architecture = architectures }):collect()
     if #entries == 0 and not used then
       sqtt.fail(

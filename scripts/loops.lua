@@ -20,8 +20,26 @@ return {
         return row[part] / (row.before + row.inside + row.after + row.elsewhere)
       end
     end
-    local loops =
-      capture:loops():join(timings, { "domain", "header" }):derive(shares):sort("-inside", "domain", "header")
+    local key, found = { "domain", "header" }, capture:loops()
+    local loops = found
+      :select(
+        "domain",
+        "header",
+        "size",
+        "depth",
+        "entries",
+        "iterations",
+        "parent",
+        "before",
+        "inside",
+        "after",
+        "elsewhere",
+        "source"
+      )
+      :join(timings, key)
+      :derive(shares)
+      :join(found:select("domain", "header", "is_main"), key)
+      :sort("-inside", "domain", "header")
     local columns = { "header", "size", "depth", "entries", "iterations", "median", "p10", "p90" }
     table.move({ "before_share", "inside_share", "after_share" }, 1, 3, #columns + 1, columns)
     columns[#columns + 1] = #loops:where { source = { missing = false } } > 0 and "source" or nil

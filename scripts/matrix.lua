@@ -1,4 +1,3 @@
-local check_architecture = require "common.architecture"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 
@@ -9,25 +8,10 @@ local SHOWN_LATE = 5
 local DEFINITIONS = {
   "busy is the union, over a SIMD's waves, of each matrix instruction's nominal cycles from its issue; on RDNA they \z
     queue. span runs from the first of those to the end of the last, and utilisation is busy / span. The loop \z
-    figures count only the time in which some wave was inside the main loop: the innermost with most of the matrix \z
-    work.",
+    figures count only the time in which some wave was inside the main loop.",
   "A cycle of the span that is not busy goes to the first of these that any of the SIMD's waves was in: a wait \z
     for memory, a wait for LDS, a barrier, issuing a memory instruction, a vector instruction; or else to other.",
 }
-
----@param settings string[]
----@return table<string, integer>
-local function read_cycles(settings)
-  local cycles = {}
-  for _, setting in ipairs(settings) do
-    local opcode, count = setting:match "^([%w_]+)=0*([1-9]%d?%d?%d?%d?%d?)$"
-    if not opcode then
-      sqtt.fail(("--cycles needs OPCODE=CYCLES, not '%s'"):format(setting), 2)
-    end
-    cycles[opcode] = math.tointeger(tonumber(count))
-  end
-  return cycles
-end
 
 ---@param late sqtt.Table Of `late_waves`.
 ---@param span number?
@@ -46,19 +30,9 @@ end
 return {
   summary = "How busy each SIMD's matrix unit was, and what starved it",
   uses = { "table" },
-  options = {
-    architecture = {
-      type = "string",
-      value = "NAME",
-      help = "whose nominal cycles to use, such as gfx950 or cdna4 (default: from the code objects or the opcodes)",
-    },
-    cycles = { default = {}, value = "OPCODE=N", help = "the nominal cycles of an opcode; repeatable" },
-  },
   one_pass = true,
   run = function(capture, options)
-    check_architecture(options.architecture)
-    local timing = { architecture = options.architecture, cycles = read_cycles(options.cycles) }
-    local simds = capture:matrix(timing):derive {
+    local simds = capture:matrix():derive {
       utilisation = function(row)
         return ratio(row.busy, row.span)
       end,
@@ -77,7 +51,7 @@ return {
     end
 
     local tables = { starved = sqtt.table(starved, { "cause", "cycles", "share" }) }
-    local late = (simds:sum "barrier" or 0) > 0 and capture:late_waves(timing)
+    local late = (simds:sum "barrier" or 0) > 0 and capture:late_waves()
     summary.late_cause = sqtt.json.null
     if late then
       tables.late_waves = late_instructions(late, simds:sum "span")
@@ -90,8 +64,7 @@ return {
       )
     end
     if (simds:sum "unknown" or 0) > 0 then
-      local unknown =
-        capture:code(timing):where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
+      local unknown = capture:code():where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
       tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
       notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or \z
         --cycles OPCODE=N."):format(table.concat(tables.unknown:values "opcode", ", "))

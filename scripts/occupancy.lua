@@ -99,8 +99,7 @@ return {
   description = "mean is over the time in which a dispatch ran. ramp is the cycles until 90% of the peak, and tail \z
     those after the last such time.\n" .. "Limits are in waves per SIMD. -o X.svg draws the waves over time.",
   uses = { "table" },
-  options = { architecture = limits.ARCHITECTURE },
-  run = function(capture, options)
+  run = function(capture)
     local launches =
       capture:waves():where({ launched = true }):select("domain", "dispatch", "se", "kernel", "start", "stop"):collect()
     local function stays_of(steps, ...)
@@ -128,7 +127,7 @@ return {
         "shape",
         "agent"
       )
-    local kernels, notes = limits.of_kernels(capture, options.architecture)
+    local kernels, notes = limits.of_kernels(capture)
     local domains = capture:domains():select("domain", "launched", "engines", "clock_ghz"):collect()
     local unretired, early =
       #launches:where { stop = { missing = true } }, #launches:where { start = 0, kernel = { missing = true } }

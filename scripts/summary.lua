@@ -46,10 +46,10 @@ local NEXT = {
 ---@field charges sqtt.Table
 ---@field add fun(finding: summary.Finding)
 
----@param row sqtt.Row With `line`, `text` and `source`.
+---@param row sqtt.Row With `line`, `text` and `own_source`.
 ---@return string
 local function instruction_of(row)
-  local place = row.source and " at " .. format.source(sqtt.inline_chain(row.source)[1]) or ""
+  local place = row.own_source and " at " .. format.source(row.own_source) or ""
   return ("instruction %s%s: %s"):format(row.line or "?", place, row.text or "[unknown line]")
 end
 
@@ -87,7 +87,8 @@ local function find_causes(subject)
   end
   local finding = (subject.charges:is_partial "cycles" and "of what is known: " or "") .. table.concat(parts, ", ")
   subject.add { "causes", finding, share = causes[1].share, report = "elapsed", figures = figures }
-  for row in elapsed.add_up(subject.charges, { "line", "text", "source", "cause" }):head(MOST_INSTRUCTIONS):rows() do
+  local charges = elapsed.add_up(subject.charges, { "line", "text", "own_source", "cause" })
+  for row in charges:head(MOST_INSTRUCTIONS):rows() do
     subject.add {
       "charged to",
       ("%s  %s, %s"):format(percent(row.share, 1), row.cause, instruction_of(row)),
@@ -193,7 +194,7 @@ end
 
 ---@param subject summary.Subject
 local function find_loop(subject)
-  local loop = subject.capture:loops():sort("-inside")[1]
+  local loop = subject.capture:loops():where({ is_main = true })[1]
   local whole = loop and loop.before + loop.inside + loop.after + loop.elsewhere
   if loop and whole > 0 then
     local figures = { share = loop.inside / whole, header = loop.header, size = loop.size }

@@ -36,18 +36,12 @@ ${script}]]></script>
 ---Frames that end in _[c] are running, and those that end in _[o] are waiting.
 local STATE_COLOURS = {
   ["running_[c]"] = "#f59547",
-  ["memory wait_[o]"] = "#5b9bf0",
-  ["LDS wait_[o]"] = "#4fd0d8",
-  ["barrier_[o]"] = "#9d9ff5",
-  ["memory issue_[o]"] = "#a9cff7",
-  ["VALU_[o]"] = "#7fd6a4",
-  ["matrix_[o]"] = "#3fb59a",
-  ["other_[o]"] = "#8fb0c4",
-  ["idle_[o]"] = "#cfe3e8",
-  ["ending_[o]"] = "#c5b8e8",
   ["on-CPU_[c]"] = cpu_states.ON,
   ["off-CPU_[o]"] = cpu_states.OFF,
 }
+for cause, own in pairs(CAUSE_COLOURS) do
+  STATE_COLOURS[cause .. "_[o]"] = own
+end
 local STATE_NAMES = {}
 for name in pairs(STATE_COLOURS) do
   STATE_NAMES[#STATE_NAMES + 1] = name

@@ -10,14 +10,13 @@ local COLUMNS = {
   "cause",
   "hits",
   "latency",
-  "stall",
+  "blocked",
   "idle",
   "cycles",
   "hidden",
   "exposed",
   "domain",
   "waits_for",
-  "blocked",
 }
 
 ---@param links sqtt.Table
@@ -51,49 +50,38 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "Stall by cause, the loads that each wait waited for, and how much latency was exposed",
+  summary = "Blocked cycles by cause, the loads that each wait waited for, and how much latency was exposed",
   uses = { "table" },
   options = {
     reconstruct = { default = false, help = "work the links out from the wait counters, even where they are recorded" },
   },
   run = function(capture, options)
     local costs, links = capture:waits(), capture:wait_links { reconstruct = options.reconstruct }
-    local stall, blocked = costs:sum "stall", costs:sum "blocked"
+    local blocked = costs:sum "blocked"
     local causes = costs
-      :group({
-        by = "cause",
-        stall = { "sum", "stall" },
-        exposed = { "sum", "exposed" },
-        blocked = { "sum", "blocked" },
-      })
-      :derive({
-        share = function(row)
-          return ratio(row.stall, stall)
-        end,
-        blocked_share = function(row)
-          return ratio(row.blocked, blocked)
-        end,
-      })
-      :select("cause", "stall", "share", "exposed", "blocked", "blocked_share")
-      :sort "-stall"
+      :group({ by = "cause", blocked = { "sum", "blocked" }, exposed = { "sum", "exposed" } })
+      :derive("share", function(row)
+        return ratio(row.blocked, blocked)
+      end)
+      :select("cause", "blocked", "share", "exposed")
+      :sort "-blocked"
     local rows = costs
       :join(describe_links(links), { "domain", "line" }, { keep_unmatched = true })
       :select(COLUMNS)
-      :sort(options.format == "text" and "-blocked" or "-stall", "-cycles")
+      :sort("-blocked", "-cycles")
     local summary, partial, tables = {}, {}, { causes = causes, links = links }
-    for _, column in ipairs(costs:select("stall", "cycles", "hidden", "exposed", "blocked"):schema()) do
+    for _, column in ipairs(costs:select("cycles", "hidden", "exposed", "blocked"):schema()) do
       summary[column.name] = costs:sum(column.name) or sqtt.json.null
       partial[#partial + 1] = column.partial and costs:sum(column.name) and column.name or nil
     end
     local columns = { "line", "cause", "hits", "blocked", "hidden", "exposed", "text", "waits_for" }
     columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
     if options.format == "text" then
-      tables.causes = causes:select("cause", "blocked", "blocked_share", "stall", "exposed"):sort "-blocked"
       tables.links = nil
     end
 
     local notes = capture:instruction_gaps()
-    notes[#notes + 1] = "A wait's cause is the slowest kind of instruction that it retired; another \z
+    notes[#notes + 1] = "A wait's cause is the unit of the newest instruction that it retired; another \z
       instruction's is the unit that it stalled on. blocked is the stall, but all of a barrier and of s_endpgm. \z
       hidden + exposed = cycles: hidden is an estimate of those in which the SIMD issued other work. These are sums \z
       over waves; `sqttlua elapsed` counts each cycle once."

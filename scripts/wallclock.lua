@@ -68,7 +68,7 @@ end
 ---@type sqtt.Report
 return {
   summary = "Running and waiting in one flame graph: of waves by cause, or of a process on and off the CPU",
-  description = "With a capture, stacks end in running_[c] or a cause such as memory wait_[o], under marker scopes,\n"
+  description = "With a capture, stacks end in running_[c] or a cause such as memory_wait_[o], under marker scopes,\n"
     .. "else source lines, else loops. With --on and --off, or live with --pid or a bare PID, they are those of\n"
     .. "a CPU process, in microseconds. Table formats give a row for each wave or thread.\n"
     .. "An -o with no known ending is a prefix: PREFIX.folded, .svg and .txt are written, also for each thread.",

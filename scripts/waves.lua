@@ -16,8 +16,8 @@ return {
   },
   one_pass = true,
   run = function(capture, options)
-    local domains = capture:domains():select("absent", "generation", "only_totals"):collect()
-    local has_wgps, shown = (domains:min "generation" or 0) >= 10, { table.unpack(FOR_TEXT) }
+    local domains = capture:domains():select("absent", "has_wgps", "only_totals"):collect()
+    local has_wgps, shown = domains:min "has_wgps", { table.unpack(FOR_TEXT) }
     if has_wgps then
       shown[3] = "wgp"
       table.insert(shown, 3, "shader_array")

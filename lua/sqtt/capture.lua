@@ -25,8 +25,8 @@ local wave_metatable = {
 ---The capture narrowed by more filters, or read with other options. The capture itself stays as it is, and the two
 ---share what they have decoded. Filters add to the capture's own; any other option replaces its own. A view cannot have
 ---other `code_objects` or `max_unpacked_mb`. With another `no_demangle`, `keep_going`, `store_mb`, `one_pass`, `jobs`,
----`source_dir` or option for raw traces, it decodes for itself. Closing a view leaves the capture open; closing the
----capture closes its views.
+---`source_dir`, `library_path`, `architecture`, `cycles` or option for raw traces, it decodes for itself.
+---Closing a view leaves the capture open; closing the capture closes its views.
 ---@param options? sqtt.OpenOptions
 ---@return sqtt.Capture
 function Capture:view(options)
@@ -34,13 +34,17 @@ function Capture:view(options)
   return reads_for_itself and runtime.watch(view, {}) or view
 end
 
----Calls a function, during which this object stands for `capture:view { domain = { domain } }`, and gives its results.
----A Table keeps the domains that it was made with, wherever it is used.
----@param domain string Its whole name.
----@param action fun(): any
----@return any
-function Capture:with_domain(domain, action)
-  return core.stand_for(self, core.view(self, { domain = { domain or false } }), action)
+-- The GPU is settled when a trace is read, so a question that names another is put to a view.
+for _, name in ipairs { "activity", "code", "elapsed", "late_waves", "matrix" } do
+  local ask = Capture[name]
+  Capture[name] = function(capture, options)
+    if type(options) ~= "table" or not (options.architecture or options.cycles) then
+      return ask(capture, options)
+    end
+    local rest = runtime.merged(options)
+    rest.architecture, rest.cycles = nil, nil
+    return ask(capture:view { architecture = options.architecture, cycles = options.cycles }, rest)
+  end
 end
 
 ---The first wave that fits, or `nil`.
@@ -98,7 +102,7 @@ function Capture:tables()
   local rows = {}
   for _, name in ipairs(core.table_names()) do
     local ok, own = pcall(self[name], self)
-    if not ok and (core.error_facts(own) or {}).kind ~= "no-data" then
+    if not ok and not (core.is_error(own) and own.kind == "no-data") then
       error(own, 0)
     end
     for _, column in ipairs(ok and own:schema() or {}) do
@@ -126,7 +130,7 @@ local function instruction_gap(domain)
     return "wave files are absent, so figures that need them are partial or missing"
   elseif (domain.undetailed or 0) > 0 then
     return "waves ran on the target CU, but instructions were not recorded; trace without --att-no-detail"
-  elseif domain.traced == 0 and (domain.generation or 0) >= 10 then
+  elseif domain.traced == 0 and domain.traces_one_simd then
     return "no selected wave was traced instruction by instruction; on RDNA only one SIMD is, so try another \z
       --att-simd-select or --att-target-cu, or a larger launch"
   elseif domain.traced == 0 then
@@ -153,7 +157,7 @@ function Capture:instruction_gaps()
         "absent",
         "code_rows",
         "layout",
-        "generation",
+        "traces_one_simd",
         "only_totals",
         "undetailed"
       )

@@ -67,7 +67,7 @@ end
 ---@return sqtt.OpenOptions
 function client.open_options(given)
   local list = options.of()
-  return Session.open_options(list, parse(given, list))
+  return options.for_opening(list, parse(given, list))
 end
 
 ---@param capture sqtt.Capture
@@ -86,7 +86,8 @@ local function decode(text, name)
   if not ok and sqtt.error_kind(value) ~= "format" then
     error(value, 0)
   end
-  return ok and type(value) == "table" and value or core.misuse(ok and name .. " must be an object or a list" or value)
+  return ok and type(value) == "table" and value
+    or core.misuse(ok and name .. " must be an object or a list" or tostring(value))
 end
 
 ---@param capture sqtt.Capture

@@ -143,7 +143,7 @@ local function new_resolver(definitions, sources)
     chain[#chain] = nil
     return ok and value
       or error(
-        type(value) == "table" and value
+        type(value) == "table" and value[1] and value
           or { ("%s: %s: %s"):format(own.origin, own.name, tostring(value):gsub("^.-:%d+: ", "")) }
       )
   end

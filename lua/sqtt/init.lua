@@ -109,18 +109,52 @@ function sqtt.demangle(symbol)
 end
 
 ---The instruction reference: a row for each encoding of an instruction on each architecture, with `name architecture
----encoding opcode operands`. A matrix instruction also has `m n k blocks input output cycles`.
+---encoding opcode operands`. A matrix instruction also has `m n k blocks input output cycles`, and one that accesses
+---memory has the `lane_bytes` that it moves for each lane.
 ---@param instruction? string A mnemonic, or a whole instruction; by default all.
 ---@return sqtt.Table
 function sqtt.isa(instruction)
   return require "sqtt.isa"(instruction)
 end
 
----The architectures that a name can stand for, as `sqtt.isa` spells them; none for a GPU that is not known.
----@param name? string Such as "cdna3", a target such as "gfx942", or a generation such as "gfx9"; by default all.
+---What a GPU does. A size that is not known is missing. `targets/NAME.lua` on the search path returns fields to add to
+---that GPU's record, or makes a new one; `like = "gfx942"` then starts it from another's.
+---@class sqtt.Target
+---@field name string
+---@field architecture string As `sqtt.isa` spells it.
+---@field wave_size integer Unless a kernel says otherwise.
+---@field has_two_wave_sizes boolean
+---@field waves_per_simd? integer
+---@field vgprs? integer Of a SIMD, at that wave size.
+---@field vgpr_step? integer A wave gets a multiple of this.
+---@field sgprs? integer Of a SIMD, where its waves share them.
+---@field lds_kb? integer Of a CU, or of a WGP.
+---@field lds_step? integer A workgroup gets a multiple of so many bytes.
+---@field lds_banks? integer
+---@field has_wgps boolean
+---@field has_cu_mode boolean A kernel may keep each workgroup to half a WGP.
+---@field traces_one_simd boolean
+---@field durations_overlap boolean
+---@field matrix_queues boolean
+
+---The GPUs that a name can stand for; none for one that has no record.
+---@param name? string Such as "gfx942", "cdna3" or "gfx9"; by default all.
+---@return sqtt.Target[]
+function sqtt.targets(name)
+  return require "sqtt.targets"(name)
+end
+
+---The architectures of those, as `sqtt.isa` spells them.
+---@param name? string
 ---@return string[]
 function sqtt.architectures(name)
-  return core.architectures(name)
+  local names = {}
+  for _, target in ipairs(core.targets(name)) do
+    if target.architecture ~= names[#names] then
+      table.insert(names, target.architecture)
+    end
+  end
+  return names
 end
 
 ---Hands a value to an emitter, a report or a table format, found on the search path like any report.
@@ -170,7 +204,7 @@ function sqtt.profile_of(input, options, may_be_empty)
     local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
     wanted.states, wanted.numbered, wanted.sample_kind = options.states, options.numbered, options.sample_kind
     local ok, outcome = pcall(input.stacks, input, wanted)
-    local advice = not ok and ADVICE[(core.error_facts(outcome) or {}).reason]
+    local advice = core.is_error(outcome) and ADVICE[outcome.reason]
     profile = ok and outcome or advice and core.fail(advice, 2) or error(outcome, 0)
   elseif kind == "Timeline" then
     profile = (input --[[@as sqtt.Timeline]]):stacks()
@@ -289,13 +323,15 @@ end
 ---`sqtt.fail`, and "script" is any error that the library did not raise.
 ---@alias sqtt.ErrorKind "io"|"format"|"no-data"|"memory"|"argument"|"interrupted"|"failed"|"script"
 
----What kind of error `pcall` caught, and the exit status that it gives if it ends the script. The error itself is a
----string. Raising that again with `error` keeps both.
+---What kind of error `pcall` caught, and the exit status that it gives if it ends the script. An error of this
+---library is a value that holds both. It prints and concatenates as its message, and has the methods of a string.
 ---@param raised any
 ---@return sqtt.ErrorKind kind, integer status
 function sqtt.error_kind(raised)
-  local facts = core.error_facts(raised) or { kind = raised == OUT_OF_MEMORY and "memory" or "script", status = 1 }
-  return facts.kind, facts.status
+  if core.is_error(raised) then
+    return raised.kind, raised.status
+  end
+  return raised == OUT_OF_MEMORY and "memory" or "script", 1
 end
 
 for _, name in ipairs { "sqtt.Capture", "sqtt.Profile", "sqtt.Table", "sqtt.Timeline" } do

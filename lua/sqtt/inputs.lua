@@ -48,7 +48,7 @@ function inputs.add_sources(capture)
   local has_code, paths = pcall(function()
     return capture:source_paths():group({ by = "path" }):values()
   end)
-  if not has_code and (core.error_facts(paths) or {}).kind ~= "no-data" then
+  if not has_code and not (core.is_error(paths) and paths.kind == "no-data") then
     error(paths, 0)
   end
   for _, path in ipairs(has_code and paths or {}) do

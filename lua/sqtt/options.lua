@@ -130,4 +130,26 @@ function options.shared_values(list, values, ...)
   return chosen
 end
 
+---Those that a capture is opened with. It tells wrong usage from a bad input, before any is opened.
+---@param list sqtt.internal.Option[]
+---@param values table
+---@return sqtt.OpenOptions
+function options.for_opening(list, values)
+  local chosen = options.shared_values(list, values, "filter", "decoding")
+  local is_valid, fault = pcall(core.check_open_options, chosen)
+  if core.is_error(fault) and fault.kind == "argument" then
+    core.fail("--" .. fault.cause, 2)
+  end
+  return is_valid and chosen or error(fault, 0)
+end
+
+---@param capture sqtt.Capture
+---@param list sqtt.internal.Option[]
+---@param values table
+---@return sqtt.Capture # a view, if the values ask for one
+function options.narrowed(capture, list, values)
+  local narrower = options.for_opening(list, values)
+  return next(narrower) and capture:view(narrower) or capture
+end
+
 return options

@@ -231,10 +231,37 @@ function report.arranged_result(script, returned, layout)
   return result
 end
 
+---One run of a declared report, for the command, Lua, C and Python alike.
+---@class sqtt.internal.Call
+---@field values table Its options, with their defaults.
+---@field layout sqtt.internal.Layout
+---@field run fun(input: any, out: file*): any What the report returns, unless that is a file.
+
+---@param declaration sqtt.Report
+---@param list sqtt.internal.Option[]
+---@param given table
+---@param format string Unless one is given, or the report has a default of its own.
+---@return sqtt.internal.Call
+function report.call_of(declaration, list, given, format)
+  local call = { values = options.with_defaults(list, given), layout = options.shared_values(list, given, "table") }
+  if call.values.format == nil and not (declaration.options or {}).format then
+    call.values.format = format
+  end
+  function call.run(input, out)
+    local returned = declaration.run(input, call.values, out)
+    -- `return out:write(...)` is a natural way to end an emitter.
+    return not io.type(returned) and returned ~= out and returned or nil
+  end
+  return call
+end
+
 ---@param name string
+---@param value any
 ---@param given? table
----@return sqtt.internal.Script, sqtt.Report, sqtt.internal.Option[], table
-local function prepare(name, given)
+---@param format string
+---@param out file*
+---@return sqtt.internal.Script, any returned, sqtt.internal.Layout
+local function run_named(name, value, given, format, out)
   search.offer_modules()
   local script = search.report(tostring(name)) or core.unknown("emitter", tostring(name), search.names())
   local declaration = search.compile(script)()
@@ -242,11 +269,15 @@ local function prepare(name, given)
     core.misuse(("'%s' is a plain script; only a declared report can be handed a value"):format(name))
   end
   local list, keys = report.options_of(script, declaration), {}
+  local is_capture = runtime.type(value) == "Capture"
   for _, option in ipairs(list) do
-    keys[#keys + 1] = option.group ~= "filter" and option.group ~= "decoding" and option.key or nil
+    if is_capture or option.group ~= "filter" and option.group ~= "decoding" then
+      table.insert(keys, option.key)
+    end
   end
-  local values = options.with_defaults(list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)))
-  return script, declaration, list, values
+  local call =
+    report.call_of(declaration, list, runtime.merged({ output = "-" }, runtime.check_keys(given, keys)), format)
+  return script, call.run(is_capture and options.narrowed(value, list, given or {}) or value, out), call.layout
 end
 
 ---@param name string
@@ -255,14 +286,11 @@ end
 ---@return sqtt.Result
 function report.run(name, value, given)
   local _ <close> = core.plain_locale()
-  local script, declaration, list, values = prepare(name, given)
   local function refuse()
-    core.fail(script.name .. " writes its own output, and gives no table")
+    core.fail(tostring(name) .. " writes its own output, and gives no table")
   end
-  values.format = values.format or "json"
-  local returned = declaration.run(value, values, { write = refuse } --[[@as file*]])
-  returned = returned or blaming(script, refuse)
-  return report.arranged_result(script, returned, options.shared_values(list, given or {}, "table"))
+  local script, returned, layout = run_named(name, value, given, "json", { write = refuse } --[[@as file*]])
+  return report.arranged_result(script, returned or blaming(script, refuse), layout)
 end
 
 ---@param name string
@@ -283,10 +311,8 @@ function report.emit(name, value, out, given, path)
     report.write({ name = name, text = "" }, value, out, layout)
     return
   end
-  local script, declaration, list, values = prepare(name, given)
-  local layout = options.shared_values(list, values, "table")
-  layout.path, values.format = not layout.format and path or nil, values.format or "text"
-  local returned = declaration.run(value, values, out)
+  local script, returned, layout = run_named(name, value, given, "text", out)
+  layout.path = not layout.format and path or nil
   if returned then
     report.write(script, returned, out, layout)
   end

@@ -32,17 +32,15 @@ end
 
 ---@param session sqtt.internal.Session
 ---@param request sqtt.internal.Request
----@param declaration sqtt.Report|table
+---@param declaration sqtt.Report
 ---@param list sqtt.internal.Option[]
 ---@param parsed sqtt.internal.Parsed
 ---@return any # the first argument of `run`
 local function input_of(session, request, declaration, list, parsed)
-  local capture = request.capture
-  if not capture then
+  if not request.capture then
     return Session.open_for(declaration, list, parsed)
   end
-  local narrower = Session.open_options(list, parsed.values)
-  local view = next(narrower) and capture:view(narrower) or capture
+  local view = options.narrowed(request.capture, list, parsed.values)
   session:protect_sources(view)
   return declaration.inputs == "separate" and { view } or view
 end
@@ -80,16 +78,15 @@ local function run_declared(session, script, declaration, request, globals)
   report.insist_on_own_ending(not script.path and not parsed.values.format and common.output or nil, false)
   runtime.run.writes_files = declaration.writes_files
   session:direct_output(not declaration.writes_files and common.output or nil)
-  local values, layout = options.with_defaults(list, parsed.values), options.shared_values(list, parsed.values, "table")
-  if values.format == nil and not (declaration.options or {}).format then
-    values.format = request.keep and "json" or report.format_of_path(session.path)
-  end
+  local call =
+    report.call_of(declaration, list, parsed.values, request.keep and "json" or report.format_of_path(session.path))
+  local values, layout = call.values, call.layout
   if request.keep and declaration.writes_files then
     values.output = "-"
   end
   local function run_on(input)
     globals.arg, globals.capture = runtime.merged(parsed.inputs, { [0] = script.path or script.name }), input
-    return declaration.run(input, values, session.out)
+    return call.run(input, session.out)
   end
   local uses = table.concat(declaration.uses or { "table" })
   local returned ---@type any
@@ -104,8 +101,6 @@ local function run_declared(session, script, declaration, request, globals)
   else
     returned = require("sqtt.cli.per_input").result(session, list, parsed, run_on)
   end
-  -- `return out:write(...)` is a natural way to end an emitter.
-  returned = not io.type(returned) and returned or nil
   if request.keep then
     request.keep(returned, layout, declaration)
     return 0

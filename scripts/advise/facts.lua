@@ -6,8 +6,8 @@ local sqtt = require "sqtt"
 
 local format = sqtt.format
 
-local INSTRUCTION = { "line", "text", "opcode", "class", "source" }
-local BYTES = { byte = 1, ubyte = 1, sbyte = 1, short = 2, ushort = 2, sshort = 2, dword = 4 }
+local INSTRUCTION = { "line", "text", "opcode", "class", "source", "own_source" }
+local FACTS = { "line", "unit", "access", "kind", "bytes", "base", "is_indexed", "counters" }
 
 ---@class advise.Facts
 ---@field capture sqtt.Capture A view of the one dispatch.
@@ -24,7 +24,7 @@ Facts.__index = Facts
 ---@return advise.Facts
 function Facts.of(capture, is_brief)
   local domain, kernel = capture:domains()[1], builds.of(capture)[1]
-  local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = (domain.generation or 0) >= 10 }
+  local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = domain.has_wgps }
   facts.kept, facts.is_brief = {}, is_brief or false
   return setmetatable(facts, Facts)
 end
@@ -47,18 +47,18 @@ end
 ---@param row sqtt.Row With `line`, `opcode` and `source`.
 ---@return string # such as "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)"
 function Facts.describe(row)
-  local place = row.source and (" (%s)"):format(format.source(sqtt.inline_chain(row.source)[1])) or ""
+  local innermost = sqtt.inline_chain(row.source)[1]
+  innermost = innermost and not innermost:find ":[0?]$" and innermost
+  local own = rawget(row, "own_source") or innermost
+  local helper = innermost and innermost ~= own and ", through " .. format.source(innermost) or ""
+  local place = own and (" (%s%s)"):format(format.source(own), helper) or ""
   return ("instruction %s, %s%s"):format(row.line or "?", row.opcode or "of unknown code", place)
 end
 
 ---@param opcode string?
 ---@return integer? # the bytes that a memory instruction moves for each lane
 function Facts.width(opcode)
-  opcode = opcode or ""
-  local word, times = opcode:gsub("_d16.*", ""):gsub("_lds_", "_"):match "_(%a-)x?(%d*)$"
-  local bytes = BYTES[word] and BYTES[word] * (math.tointeger(times) or 1)
-  bytes = bytes or tonumber(opcode:match "_[biuf](%d+)") and math.tointeger(opcode:match "_[biuf](%d+)") // 8
-  return bytes and opcode:find "^ds_%a+_?2" and 2 * bytes or bytes
+  return opcode and sqtt.isa(opcode):max "lane_bytes" --[[@as integer?]]
 end
 
 ---@private
@@ -85,39 +85,16 @@ function Facts:instruction(line)
   return line and self:code():where({ line = line })[1]
 end
 
----Before CDNA 3 and RDNA 3, scratch is a buffer whose descriptor is in s[0:3]. Other buffers can be there too, so it
----takes a fixed place that is both stored and loaded.
----@return table<integer, true> # the lines that access it
-function Facts:scratch_buffer_lines()
-  return self:keep("scratch", function()
-    local lines, uses, has_slot = {}, {}, false
-    local is_old = (self.domain.architectures or "cdna1"):find "dna[12]"
-    local accesses = self:code():where { text = { match = "^%s*buffer_.*, s%[0:3%], " } }
-    for _, line, text in accesses:each("line", "text") do
-      local verb, place = text:match "buffer_(%a+).*, off, s%[0:3%], (.-)%s*$"
-      lines[line], has_slot = true, has_slot or verb and uses[place] and uses[place] ~= verb
-      uses[place or ""] = verb
-    end
-    return is_old and has_slot and lines or {}
-  end)
-end
-
 ---@param row sqtt.Row? Of `code`.
 ---@return string? # "load" or "store", if it accesses scratch
-function Facts:scratch_access(row)
-  local opcode = row and row.opcode or ""
-  return row and (opcode:find "^scratch_" or self:scratch_buffer_lines()[row.line]) and opcode:match "^%a+_(%a+)"
+function Facts.scratch_access(_, row)
+  return row and row.is_scratch and row.access or nil
 end
 
----@return sqtt.Table # `capture:elapsed()`, in which the scratch buffer of older GPUs has the causes `scratch_*` too
+---@return sqtt.Table # `capture:elapsed()`
 function Facts:charges()
   local charges = self:keep("charges", function()
-    local all = self.capture:elapsed()
-    local is_scratch = #all > 0 and self:scratch_buffer_lines() or {}
-    local function cause_of(line, cause)
-      return is_scratch[line] and cause:gsub("^memory", "scratch") or cause
-    end
-    return next(is_scratch) and all:derive("cause", cause_of, "line", "cause") or all
+    return self.capture:elapsed()
   end)
   Facts.need(self.domain.traced > 0 or nil, "there are no instructions of traced waves")
   return Facts.need(#charges > 0 and charges or nil, "the waves' instructions have no stalls, or no code")
@@ -126,21 +103,26 @@ end
 ---The share of the traced SIMDs' time in some charges, and their instructions from the largest down.
 ---@param conditions sqtt.Conditions|fun(row: sqtt.Row): any On the columns of `charges`.
 ---@param column? "cycles"|"through_barriers" What is added up; by default `cycles`.
----@return number share, sqtt.Table instructions # `line text opcode class source cycles share`
+---@return number share
+---@return sqtt.Table instructions `line text opcode class source own_source cycles share`, and the facts
+---`unit access kind bytes base is_indexed counters`
 function Facts:charged(conditions, column)
   local whole = self:charges():sum "cycles"
   local rows = self:charges():where(conditions):group { by = INSTRUCTION, cycles = { "sum", column or "cycles" } }
   rows = rows:where({ cycles = { min = 1 } }):derive("share", function(cycles)
     return cycles / whole
   end, "cycles")
-  return (rows:sum "cycles" or 0) / whole, rows:sort "-cycles"
+  local facts = self:keep("facts", function()
+    return self:code():where({ hits = { min = 1 } }):select(FACTS):collect()
+  end)
+  return (rows:sum "cycles" or 0) / whole, rows:join(facts, "line", { keep_unmatched = true }):sort "-cycles"
 end
 
----The loop with the most cycles: a row of `capture:loops()`, and `holds[line]` for its lines and its inner loops'.
+---The main loop: a row of `capture:loops()`, and `holds[line]` for its lines and its inner loops'.
 ---@return table?
 function Facts:main_loop()
   return self:keep("main loop", function()
-    local main = self.capture:loops():sort("-inside")[1]
+    local main = self.capture:loops():where({ is_main = true })[1]
     return main
       and {
         header = main.header,

@@ -9,6 +9,18 @@ local format = require("sqtt").format
 ---@field wait? sqtt.Row
 ---@field waits_for_all boolean Its wait is for a count of 0.
 
+---@param wait sqtt.Row
+---@param operation sqtt.Row
+---@return boolean # whether the wait leaves nothing pending on a counter that the operation joins
+local function drains(wait, operation)
+  for counter in (operation.counters or ""):gmatch "%S+" do
+    if (wait.limits or ""):find("%f[%w]" .. counter .. "=0%f[%D]") then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param facts advise.Facts
 ---@param cause string
 ---@param what string Such as "LDS".
@@ -44,11 +56,11 @@ return function(facts, cause, what, threshold)
     },
     instructions = worst,
     advice = "",
-    is_write = (first.opcode or ""):find "_store" ~= nil or (first.opcode or ""):find "_write" ~= nil,
+    is_write = first.access == "store",
     is_in_loop = #in_loops:where { line = first.line } > 0,
     wait = waited and waited.wait,
     is_ahead = waited ~= nil and waited.wait.line < first.line and has_loops,
     is_covered = waited ~= nil and 2 * waited.cover >= waited.latency_bound,
-    waits_for_all = waited ~= nil and (waited.wait.text:find "%(0%)" or waited.wait.text:find " 0x0$") ~= nil,
+    waits_for_all = waited ~= nil and drains(waited.wait, first),
   }
 end

@@ -9,8 +9,8 @@ local MOST_HEADERS = 12
 ---@return table<string, table<integer, true>> # by domain and line
 local function lines_in_loop(capture, name)
   local loops, by_domain = capture:loops():sort "-inside", {}
-  for _, domain, header in loops:each("domain", "header") do
-    if not by_domain[domain] and (name == "main" or header == math.tointeger(name)) then
+  for _, domain, header, is_main in loops:each("domain", "header", "is_main") do
+    if not by_domain[domain] and (name == "main" and is_main or header == math.tointeger(name)) then
       by_domain[domain] = lines_of_loop(capture:view { domain = { domain } }, header)
     end
   end

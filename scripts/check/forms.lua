@@ -48,8 +48,11 @@ end
 local function code_of(capture)
   return capture
     :code({ from = 0 })
-    :where({ hits = { min = 1 }, class = { except = "barrier" }, opcode = { except = "s_endpgm" } })
-    :select("code_object", "address", "opcode", "hits", "latency", "stall")
+    :where({ hits = { min = 1 }, class = { except = "barrier" }, opcode = { missing = false } })
+    :where(function(row)
+      return row.kind ~= "end"
+    end)
+    :select("code_object", "address", "opcode", "kind", "hits", "latency", "stall")
     :collect()
 end
 
@@ -57,7 +60,7 @@ end
 ---@return string?
 local function instruction_differs(row)
   local what = ("%s at 0x%x"):format(row.opcode, row.address or 0)
-  return first_difference(row, what, { "hits", "stall", not row.opcode:find "^v_mfma_scale" and "latency" or nil }, 0)
+  return first_difference(row, what, { "hits", "stall", row.kind ~= "scaled" and "latency" or nil }, 0)
 end
 
 ---@param capture sqtt.Capture Of one domain, which is read from its folder.

@@ -150,7 +150,9 @@ function builds.of(capture)
     table.insert(by_key[key].dispatches, row)
     list.dispatch_counts[row.domain] = (list.dispatch_counts[row.domain] or 0) + 1
   end
-  for _, build in ipairs(list --[=[@as builds.Build[]]=]) do
+  for _, build in
+    ipairs(list --[=[@as builds.Build[]]=])
+  do
     settle(build)
   end
   list.empty_domain = list[1] and not filters_waves(capture.options) and find_empty_domain(capture, list) or nil

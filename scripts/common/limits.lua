@@ -1,12 +1,10 @@
 -- How many waves of a kernel fit on a SIMD, given what it needs and what the GPU has.
-local check_architecture = require "common.architecture"
 local filters_places = require "common.filters_places"
-local hardware_of = require "common.hardware"
 local sqtt = require "sqtt"
 
 local limits = {}
 
-local SGPR_STEP, AGPR_ALIGNMENT = 16, 4
+local SGPR_STEP, AGPR_ALIGNMENT, SIMDS_PER_CU = 16, 4, 4
 local COLUMNS = {
   "domain",
   "kernel",
@@ -29,8 +27,6 @@ local COLUMNS = {
   "build",
 }
 
-limits.ARCHITECTURE = { type = "string", value = "NAME", help = "such as gfx942 or cdna3, if the capture does not say" }
-
 ---@param number integer
 ---@param step integer
 ---@return integer
@@ -51,39 +47,70 @@ function limits.agents(capture)
   return by_domain
 end
 
----@param code sqtt.Table
----@return table<string, table> # by domain and function: its `wave_size` on RDNA, and whether it `uses_lds`
-local function traits_of(code)
-  local by_function = {}
-  for _, domain, name, text in code:group({ by = { "domain", "function", "text" } }):each() do
-    local key = domain .. "\0" .. (name or "")
-    local counts = by_function[key] or {}
-    by_function[key] = counts
-    text = text or ""
-    counts.uses_lds = counts.uses_lds or text:find "^%s*ds_" or text:find " lds$"
-    counts.has_whole_mask = counts.has_whole_mask or text:find "saveexec_b64" or text:find " vcc,"
-    counts.has_half_mask = counts.has_half_mask or text:find "saveexec_b32" or text:find "^%s*v_cmp.* vcc_lo,"
-    counts.wave_size = counts.has_half_mask and 32 or counts.has_whole_mask and 64 or nil
+---What the waves of a kernel share on one kind of GPU.
+---@class limits.Room
+---@field waves_per_simd? integer
+---@field simds? integer That a workgroup can spread over.
+---@field wave_size? integer
+---@field vgprs? integer
+---@field vgpr_step? integer
+---@field sgprs? integer
+---@field has_own_sgprs? boolean Each wave has.
+---@field lds_kb? integer
+---@field lds_step? integer
+
+---@param target sqtt.Target|table
+---@param wave_size integer?
+---@param row table
+---@param agent sqtt.Row?
+---@return limits.Room
+local function room_on(target, wave_size, row, agent)
+  -- An agent describes a CU, and not a WGP.
+  local stated = agent and not target.has_wgps and agent or {}
+  local halves = target.has_cu_mode and row.cu_mode and 2 or 1
+  local width = target.has_two_wave_sizes and wave_size // target.wave_size or 1
+  local lds_kb = stated.lds_kb or target.lds_kb
+  return {
+    waves_per_simd = stated.waves_per_simd or target.waves_per_simd,
+    simds = (stated.simds_per_cu or SIMDS_PER_CU) // halves,
+    wave_size = row.wave_size or stated.wave_size or wave_size,
+    vgprs = target.vgprs and target.vgprs // width,
+    vgpr_step = target.vgpr_step and target.vgpr_step // width,
+    sgprs = target.sgprs,
+    has_own_sgprs = target.has_wgps,
+    lds_kb = lds_kb and lds_kb // halves,
+    lds_step = target.lds_step,
+  }
+end
+
+---Every kind of room that the kernel may have.
+---@param targets sqtt.Target[]
+---@param row table
+---@param agent sqtt.Row?
+---@return limits.Room[]
+local function rooms_of(targets, row, agent)
+  local rooms = {}
+  local possible = (row.wave_size == 32 or row.wave_size == 64) and { row.wave_size } or { 32, 64 }
+  for _, target in ipairs(targets) do
+    for _, wave_size in ipairs(target.has_two_wave_sizes and possible or { target.wave_size }) do
+      table.insert(rooms, room_on(target, wave_size, row, agent))
+    end
   end
-  return by_function
+  return rooms[1] and rooms or { room_on({}, nil, row, agent) }
 end
 
 ---@param row table
----@param agent sqtt.Row?
----@param known common.Hardware
+---@param known limits.Room
 ---@return table # the columns that are limits
-local function work_out(row, agent, known)
-  -- An agent describes a CU, and on RDNA a workgroup has a whole WGP.
-  local shared = agent and not known.is_rdna and agent or {}
-  local most, simds = shared.waves_per_simd or known.waves_per_simd, shared.simds_per_cu or known.simds_per_cu
-  local lds_kb, wave_size = shared.lds_kb or known.lds_kb, row.wave_size or shared.wave_size or known.wave_size
-  if not most or (simds or 0) < 1 then
+local function work_out(row, known)
+  local most, simds, lds_kb, wave_size = known.waves_per_simd, known.simds, known.lds_kb, known.wave_size
+  if not most or not simds or simds < 1 then
     return {}
   end
   local own = {}
   local vgprs = row.vgprs and ((row.agprs or 0) > 0 and rounded_up(row.vgprs, AGPR_ALIGNMENT) + row.agprs or row.vgprs)
   own.vgpr_limit = known.vgprs and vgprs and math.min(most, known.vgprs // rounded_up(vgprs, known.vgpr_step))
-  own.sgpr_limit = known.is_rdna and most
+  own.sgpr_limit = known.has_own_sgprs and most
     or known.sgprs and row.sgprs and math.min(most, known.sgprs // rounded_up(row.sgprs, SGPR_STEP))
   local group = row.workgroup_size and (wave_size or 0) > 0 and rounded_up(row.workgroup_size, wave_size) // wave_size
     or nil
@@ -119,13 +146,12 @@ end
 
 ---Takes what holds for every kind of hardware that the GPU may have.
 ---@param row table
----@param agent sqtt.Row?
----@param kinds common.Hardware[]
+---@param kinds limits.Room[]
 ---@return boolean # whether `limited_by` rests on what was observed
-local function take_limits(row, agent, kinds)
-  local agreed = work_out(row, agent, kinds[1])
+local function take_limits(row, kinds)
+  local agreed = work_out(row, kinds[1])
   for i = 2, #kinds do
-    local other = work_out(row, agent, kinds[i])
+    local other = work_out(row, kinds[i])
     for name, value in pairs(agreed) do
       agreed[name] = other[name] == value and value or nil
     end
@@ -165,8 +191,8 @@ local function notes_on(kernels)
   end
   add(
     { vgpr_limit = { missing = true } },
-    "Register limits are known for CDNA 2 to 4 and RDNA 3 and 4; if the capture does not say which GPU it is, give \z
-      --architecture."
+    "Register limits are known for CDNA 2 to 4, RDNA 3 and 4, and gfx1250; if the capture does not say which GPU it \z
+      is, give --architecture."
   )
   add(
     { workgroup_size = { missing = true } },
@@ -188,39 +214,40 @@ end
 ---A row for each build of each domain. Limits are in waves per SIMD. `limit` is missing unless all are known, or the
 ---waves that were observed reach the least that is.
 ---@param capture sqtt.Capture
----@param architecture string?
 ---@return sqtt.Table rows, string[] notes
-function limits.of_kernels(capture, architecture)
-  -- A target that is not known only leaves the limits missing.
-  check_architecture(architecture and not architecture:find "^gfx%x+$" and architecture or nil)
-  local rows, agents, traits = {}, limits.agents(capture), traits_of(capture:recorded_totals())
+function limits.of_kernels(capture)
+  local rows, agents = {}, limits.agents(capture)
+  local targets_named = setmetatable({}, {
+    __index = function(known, name)
+      known[name] = sqtt.targets(name)
+      return known[name]
+    end,
+  })
   local kernels = capture:kernels():join(observations(capture), { "domain", "dispatch" })
   for kernel in kernels:join(capture:domains():select("domain", "architectures"), "domain"):rows() do
     local row, agent, inferred = {}, agents[kernel.domain], {}
     for name, value in pairs(kernel) do
       row[name] = value
     end
-    row.architecture = architecture or agent and agent.architecture or kernel.architecture
-    local names = { row.architecture }
-    if not architecture and kernel.architectures and (row.architecture or "gfx9"):find "^gfx%d%d?$" then
-      names = {}
-      kernel.architectures:gsub("%S+", function(name)
-        names[#names + 1] = name
-      end)
-      if #names < #sqtt.architectures(row.architecture or "gfx9") then
-        row.architecture, inferred[1] = table.concat(names, " or "), "architecture"
+    row.architecture = not capture.options.architecture and agent and agent.architecture or kernel.architecture
+    local name, targets = row.architecture or "gfx9", {}
+    local is_narrowed = #sqtt.architectures(name) > 1 and kernel.architectures
+    for _, target in ipairs(targets_named[name]) do
+      if not is_narrowed or (" " .. kernel.architectures .. " "):find(" " .. target.architecture .. " ", 1, true) then
+        table.insert(targets, target)
       end
     end
-    local code = traits[kernel.domain .. "\0" .. kernel.kernel] or {}
+    if #targets < #targets_named[name] then
+      row.architecture, inferred[1] = kernel.architectures:gsub(" ", " or "), "architecture"
+    end
     inferred[#inferred + 1] = (row.sources or ""):find "code" and "registers" or nil
-    row.wave_size = row.wave_size or code.wave_size
     -- The peak says nothing of a limit if another dispatch held the other slots, or only some slots were chosen.
     local observed = row.observed
     row.observed = kernel.alone > 0 and not filters_places(capture.options) and observed or nil
     row.held_back_by = not kernel.queued and "launch size"
-      or code.uses_lds and "lds or workgroup"
+      or kernel.uses_lds and "lds or workgroup"
       or "launch rate or workgroup"
-    inferred[#inferred + 1] = take_limits(row, agent, hardware_of(names, row.wave_size)) and "limited_by" or nil
+    inferred[#inferred + 1] = take_limits(row, rooms_of(targets, row, agent)) and "limited_by" or nil
     row.observed, row.inferred = observed, inferred[1] and table.concat(inferred, ", ")
     rows[#rows + 1] = row
   end

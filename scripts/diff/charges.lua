@@ -34,7 +34,7 @@ local LEAST_REST = 1e-6
 ---@param by string
 ---@return diff.Item[] items, string stack
 local function items_of(side, name, row, loop, by)
-  local line = side:item("lines", sqtt.inline_chain(row.source)[1] or places.NO_SOURCE, name)
+  local line = side:item("lines", row.own_source or places.NO_SOURCE, name)
   local items = { side:item("causes", row.cause, name), side:item("classes", row.class or "other", name), line }
   local frames = by == "source" and (row.source and places.frames_of(row.source) or places.NO_SOURCE) .. ";"
     or by == "loops" and loop and loop.stack
@@ -70,8 +70,8 @@ end
 ---@param loop_rows sqtt.Row[]
 ---@param by string
 local function add_charges(side, own, layer, rows, loop_rows, by)
-  local dispatch, sums, whole, main = layer.members[own.build.name].row, {}, 0, nil
-  local loops, is_model = places.name_loops(side, loop_rows, own.key), dispatch == own.model
+  local dispatch, sums, whole = layer.members[own.build.name].row, {}, 0
+  local is_model, loops, main = dispatch == own.model, places.name_loops(side, loop_rows, own.key)
   for _, row in ipairs(rows) do
     local loop = loops[row.header]
     local items, stack = items_of(side, own.key, row, loop, by)
@@ -82,10 +82,6 @@ local function add_charges(side, own, layer, rows, loop_rows, by)
     if is_model then
       own.order[#own.order + 1] = not own.stacks[stack] and stack or nil
       own.stacks[stack] = (own.stacks[stack] or 0) + row.cycles
-    end
-    if loop then
-      loop.own = loop.own + row.cycles
-      main = main and main.own >= loop.own and main or loop
     end
   end
   if main then
@@ -109,8 +105,7 @@ end
 ---@param capture sqtt.Capture Of one domain.
 local function describe_lines(side, capture)
   local opcodes = {}
-  for _, source, opcode in capture:code():where({ source = { missing = false } }):each("source", "opcode") do
-    local place = sqtt.inline_chain(source)[1]
+  for _, place, opcode in capture:code():where({ own_source = { missing = false } }):each("own_source", "opcode") do
     opcodes[place] = opcodes[place] or {}
     table.insert(opcodes[place], opcode)
   end

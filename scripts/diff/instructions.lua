@@ -11,7 +11,7 @@ local NO_SOURCE, UNKNOWN_KERNEL = places.NO_SOURCE, builds.UNKNOWN_KERNEL
 ---@class diff.Kernel
 ---@field name string The key of its build.
 ---@field loops table<integer, table> By header.
----@field main? table The loop with the most cost of its own.
+---@field main? table Of those loops.
 ---@field groups table<string, integer>
 
 ---What the lines of one domain are charged to. Lines of one kernel, class, source line and loop form a group, so that
@@ -46,7 +46,7 @@ end
 ---@return integer
 local function group_of(side, charges, kernel, row)
   local loop, class = kernel.loops[row.header], row.class or "other"
-  local place = sqtt.inline_chain(row.source)[1] or NO_SOURCE
+  local place = row.own_source or NO_SOURCE
   local is_header = loop and loop.header == row.line
   local key = ("%s %s %s %s"):format(class, loop and loop.header, is_header, place)
   if not kernel.groups[key] then
@@ -85,16 +85,12 @@ end
 local function charge_lines(side, charges, lines, options)
   for row in lines:rows() do
     local kernel = charges.kernels[row.kernel or UNKNOWN_KERNEL]
-    local group, loop = group_of(side, charges, kernel, row), kernel.loops[row.header]
+    local group = group_of(side, charges, kernel, row)
     for _, item in ipairs(charges.items[group]) do
       item.sum = item.sum + row.cost
     end
     table.insert(charges.lines, { row.kernel, row.line, group })
     side.stacks:add(stack_of(kernel, row, options.by), row.cost)
-    if loop then
-      loop.own = loop.own + (row.cycles or row.cost)
-      kernel.main = kernel.main and kernel.main.own >= loop.own and kernel.main or loop
-    end
   end
 end
 
@@ -140,11 +136,11 @@ end
 ---@param capture sqtt.Capture
 ---@param kernels sqtt.Table
 ---@param metric string
----@return sqtt.Table # `kernel line class source cost cycles hits`
+---@return sqtt.Table # `kernel line class source own_source cost cycles hits`
 local function costs_by_line(capture, kernels, metric)
   local code = capture:code()
   if #kernels == 1 then
-    local costs = with_cost(code, metric):select("line", "class", "source", "cost", "cycles", "hits")
+    local costs = with_cost(code, metric):select("line", "class", "source", "own_source", "cost", "cycles", "hits")
     return costs:join(kernels:select "kernel", {})
   end
   local costs = capture:instructions():group {
@@ -153,7 +149,7 @@ local function costs_by_line(capture, kernels, metric)
     cycles = { "sum", "cycles" },
     hits = "count",
   }
-  local known = code:group { by = "line", class = { "first", "class" }, source = { "first", "source" } }
+  local known = code:select("line", "class", "source", "own_source")
   return costs:join(known, "line", { keep_unmatched = true })
 end
 
@@ -164,7 +160,7 @@ end
 local function from_totals(capture, metric)
   local ran = capture:code():where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
   return ran:group { by = "kernel", traced = { "first", "hits" } },
-    with_cost(ran, metric):select("kernel", "line", "class", "source", "cost", "cycles", "hits")
+    with_cost(ran, metric):select("kernel", "line", "class", "source", "own_source", "cost", "cycles", "hits")
 end
 
 ---Each question is asked once for all the kernels, so that the work does not grow with kernels times waves.
@@ -199,7 +195,8 @@ local function add_layer(side, layer, key_of, options)
   for _, known_name, traced in kernels:each() do
     local name = known_name or UNKNOWN_KERNEL
     local key = layer.members[name] and key_of[layer.members[name].build] or name
-    charges.kernels[name] = { name = key, loops = places.name_loops(side, loops[name] or {}, key), groups = {} }
+    local named, main = places.name_loops(side, loops[name] or {}, key)
+    charges.kernels[name] = { name = key, loops = named, main = main, groups = {} }
     charges.share_numbers[charges.kernels[name]] = {}
     Side.count(side.waves, key, traced + (is_partial and 0 or absent))
   end

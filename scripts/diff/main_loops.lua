@@ -60,14 +60,15 @@ local function measure(place, plan)
   else
     costs = costs:select("line", plan.metric):rename { [plan.metric] = "cost" }
   end
-  local code = view:code():select("line", "text", "opcode", "class"):join(lines_in(view, place.header), "line")
+  local code =
+    view:code():select("line", "text", "opcode", "mnemonic", "class"):join(lines_in(view, place.header), "line")
   local rows = {}
   for row in code:join(costs, "line", { keep_unmatched = true }):sort("line"):rows() do
     rows[#rows + 1] = {
       line = row.line,
       text = row.text or "[unknown line]",
       shape = shape_of(row),
-      opcode = row.opcode and row.opcode:gsub("_e%d%d$", "") or "",
+      opcode = row.mnemonic or "",
       cause = rawget(row, "cause"),
       cycles = (row.cost or 0) / iterations,
     }

@@ -9,9 +9,10 @@ local places = { NO_SOURCE = "[no source]", MAIN_LOOP = "main loop" }
 ---@param side diff.Side
 ---@param loops sqtt.Row[] Those that the kernel ran, by depth and header.
 ---@param kernel string
----@return table<integer, table> # by header: { item, header, parent, stack }
+---@return table<integer, table> loops By header: { item, header, parent, stack }
+---@return table? main
 function places.name_loops(side, loops, kernel)
-  local by_header, top = {}, { path = "", children = 0, stack = "" }
+  local by_header, top, main = {}, { path = "", children = 0, stack = "" }, nil
   for _, row in ipairs(loops) do
     local parent = by_header[row.parent] or top
     parent.children = parent.children + 1
@@ -22,14 +23,14 @@ function places.name_loops(side, loops, kernel)
       item = item,
       header = row.header,
       iterations = row.iterations,
-      own = 0,
       parent = by_header[row.parent],
       path = path .. ".",
       children = 0,
       stack = parent.stack .. item.name .. ";",
     }
+    main = row.is_main and by_header[row.header] or main
   end
-  return by_header
+  return by_header, main
 end
 
 ---@param source string
@@ -47,7 +48,10 @@ end
 function places.loops_by_kernel(capture)
   local runs, loops = capture:iterations():group { by = { "kernel", "header" }, iterations = "count" }, {}
   for row in
-    runs:join(capture:loops():select("header", "depth", "parent", "source"), "header"):sort("depth", "header"):rows()
+    runs
+      :join(capture:loops():select("header", "depth", "parent", "source", "is_main"), "header")
+      :sort("depth", "header")
+      :rows()
   do
     local kernel = row.kernel or builds.UNKNOWN_KERNEL
     loops[kernel] = loops[kernel] or {}

@@ -12,11 +12,8 @@ return {
   check = function(facts)
     local ran = facts:code():where { hits = { min = 1 } }
     facts.need(#ran > 0, "there are no instructions of traced waves")
-    local placed = ran:where { source = { missing = false } }
+    local placed = ran:where({ own_source = { missing = false } }):rename { own_source = "place" }
     facts.need(#placed > 0, "there are no source lines; compile with -g or -gline-tables-only")
-    placed = placed:derive("place", function(source)
-      return sqtt.inline_chain(source)[1]
-    end, "source")
     local top = placed:group({ by = "place", cycles = { "sum", "cycles" }, size = "count" }):sort("-cycles")[1]
     local share = top.cycles / math.max(1, ran:sum "cycles")
     return top.size >= math.max(LEAST_CODE * #ran, LEAST_INSTRUCTIONS)

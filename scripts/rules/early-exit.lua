@@ -12,9 +12,8 @@ return {
     local is_partial = facts:charges():is_partial "cycles"
     local ran = facts:code():where { hits = { min = 1 } }
     local code = facts:code():where { ["function"] = ran:values "function" }
-    local work = code
-      :where({ class = "matrix" })
-      :concat(code:where { class = { "vmem", "flat" }, opcode = { match = "_[as]to[mr]" } })
+    local work =
+      code:where({ class = "matrix" }):concat(code:where { class = { "vmem", "flat" }, access = { "store", "atomic" } })
     if work:sum "hits" ~= 0 or is_partial then
       return nil
     end

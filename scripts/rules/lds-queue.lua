@@ -11,7 +11,7 @@ return {
   check = function(facts, threshold)
     local is_long, stall_share = {}, facts:charged { cause = "lds_stall" }
     for row in facts:code():where({ class = "lds", hits = { min = 1 } }):rows() do
-      local written = (row.opcode:find "read" or row.opcode:find "load") and 0 or facts.width(row.opcode) or 4
+      local written = row.access == "load" and 0 or facts.width(row.opcode) or 4
       is_long[row.line] = (row.latency - row.stall) / row.hits > 2 * (ISSUE_CYCLES + written)
     end
     local share, worst = facts:charged(function(row)

@@ -9,7 +9,7 @@ return {
     local found = waiting(facts, "lds_wait", "LDS", threshold)
     if not found then
       return nil
-    elseif found.instructions[1].opcode:find "permute" or found.instructions[1].opcode:find "swizzle" then
+    elseif found.instructions[1].kind == "lane" then
       found.advice =
         "It is a shuffle between lanes, through the LDS unit. Use DPP or permlane, or interleave several shuffles."
     elseif found.is_write then

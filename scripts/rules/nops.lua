@@ -8,7 +8,7 @@ return {
   check = function(facts, threshold)
     local is_padding = {}
     for _, line, hits, latency in
-      facts:code():where({ opcode = "s_nop", hits = { min = 1 } }):each("line", "hits", "latency")
+      facts:code():where({ kind = "padding", hits = { min = 1 } }):each("line", "hits", "latency")
     do
       is_padding[line] = latency <= LONGEST * hits
     end
@@ -18,14 +18,14 @@ return {
     if share < threshold or not worst[1] then
       return nil
     end
-    local opcodes = {}
-    for _, line, opcode in facts:code():where({ line = { missing = false } }):each("line", "opcode") do
-      opcodes[line] = opcode
+    local opcodes, is_nop = {}, {}
+    for _, line, opcode, kind in facts:code():where({ line = { missing = false } }):each("line", "opcode", "kind") do
+      opcodes[line], is_nop[line] = opcode, kind == "padding"
     end
     local after = worst:derive("before", function(line)
       repeat
         line = line - 1
-      until opcodes[line] ~= "s_nop"
+      until not is_nop[line]
       return opcodes[line] or "the start"
     end, "line")
     local most = after:group({ by = "before", share = { "sum", "share" } }):sort("-share")[1]

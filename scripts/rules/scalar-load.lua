@@ -16,9 +16,8 @@ return {
       :group { by = "wave_id", rounds = "count" }
     local rounds = waves:median "rounds" or 0
     -- The first scalar load of a kernel is from its arguments.
-    local first = facts:code():where({ opcode = { match = "^s_load" }, hits = { min = 1 } })[1]
-    local base = first and first.text:match ", (s%[%d+:%d+%]),"
-    local is_argument = base and found.instructions[1].text:match ", (s%[%d+:%d+%])," == base
+    local first = facts:code():where({ unit = "scalar_memory", base = { missing = false }, hits = { min = 1 } })[1]
+    local is_argument = first and found.instructions[1].base == first.base
     found.figures.rounds = rounds
     found.evidence[3] = rounds > 1 and ("a wave waits for scalar loads in %d rounds, one after another"):format(rounds)
     found.advice = found.is_in_loop and "Load it before the loop, or an iteration ahead."

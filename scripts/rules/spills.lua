@@ -22,10 +22,6 @@ return {
     local in_loop = runs.load + runs.store > 0
       and ("%s and %s in each iteration of the main loop"):format(count(runs.load, "load"), count(runs.store, "store"))
     local wait = waited and (", waited for %sby %d"):format(waited.is_at_once and "at once " or "", waited.wait.line)
-    local text = worst[1].text
-    local is_array = text:find "^%s*scratch_load%S* [^,]+, v"
-      or text:find "^%s*scratch_store%S* v"
-      or text:find " offen"
     return {
       share = share,
       finding = facts.percent(share) .. " of the time is charged to scratch accesses",
@@ -41,7 +37,7 @@ return {
         wait_line = waited and waited.wait.line,
       },
       instructions = worst,
-      advice = is_array
+      advice = worst[1].is_indexed
           and "Its address is computed, so this is a private array rather than a spill: index it with constants \z
             (unroll), or move it to LDS."
         or "Keep fewer values live: smaller tiles or less unrolling, or check that the launch bounds allow all \z

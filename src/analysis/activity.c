@@ -1,31 +1,27 @@
 #include "analysis/activity.h"
 
-#include "base/intervals.h"
-#include "trace/opcodes.h"
+#include "analysis/matrix_windows.h"
+#include "analysis/parts.h"
+#include "isa/categories.h"
 
 typedef struct {
+    const Trace *trace;
     int64_t bins;
-    MatrixModel model;
+    Activity *activity;
 } Request;
 
+/* Measures one SIMD at a time. */
 typedef struct {
-    int64_t nominal; /* a matrix instruction's cycles, if it is positive */
-    InstructionClass class_id;
-} RowWork;
-
-typedef struct {
-    Activity *activity;
-    int64_t bins;
-    RowWork *rows;
+    const Request *request;
+    Activity *activity; /* gets the bins */
+    WaveScratch scratch;
     Intervals busy[ANY_CLASS + 1];
-    ActivityBin simd; /* the one in hand, with its whole span */
-    const Wave *last;
-    bool matrix_queues;
+    ActivityBin simd; /* with its whole span */
 } Measuring;
 
 static bool add_bins(Measuring *measuring, int class_id) {
     ActivityBin bin = measuring->simd;
-    int64_t width = (bin.stop - bin.start + measuring->bins - 1) / measuring->bins;
+    int64_t width = (bin.stop - bin.start + measuring->request->bins - 1) / measuring->request->bins;
     Coverage cursor = coverage_from(&measuring->busy[class_id], bin.start);
     for (bin.class_id = class_id; bin.start < measuring->simd.stop; bin.start = bin.stop) {
         bin.stop = min_i64(bin.start + width, measuring->simd.stop);
@@ -42,11 +38,10 @@ static void begin_simd(Measuring *measuring, int se, int cu, int simd) {
 
 static bool finish_simd(Measuring *measuring) {
     Intervals *matrix = &measuring->busy[CLASS_MATRIX];
-    if (measuring->matrix_queues && matrix->count) {
-        if (!intervals_queue(matrix))
-            return false;
+    if (!settle_matrix_windows(matrix, measuring->request->trace->generation))
+        return false;
+    if (matrix->count)
         measuring->simd.stop = max_i64(measuring->simd.stop, vec_last(matrix)->stop);
-    }
     for (int class_id = 0; class_id <= ANY_CLASS; class_id++) {
         Intervals *busy = &measuring->busy[class_id];
         bool is_known = measuring->simd.simd != OTHER_SIMD || (class_id >= CLASS_VMEM && class_id <= CLASS_LDS);
@@ -68,38 +63,40 @@ static inline bool add_work(Measuring *measuring, InstructionClass class_id, int
 
 static bool take_wave(void *data, const TracedWave *traced) {
     Measuring *measuring = data;
-    const Wave *wave = traced->wave, *last = measuring->last;
-    measuring->last = wave;
-    if (!last || !share_a_simd(last, wave)) {
-        if (last && !finish_simd(measuring))
-            return false;
-        begin_simd(measuring, wave->se, wave->cu, wave->simd);
-    }
+    const Wave *wave = traced->wave;
     if (traced->is_read && wave->start != MISSING)
         add_work(measuring, CLASS_OTHER, wave->start, wave->stop);
     InstructionWalk walk = traced->instructions;
     for (Instruction at; next_execution(&walk, &at);) {
-        RowWork work = at.row < 0 ? (RowWork){MISSING, class_of_category(at.category)} : measuring->rows[at.row];
-        int64_t issue = at.time + min_i64(at.stall, at.duration);
-        if (!add_work(measuring, work.class_id, issue,
-                      work.nominal <= 0 ? at.time + at.duration : issue + work.nominal))
+        const CodeRow *row = at.row < 0 ? NULL : &walk.rows[at.row];
+        Interval time = {issue_time(&at), at.time + at.duration};
+        if (row && row->matrix_cycles > 0)
+            time = matrix_window(&at, row);
+        if (!add_work(measuring, row ? row->facts.class_id : class_of_category(at.category), time.start, time.stop))
             return false;
     }
     return true;
 }
 
-static bool measure_waves(Measuring *measuring, Trace *trace, const WaveList *waves, MatrixModel model,
-                          sqtt_error *err) {
-    const Code *code = &trace->code;
-    if (!(measuring->rows = new_array(RowWork, code->rows.count)))
-        return fail_memory(err);
-    for (size_t i = 0; i < code->rows.count; i++) {
-        const CodeRow *row = &code->rows.items[i];
-        measuring->rows[i] = (RowWork){matrix_cycles(row, model), row->class_id};
-    }
-    if (!waves_visit(trace, waves, 0, take_wave, measuring, &measuring->activity->base.is_partial, err))
+static bool measure_simd(const void *shared, const WaveList *waves, void *worker, void *part, sqtt_error *err) {
+    Measuring *measuring = worker;
+    const Wave *first = waves->items[0];
+    measuring->request = shared;
+    measuring->activity = part;
+    measuring->activity->bins.count = 0;
+    begin_simd(measuring, first->se, first->cu, first->simd);
+    if (!waves_read(measuring->request->trace, waves, &measuring->scratch, take_wave, measuring, err))
         return false;
-    return !measuring->last || finish_simd(measuring) || fail_memory(err);
+    return finish_simd(measuring) || fail_memory(err);
+}
+
+static bool merge_simd(void *shared, const WaveList *waves, void *part, sqtt_error *err) {
+    const Activity *own = part;
+    (void)waves;
+    for (size_t i = 0; i < own->bins.count; i++)
+        if (!vec_push(&((Request *)shared)->activity->bins, own->bins.items[i]))
+            return fail_memory(err);
+    return true;
 }
 
 /* Its span is widened to that of the engine's traced waves. */
@@ -128,24 +125,33 @@ static bool measure_other_simd(Measuring *measuring, const Trace *trace, int se,
     return ok;
 }
 
-static void finish(Measuring *measuring) {
-    measuring->activity->base.bytes = measuring->activity->bins.capacity * sizeof(ActivityBin);
+static void free_measuring(void *worker) {
+    Measuring *measuring = worker;
+    wave_scratch_free(&measuring->scratch);
     for (int i = 0; i <= ANY_CLASS; i++)
         vec_free(&measuring->busy[i]);
-    free(measuring->rows);
 }
 
-static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
-    const Request *request = asked;
-    Measuring measuring = {.activity = result, .bins = request->bins, .matrix_queues = trace_is_rdna(trace)};
-    bool ok = measure_waves(&measuring, trace, waves, request->model, err);
-    finish(&measuring);
+static void free_part(void *part) {
+    vec_free(&((Activity *)part)->bins);
+}
+
+static bool compute(Trace *trace, const WaveList *waves, const void *bins, void *result, sqtt_error *err) {
+    static const PartWork work = {sizeof(Measuring), sizeof(Activity), measure_simd,
+                                  merge_simd,        free_measuring,   free_part};
+    Activity *activity = result;
+    Request request = {trace, *(const int64_t *)bins, activity};
+    bool ok = waves_store(trace, waves, &activity->base.is_partial, err) &&
+              run_parts(trace, waves, part_of_simd, &work, &request, false, err);
+    activity->base.bytes = activity->bins.capacity * sizeof(ActivityBin);
     return ok;
 }
 
-static bool compute_other(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+static bool compute_other(Trace *trace, const WaveList *waves, const void *bins, void *result, sqtt_error *err) {
     (void)waves;
-    Measuring measuring = {.activity = result, .bins = ((const Request *)request)->bins};
+    Activity *activity = result;
+    Request request = {trace, *(const int64_t *)bins, activity};
+    Measuring measuring = {.request = &request, .activity = activity};
     Tally tally = {0};
     Reading reading = trace_reading(trace, &tally, err);
     bool ok = true;
@@ -154,26 +160,25 @@ static bool compute_other(Trace *trace, const WaveList *waves, const void *reque
     if (ok)
         domain_report(trace->domain, PASS_OTHER_SIMD, 0, &tally);
     tally_clear(&tally);
-    finish(&measuring);
+    activity->base.bytes = activity->bins.capacity * sizeof(ActivityBin);
+    free_measuring(&measuring);
     return ok;
 }
 
-static void describe(const void *asked, Buffer *question) {
-    const Request *request = asked;
-    buffer_add(question, &request->bins, sizeof request->bins);
-    describe_matrix_model(request->model, question);
+static void describe(const void *bins, Buffer *question) {
+    buffer_add(question, bins, sizeof(int64_t));
 }
 
 static void free_activity(Result *result) {
-    vec_free(&((Activity *)result)->bins);
+    free_part(result);
 }
 
-const Activity *activity_of(Trace *trace, const WaveList *waves, int64_t bins, MatrixModel model, sqtt_error *err) {
+const Activity *activity_of(Trace *trace, const WaveList *waves, int64_t bins, sqtt_error *err) {
     static const Analysis analysis = {sizeof(Activity), describe, compute, free_activity};
-    return analyse(&analysis, trace, waves, &(Request){bins, model}, err);
+    return analyse(&analysis, trace, waves, &bins, err);
 }
 
 const Activity *other_simd_activity_of(Trace *trace, int64_t bins, sqtt_error *err) {
     static const Analysis analysis = {sizeof(Activity), describe, compute_other, free_activity};
-    return analyse(&analysis, trace, &(WaveList){0}, &(Request){.bins = bins}, err);
+    return analyse(&analysis, trace, &(WaveList){0}, &bins, err);
 }

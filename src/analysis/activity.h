@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/matrix_cycles.h"
 
 /* The classes from CLASS_WAIT on do no work. This one stands for the union of those that do. */
 enum { ANY_CLASS = CLASS_WAIT };
@@ -21,6 +20,6 @@ typedef struct {
 } Activity;
 
 /* Each SIMD's span is cut into that many bins. */
-const Activity *activity_of(Trace *trace, const WaveList *waves, int64_t bins, MatrixModel model, sqtt_error *err);
+const Activity *activity_of(Trace *trace, const WaveList *waves, int64_t bins, sqtt_error *err);
 /* The same for the other SIMDs, of which only memory instructions are known. */
 const Activity *other_simd_activity_of(Trace *trace, int64_t bins, sqtt_error *err);

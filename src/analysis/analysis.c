@@ -79,10 +79,3 @@ bool list_neighbours(const Trace *trace, const WaveList *waves, bool (*share)(co
     }
     return true;
 }
-
-size_t count_on_simd(const WaveList *waves, size_t first) {
-    size_t end = first + 1;
-    while (end < waves->count && share_a_simd(waves->items[first], waves->items[end]))
-        end++;
-    return end - first;
-}

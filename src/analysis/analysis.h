@@ -23,5 +23,3 @@ void describe_result(const Result *result, Buffer *question);
  * False if memory ran out. */
 bool list_neighbours(const Trace *trace, const WaveList *waves, bool (*share)(const Wave *, const Wave *),
                      WaveList *list);
-/* How many of the waves, from `first` on, ran on one SIMD. */
-size_t count_on_simd(const WaveList *waves, size_t first);

@@ -1,142 +1,178 @@
 #include "analysis/charges.h"
 
-typedef struct {
-    Trace *trace;
-    const ChargePlan *plan;
-    Charges *charges;
-    IntMap numbers;        /* of charges, from 1, by node and site */
-    uint32_t *last_number; /* by site */
-    WaitTracker waits;
-    ScopeWalk scopes;
-} Charging;
+#include "analysis/parts.h"
+#include "base/sort.h"
 
-/* Its position from 1; or 0 if memory ran out. */
-static uint32_t find_charge(Charging *charging, uint32_t node, int32_t site) {
-    Charges *charges = charging->charges;
-    uint64_t key = (uint64_t)node << 32 | (uint32_t)site, number = intmap_get(&charging->numbers, key);
-    if (number)
-        return (uint32_t)number;
-    if (node == SCOPE_FAILED || !vec_push(&charges->items, (Charge){.scope = node, .site = site}) ||
-        !intmap_put(&charging->numbers, key, charges->items.count))
-        return 0;
-    return (uint32_t)charges->items.count;
+bool charging_start(Charging *charging, bool lists_times) {
+    charging->lists_times = lists_times;
+    charging->sums.count = charging->times.count = charging->delays.count = 0;
+    intmap_clear(&charging->numbers);
+    if (!charging->recent)
+        charging->recent = new_array(uint32_t, RECENT_CHARGES);
+    return charging->recent != NULL;
 }
 
-/* NULL if memory ran out. */
-static inline Charge *charge_for(Charging *charging, uint32_t node, int32_t site) {
-    uint32_t *number = &charging->last_number[site];
-    if (UNLIKELY(!*number || charging->charges->items.items[*number - 1].scope != node))
-        *number = find_charge(charging, node, site);
-    return LIKELY(*number) ? &charging->charges->items.items[*number - 1] : NULL;
+void charging_free(Charging *charging) {
+    vec_free(&charging->sums);
+    vec_free(&charging->times);
+    vec_free(&charging->delays);
+    intmap_free(&charging->numbers);
+    free(charging->recent);
+    *charging = (Charging){0};
 }
 
-/* Adds the part of an instruction that lies from `start` to `stop`. */
-static inline void add_part(Charge *charge, const Instruction *instruction, Cause cause, int64_t start, int64_t stop) {
-    int64_t time = instruction->time, from = max_i64(start, time);
-    int64_t stall = max_i64(0, min_i64(stop, time + instruction->stall) - from);
-    charge->cost.hits += start <= time && time < stop;
-    charge->cost.idle += max_i64(0, min_i64(stop, time) - max_i64(start, time - instruction->idle));
-    charge->cost.latency += max_i64(0, min_i64(stop, time + instruction->duration) - from);
-    charge->cost.overlap += max_i64(0, min_i64(stop, time + instruction->overlap) - from);
-    charge->cost.stall += stall;
-    charge->stalls[cause] += stall;
+static uint64_t number_of(ChargeKey key) {
+    return (uint64_t)key.site << 32 | key.scope;
 }
 
-/* An instruction that spans a marker is cut there, so each scope gets just the cycles that passed inside it. */
-static bool add_by_time(Charging *charging, Instruction instruction, int32_t site, Cause cause) {
-    const ScopeChanges *changes = charging->scopes.wave_changes;
-    int64_t last = instruction.time + max_i64(instruction.duration - 1, 0);
-    scope_walk_seek(&charging->scopes, instruction.time - instruction.idle);
-    for (size_t at = charging->scopes.change;; at++) {
-        int64_t stop = at + 1 < changes->count ? changes->items[at + 1].time : INT64_MAX;
-        Charge *charge = charge_for(charging, changes->items[at].node, site);
-        if (charge)
-            add_part(charge, &instruction, cause, changes->items[at].time, stop);
-        if (!charge || stop > last)
-            return charge != NULL;
-    }
-}
-
-static inline int32_t site_of(const Charging *charging, const Instruction *instruction) {
-    if (LIKELY(instruction->row >= 0))
-        return instruction->row;
-    int32_t site = charging->plan->flow ? flow_site(charging->plan->flow, instruction) : -1;
-    return site < 0 ? (int32_t)charging->trace->code.rows.count : site;
-}
-
-static uint32_t region_node(Charging *charging, Instruction instruction) {
-    return scope_walk_follow(&charging->scopes, &instruction);
-}
-
-static bool take_wave(void *data, const TracedWave *traced) {
-    Charging *charging = data;
-    const ChargePlan plan = *charging->plan;
-    charging->charges->is_known |= traced->is_read;
-    wait_tracker_begin_wave(&charging->waits);
-    if ((plan.scopes.under_markers || plan.scopes.regions) && !scope_walk_begin_wave(&charging->scopes, traced->wave))
-        return false;
-    InstructionWalk walk = traced->instructions;
-    for (Instruction at; plan.as_states ? next_execution(&walk, &at) : next_instruction(&walk, &at);) {
-        if (at.row == UNMATCHED_ROW)
-            continue;
-        Cause cause = wait_tracker_step(&charging->waits, &at);
-        at.stall = min_i64(at.stall, at.duration);
-        if (plan.as_states)
-            make_states(&at, walk.rows);
-        if (plan.scopes.under_markers) {
-            if (!add_by_time(charging, at, site_of(charging, &at), cause))
-                return false;
-            continue;
+Charge *charging_find(Charging *charging, ChargeKey key) {
+    uint64_t number = intmap_get(&charging->numbers, number_of(key));
+    if (!number) {
+        number = charging->sums.count + 1;
+        if (!vec_push(&charging->sums, (Charge){.key = key}) ||
+            !intmap_put(&charging->numbers, number_of(key), number)) {
+            charging->failed = true;
+            return NULL;
         }
-        Charge *charge =
-            charge_for(charging, plan.scopes.regions ? region_node(charging, at) : NO_SCOPE, site_of(charging, &at));
-        if (!charge)
-            return false;
-        cost_add(&charge->cost, &at);
-        charge->stalls[cause] += at.stall;
     }
-    return !charging->waits.failed;
+    charging->recent[key.site % RECENT_CHARGES] = (uint32_t)number - 1;
+    return &charging->sums.items[number - 1];
 }
 
-static bool charge_all(Charging *charging, const WaveList *waves, sqtt_error *err) {
-    Trace *trace = charging->trace;
-    const ChargePlan *plan = charging->plan;
-    Charges *charges = charging->charges;
-    charging->last_number = new_array(uint32_t, (plan->flow ? plan->flow->sites.count : trace->code.rows.count) + 1);
-    if (!charging->last_number || !wait_tracker_start(&charging->waits, trace, RETIRE_SURELY))
+void charging_list(Charging *charging, ChargedTime time) {
+    ChargedTime *last = charging->times.count ? vec_last(&charging->times) : NULL;
+    if (last && last->stop == time.start && last->wave == time.wave && last->late == time.late &&
+        number_of(last->key) == number_of(time.key))
+        last->stop = time.stop;
+    else if (!vec_push(&charging->times, time))
+        charging->failed = true;
+}
+
+bool charging_absorb(Charging *charging, const Charging *part) {
+    for (size_t i = 0; i < part->sums.count; i++) {
+        Charge *sum = charging_find(charging, part->sums.items[i].key);
+        if (!sum)
+            return false;
+        sum->cycles += part->sums.items[i].cycles;
+        sum->through_barriers += part->sums.items[i].through_barriers;
+    }
+    for (size_t i = 0; i < part->times.count; i++)
+        charging_list(charging, part->times.items[i]);
+    for (size_t i = 0; i < part->delays.count; i++)
+        charge_barrier(charging, part->delays.items[i]);
+    return !charging->failed && !part->failed;
+}
+
+typedef struct {
+    Charging *whole;
+    bool lists_times;
+    ScopeWalk *scopes;
+    ChargedTimes delays;
+    Keyed *order; /* of the delays: by late wave, then by time */
+    WaveList late_waves;
+    VEC(size_t) firsts; /* of each late wave's delays in `order`, and then their end */
+} Following;
+
+typedef struct {
+    PieceReader reader;
+    Pieces pieces;
+} Follower;
+
+static void follow_delays(const Following *following, size_t late, const Pieces *pieces, Charging *part) {
+    const Piece *first = pieces->items + 1;
+    int64_t begin = first[-1].stop, end = vec_last(pieces)[-1].stop;
+    for (size_t i = following->firsts.items[late]; i < following->firsts.items[late + 1]; i++) {
+        ChargedTime delay = following->delays.items[following->order[i].index];
+        int64_t start = min_i64(max_i64(delay.start, begin), delay.stop);
+        int64_t stop = max_i64(start, min_i64(delay.stop, end));
+        if (delay.start < start)
+            charge(part, (ChargedTime){delay.wave, NULL, delay.start, start, delay.key});
+        while (first->stop <= start)
+            first++;
+        for (const Piece *piece = first; start < stop; start = piece++->stop)
+            charge(part, (ChargedTime){delay.wave, delay.late, start, min_i64(stop, piece->stop), piece->key});
+        if (stop < delay.stop)
+            charge(part, (ChargedTime){delay.wave, NULL, stop, delay.stop, delay.key});
+    }
+}
+
+static bool follow_waves(const void *shared, const WaveList *waves, void *worker, void *part, sqtt_error *err) {
+    const Following *following = shared;
+    Follower *follower = worker;
+    if (!charging_start(part, following->lists_times))
         return fail_memory(err);
-    if (!scope_walk_start(&charging->scopes, trace, waves, plan->scopes, &charges->scopes, err))
-        return false;
-    charges->base.is_partial = charging->scopes.lacks_records;
-    return waves_visit(trace, waves, 0, take_wave, charging, &charges->base.is_partial, err);
+    for (Wave **wave = waves->items; wave < waves->items + waves->count; wave++) {
+        if (!read_pieces_of_wave(&follower->reader, following->scopes, *wave, &follower->pieces, err))
+            return false;
+        if (follower->reader.traced.is_read)
+            follow_delays(following, (size_t)(wave - following->late_waves.items), &follower->pieces, part);
+    }
+    return true;
 }
 
-static bool compute(Trace *trace, const WaveList *waves, const void *plan, void *result, sqtt_error *err) {
-    Charges *charges = result;
-    Charging charging = {.trace = trace, .plan = plan, .charges = charges};
-    bool ok = charge_all(&charging, waves, err);
-    charges->base.bytes = charges->items.capacity * sizeof(Charge) + charges->scopes.nodes.capacity * sizeof(ScopeNode);
-    free(charging.last_number);
-    intmap_free(&charging.numbers);
-    wait_tracker_free(&charging.waits);
-    scope_walk_free(&charging.scopes);
+static bool merge_followed(void *shared, const WaveList *waves, void *part, sqtt_error *err) {
+    (void)waves;
+    return charging_absorb(((Following *)shared)->whole, part) || fail_memory(err);
+}
+
+static void free_follower(void *worker) {
+    piece_reader_free(&((Follower *)worker)->reader);
+    vec_free(&((Follower *)worker)->pieces);
+}
+
+static void free_part(void *part) {
+    charging_free(part);
+}
+
+static bool order_delays(Following *following) {
+    const ChargedTime *delays = following->delays.items;
+    size_t count = following->delays.count;
+    Keyed *order = following->order = new_array(Keyed, count);
+    if (!order)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (Keyed){signed_key(delays[i].start), i};
+    if (!sort_keyed(order, count))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        order[i].key = delays[order[i].index].late->number;
+    if (!sort_keyed(order, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (i && order[i].key == order[i - 1].key)
+            continue;
+        if (!vec_push(&following->late_waves, delays[order[i].index].late) || !vec_push(&following->firsts, i))
+            return false;
+    }
+    return vec_push(&following->firsts, count);
+}
+
+bool charging_follow_barriers(Charging *charging, ScopeWalk *scopes, sqtt_error *err) {
+    static const PartWork work = {sizeof(Follower), sizeof(Charging), follow_waves,
+                                  merge_followed,   free_follower,    free_part};
+    if (charging->failed)
+        return fail_memory(err);
+    if (!charging->delays.count)
+        return true;
+    Following following = {charging, charging->lists_times, scopes, charging->delays, .order = NULL};
+    charging->delays.count = 0;
+    bool ok = order_delays(&following) || fail_memory(err);
+    ok = ok && run_parts(scopes->trace, &following.late_waves, part_of_some_waves, &work, &following,
+                         scopes->plan.regions, err);
+    vec_free(&following.late_waves);
+    vec_free(&following.firsts);
+    free(following.order);
     return ok;
 }
 
-static void describe(const void *request, Buffer *question) {
-    const ChargePlan *plan = request;
-    describe_scope_plan(&plan->scopes, question);
-    buffer_add(question, &plan->as_states, sizeof plan->as_states);
-    if (plan->flow && plan->flow->unlisted.count)
-        describe_result(&plan->flow->base, question);
+static int by_key(const void *left, const void *right) {
+    uint64_t a = number_of(((const Charge *)left)->key), b = number_of(((const Charge *)right)->key);
+    return (a > b) - (a < b);
 }
 
-static void free_charges(Result *result) {
-    vec_free(&((Charges *)result)->scopes.nodes);
-    vec_free(&((Charges *)result)->items);
-}
-
-const Charges *charges_of(Trace *trace, const WaveList *waves, const ChargePlan *plan, sqtt_error *err) {
-    static const Analysis analysis = {sizeof(Charges), describe, compute, free_charges};
-    return analyse(&analysis, trace, waves, plan, err);
+Charges charging_take_sums(Charging *charging) {
+    Charges sums = charging->sums;
+    charging->sums = (Charges){0};
+    vec_sort(&sums, by_key);
+    return sums;
 }

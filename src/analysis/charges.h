@@ -1,28 +1,74 @@
-/* Splits the cost of instructions by where it was spent: under which scope, on which line, and waiting for what. */
+/* Adds cycles up by what they are charged to. Behind a barrier is whatever the last wave to arrive was doing. */
 #pragma once
 
-#include "analysis/flow.h"
-#include "analysis/scope_walk.h"
-#include "analysis/wait_counters.h"
+#include "analysis/pieces.h"
 
 typedef struct {
-    uint32_t scope; /* NO_SCOPE when scopes are not followed */
-    int32_t site;   /* a row of code; from rows.count on, a line that the code lacks */
-    Cost cost;
-    int64_t stalls[CAUSE_COUNT];
+    ChargeKey key;
+    int64_t cycles, through_barriers;
 } Charge;
 
-typedef struct {
-    ScopePlan scopes;
-    bool as_states;   /* costs are as make_states gives them, and not as recorded */
-    const Flow *flow; /* to tell the lines that the code lacks apart; or NULL */
-} ChargePlan;
+typedef VEC(Charge) Charges;
 
+/* A stretch of time with one key. */
 typedef struct {
-    Result base;
-    ScopeTree scopes;
-    VEC(Charge) items;
-    bool is_known;
-} Charges;
+    const Wave *wave; /* whose cycles they are */
+    Wave *late;       /* the other wave for which that waits at a barrier, or NULL */
+    int64_t start, stop;
+    ChargeKey key;
+} ChargedTime;
 
-const Charges *charges_of(Trace *trace, const WaveList *waves, const ChargePlan *plan, sqtt_error *err);
+typedef VEC(ChargedTime) ChargedTimes;
+
+enum { RECENT_CHARGES = 1 << 14 };
+
+/* A zeroed one is empty. */
+typedef struct {
+    bool lists_times; /* it keeps each stretch in `times`, and adds nothing up */
+    Charges sums;
+    ChargedTimes times;
+    ChargedTimes delays; /* at barriers that have yet to be followed */
+    IntMap numbers;      /* positions in `sums`, from 1 */
+    uint32_t *recent;    /* likewise from 0, as last found for each site; it may be stale */
+    bool failed;         /* memory ran out */
+} Charging;
+
+/* Empties it. False if memory ran out. */
+bool charging_start(Charging *charging, bool lists_times);
+void charging_free(Charging *charging);
+/* False if memory ran out, now or in any call before. */
+bool charging_absorb(Charging *charging, const Charging *part);
+
+/* NULL if memory ran out. */
+Charge *charging_find(Charging *charging, ChargeKey key);
+/* Joins the stretch to the last one, if it continues that. */
+void charging_list(Charging *charging, ChargedTime time);
+
+static inline void charge(Charging *charging, ChargedTime time) {
+    if (UNLIKELY(charging->lists_times)) {
+        charging_list(charging, time);
+        return;
+    }
+    size_t position = charging->recent[time.key.site % RECENT_CHARGES];
+    Charge *found = position < charging->sums.count ? &charging->sums.items[position] : NULL;
+    if (UNLIKELY(!found || memcmp(&found->key, &time.key, sizeof time.key) != 0))
+        found = charging_find(charging, time.key);
+    if (LIKELY(found)) {
+        found->cycles += time.stop - time.start;
+        found->through_barriers += time.late ? time.stop - time.start : 0;
+    }
+}
+
+/* The key is the barrier's, which keeps the cycles in which no late wave was there. */
+static inline void charge_barrier(Charging *charging, ChargedTime delay) {
+    if (!delay.late)
+        charge(charging, delay);
+    else if (!vec_push(&charging->delays, delay))
+        charging->failed = true;
+}
+
+/* Reads the late waves again, and leaves no delay. */
+bool charging_follow_barriers(Charging *charging, ScopeWalk *scopes, sqtt_error *err);
+
+/* Takes its sums, by site and then by scope. */
+Charges charging_take_sums(Charging *charging);

@@ -1,44 +1,138 @@
 #include "analysis/costs.h"
 
-typedef struct {
-    CostScope scope;
-    bool takes_totals;
-} Request;
+#include "analysis/wait_counters.h"
 
 typedef struct {
+    const CostPlan *plan;
     Costs *costs;
-    size_t row_count;
-    CostScope scope;
-    int64_t *seen; /* this wave's executions of each row; NULL unless one occurrence is wanted */
+    int32_t unlisted; /* the site of lines that the code lacks */
+    CostSums sums;
+    WaitTracker waits;
+    ScopeWalk scopes;
+    int64_t *seen; /* this wave's executions of each site; NULL unless one occurrence is wanted */
 } Adding;
 
-static inline size_t index_of(const Instruction *instruction, size_t row_count) {
-    return instruction->row < 0 ? row_count : (size_t)instruction->row;
+/* Adds the part of an instruction that lies from `start` to `stop`. */
+static inline void add_part(Cost *cost, const Instruction *instruction, int64_t start, int64_t stop) {
+    int64_t time = instruction->time, from = max_i64(start, time);
+    cost->hits += start <= time && time < stop;
+    cost->idle += max_i64(0, min_i64(stop, time) - max_i64(start, time - instruction->idle));
+    cost->latency += max_i64(0, min_i64(stop, time + instruction->duration) - from);
+    cost->overlap += max_i64(0, min_i64(stop, time + instruction->overlap) - from);
+    cost->stall += max_i64(0, min_i64(stop, time + instruction->stall) - from);
+}
+
+/* An instruction that spans a marker is cut there, so each scope gets just the cycles that passed inside it. */
+static bool add_by_time(Adding *adding, Instruction instruction, int32_t site, Cause cause) {
+    const ScopeChanges *changes = adding->scopes.wave_changes;
+    int64_t last = instruction.time + max_i64(instruction.duration - 1, 0);
+    scope_walk_seek(&adding->scopes, instruction.time - instruction.idle);
+    for (size_t at = adding->scopes.change;; at++) {
+        int64_t stop = at + 1 < changes->count ? changes->items[at + 1].time : INT64_MAX;
+        CostEntry *entry = cost_entry(&adding->sums, changes->items[at].node, site, cause);
+        if (!entry)
+            return false;
+        add_part(&entry->cost, &instruction, changes->items[at].time, stop);
+        if (stop > last)
+            return true;
+    }
+}
+
+static inline int32_t site_of(const Adding *adding, const Instruction *instruction) {
+    if (LIKELY(instruction->row >= 0))
+        return instruction->row;
+    int32_t site = adding->plan->flow ? flow_site(adding->plan->flow, instruction) : -1;
+    return site < 0 ? adding->unlisted : site;
+}
+
+static bool is_chosen(Adding *adding, Instruction at) {
+    CostScope scope = adding->plan->executions;
+    if (adding->seen && (adding->seen[site_of(adding, &at)] += !at.continues) - 1 != scope.occurrence)
+        return false;
+    return !scope.is_timed || (at.time >= scope.from && at.time <= scope.to);
+}
+
+/* By value, so that the caller's instruction can stay in registers. */
+static uint32_t region_node(Adding *adding, Instruction instruction) {
+    return scope_walk_follow(&adding->scopes, &instruction);
+}
+
+/* Inlined for each value of `is_plain`, so that the commonest question pays for no other. */
+static inline __attribute__((always_inline)) bool add_instructions(Adding *adding, InstructionWalk walk,
+                                                                   bool is_plain) {
+    const CostPlan plan = is_plain ? (CostPlan){0} : *adding->plan;
+    for (Instruction at; plan.as_states ? next_execution(&walk, &at) : next_instruction(&walk, &at);) {
+        bool chooses = plan.executions.is_timed || plan.executions.is_one_occurrence;
+        if (at.row == UNMATCHED_ROW || (chooses && !is_chosen(adding, at)))
+            continue;
+        Cause cause = plan.as_states ? wait_tracker_cause(&adding->waits, at.row) : CAUSE_UNKNOWN;
+        if (plan.as_states)
+            make_states(&at, walk.rows);
+        if (plan.scopes.under_markers) {
+            at.stall = min_i64(at.stall, at.duration);
+            if (!add_by_time(adding, at, site_of(adding, &at), cause))
+                return false;
+            continue;
+        }
+        uint32_t scope = plan.scopes.regions ? region_node(adding, at) : NO_SCOPE;
+        CostEntry *entry = scope == SCOPE_FAILED ? NULL : cost_entry(&adding->sums, scope, site_of(adding, &at), cause);
+        if (!entry)
+            return false;
+        cost_add(&entry->cost, &at);
+    }
+    return !adding->waits.failed;
+}
+
+static bool follows_scopes(const CostPlan *plan) {
+    return plan->scopes.under_markers || plan->scopes.regions;
+}
+
+static bool is_plain(const CostPlan *plan) {
+    return !follows_scopes(plan) && !plan->as_states && !plan->executions.is_timed &&
+           !plan->executions.is_one_occurrence;
 }
 
 static bool add_wave(void *data, const TracedWave *traced) {
-    const Adding adding = *(Adding *)data;
-    Cost *rows = adding.costs->rows;
-    Instruction instruction;
-    for (InstructionWalk walk = traced->instructions; adding.seen && next_instruction(&walk, &instruction);)
-        adding.seen[index_of(&instruction, adding.row_count)] = 0;
-    for (InstructionWalk walk = traced->instructions; next_instruction(&walk, &instruction);) {
-        size_t row = index_of(&instruction, adding.row_count);
-        if (instruction.row == UNMATCHED_ROW ||
-            (adding.seen && (adding.seen[row] += !instruction.continues) - 1 != adding.scope.occurrence))
-            continue;
-        if (!adding.scope.is_timed || (instruction.time >= adding.scope.from && instruction.time <= adding.scope.to))
-            cost_add(&rows[row], &instruction);
-    }
-    adding.costs->is_known |= traced->is_read;
-    return true;
+    Adding *adding = data;
+    adding->costs->is_known |= traced->is_read;
+    if (is_plain(adding->plan))
+        return add_instructions(adding, traced->instructions, true);
+    Instruction at;
+    for (InstructionWalk walk = traced->instructions; adding->seen && next_instruction(&walk, &at);)
+        adding->seen[site_of(adding, &at)] = 0;
+    wait_tracker_begin_wave(&adding->waits, traced->instructions.rows);
+    if (follows_scopes(adding->plan))
+        scope_walk_begin_wave(&adding->scopes, traced->wave);
+    return add_instructions(adding, traced->instructions, false);
 }
 
-static bool add_waves(Trace *trace, const WaveList *waves, CostScope scope, Costs *costs, sqtt_error *err) {
-    Adding adding = {costs, trace->code.rows.count, scope, NULL};
-    if (scope.is_one_occurrence && !(adding.seen = new_array(int64_t, adding.row_count + 1)))
+static bool add_waves(Adding *adding, Trace *trace, const WaveList *waves, sqtt_error *err) {
+    const CostPlan *plan = adding->plan;
+    Costs *costs = adding->costs;
+    size_t sites = (plan->flow ? plan->flow->sites.count : trace->code.rows.count) + 1;
+    if (!cost_sums_start(&adding->sums, sites) ||
+        (plan->executions.is_one_occurrence && !(adding->seen = new_array(int64_t, sites))))
         return fail_memory(err);
-    bool ok = waves_visit(trace, waves, 0, add_wave, &adding, &costs->base.is_partial, err);
+    const WaveList *scoped = follows_scopes(plan) ? waves : &(WaveList){0};
+    if (!scope_walk_start(&adding->scopes, trace, scoped, plan->scopes, &costs->scopes, err))
+        return false;
+    costs->base.is_partial |= adding->scopes.lacks_records;
+    return waves_visit(trace, waves, 0, add_wave, adding, &costs->base.is_partial, err);
+}
+
+static bool read_waves(Costs *costs, Trace *trace, const WaveList *waves, const CostPlan *plan, sqtt_error *err) {
+    Adding adding = {plan, costs, (int32_t)trace->code.rows.count, .seen = NULL};
+    bool ok = add_waves(&adding, trace, waves, err);
+    costs->entries = adding.sums.entries;
+    adding.sums.entries = (CostEntries){0};
+    for (size_t i = 0; i < costs->entries.count; i++) {
+        const CostEntry *entry = &costs->entries.items[i];
+        Cost *row = &costs->rows[min_i64(entry->site, adding.unlisted)];
+        *row = costs_added(*row, entry->cost);
+    }
+    cost_sums_free(&adding.sums);
+    wait_tracker_free(&adding.waits);
+    scope_walk_free(&adding.scopes);
     free(adding.seen);
     return ok;
 }
@@ -50,50 +144,62 @@ static bool any_is_absent(const WaveList *waves) {
     return false;
 }
 
-static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
-    const Request *request = asked;
+static void take_totals(Costs *costs, const Trace *trace, const WaveList *waves) {
     const Code *code = &trace->code;
-    Costs *costs = result;
-    costs->base.bytes = code->rows.count * sizeof(Cost);
-    if (!(costs->rows = new_array(Cost, code->rows.count + 1)))
-        return fail_memory(err);
-    for (size_t i = 0; request->takes_totals && i < code->rows.count; i++) {
-        costs->rows[i] = code->rows.items[i].cost;
-        /* When no wave was traced, the profiler lists the code with totals of zero. */
-        costs->is_known |= costs->rows[i].hits > 0;
-    }
-    costs->base.is_partial |= request->takes_totals && !code->has_all_totals;
+    costs->base.is_partial = !code->has_all_totals;
     /* The totals do not say what overlaps. */
-    if (costs->is_known && trace_is_rdna(trace) && waves->count && !any_is_absent(waves)) {
-        memset(costs->rows, 0, code->rows.count * sizeof(Cost));
-        costs->is_known = false;
-    }
-    if (!costs->is_known && !add_waves(trace, waves, request->scope, costs, err))
+    if (trace->generation->durations_overlap && waves->count && !any_is_absent(waves))
+        return;
+    /* When no wave was traced, the profiler lists the code with totals of zero. */
+    for (size_t i = 0; i < code->rows.count; i++)
+        costs->is_known |= code->rows.items[i].cost.hits > 0;
+    for (size_t i = 0; costs->is_known && i < code->rows.count; i++)
+        costs->rows[i] = code->rows.items[i].cost;
+}
+
+static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+    const CostPlan *plan = request;
+    Costs *costs = result;
+    size_t count = trace->code.rows.count + 1;
+    if (!(costs->rows = new_array(Cost, count)))
+        return fail_memory(err);
+    if (plan->may_take_totals)
+        take_totals(costs, trace, waves);
+    if (!costs->is_known && !read_waves(costs, trace, waves, plan, err))
         return false;
-    for (size_t i = 0; i <= code->rows.count; i++) {
+    for (size_t i = 0; i < count; i++) {
         if (!costs->is_known)
             costs->rows[i] = MISSING_COST;
         else if (!trace->index.has.stalls)
             costs->rows[i].stall = MISSING;
     }
+    costs->base.bytes = count * sizeof(Cost) + costs->entries.capacity * sizeof(CostEntry) +
+                        costs->scopes.nodes.capacity * sizeof(ScopeNode);
     return true;
 }
 
-static void describe(const void *asked, Buffer *question) {
-    const Request *request = asked;
-    CostScope scope = request->scope;
-    const int64_t parts[] = {request->takes_totals, scope.is_timed ? scope.from : MISSING,
+static void describe(const void *request, Buffer *question) {
+    const CostPlan *plan = request;
+    CostScope scope = plan->executions;
+    const int64_t parts[] = {plan->may_take_totals, plan->as_states, scope.is_timed ? scope.from : MISSING,
                              scope.is_timed ? scope.to : MISSING, scope.is_one_occurrence ? scope.occurrence : MISSING};
     buffer_add(question, parts, sizeof parts);
+    describe_scope_plan(&plan->scopes, question);
+    if (plan->flow && plan->flow->unlisted.count)
+        describe_result(&plan->flow->base, question);
 }
 
 static void free_costs(Result *result) {
-    free(((Costs *)result)->rows);
+    Costs *costs = (Costs *)result;
+    vec_free(&costs->scopes.nodes);
+    vec_free(&costs->entries);
+    free(costs->rows);
 }
 
-const Costs *costs_of(Trace *trace, const WaveList *waves, bool is_every_wave, CostScope scope, sqtt_error *err) {
+const Costs *costs_of(Trace *trace, const WaveList *waves, const CostPlan *plan, sqtt_error *err) {
     static const Analysis analysis = {sizeof(Costs), describe, compute, free_costs};
     bool has_totals = (trace->code.has_all_totals || trace->index.has.only_totals) && trace->index.has.thread_trace;
-    Request request = {scope, is_every_wave && has_totals && !scope.is_timed && !scope.is_one_occurrence};
-    return analyse(&analysis, trace, waves, &request, err);
+    CostPlan own = *plan;
+    own.may_take_totals &= has_totals && is_plain(plan);
+    return analyse(&analysis, trace, waves, &own, err);
 }

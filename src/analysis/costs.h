@@ -1,13 +1,9 @@
-/* The cost of each row of code. */
+/* What instructions cost their waves: on which line, and as far as is asked, under which scope and waiting for what. */
 #pragma once
 
-#include "analysis/analysis.h"
-
-typedef struct {
-    Result base;
-    Cost *rows;    /* one for each row of code, then one for lines that the code lacks */
-    bool is_known; /* otherwise every figure is MISSING */
-} Costs;
+#include "analysis/cost_sums.h"
+#include "analysis/flow.h"
+#include "analysis/scope_walk.h"
 
 /* Which executions count. A zeroed one takes all. */
 typedef struct {
@@ -16,5 +12,21 @@ typedef struct {
     int64_t occurrence; /* of its line in its wave, from 0 */
 } CostScope;
 
-/* If `is_every_wave`, the profiler's own totals serve where the code has all four; otherwise the waves are read. */
-const Costs *costs_of(Trace *trace, const WaveList *waves, bool is_every_wave, CostScope scope, sqtt_error *err);
+/* A zeroed one gives the recorded costs of each line. */
+typedef struct {
+    CostScope executions;
+    ScopePlan scopes;
+    bool as_states;       /* costs are as make_states gives them, and are split by cause */
+    bool may_take_totals; /* these are all the waves, so the profiler's own totals can stand for them */
+    const Flow *flow;     /* to tell the lines that the code lacks apart; or NULL */
+} CostPlan;
+
+typedef struct {
+    Result base;
+    ScopeTree scopes;
+    CostEntries entries; /* empty if the profiler's totals were taken */
+    Cost *rows;          /* their sums: one for each row of code, then one for lines that the code lacks */
+    bool is_known;       /* otherwise every figure of `rows` is MISSING */
+} Costs;
+
+const Costs *costs_of(Trace *trace, const WaveList *waves, const CostPlan *plan, sqtt_error *err);

@@ -8,21 +8,21 @@
 typedef struct {
     const Wave *wave;
     const CodeRow *code, *wait;
-    int64_t time, wait_time, issued;
+    int64_t time, wait_time, issued, issue_end;
     int64_t cover;         /* from the end of its issue to the start of the wait */
     int64_t latency_bound; /* from its issue to the end of the wait */
     int64_t waited;        /* the wait's duration, for the one operation that is charged for it; 0 for the others */
     int64_t index, wait_index;
+    int64_t is_certain; /* 0 if another operation may have returned in its place */
 } Dependency;
 
-/* A zeroed one can be started, or freed. */
+/* A zeroed one is ready, once it has `has_stalls`. */
 typedef struct {
     WaitTracker waits;
     bool has_stalls;
     VEC(Dependency) found;
 } Dependencies;
 
-/* Both give false if memory ran out. The second replaces `found`. */
-bool dependencies_start(Dependencies *dependencies, const Trace *trace);
+/* Replaces `found`. False if memory ran out. */
 bool dependencies_follow(Dependencies *dependencies, const TracedWave *traced);
 void dependencies_free(Dependencies *dependencies);

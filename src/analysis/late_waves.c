@@ -1,12 +1,13 @@
 #include "analysis/late_waves.h"
 
-#include "analysis/barriers.h"
+#include "analysis/compute_units.h"
+#include "analysis/parts.h"
 
 typedef struct {
-    const Barriers *barriers;
+    const ComputeUnits *barriers;
     ScopeTree kernels;
-    Cutter cutter;
-    Blaming blaming;
+    ScopeWalk scopes;
+    Charging charging;
     VEC(const Stay *) stays; /* of the SIMD in hand, by release */
 } Explaining;
 
@@ -37,14 +38,14 @@ static const Stay *starving_stay(const Explaining *explaining, size_t next, int6
 static void explain_unit(Explaining *explaining, const Code *code, const Interval *held, size_t count) {
     size_t next = 0;
     for (const Interval *interval = held; interval < held + count; interval++) {
-        for (Span delay = {.start = interval->start}; delay.start < interval->stop; delay.start = delay.stop) {
+        for (ChargedTime delay = {.start = interval->start}; delay.start < interval->stop; delay.start = delay.stop) {
             while (next < explaining->stays.count && explaining->stays.items[next]->released <= delay.start)
                 next++;
             const Stay *stay = starving_stay(explaining, next, delay.start);
             delay.stop = stay ? min_i64(interval->stop, explaining->stays.items[next]->released) : interval->stop;
             delay.late = stay && stay->last != stay->wave ? stay->last : NULL;
-            delay.culprit = culprit_of(stay ? stay->row : (uint32_t)code->rows.count, STATE_BARRIER, NO_SCOPE);
-            blame_barrier(&explaining->blaming, delay);
+            delay.key = charge_key(stay ? stay->row : (uint32_t)code->rows.count, STATE_BARRIER, NO_SCOPE);
+            charge_barrier(&explaining->charging, delay);
         }
     }
 }
@@ -55,11 +56,11 @@ static bool explain(Explaining *explaining, Trace *trace, const WaveList *waves,
     for (const MatrixUnit *unit = use->units.items; unit < use->units.items + use->units.count; unit++) {
         while (!share_a_simd(waves->items[first], unit->wave))
             first++;
-        if (!list_stays(explaining, waves->items + first, count_on_simd(waves, first)))
+        if (!list_stays(explaining, waves->items + first, part_of_simd(trace, waves, first)))
             return fail_memory(err);
         explain_unit(explaining, &trace->code, use->held.items + unit->first_held, unit->held_count);
     }
-    return blaming_follow_barriers(&explaining->blaming, trace, &explaining->cutter, err);
+    return charging_follow_barriers(&explaining->charging, &explaining->scopes, err);
 }
 
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
@@ -68,18 +69,17 @@ static bool compute(Trace *trace, const WaveList *waves, const void *request, vo
     late->base.is_partial = use->base.is_partial;
     if (!use->held.count)
         return true;
-    Explaining explaining = {.barriers = barriers_of(trace, waves, err)};
-    bool ok =
-        explaining.barriers && (blaming_start(&explaining.blaming, &trace->code, &late->blames) || fail_memory(err)) &&
-        cutter_start(&explaining.cutter, trace, waves, (MatrixModel){0}, (ScopePlan){0}, &explaining.kernels, err) &&
-        explain(&explaining, trace, waves, use, err);
+    Explaining explaining = {.barriers = compute_units_of(trace, waves, err)};
+    bool ok = explaining.barriers && (charging_start(&explaining.charging, false) || fail_memory(err)) &&
+              scope_walk_start(&explaining.scopes, trace, &(WaveList){0}, (ScopePlan){0}, &explaining.kernels, err) &&
+              explain(&explaining, trace, waves, use, err);
     late->base.is_partial |= ok && explaining.barriers->base.is_partial;
-    late->base.bytes = late->blames.capacity * sizeof(Blame);
-    blames_sort(&late->blames);
+    late->charges = charging_take_sums(&explaining.charging);
+    late->base.bytes = late->charges.capacity * sizeof(Charge);
     result_release(explaining.barriers);
     vec_free(&explaining.kernels.nodes);
-    cutter_free(&explaining.cutter);
-    blaming_free(&explaining.blaming);
+    scope_walk_free(&explaining.scopes);
+    charging_free(&explaining.charging);
     vec_free(&explaining.stays);
     return ok;
 }
@@ -89,7 +89,7 @@ static void describe(const void *use, Buffer *question) {
 }
 
 static void free_late_waves(Result *result) {
-    vec_free(&((LateWaves *)result)->blames);
+    vec_free(&((LateWaves *)result)->charges);
 }
 
 const LateWaves *late_waves_of(Trace *trace, const WaveList *waves, const MatrixUse *use, sqtt_error *err) {

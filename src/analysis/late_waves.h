@@ -1,12 +1,12 @@
 /* What the last wave to arrive was doing, while a barrier starved a matrix unit. */
 #pragma once
 
-#include "analysis/blame.h"
+#include "analysis/charges.h"
 #include "analysis/matrix.h"
 
 typedef struct {
     Result base;
-    Blames blames; /* they add up to the units' starved[CAUSE_BARRIER] */
+    Charges charges; /* they add up to the units' starved[STARVED_BY_BARRIER] */
 } LateWaves;
 
 /* The use must be that of these waves. */

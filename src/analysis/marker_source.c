@@ -22,7 +22,9 @@ bool marker_source_open(MarkerSource *source, Trace *trace, Engine *engine, Mark
 }
 
 static bool imply(MarkerSource *source, Wave *wave, int64_t time, Action action, const FuncmapEntry *entry) {
-    return vec_push(&source->implied, (Marker){.time = time, .wave = wave, .entry = entry, .action = action});
+    return vec_push(
+        &source->implied,
+        (Marker){.time = time, .wave = wave, .entry = entry, .action = action, .is_cut = action == ACTION_WAVE_END});
 }
 
 /* A region begins where the instruction before it ended, so that it holds the idle time that its first is charged. */

@@ -16,7 +16,7 @@ typedef struct {
     const Words *payload;      /* or NULL */
     uint32_t slot;             /* a small number that no other running wave has */
     Action action;
-    bool is_cut; /* for the wave's end: lost data came first, so nothing is known after `time` */
+    bool is_cut; /* for the wave's end: open scopes end at `time`, as regions do, or since data was lost there */
 } Marker;
 
 /* What the decoder knows of the wave that runs in one slot. */

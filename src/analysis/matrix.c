@@ -1,86 +1,79 @@
 #include "analysis/matrix.h"
 
+#include "analysis/matrix_windows.h"
+#include "analysis/parts.h"
+#include "analysis/wait_counters.h"
+
 typedef struct {
     const Flow *flow;
-    MatrixModel model;
+    int32_t main_loop;
+    const Trace *trace;
+    bool *is_in_main_loop; /* by site */
+    MatrixUse *use;
 } Request;
 
+/* Measures one SIMD at a time. */
 typedef struct {
-    int64_t cycles; /* nominal: 0 unless it is a matrix instruction, and MISSING for an unknown one */
-    bool is_in_main_loop;
-} SiteFacts;
-
-typedef struct {
-    const Flow *flow;
-    SiteFacts *sites;
+    const Request *request;
+    WaveScratch scratch;
     WaitTracker waits;
-    MatrixUse *use;
-    bool queues;
     MatrixUnit row;
+    Intervals *held;
     Intervals busy, in_loop, starvers[STARVERS];
 } Meter;
 
-/* The innermost loop with more than half of all matrix cycles; failing that, the loop with the most. */
-static bool choose_main_loop(Meter *meter) {
-    const Flow *flow = meter->flow;
-    int64_t *work = new_array(int64_t, flow->loops.count), whole = 0;
-    if (!work)
-        return false;
-    for (size_t i = 0; i < flow->sites.count; i++) {
-        int64_t cycles = max_i64(meter->sites[i].cycles, 0) * flow->sites.items[i].hits;
-        whole += cycles;
-        for (int32_t loop = flow->sites.items[i].loop; loop != NO_LOOP; loop = flow->loops.items[loop].parent)
-            work[loop] += cycles;
-    }
-    int32_t best = NO_LOOP;
-    for (int32_t i = 0; (size_t)i < flow->loops.count; i++) {
-        bool both_hold_most = best != NO_LOOP && work[i] > whole / 2 && work[best] > whole / 2;
-        if (work[i] > 0 && (best == NO_LOOP || (both_hold_most || work[i] == work[best]
-                                                    ? flow->loops.items[i].depth > flow->loops.items[best].depth
-                                                    : work[i] > work[best])))
-            best = i;
-    }
-    for (size_t i = 0; best != NO_LOOP && i < flow->sites.count; i++)
-        meter->sites[i].is_in_main_loop = loop_holds(flow, best, flow->sites.items[i].loop);
-    meter->row.header = best == NO_LOOP ? MISSING : flow->loops.items[best].header;
-    free(work);
-    return true;
+typedef struct {
+    MatrixUnit row;
+    Intervals held;
+} MeasuredSimd;
+
+/* The starvers are groups of causes. A wait that retires nothing goes by the counters that it names. */
+static inline Starver starver_of(const WaitTracker *waits, const Facts *facts) {
+    if (facts->class_id == CLASS_VALU)
+        return STARVED_BY_VALU;
+    if (facts->unit < UNIT_VECTOR)
+        return STARVED_BY_MEMORY_ISSUE;
+    if (waits->has_awaited && waits->rows[waits->awaited.row].facts.unit < UNIT_VECTOR)
+        return waits->rows[waits->awaited.row].facts.unit == UNIT_LDS ? STARVED_BY_LDS_WAIT : STARVED_BY_MEMORY_WAIT;
+    if (facts->counters.waits_on & ~(1 << COUNTER_DS | 1 << COUNTER_EXPORT))
+        return STARVED_BY_MEMORY_WAIT;
+    if (facts->counters.waits_on & 1 << COUNTER_DS)
+        return STARVED_BY_LDS_WAIT;
+    return facts->class_id == CLASS_BARRIER ? STARVED_BY_BARRIER : STARVERS;
 }
 
-static bool prepare(Meter *meter, const Trace *trace, MatrixModel model) {
-    if (!(meter->sites = new_array(SiteFacts, meter->flow->sites.count)))
-        return false;
-    for (size_t i = 0; i < trace->code.rows.count; i++)
-
-        meter->sites[i].cycles = matrix_cycles(&trace->code.rows.items[i], model);
-    return choose_main_loop(meter) && wait_tracker_start(&meter->waits, trace, RETIRE_SURELY);
+static inline bool add_work(Meter *meter, const Instruction *instruction, const CodeRow *row) {
+    if (row->matrix_cycles) {
+        Interval window = matrix_window(instruction, row);
+        meter->row.instructions++;
+        meter->row.unknown += row->matrix_cycles < 0;
+        return intervals_add(&meter->busy, window.start, window.stop);
+    }
+    wait_tracker_step(&meter->waits, instruction->row);
+    Starver starver = starver_of(&meter->waits, &row->facts);
+    return starver == STARVERS ||
+           intervals_add(&meter->starvers[starver], instruction->time, instruction->time + instruction->duration);
 }
 
-static bool add_intervals(Meter *meter, const TracedWave *traced) {
+static bool add_intervals(void *data, const TracedWave *traced) {
+    Meter *meter = data;
     int64_t entered = MISSING, reached = 0;
-    wait_tracker_begin_wave(&meter->waits);
-    meter->row.waves += traced->is_read;
     InstructionWalk walk = traced->instructions;
+    wait_tracker_begin_wave(&meter->waits, walk.rows);
+    meter->row.waves += traced->is_read;
+    meter->row.wave = traced->wave;
     for (Instruction instruction; next_execution(&walk, &instruction);) {
-        int32_t site = flow_site(meter->flow, &instruction);
+        int32_t site = flow_site(meter->request->flow, &instruction);
         if (site < 0)
             continue;
-        SiteFacts facts = meter->sites[site];
-        Cause cause = wait_tracker_step(&meter->waits, &instruction);
-        int64_t time = instruction.time, issue = time + instruction.stall;
-        meter->row.instructions += facts.cycles != 0;
-        meter->row.unknown += facts.cycles == MISSING;
-        if (facts.cycles > 0) {
-            if (!intervals_add(&meter->busy, issue, issue + facts.cycles))
-                return false;
-        } else if ((int)cause < STARVERS &&
-                   !intervals_add(&meter->starvers[cause], time, time + instruction.duration)) {
+        if (instruction.row >= 0 && !add_work(meter, &instruction, &walk.rows[instruction.row]))
             return false;
-        }
-        if (UNLIKELY(facts.is_in_main_loop != (entered != MISSING))) {
-            if (!facts.is_in_main_loop && !intervals_add(&meter->in_loop, entered, time))
+        int64_t time = instruction.time;
+        bool is_in_main_loop = meter->request->is_in_main_loop[site];
+        if (UNLIKELY(is_in_main_loop != (entered != MISSING))) {
+            if (!is_in_main_loop && !intervals_add(&meter->in_loop, entered, time))
                 return false;
-            entered = facts.is_in_main_loop ? time : MISSING;
+            entered = is_in_main_loop ? time : MISSING;
         }
         reached = max_i64(reached, time + instruction.duration);
     }
@@ -88,10 +81,9 @@ static bool add_intervals(Meter *meter, const TracedWave *traced) {
 }
 
 static bool keep_held(Meter *meter, Interval span) {
-    Intervals *held = &meter->use->held;
-    const Intervals *barriers = &meter->starvers[CAUSE_BARRIER], *covered = &meter->busy;
+    Intervals *held = meter->held;
+    const Intervals *barriers = &meter->starvers[STARVED_BY_BARRIER], *covered = &meter->busy;
     size_t next = 0;
-    meter->row.first_held = held->count;
     for (size_t i = 0; i < barriers->count; i++) {
         int64_t start = max_i64(barriers->items[i].start, span.start),
                 stop = min_i64(barriers->items[i].stop, span.stop);
@@ -105,7 +97,6 @@ static bool keep_held(Meter *meter, Interval span) {
             start = covered->items[next].stop;
         }
     }
-    meter->row.held_count = held->count - meter->row.first_held;
     return true;
 }
 
@@ -113,7 +104,7 @@ static bool keep_held(Meter *meter, Interval span) {
 static bool measure(Meter *meter) {
     MatrixUnit *row = &meter->row;
     Intervals *covered = &meter->busy;
-    if (!(meter->queues ? intervals_queue : intervals_unite)(covered) || !intervals_unite(&meter->in_loop))
+    if (!settle_matrix_windows(covered, meter->request->trace->generation) || !intervals_unite(&meter->in_loop))
         return false;
     Interval span = covered->count ? (Interval){covered->items->start, vec_last(covered)->stop} : (Interval){0};
     const Intervals whole = {&span, 1, 1};
@@ -122,7 +113,7 @@ static bool measure(Meter *meter) {
     row->loop_busy = row->header != MISSING ? intervals_overlap(&meter->in_loop, covered) : MISSING;
     row->loop_span = row->header != MISSING ? intervals_length(&meter->in_loop) : MISSING;
     for (int cause = 0; cause < STARVERS; cause++) {
-        if (!intervals_unite(&meter->starvers[cause]) || (cause == CAUSE_BARRIER && !keep_held(meter, span)) ||
+        if (!intervals_unite(&meter->starvers[cause]) || (cause == STARVED_BY_BARRIER && !keep_held(meter, span)) ||
             !intervals_absorb(covered, &meter->starvers[cause]))
             return false;
         row->starved[cause] = intervals_overlap(&whole, covered) - taken;
@@ -132,59 +123,77 @@ static bool measure(Meter *meter) {
     return true;
 }
 
-static bool finish_simd(Meter *meter) {
+static bool measure_simd(const void *shared, const WaveList *waves, void *worker, void *part, sqtt_error *err) {
+    const Request *request = shared;
+    Meter *meter = worker;
+    MeasuredSimd *measured = part;
     MatrixUnit *row = &meter->row;
-    if (!measure(meter))
+    *row = (MatrixUnit){
+        .header = request->main_loop == NO_LOOP ? MISSING : request->flow->loops.items[request->main_loop].header};
+    meter->request = request;
+    meter->held = &measured->held;
+    meter->busy.count = meter->in_loop.count = measured->held.count = 0;
+    for (int cause = 0; cause < STARVERS; cause++)
+        meter->starvers[cause].count = 0;
+    if (!waves_read(request->trace, waves, &meter->scratch, add_intervals, meter, err))
         return false;
+    if (!measure(meter))
+        return fail_memory(err);
     if (row->unknown && !row->busy) {
         row->busy = row->span = row->other = MISSING;
         for (int cause = 0; cause < STARVERS; cause++)
             row->starved[cause] = MISSING;
     }
-    if (row->waves && !vec_push(&meter->use->units, *row))
-        return false;
-    *row = (MatrixUnit){.header = row->header};
-    meter->busy.count = meter->in_loop.count = 0;
-    for (int cause = 0; cause < STARVERS; cause++)
-        meter->starvers[cause].count = 0;
+    measured->row = *row;
     return true;
 }
 
-static bool take_wave(void *data, const TracedWave *traced) {
-    Meter *meter = data;
-    if (meter->row.wave && !share_a_simd(meter->row.wave, traced->wave) && !finish_simd(meter))
-        return false;
-    meter->row.wave = traced->wave;
-    return add_intervals(meter, traced);
+static bool merge_simd(void *shared, const WaveList *waves, void *part, sqtt_error *err) {
+    MatrixUse *use = ((Request *)shared)->use;
+    MeasuredSimd *measured = part;
+    (void)waves;
+    measured->row.first_held = use->held.count;
+    measured->row.held_count = measured->held.count;
+    for (size_t i = 0; i < measured->held.count; i++)
+        if (!vec_push(&use->held, measured->held.items[i]))
+            return fail_memory(err);
+    return !measured->row.waves || vec_push(&use->units, measured->row) || fail_memory(err);
 }
 
-static bool measure_all(Meter *meter, Trace *trace, const WaveList *waves, MatrixModel model, sqtt_error *err) {
-    if (!prepare(meter, trace, model))
-        return fail_memory(err);
-    if (!waves_visit(trace, waves, 0, take_wave, meter, &meter->use->base.is_partial, err))
-        return false;
-    return finish_simd(meter) || fail_memory(err);
+static void free_meter(void *worker) {
+    Meter *meter = worker;
+    wave_scratch_free(&meter->scratch);
+    wait_tracker_free(&meter->waits);
+    vec_free(&meter->busy);
+    vec_free(&meter->in_loop);
+    for (int cause = 0; cause < STARVERS; cause++)
+        vec_free(&meter->starvers[cause]);
+}
+
+static void free_part(void *part) {
+    vec_free(&((MeasuredSimd *)part)->held);
 }
 
 static bool compute(Trace *trace, const WaveList *waves, const void *asked, void *result, sqtt_error *err) {
-    const Request *request = asked;
-    Meter meter = {.flow = request->flow, .use = result, .queues = trace_is_rdna(trace)};
-    bool ok = measure_all(&meter, trace, waves, request->model, err);
-    meter.use->base.bytes =
-        meter.use->units.capacity * sizeof(MatrixUnit) + meter.use->held.capacity * sizeof(Interval);
-    wait_tracker_free(&meter.waits);
-    free(meter.sites);
-    vec_free(&meter.busy);
-    vec_free(&meter.in_loop);
-    for (int cause = 0; cause < STARVERS; cause++)
-        vec_free(&meter.starvers[cause]);
+    static const PartWork work = {sizeof(Meter), sizeof(MeasuredSimd), measure_simd, merge_simd, free_meter, free_part};
+    Request request = *(const Request *)asked;
+    const Flow *flow = request.flow;
+    MatrixUse *use = request.use = result;
+    if (!(request.is_in_main_loop = new_array(bool, flow->sites.count)))
+        return fail_memory(err);
+    for (size_t i = 0; request.main_loop != NO_LOOP && i < flow->sites.count; i++)
+        request.is_in_main_loop[i] = loop_holds(flow, request.main_loop, flow->sites.items[i].loop);
+    bool ok = waves_store(trace, waves, &use->base.is_partial, err) &&
+              run_parts(trace, waves, part_of_simd, &work, &request, false, err);
+    use->base.bytes = use->units.capacity * sizeof(MatrixUnit) + use->held.capacity * sizeof(Interval);
+    free(request.is_in_main_loop);
     return ok;
 }
 
 static void describe(const void *asked, Buffer *question) {
     const Request *request = asked;
     describe_result(&request->flow->base, question);
-    describe_matrix_model(request->model, question);
+    buffer_add(question, &request->main_loop, sizeof request->main_loop);
 }
 
 static void free_use(Result *result) {
@@ -192,8 +201,8 @@ static void free_use(Result *result) {
     vec_free(&((MatrixUse *)result)->held);
 }
 
-const MatrixUse *matrix_use_of(Trace *trace, const WaveList *waves, const Flow *flow, MatrixModel model,
+const MatrixUse *matrix_use_of(Trace *trace, const WaveList *waves, const Flow *flow, int32_t main_loop,
                                sqtt_error *err) {
     static const Analysis analysis = {sizeof(MatrixUse), describe, compute, free_use};
-    return analyse(&analysis, trace, waves, &(Request){flow, model}, err);
+    return analyse(&analysis, trace, waves, &(Request){flow, main_loop, trace, .use = NULL}, err);
 }

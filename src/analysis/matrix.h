@@ -2,12 +2,17 @@
 #pragma once
 
 #include "analysis/flow.h"
-#include "analysis/matrix_cycles.h"
-#include "analysis/wait_counters.h"
 #include "base/intervals.h"
 
-/* The causes before this one can starve the unit; whatever they leave is "other". */
-enum { STARVERS = CAUSE_MATRIX };
+/* What can keep the unit idle, in the order that decides between the waves of a SIMD. The rest is "other". */
+typedef enum {
+    STARVED_BY_MEMORY_WAIT,
+    STARVED_BY_LDS_WAIT,
+    STARVED_BY_BARRIER,
+    STARVED_BY_MEMORY_ISSUE,
+    STARVED_BY_VALU,
+    STARVERS
+} Starver;
 
 typedef struct {
     const Wave *wave; /* any of the SIMD */
@@ -24,6 +29,6 @@ typedef struct {
     Intervals held; /* unit by unit, the times that count as starved by a barrier */
 } MatrixUse;
 
-/* The flow must be that of these waves, or of more. */
-const MatrixUse *matrix_use_of(Trace *trace, const WaveList *waves, const Flow *flow, MatrixModel model,
+/* The flow must be that of these waves, or of more. `main_loop` may be NO_LOOP. */
+const MatrixUse *matrix_use_of(Trace *trace, const WaveList *waves, const Flow *flow, int32_t main_loop,
                                sqtt_error *err);

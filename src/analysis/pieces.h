@@ -1,86 +1,62 @@
-/* Cuts a wave's life into pieces that never overlap, each with the instruction that is behind it. */
+/* Cuts a wave's life into pieces that never overlap, each with what it would be charged to. */
 #pragma once
 
-#include "analysis/matrix_cycles.h"
 #include "analysis/scope_walk.h"
 #include "analysis/wait_counters.h"
 
-/* No piece is in STATE_MATRIX: that is for the windows of matrix instructions, which lie over the pieces. */
-typedef enum {
-    STATE_ISSUE,
-    STATE_STALL,
-    STATE_WAIT,
-    STATE_BARRIER,
-    STATE_IDLE,
-    STATE_ENDING,
-    STATE_MATRIX,
-    STATE_COUNT
-} State;
-
 enum { STATE_BITS = 3 };
 
-/* What some cycles are put down to. */
+/* What some cycles are charged to: an instruction in some state, under a scope. */
 typedef struct {
     uint32_t site; /* a row of code, or rows.count for a line that the code lacks; then STATE_BITS of State */
     uint32_t scope;
-} Culprit;
+} ChargeKey;
 
-static inline Culprit culprit_of(uint32_t row, State state, uint32_t scope) {
-    return (Culprit){row << STATE_BITS | state, scope};
+static inline ChargeKey charge_key(uint32_t row, State state, uint32_t scope) {
+    return (ChargeKey){row << STATE_BITS | state, scope};
 }
 
-static inline State culprit_state(Culprit culprit) {
-    return (State)(culprit.site & ((1 << STATE_BITS) - 1));
+static inline State charged_state(ChargeKey key) {
+    return (State)(key.site & ((1 << STATE_BITS) - 1));
 }
 
 /* NULL for a line that the code lacks. */
-static inline const CodeRow *culprit_row(Culprit culprit, const Code *code) {
-    size_t row = culprit.site >> STATE_BITS;
-    return row < code->rows.count ? &code->rows.items[row] : NULL;
+static inline const CodeRow *charged_row(ChargeKey key, const Code *code) {
+    return code_row_at(code, key.site >> STATE_BITS);
 }
 
-enum { ELAPSED_CAUSE_COUNT = 23 };
-
-extern const char *const ELAPSED_CAUSE_NAMES[ELAPSED_CAUSE_COUNT];
-
-/* A position in those names. A line that the code lacks has the last, "unknown". */
-int culprit_cause(Culprit culprit, const Code *code);
-
-static inline const char *culprit_cause_name(Culprit culprit, const Code *code) {
-    return ELAPSED_CAUSE_NAMES[culprit_cause(culprit, code)];
+static inline Cause charged_cause(ChargeKey key, const Code *code) {
+    const CodeRow *row = charged_row(key, code);
+    return row ? cause_of(row->facts.unit, charged_state(key)) : CAUSE_UNKNOWN;
 }
 
-/* It starts where the one before it stops. */
+/* It starts where the one before it stops. None is in STATE_MATRIX: windows lie over the pieces. */
 typedef struct {
     int64_t stop;
-    Culprit culprit;
+    ChargeKey key;
 } Piece;
-
-typedef struct {
-    int64_t start, stop;
-    Culprit culprit;
-    const Wave *wave;
-} MatrixWindow;
-
-typedef VEC(MatrixWindow) MatrixWindows;
 
 /* The first piece is empty, and stops at the wave's begin. The last is an issue that starts at the end of the wave's
  * last instruction, and never stops. */
 typedef VEC(Piece) Pieces;
 
-/* A zeroed cutter can be freed. */
 typedef struct {
-    const Code *code;
-    struct CuttingRule *rules; /* by row, then one for lines that the code lacks */
-    WaitTracker waits;
-    ScopeWalk scopes;
-    MatrixWindows windows; /* of the last wave */
-    bool met_unknown_matrix;
-} Cutter;
+    int64_t start, stop;
+    ChargeKey key;
+    const Wave *wave;
+} MatrixWindow;
 
-/* Only these waves may then be cut. */
-bool cutter_start(Cutter *cutter, Trace *trace, const WaveList *waves, MatrixModel model, ScopePlan plan,
-                  ScopeTree *tree, sqtt_error *err);
-/* Replaces `pieces`. False if memory ran out. */
-bool cutter_cut(Cutter *cutter, const TracedWave *traced, Pieces *pieces);
-void cutter_free(Cutter *cutter);
+typedef VEC(MatrixWindow) MatrixWindows;
+
+/* What one thread needs to read waves as pieces. A zeroed one is ready. */
+typedef struct {
+    WaveScratch scratch;
+    TracedWave traced;     /* the last wave */
+    MatrixWindows windows; /* of that wave */
+    WaitTracker waits;
+    bool met_unknown_matrix;
+} PieceReader;
+
+/* Replaces `pieces`, unless the wave is damaged: see `traced.is_read`. It changes `scopes` only if they are regions. */
+bool read_pieces_of_wave(PieceReader *reader, ScopeWalk *scopes, Wave *wave, Pieces *pieces, sqtt_error *err);
+void piece_reader_free(PieceReader *reader);

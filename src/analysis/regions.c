@@ -1,7 +1,5 @@
 #include "analysis/regions.h"
 
-#include "trace/opcodes.h"
-
 static bool fits(const CodeRow *row, const char *pattern, int64_t line) {
     if (line != MISSING)
         return row->line == line;
@@ -45,7 +43,7 @@ bool region_walk_start(RegionWalk *walk, Trace *trace, const Regions *regions) {
                 walk->rules[i].opens |= bit;
 
             if (is_between ? fits(row, region->to->bytes, region->last_line)
-                           : region->kind == REGION_BARRIERS && awaits_workgroup(row))
+                           : region->kind == REGION_BARRIERS && row->facts.kind == KIND_MEETING)
                 walk->rules[i].closes |= bit;
         }
     }

@@ -1,6 +1,6 @@
 #include "analysis/scope_walk.h"
 
-#include "analysis/markers.h"
+#include "analysis/stack_moves.h"
 
 void describe_scope_plan(const ScopePlan *plan, Buffer *question) {
     const bool flags[] = {plan->under_markers, plan->whole_wave, plan->raw_clock};
@@ -26,25 +26,35 @@ static uint32_t enter(ScopeWalk *walk, uint32_t parent, const Text *name) {
                 (ScopeNode){.name = name, .parent = parent});
 }
 
-static uint32_t enter_kernel(ScopeWalk *walk, const Wave *wave) {
-    return call(walk->tree, &walk->kernel_nodes, (uintptr_t)wave->kernel, (ScopeNode){.kernel = wave->kernel});
+static bool enter_kernels(ScopeWalk *walk, const WaveList *waves) {
+    for (size_t i = 0; i < waves->count; i++) {
+        const Kernel *kernel = waves->items[i]->kernel;
+        if (waves->items[i]->is_traced &&
+            call(walk->tree, &walk->kernel_nodes, (uintptr_t)kernel, (ScopeNode){.kernel = kernel}) == SCOPE_FAILED)
+            return false;
+    }
+    return true;
+}
+
+static uint32_t kernel_node_of(const ScopeWalk *walk, const Wave *wave) {
+    return (uint32_t)intmap_get(&walk->kernel_nodes, (uintptr_t)wave->kernel);
 }
 
 static bool take_marker(ScopeWalk *walk, const Marker *marker) {
     ScopeChanges *changes = marker->wave->is_traced ? &walk->changes[marker->wave->id] : NULL;
     if (!changes || !changes->count || marker->action == ACTION_POINT)
         return true;
-    ScopeChange change = {marker->time, vec_last(changes)->node};
-    if (marker->action == ACTION_WAVE_END && marker->is_cut)
-        return vec_push(changes, (ScopeChange){marker->time, changes->items->node});
-    if (marker->action == ACTION_WAVE_END) {
-        vec_last(changes)->node = walk->plan.whole_wave ? change.node : changes->items->node;
+    StackMove move = stack_move_of(marker, vec_last(changes)->time, walk->plan.whole_wave);
+    ScopeChange change = {move.time, move.leaves_all ? changes->items->node : vec_last(changes)->node};
+    /* A wave's last instruction can end after its retire, and belongs to the scope that is still open. */
+    if (move.leaves_all && !marker->is_cut && walk->plan.whole_wave)
         return true;
-    }
-    if (marker->action & ACTION_EXIT)
+    if (move.leaves_one)
         change.node = walk->tree->nodes.items[change.node].parent;
-    if (marker->action & ACTION_ENTER)
-        change.node = enter(walk, change.node, marker->entry->name);
+    if (move.enters)
+        change.node = enter(walk, change.node, move.enters->name);
+    if (change.time == vec_last(changes)->time && move.leaves_all)
+        changes->count--;
     return change.node != SCOPE_FAILED && vec_push(changes, change);
 }
 
@@ -66,8 +76,8 @@ static bool follow_markers(ScopeWalk *walk, const WaveList *waves, sqtt_error *e
         return fail_memory(err);
     for (size_t i = 0; i < waves->count; i++) {
         const Wave *wave = waves->items[i];
-        ScopeChange first = {INT64_MIN, wave->is_traced ? enter_kernel(walk, wave) : NO_SCOPE};
-        if (first.node == SCOPE_FAILED || !vec_push(&walk->changes[wave->id], first))
+        ScopeChange first = {INT64_MIN, kernel_node_of(walk, wave)};
+        if (!vec_push(&walk->changes[wave->id], first))
             return fail_memory(err);
     }
     int last_se = -1;
@@ -85,7 +95,7 @@ static bool follow_markers(ScopeWalk *walk, const WaveList *waves, sqtt_error *e
 bool scope_walk_start(ScopeWalk *walk, Trace *trace, const WaveList *waves, ScopePlan plan, ScopeTree *tree,
                       sqtt_error *err) {
     *walk = (ScopeWalk){.trace = trace, .plan = plan, .tree = tree};
-    if (!vec_push(&tree->nodes, (ScopeNode){0}) ||
+    if (!vec_push(&tree->nodes, (ScopeNode){0}) || !enter_kernels(walk, waves) ||
         (plan.regions && !region_walk_start(&walk->regions, trace, plan.regions)))
         return fail_memory(err);
     return !plan.under_markers || follow_markers(walk, waves, err);
@@ -100,15 +110,11 @@ void scope_walk_free(ScopeWalk *walk) {
     region_walk_free(&walk->regions);
 }
 
-bool scope_walk_begin_wave(ScopeWalk *walk, const Wave *wave) {
-    if (walk->changes) {
-        walk->wave_changes = &walk->changes[wave->id];
-        walk->change = 0;
-        return true;
-    }
+void scope_walk_begin_wave(ScopeWalk *walk, const Wave *wave) {
+    walk->wave_changes = walk->changes ? &walk->changes[wave->id] : NULL;
+    walk->change = 0;
     region_walk_begin_wave(&walk->regions);
-    walk->open[0] = enter_kernel(walk, wave);
-    return walk->open[0] != SCOPE_FAILED;
+    walk->open[0] = kernel_node_of(walk, wave);
 }
 
 void scope_walk_seek(ScopeWalk *walk, int64_t time) {

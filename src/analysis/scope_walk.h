@@ -35,7 +35,7 @@ typedef struct {
 
 typedef VEC(ScopeChange) ScopeChanges;
 
-/* A zeroed walk can be freed. */
+/* A zeroed walk can be freed. Unless it follows regions, a copy walks by itself, on any thread. */
 typedef struct {
     Trace *trace;
     ScopePlan plan;
@@ -54,8 +54,7 @@ bool scope_walk_start(ScopeWalk *walk, Trace *trace, const WaveList *waves, Scop
                       sqtt_error *err);
 void scope_walk_free(ScopeWalk *walk);
 
-/* False if memory ran out. */
-bool scope_walk_begin_wave(ScopeWalk *walk, const Wave *wave);
+void scope_walk_begin_wave(ScopeWalk *walk, const Wave *wave);
 /* Makes `change` the last of `wave_changes` that is not after that time. */
 void scope_walk_seek(ScopeWalk *walk, int64_t time);
 uint32_t scope_walk_follow(ScopeWalk *walk, const Instruction *instruction);

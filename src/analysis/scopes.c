@@ -1,5 +1,7 @@
 #include "analysis/scopes.h"
 
+#include "analysis/stack_moves.h"
+
 /* Searching the outermost scopes is quickest; the names of those further in are counted. */
 enum { SEARCHED_DEPTH = 16 };
 
@@ -50,19 +52,14 @@ static bool follow(ScopeTracker *tracker, const Marker *marker) {
         if (!vec_push(&tracker->stacks, (ScopeStack){0}))
             return false;
     ScopeStack *stack = &tracker->stacks.items[marker->slot];
-    if (marker->action == ACTION_WAVE_END) {
-        bool is_region = stack->open.count && stack->open.items->scope.entry->id == REGION_ID;
-        int64_t time = is_region || marker->is_cut ? marker->time
-                       : tracker->whole_wave       ? max_i64(stack->last_time, marker->wave->stop)
-                                                   : stack->last_time;
-        while (stack->open.count)
-            if (!leave(tracker, stack, time, true))
-                return false;
-        return true;
-    }
-    stack->last_time = marker->time;
-    return (!(marker->action & ACTION_EXIT) || !stack->open.count || leave(tracker, stack, marker->time, false)) &&
-           (!(marker->action & ACTION_ENTER) || enter(stack, marker));
+    StackMove move = stack_move_of(marker, stack->last_time, tracker->whole_wave);
+    stack->last_time = move.time;
+    while (move.leaves_all && stack->open.count)
+        if (!leave(tracker, stack, move.time, true))
+            return false;
+    if (move.leaves_one && stack->open.count && !leave(tracker, stack, move.time, false))
+        return false;
+    return !move.enters || enter(stack, marker);
 }
 
 bool scopes_follow(ScopeTracker *tracker, const Marker *markers, size_t count) {

@@ -1,253 +1,141 @@
 #include "analysis/sweep.h"
 
-#include "analysis/barriers.h"
+#include "analysis/parts.h"
 
-/* A wave on the SIMD in hand. */
-typedef struct {
-    const Wave *wave;
-    Pieces pieces;
-    const Piece *issue;   /* the first issue that has not stopped */
-    const Piece *blocked; /* the last that was charged while the SIMD was blocked */
-    StayWalk stays;
-    bool is_selected;
-} Resident;
-
-/* A SIMD's waves come by age, and only those that are resident are held. */
-struct Sweep {
-    Elapsed *elapsed;
-    Trace *trace;
-    WaveList around;   /* all the waves of the SIMDs */
-    size_t next_wave;  /* of those: the first on the SIMD after the one in hand */
-    WaveStream stream; /* of the SIMD in hand */
-    const Barriers *barriers;
-    bool *is_selected; /* by wave id */
-    bool matrix_queues;
-    Cutter cutter;
-    Blaming blaming;
-
-    int64_t now, emptied; /* the second: when the last resident ends */
-    VEC(Resident) held;   /* the residents, oldest first; then spare ones, whose arrays are used again */
-    size_t resident_count;
-    MatrixWindow window; /* the last that opened */
-    MatrixWindows coming, merged;
-    size_t next_window;
-};
-
-static int by_opening(const void *left, const void *right) {
-    const MatrixWindow *a = left, *b = right;
-    if (a->start != b->start)
-        return compare_i64(a->start, b->start);
-    return a->stop != b->stop ? compare_i64(a->stop, b->stop) : compare_i64(a->culprit.site, b->culprit.site);
-}
-
-static bool add_windows(Sweep *sweep, MatrixWindows *added) {
-    MatrixWindows old = sweep->coming, *merged = &sweep->merged;
-    if (!added->count)
-        return true;
-    for (size_t i = 1; i < added->count; i++)
-        if (by_opening(&added->items[i - 1], &added->items[i]) > 0)
-            vec_sort(added, by_opening);
-    if (!vec_reserve(merged, old.count - sweep->next_window + added->count))
-        return false;
-    merged->count = 0;
-    for (size_t left = sweep->next_window, right = 0; left < old.count || right < added->count;) {
-        bool takes_old =
-            right == added->count || (left < old.count && by_opening(&old.items[left], &added->items[right]) <= 0);
-        merged->items[merged->count++] = takes_old ? old.items[left++] : added->items[right++];
-    }
-    sweep->coming = *merged;
-    sweep->merged = old;
-    sweep->next_window = 0;
-    return true;
-}
-
-/* Makes `window` the earliest that is open now, if one is. Otherwise gives the time at which the next opens. */
-static inline int64_t open_window(Sweep *sweep, int64_t now) {
-    for (; sweep->window.stop <= now && sweep->next_window < sweep->coming.count; sweep->next_window++) {
-        MatrixWindow next = sweep->coming.items[sweep->next_window];
-        if (next.start > now)
-            return next.start;
-        if (sweep->matrix_queues && sweep->window.stop > next.start)
-            next.stop += sweep->window.stop - next.start;
-        sweep->window = next;
-    }
-    return INT64_MAX;
-}
-
-static inline void charge_blocked(Sweep *sweep, Resident *resident, int64_t start, int64_t stop) {
-    const Piece *piece = resident->blocked;
-    while (piece->stop <= start)
-        piece++;
-    for (; start < stop; start = piece++->stop) {
-        int64_t end = min_i64(stop, piece->stop);
-        if (UNLIKELY(culprit_state(piece->culprit) == STATE_BARRIER))
-            blame_barrier(&sweep->blaming,
-                          (Span){resident->wave, late_wave_at(&resident->stays, start), start, end, piece->culprit});
-        else
-            blame(&sweep->blaming, (Span){resident->wave, NULL, start, end, piece->culprit});
-    }
-    resident->blocked = piece - 1;
-}
-
-static void retire(Sweep *sweep, Resident *resident) {
-    Resident spare = *resident, *last = &sweep->held.items[--sweep->resident_count];
-    memmove(resident, resident + 1, (size_t)(last - resident) * sizeof *resident);
-    *last = spare;
-}
-
-/* The oldest wave that is issuing; or else the one that issues or ends next. Lowers *stop to when that may change. */
-static inline Resident *choose_wave(Sweep *sweep, int64_t now, int64_t *stop) {
-    Resident *next = NULL;
-    int64_t soonest = INT64_MAX;
-    for (size_t i = 0; i < sweep->resident_count;) {
-        Resident *resident = &sweep->held.items[i];
-        const Piece *issue = resident->issue;
-        while (issue->stop <= now || culprit_state(issue->culprit) != STATE_ISSUE)
-            issue++;
-        resident->issue = issue;
-        int64_t start = issue[-1].stop;
-        if (UNLIKELY(issue->stop == INT64_MAX) && start <= now) {
-            retire(sweep, resident);
-            continue;
-        }
-        if (start <= now) {
-            *stop = min_i64(*stop, min_i64(soonest, issue->stop));
-            return resident;
-        }
-        next = start < soonest ? resident : next;
-        soonest = min_i64(soonest, start);
-        i++;
-    }
-    *stop = min_i64(*stop, soonest);
-    return next;
-}
-
-/* No wave begins before `limit`. */
-static void sweep_until(Sweep *sweep, int64_t limit) {
-    int64_t now = sweep->now, end = min_i64(limit, sweep->emptied);
-    while (now < end) {
-        int64_t stop = min_i64(end, open_window(sweep, now));
-        if (sweep->window.stop > now) {
-            stop = min_i64(stop, sweep->window.stop);
-            if (sweep->is_selected[sweep->window.wave->id])
-                blame(&sweep->blaming, (Span){sweep->window.wave, NULL, now, stop, sweep->window.culprit});
-        } else {
-            Resident *chosen = choose_wave(sweep, now, &stop);
-            if (chosen->is_selected && chosen->issue[-1].stop <= now)
-                blame(&sweep->blaming, (Span){chosen->wave, NULL, now, stop, chosen->issue->culprit});
-            else if (chosen->is_selected)
-                charge_blocked(sweep, chosen, now, stop);
-        }
-        now = stop;
-    }
-    sweep->now = max_i64(now, limit);
-}
-
-static bool take_wave(Sweep *sweep, const TracedWave *traced) {
-    if (!traced->is_read)
-        return true;
-    sweep_until(sweep, traced->facts.begin);
-    for (size_t i = sweep->resident_count; i--;)
-        if (vec_last(&sweep->held.items[i].pieces)[-1].stop <= sweep->now)
-            retire(sweep, &sweep->held.items[i]);
-    if (sweep->resident_count == sweep->held.count && !vec_push(&sweep->held, (Resident){0}))
-        return false;
-    Resident *resident = &sweep->held.items[sweep->resident_count];
-    if (!cutter_cut(&sweep->cutter, traced, &resident->pieces) || !add_windows(sweep, &sweep->cutter.windows))
-        return false;
-    resident->wave = traced->wave;
-    resident->issue = resident->blocked = resident->pieces.items;
-    resident->stays = stays_of(sweep->barriers, traced->wave);
-    resident->is_selected = sweep->is_selected[traced->wave->id];
-    sweep->resident_count++;
-    sweep->emptied = max_i64(sweep->emptied, vec_last(&resident->pieces)[-1].stop);
-    /* What the decoder matched to no code is missing from the wave's life, or passes for idle. */
-    sweep->elapsed->base.is_partial |= traced->facts.unmatched.count > 0;
-    return true;
-}
-
-static int by_age(const void *left, const void *right) {
-    const Wave *a = *(Wave *const *)left, *b = *(Wave *const *)right;
-    return a->start != b->start ? compare_i64(a->start, b->start) : compare_i64(a->number, b->number);
-}
-
-static bool begin_simd(Sweep *sweep, sqtt_error *err) {
-    WaveList waves = {.items = sweep->around.items + sweep->next_wave,
-                      .count = count_on_simd(&sweep->around, sweep->next_wave)};
-    sweep->next_wave += waves.count;
-    vec_sort(&waves, by_age);
-    sweep->now = sweep->emptied = sweep->window.stop = INT64_MIN;
-    sweep->resident_count = sweep->coming.count = sweep->next_window = 0;
-    return waves_open(&sweep->stream, sweep->trace, &waves, 0, err);
-}
-
-static bool end_simd(Sweep *sweep, sqtt_error *err) {
-    const Wave *last = sweep->around.items[sweep->next_wave - 1];
-    sweep->elapsed->base.is_partial |= sweep->stream.lacks_some || trace_find_engine(sweep->trace, last->se)->lost_data;
-    sweep->elapsed->met_unknown_matrix = sweep->cutter.met_unknown_matrix;
-    waves_close(&sweep->stream);
-    sweep_until(sweep, INT64_MAX);
-    bool ends_cu = sweep->next_wave == sweep->around.count || !share_a_cu(last, sweep->around.items[sweep->next_wave]);
-    return !ends_cu || blaming_follow_barriers(&sweep->blaming, sweep->trace, &sweep->cutter, err);
-}
-
-Step sweep_next(Sweep *sweep, sqtt_error *err) {
-    if (!sweep->stream.trace && sweep->next_wave == sweep->around.count)
-        return STEP_END;
-    if (!sweep->stream.trace && !begin_simd(sweep, err))
-        return STEP_FAILED;
-    TracedWave traced;
-    Step step = waves_next(&sweep->stream, &traced, err);
-    if (step == STEP_END)
-        return end_simd(sweep, err) ? STEP_MORE : STEP_FAILED;
-    return step == STEP_FAILED || take_wave(sweep, &traced) ? step : step_out_of_memory(err);
-}
-
-/* A late wave can be on any SIMD of the compute unit, so `around` first holds all of those. */
-static bool start(Sweep *sweep, const WaveList *waves, const SweepPlan *plan, sqtt_error *err) {
-    Elapsed *elapsed = sweep->elapsed;
-    Trace *trace = sweep->trace;
-    if (!(sweep->barriers = barriers_of(trace, waves, err)))
-        return false;
-    if (!(sweep->is_selected = new_array(bool, trace->index.waves.count)) ||
-        !blaming_start(&sweep->blaming, &trace->code, &elapsed->blames) ||
-        !list_neighbours(trace, waves, share_a_cu, &sweep->around))
+static bool prepare(Sweep *sweep, Trace *trace, const WaveList *waves, ScopePlan scopes, bool lists_times,
+                    sqtt_error *err) {
+    bool *is_selected = new_array(bool, trace->index.waves.count);
+    sweep->plan = (SweepPlan){.scopes = &sweep->scopes, .is_selected = is_selected};
+    if (!is_selected || !charging_start(&sweep->charging, lists_times) ||
+        !list_neighbours(trace, waves, share_a_simd, &sweep->around))
         return fail_memory(err);
-    sweep->blaming.spans = plan->spans;
     for (size_t i = 0; i < waves->count; i++)
-        sweep->is_selected[waves->items[i]->id] = true;
-    if (!cutter_start(&sweep->cutter, trace, &sweep->around, plan->model, plan->scopes, &elapsed->scopes, err))
+        is_selected[waves->items[i]->id] = true;
+    if (!(sweep->plan.units = compute_units_of(trace, waves, err)))
         return false;
-    elapsed->base.is_partial = sweep->barriers->base.is_partial || sweep->cutter.scopes.lacks_records;
-    return list_neighbours(trace, waves, share_a_simd, &sweep->around) || fail_memory(err);
-}
-
-Sweep *sweep_open(Trace *trace, const WaveList *waves, const SweepPlan *plan, Elapsed *elapsed, sqtt_error *err) {
-    Sweep *sweep = malloc(sizeof *sweep);
-    if (!sweep) {
-        fail_memory(err);
-        return NULL;
+    /* A late wave can be on any SIMD of the compute unit. */
+    if (!scope_walk_start(&sweep->scopes, trace, &sweep->plan.units->waves, scopes, &sweep->found.scopes, err))
+        return false;
+    const ComputeUnits *units = sweep->plan.units;
+    sweep->found.base.is_partial = sweep->scopes.lacks_records || (units->has_barriers && units->base.is_partial);
+    for (size_t i = 0; i < sweep->around.count; i++) {
+        const Wave *wave = sweep->around.items[i];
+        sweep->found.base.is_partial |=
+            wave_lacks_instructions(trace, wave) || trace_find_engine(trace, wave->se)->lost_data;
     }
-    *sweep = (Sweep){.elapsed = elapsed, .trace = trace, .matrix_queues = trace_is_rdna(trace)};
-    if (start(sweep, waves, plan, err))
-        return sweep;
-    sweep_close(sweep);
-    return NULL;
+    return true;
 }
 
 void sweep_close(Sweep *sweep) {
-    if (!sweep)
-        return;
-    waves_close(&sweep->stream);
+    result_release(sweep->plan.units);
+    free((void *)sweep->plan.is_selected);
+    scope_walk_free(&sweep->scopes);
+    vec_free(&sweep->found.scopes.nodes);
     vec_free(&sweep->around);
-    result_release(sweep->barriers);
-    free(sweep->is_selected);
-    cutter_free(&sweep->cutter);
-    blaming_free(&sweep->blaming);
-    for (size_t i = 0; i < sweep->held.count; i++)
-        vec_free(&sweep->held.items[i].pieces);
-    vec_free(&sweep->held);
-    vec_free(&sweep->coming);
-    vec_free(&sweep->merged);
-    free(sweep);
+    charging_free(&sweep->charging);
+    simd_sweep_free(&sweep->simd);
+    *sweep = (Sweep){0};
+}
+
+/* The delays of a compute unit are followed together, so that each late wave is read once more at most. */
+static bool end_simd(Sweep *sweep, const WaveList *waves, sqtt_error *err) {
+    Wave **end = waves->items + waves->count;
+    bool ends_cu = end == sweep->around.items + sweep->around.count || !share_a_cu(end[-1], *end);
+    return !ends_cu || charging_follow_barriers(&sweep->charging, &sweep->scopes, err);
+}
+
+typedef struct {
+    Charging charging;
+    bool met_unmatched, met_unknown_matrix;
+} SweptSimd;
+
+static bool sweep_simd(const void *shared, const WaveList *waves, void *worker, void *part, sqtt_error *err) {
+    SimdSweep *simd = worker;
+    SweptSimd *swept = part;
+    if (!charging_start(&swept->charging, false) ||
+        !simd_sweep_begin(simd, ((const Sweep *)shared)->plan, waves, &swept->charging))
+        return fail_memory(err);
+    Step step = STEP_MORE;
+    while (step == STEP_MORE)
+        step = simd_sweep_next(simd, err);
+    swept->met_unmatched = simd->met_unmatched;
+    swept->met_unknown_matrix = simd->reader.met_unknown_matrix;
+    return step == STEP_END;
+}
+
+static bool merge_simd(void *shared, const WaveList *waves, void *part, sqtt_error *err) {
+    Sweep *sweep = shared;
+    const SweptSimd *swept = part;
+    sweep->found.base.is_partial |= swept->met_unmatched;
+    sweep->found.met_unknown_matrix |= swept->met_unknown_matrix;
+    if (!charging_absorb(&sweep->charging, &swept->charging))
+        return fail_memory(err);
+    return end_simd(sweep, waves, err);
+}
+
+static void free_worker(void *worker) {
+    simd_sweep_free(worker);
+}
+
+static void free_part(void *part) {
+    charging_free(&((SweptSimd *)part)->charging);
+}
+
+static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+    static const PartWork work = {sizeof(SimdSweep), sizeof(SweptSimd), sweep_simd, merge_simd, free_worker, free_part};
+    const ScopePlan *scopes = request;
+    Elapsed *elapsed = result;
+    Sweep sweep = {0};
+    bool ok = prepare(&sweep, trace, waves, *scopes, false, err) &&
+              run_parts(trace, &sweep.around, part_of_simd, &work, &sweep, scopes->regions, err);
+    elapsed->base.is_partial = sweep.found.base.is_partial;
+    elapsed->met_unknown_matrix = sweep.found.met_unknown_matrix;
+    elapsed->charges = charging_take_sums(&sweep.charging);
+    elapsed->scopes = sweep.found.scopes;
+    elapsed->base.bytes =
+        elapsed->charges.capacity * sizeof(Charge) + elapsed->scopes.nodes.capacity * sizeof(ScopeNode);
+    sweep.found.scopes = (ScopeTree){0};
+    sweep_close(&sweep);
+    return ok;
+}
+
+static void describe(const void *scopes, Buffer *question) {
+    describe_scope_plan(scopes, question);
+}
+
+static void free_elapsed(Result *result) {
+    vec_free(&((Elapsed *)result)->scopes.nodes);
+    vec_free(&((Elapsed *)result)->charges);
+}
+
+const Elapsed *elapsed_of(Trace *trace, const WaveList *waves, ScopePlan scopes, sqtt_error *err) {
+    static const Analysis analysis = {sizeof(Elapsed), describe, compute, free_elapsed};
+    return analyse(&analysis, trace, waves, &scopes, err);
+}
+
+bool sweep_open(Sweep *sweep, Trace *trace, const WaveList *waves, sqtt_error *err) {
+    bool ok = prepare(sweep, trace, waves, (ScopePlan){0}, true, err);
+    sweep->on_simd = (WaveList){.items = sweep->around.items};
+    return ok;
+}
+
+Step sweep_next(Sweep *sweep, sqtt_error *err) {
+    WaveList *waves = &sweep->on_simd;
+    sweep->charging.times.count = 0;
+    if (!waves->count) {
+        size_t first = sweep->around.count ? (size_t)(waves->items - sweep->around.items) : 0;
+        if (first == sweep->around.count)
+            return STEP_END;
+        waves->count = part_of_simd(sweep->scopes.trace, &sweep->around, first);
+        if (!simd_sweep_begin(&sweep->simd, sweep->plan, waves, &sweep->charging))
+            return step_out_of_memory(err);
+    }
+    domain_progress(sweep->scopes.trace->domain, 0);
+    Step step = simd_sweep_next(&sweep->simd, err);
+    if (step != STEP_END)
+        return step;
+    sweep->found.base.is_partial |= sweep->simd.met_unmatched;
+    bool ok = end_simd(sweep, waves, err);
+    *waves = (WaveList){.items = waves->items + waves->count};
+    return ok ? STEP_MORE : STEP_FAILED;
 }

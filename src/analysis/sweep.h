@@ -1,33 +1,33 @@
-/* Charges each cycle in which a traced SIMD held a wave once, to the instruction that is behind it. */
+/* Sweeps all the SIMDs of some waves: added up at once, or as stretches of time a few at a call. The trace must have
+ * stalls. */
 #pragma once
 
-#include "analysis/analysis.h"
-#include "analysis/blame.h"
+#include "analysis/simd_sweep.h"
 
 typedef struct {
     Result base;
     ScopeTree scopes;
-    Blames blames;
+    Charges charges;
     bool met_unknown_matrix; /* whose windows are left out */
 } Elapsed;
 
-static inline void elapsed_free(Elapsed *elapsed) {
-    vec_free(&elapsed->scopes.nodes);
-    vec_free(&elapsed->blames);
-}
+const Elapsed *elapsed_of(Trace *trace, const WaveList *waves, ScopePlan scopes, sqtt_error *err);
 
+/* A zeroed one is closed. It must not move while open. */
 typedef struct {
-    MatrixModel model;
-    ScopePlan scopes;
-    Spans *spans; /* if not NULL, the charges are listed here and not added up */
-} SweepPlan;
+    SweepPlan plan;
+    ScopeWalk scopes;
+    Elapsed found;
+    WaveList around; /* all the waves of the SIMDs */
+    Charging charging;
 
-typedef struct Sweep Sweep;
+    /* Only for stretches of time. */
+    SimdSweep simd;
+    WaveList on_simd; /* a part of `around`; empty between two SIMDs */
+} Sweep;
 
-/* Every traced wave of a SIMD takes part, and a cycle counts if it falls to one of `waves`. The trace must have stalls.
- * `elapsed` starts zeroed, and is the caller's to free. */
-Sweep *sweep_open(Trace *trace, const WaveList *waves, const SweepPlan *plan, Elapsed *elapsed, sqtt_error *err);
-/* Goes on to the next wave's beginning, or to the end of a SIMD. */
+/* sweep_close is needed even after a failure. */
+bool sweep_open(Sweep *sweep, Trace *trace, const WaveList *waves, sqtt_error *err);
+/* Replaces `charging.times` with the next stretches, of which there may be none. */
 Step sweep_next(Sweep *sweep, sqtt_error *err);
-/* It may be NULL. */
 void sweep_close(Sweep *sweep);

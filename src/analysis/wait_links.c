@@ -3,10 +3,9 @@
 #include "analysis/wait_counters.h"
 
 typedef struct {
-    const Trace *trace;
     CountedLinks *counted;
     IntMap numbers[2]; /* positions in `counted`, from 1, by the two lines: reconstructed, and recorded */
-    WaitTracker waits; /* started when first needed */
+    WaitTracker waits;
     bool reconstructs;
 } Linking;
 
@@ -22,11 +21,9 @@ static bool count_link(Linking *linking, WaitLink link, bool is_recorded) {
 
 static bool reconstruct_wave(Linking *linking, InstructionWalk walk) {
     WaitTracker *waits = &linking->waits;
-    if (!waits->rules && !wait_tracker_start(waits, linking->trace, RETIRE_SURELY))
-        return false;
-    wait_tracker_begin_wave(waits);
+    wait_tracker_begin_wave(waits, walk.rows);
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
-        wait_tracker_step(waits, &instruction);
+        wait_tracker_step(waits, instruction.row);
         for (size_t i = 0; i < waits->retired.count; i++)
             if (!count_link(linking,
                             (WaitLink){instruction.line, (uint32_t)walk.rows[waits->retired.items[i].row].line, 1},
@@ -55,7 +52,7 @@ static int by_lines(const void *left, const void *right) {
 
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
     CountedLinks *counted = result;
-    Linking linking = {trace, counted, .reconstructs = *(const bool *)request};
+    Linking linking = {counted, .reconstructs = *(const bool *)request};
     unsigned how = linking.reconstructs ? 0 : WAVES_WITH_LINKS;
     bool ok = waves_visit(trace, waves, how, take_wave, &linking, &counted->base.is_partial, err);
     vec_sort(&counted->links, by_lines);

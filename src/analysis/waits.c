@@ -1,5 +1,7 @@
 #include "analysis/waits.h"
 
+#include "analysis/parts.h"
+#include "analysis/wait_counters.h"
 #include "base/overlay.h"
 
 /* The kinds of unit that can be issuing. */
@@ -21,58 +23,69 @@ typedef struct {
     bool hides_issue[2];
 } Hiding;
 
-static Hiding hiding_of(const Code *code, int32_t row) {
-    switch (row < 0 ? CLASS_OTHER : code->rows.items[row].class_id) {
-    case CLASS_MATRIX:
-        return (Hiding){MATRIX, {ON_VALU, ON_MATRIX}, {false, false}};
-    case CLASS_VALU:
-        return (Hiding){VALU, {ON_VALU, ON_MATRIX}, {false, true}};
-    case CLASS_VMEM:
-    case CLASS_FLAT:
-    case CLASS_LDS:
-        return (Hiding){MEMORY, {ON_MATH, ON_MEMORY}, {true, false}};
-    case CLASS_SALU:
-    case CLASS_SMEM:
-        return (Hiding){SCALAR, {ON_MATH | ON_MEMORY, ON_SCALAR}, {true, false}};
-    default:
-        return (Hiding){NO_PIPE, {ON_MATH | ON_MEMORY | ON_SCALAR, 0}, {true, false}};
+#define BEHIND_MEMORY \
+    { \
+        MEMORY, {ON_MATH, ON_MEMORY}, { \
+            true, false \
+        } \
     }
+#define BEHIND_SCALAR \
+    { \
+        SCALAR, {ON_MATH | ON_MEMORY, ON_SCALAR}, { \
+            true, false \
+        } \
+    }
+
+/* By class. All from CLASS_BRANCH on are alike. */
+static const Hiding HIDINGS[CLASS_BRANCH + 1] = {
+    [CLASS_MATRIX] = {MATRIX, {ON_VALU, ON_MATRIX}, {false, false}},
+    [CLASS_VALU] = {VALU, {ON_VALU, ON_MATRIX}, {false, true}},
+    [CLASS_SALU] = BEHIND_SCALAR,
+    [CLASS_SMEM] = BEHIND_SCALAR,
+    [CLASS_VMEM] = BEHIND_MEMORY,
+    [CLASS_FLAT] = BEHIND_MEMORY,
+    [CLASS_LDS] = BEHIND_MEMORY,
+    [CLASS_BRANCH] = {NO_PIPE, {ON_MATH | ON_MEMORY | ON_SCALAR, 0}, {true, false}},
+};
+
+static inline const Hiding *hiding_of(const CodeRow *rows, int32_t row) {
+    return &HIDINGS[row < 0 || rows[row].facts.class_id > CLASS_BRANCH ? CLASS_BRANCH : rows[row].facts.class_id];
 }
 
 typedef struct {
-    size_t row_count;
-    Hiding *hidings;                  /* by row, then one for lines that the code lacks */
-    uint32_t (*numbers)[CAUSE_COUNT]; /* likewise: positions in `costs`, from 1 */
-    WaitCosts *costs;
+    const Trace *trace;
+    CostSums sums;
+} Whole;
+
+typedef struct {
+    WaveScratch scratch;
+    WaveList on_simd;
     Intervals pipes[PIPE_COUNT];
     Overlay issuing;
     WaitTracker waits;
-    WaveList on_simd;
-} Charging;
-
-static inline size_t index_of(size_t row_count, const Instruction *instruction) {
-    return instruction->row < 0 ? row_count : (size_t)instruction->row;
-}
+    CostSums *sums;
+    int32_t unlisted; /* the site of lines that the code lacks */
+} Worker;
 
 static bool feed_pipes(void *data, const TracedWave *traced) {
-    Charging *charging = data;
+    Worker *worker = data;
     InstructionWalk walk = traced->instructions;
     for (Instruction instruction; next_instruction(&walk, &instruction);) {
-        int pipe = charging->hidings[index_of(charging->row_count, &instruction)].own;
+        int pipe = hiding_of(walk.rows, instruction.row)->own;
         int64_t start = instruction.time + instruction.stall, stop = instruction.time + instruction.duration;
-        if (pipe != NO_PIPE && !intervals_add(&charging->pipes[pipe], start, stop))
+        if (pipe != NO_PIPE && !intervals_add(&worker->pipes[pipe], start, stop))
             return false;
-        if (pipe == MATRIX && !intervals_add(&charging->pipes[VALU], start, start + (stop - start) * 3 / 4))
+        if (pipe == MATRIX && !intervals_add(&worker->pipes[VALU], start, start + (stop - start) * 3 / 4))
             return false;
     }
     return true;
 }
 
-static bool combine_pipes(Charging *charging) {
+static bool combine_pipes(Worker *worker) {
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        if (!intervals_queue(&charging->pipes[pipe]))
+        if (!intervals_queue(&worker->pipes[pipe]))
             return false;
-    return overlay_build(&charging->issuing, charging->pipes, PIPE_COUNT);
+    return overlay_build(&worker->issuing, worker->pipes, PIPE_COUNT);
 }
 
 static inline int64_t hidden_part(const Instruction *instruction, const Hiding *hiding, const Overlay *issuing,
@@ -87,98 +100,99 @@ static inline int64_t hidden_part(const Instruction *instruction, const Hiding *
     return hidden;
 }
 
-static bool charge_wave(void *data, const TracedWave *traced) {
-    Charging *charging = data;
-    WaitCosts *costs = charging->costs;
-    const Overlay issuing = charging->issuing;
+static bool add_wave(void *data, const TracedWave *traced) {
+    Worker *worker = data;
+    const Overlay issuing = worker->issuing;
     size_t piece = overlay_find(&issuing, traced->facts.begin);
     int64_t last_stall = 0;
-    wait_tracker_begin_wave(&charging->waits);
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_instruction(&walk, &instruction);) {
-        if (instruction.row == UNMATCHED_ROW)
+    wait_tracker_begin_wave(&worker->waits, walk.rows);
+    for (Instruction at; next_instruction(&walk, &at);) {
+        if (at.row == UNMATCHED_ROW)
             continue;
-        size_t index = index_of(charging->row_count, &instruction);
-        Cause cause = wait_tracker_step(&charging->waits, &instruction);
-        uint32_t *number = &charging->numbers[index][cause];
-        if (UNLIKELY(!*number)) {
-            if (!vec_push(&costs->rows, (WaitCost){instruction.row < 0 ? NULL : &walk.rows[index], .cause = cause}))
-                return false;
-            *number = (uint32_t)costs->rows.count;
-        }
-        WaitCost *row = &costs->rows.items[*number - 1];
-        cost_add(&row->cost, &instruction);
+        Cause cause = wait_tracker_cause(&worker->waits, at.row);
+        CostEntry *entry = cost_entry(worker->sums, 0, at.row < 0 ? worker->unlisted : at.row, cause);
+        if (!entry)
+            return false;
+        Instruction states = at;
+        make_states(&states, walk.rows);
         /* The stall of a barrier's first of two rows passes before the wave arrives. */
-        if (UNLIKELY(instruction.continues))
-            row->blocked -= last_stall;
-        last_stall = min_i64(instruction.stall, instruction.duration);
-        make_states(&instruction, walk.rows);
-        row->blocked += instruction.stall;
-        row->hidden += hidden_part(&instruction, &charging->hidings[index], &issuing, &piece);
+        int64_t before_arrival = UNLIKELY(at.continues) ? last_stall : 0;
+        last_stall = min_i64(at.stall, at.duration);
+        at.stall = states.stall - before_arrival;
+        cost_add(&entry->cost, &at);
+        entry->hidden += hidden_part(&states, hiding_of(walk.rows, at.row), &issuing, &piece);
     }
-    return !charging->waits.failed;
+    return !worker->waits.failed;
 }
 
 /* A SIMD's waves are walked twice, so that only its pipes need be at hand, and not its instructions. */
-static bool charge_simd(Charging *charging, Trace *trace, const WaveList *charged, sqtt_error *err) {
-    bool *is_partial = &charging->costs->base.is_partial;
-    overlay_free(&charging->issuing);
+static bool add_simd(const void *shared, const WaveList *waves, void *own, void *part, sqtt_error *err) {
+    const Trace *trace = ((const Whole *)shared)->trace;
+    Worker *worker = own;
+    worker->sums = part;
+    worker->unlisted = (int32_t)trace->code.rows.count;
+    overlay_free(&worker->issuing);
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        charging->pipes[pipe].count = 0;
-    if (!list_neighbours(trace, charged, share_a_simd, &charging->on_simd))
+        worker->pipes[pipe].count = 0;
+    if (!cost_sums_start(part, trace->code.rows.count + 1) ||
+        !list_neighbours(trace, waves, share_a_simd, &worker->on_simd))
         return fail_memory(err);
-    if (!waves_visit(trace, &charging->on_simd, WAVES_READ_AGAIN, feed_pipes, charging, is_partial, err))
+    if (!waves_read(trace, &worker->on_simd, &worker->scratch, feed_pipes, worker, err))
         return false;
-    if (!combine_pipes(charging))
+    if (!combine_pipes(worker))
         return fail_memory(err);
-    return waves_visit(trace, charged, 0, charge_wave, charging, is_partial, err);
+    return waves_read(trace, waves, &worker->scratch, add_wave, worker, err);
 }
 
-static bool charge_all(Charging *charging, Trace *trace, const WaveList *waves, sqtt_error *err) {
-    size_t count = charging->row_count;
-    charging->hidings = new_array(Hiding, count + 1);
-    charging->numbers = calloc(count + 1, sizeof *charging->numbers);
-    if (!charging->hidings || !charging->numbers || !wait_tracker_start(&charging->waits, trace, RETIRE_SURELY))
-        return fail_memory(err);
-    for (size_t i = 0; i <= count; i++)
-        charging->hidings[i] = hiding_of(&trace->code, i < count ? (int32_t)i : NO_ROW);
-    for (size_t first = 0; first < waves->count;) {
-        WaveList charged = {.items = waves->items + first, .count = count_on_simd(waves, first)};
-        if (!charge_simd(charging, trace, &charged, err))
-            return false;
-        first += charged.count;
-    }
-    return true;
+static bool merge_simd(void *shared, const WaveList *waves, void *part, sqtt_error *err) {
+    (void)waves;
+    return cost_sums_absorb(&((Whole *)shared)->sums, part) || fail_memory(err);
 }
 
-static int by_row_and_cause(const void *left, const void *right) {
-    const WaitCost *a = left, *b = right;
-    if (a->code == b->code)
-        return (int)a->cause - (int)b->cause;
-    return !a->code || (b->code && a->code > b->code) ? 1 : -1;
+static void free_worker(void *own) {
+    Worker *worker = own;
+    wave_scratch_free(&worker->scratch);
+    wait_tracker_free(&worker->waits);
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        vec_free(&worker->pipes[pipe]);
+    overlay_free(&worker->issuing);
+    vec_free(&worker->on_simd);
+}
+
+static void free_part(void *part) {
+    cost_sums_free(part);
+}
+
+static int by_site_and_cause(const void *left, const void *right) {
+    const CostEntry *a = left, *b = right;
+    return a->site != b->site ? compare_i64(a->site, b->site) : compare_i64(a->cause, b->cause);
 }
 
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+    static const PartWork work = {sizeof(Worker), sizeof(CostSums), add_simd, merge_simd, free_worker, free_part};
     (void)request;
     WaitCosts *costs = result;
-    Charging charging = {.row_count = trace->code.rows.count, .costs = costs};
-    bool ok = charge_all(&charging, trace, waves, err);
-    vec_sort(&costs->rows, by_row_and_cause);
-    for (size_t i = 0; !trace->index.has.stalls && i < costs->rows.count; i++)
-        costs->rows.items[i].cost.stall = costs->rows.items[i].blocked = costs->rows.items[i].hidden = MISSING;
-    costs->base.bytes = costs->rows.capacity * sizeof(WaitCost);
-    wait_tracker_free(&charging.waits);
-    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        vec_free(&charging.pipes[pipe]);
-    overlay_free(&charging.issuing);
-    vec_free(&charging.on_simd);
-    free(charging.hidings);
-    free((void *)charging.numbers);
+    Whole whole = {.trace = trace};
+    WaveList around = {0};
+    bool ok = (cost_sums_start(&whole.sums, trace->code.rows.count + 1) &&
+               list_neighbours(trace, waves, share_a_simd, &around)) ||
+              fail_memory(err);
+    ok = ok && waves_store(trace, &around, &costs->base.is_partial, err) &&
+         run_parts(trace, waves, part_of_simd, &work, &whole, false, err);
+    costs->entries = whole.sums.entries;
+    whole.sums.entries = (CostEntries){0};
+    vec_sort(&costs->entries, by_site_and_cause);
+    for (size_t i = 0; !trace->index.has.stalls && i < costs->entries.count; i++)
+        costs->entries.items[i].cost.stall = costs->entries.items[i].hidden = MISSING;
+    costs->base.bytes = costs->entries.capacity * sizeof(CostEntry);
+    cost_sums_free(&whole.sums);
+    vec_free(&around);
     return ok;
 }
 
 static void free_costs(Result *result) {
-    vec_free(&((WaitCosts *)result)->rows);
+    vec_free(&((WaitCosts *)result)->entries);
 }
 
 const WaitCosts *wait_costs_of(Trace *trace, const WaveList *waves, sqtt_error *err) {

@@ -2,19 +2,13 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "analysis/wait_counters.h"
-
-typedef struct {
-    const CodeRow *code; /* NULL for the lines that the code lacks */
-    Cause cause;
-    Cost cost;
-    int64_t blocked; /* the stall that make_states gives */
-    int64_t hidden;  /* of its cycles. These two and the stall are MISSING if the trace has no stalls */
-} WaitCost;
+#include "analysis/cost_sums.h"
 
 typedef struct {
     Result base;
-    VEC(WaitCost) rows; /* by row of code, then by cause */
+    /* By row of code, then by cause. Their `stall` is the one that make_states gives. That and `hidden` are MISSING if
+     * the trace has no stalls. */
+    CostEntries entries;
 } WaitCosts;
 
 /* Every traced wave of a SIMD can hide a wait, whether or not it is among `waves`. */

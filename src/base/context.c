@@ -96,3 +96,12 @@ int text_compare(const Text *a, const Text *b) {
     int order = memcmp(a->bytes, b->bytes, min_size(a->length, b->length));
     return order ? order : compare_i64(a->length, b->length);
 }
+
+bool intern_all(Context *context, const char *const *strings, size_t count, const Text **texts) {
+    for (size_t i = 0; i < count; i++) {
+        texts[i] = strings[i] ? intern_string(context, strings[i]) : NULL;
+        if (strings[i] && !texts[i])
+            return false;
+    }
+    return true;
+}

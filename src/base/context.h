@@ -46,6 +46,8 @@ static inline void context_progress(const Context *context, const char *name, in
 
 /* These give NULL when memory runs out. */
 const Text *intern(Context *context, const void *bytes, size_t length);
+/* Of each string that is not NULL. False if memory ran out. */
+bool intern_all(Context *context, const char *const *strings, size_t count, const Text **texts);
 const Text *intern_string(Context *context, const char *string);
 const Text *intern_buffer(Context *context, const Buffer *buffer);
 const Text *intern_format(Context *context, const char *format, ...) PRINTF_LIKE(2);

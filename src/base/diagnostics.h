@@ -23,6 +23,8 @@
     X(DAMAGED_TRACE, "damaged-trace", true, "a raw trace holds bytes that are no tokens, and they are left out") \
     X(CUT_SHORT, "cut-short", true, \
       "a raw trace ends early or holds nothing, so launches may be missing; copy it again, or trace again") \
+    X(UNKNOWN_TARGET, "unknown-target", true, \
+      "there is no record of this GPU, so matrix cycles and limits are missing; --architecture names one like it") \
     X(ABSENT_CODE, "absent-code", true, \
       "waves ran in code that is not here, so they have only times and categories; put its .out file beside the " \
       "trace") \

@@ -72,6 +72,7 @@ void open_capture(lua_State *L);
 void open_table(lua_State *L);
 void open_profile(lua_State *L);
 void open_timeline(lua_State *L);
+void open_isa(lua_State *L);
 void open_text(lua_State *L);
 void open_json(lua_State *L);
 void open_locale(lua_State *L);

@@ -81,29 +81,6 @@ static int view(lua_State *L) {
     return 2;
 }
 
-/* (capture, view, action): while the action runs, the first object stands for the second too. No Capture changes, so
- * whatever was made from either stays as it is. */
-static int stand_for(lua_State *L) {
-    enum { OBJECT = 1, VIEW, ACTION, OWN_OPTIONS };
-    Capture **place = check_place(L, OBJECT), *own = check_capture(L, OBJECT), *narrow = check_capture(L, VIEW);
-    luaL_checktype(L, ACTION, LUA_TFUNCTION);
-    lua_settop(L, ACTION);
-    lua_getiuservalue(L, OBJECT, 1);
-    lua_getiuservalue(L, VIEW, 1);
-    lua_setiuservalue(L, OBJECT, 1);
-    *place = capture_retain(narrow);
-    lua_pushvalue(L, ACTION);
-    int status = lua_pcall(L, 0, LUA_MULTRET, 0);
-    if (narrow->state.is_closed)
-        capture_close(own);
-    capture_release(*place);
-    *place = own;
-    luaL_checkstack(L, 1, NULL);
-    lua_pushvalue(L, OWN_OPTIONS);
-    lua_setiuservalue(L, OBJECT, 1);
-    return status == LUA_OK ? lua_gettop(L) - OWN_OPTIONS : lua_error(L);
-}
-
 /* A copy each time, so that nothing can change them. */
 static bool push_property(lua_State *L) {
     if (lua_type(L, 2) != LUA_TSTRING || strcmp(lua_tostring(L, 2), "options") != 0)
@@ -156,7 +133,6 @@ void open_capture(lua_State *L) {
     static const luaL_Reg functions[] = {{"folder_has_member", has_member},
                                          {"found_paths", found_paths},
                                          {"open", open_inputs},
-                                         {"stand_for", stand_for},
                                          {"view", view},
                                          {NULL, NULL}};
     define_class(L, &class);

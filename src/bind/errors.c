@@ -8,10 +8,7 @@
 #include "base/number.h"
 #include "sqtt/host.h"
 
-/* Two tables in the registry, from messages to their facts. When the first is full it becomes the second. */
-#define NEWER_ERRORS "sqtt.errors"
-#define OLDER_ERRORS "sqtt.older_errors"
-enum { ERRORS_PER_TABLE = 1000, COUNT_KEY = 1 };
+#define ERROR_TYPE "sqtt.Error"
 
 /* In the order of sqtt_status. */
 static const char *const KINDS[] = {NULL,      "io",          "format", "memory", "argument",
@@ -35,53 +32,27 @@ void push_script_position(lua_State *L) {
     lua_pushliteral(L, "");
 }
 
-bool push_error_facts(lua_State *L, int index) {
-    index = lua_absindex(L, index);
-    int top = lua_gettop(L);
-    luaL_checkstack(L, 4, NULL);
-    for (const char *const *name = (const char *const[]){NEWER_ERRORS, OLDER_ERRORS, NULL}; *name; name++) {
-        if (lua_type(L, index) == LUA_TSTRING && lua_getfield(L, LUA_REGISTRYINDEX, *name) == LUA_TTABLE) {
-            lua_pushvalue(L, index);
-            if (lua_rawget(L, -2) == LUA_TTABLE) {
-                lua_remove(L, -2);
-                return true;
-            }
-        }
-        lua_settop(L, top);
-    }
-    return false;
+bool is_our_error(lua_State *L, int index) {
+    if (!lua_istable(L, index) || !lua_getmetatable(L, index))
+        return false;
+    luaL_getmetatable(L, ERROR_TYPE);
+    bool is_ours = lua_rawequal(L, -1, -2);
+    lua_pop(L, 2);
+    return is_ours;
 }
 
 sqtt_status status_of_error(lua_State *L, int index) {
     sqtt_status status = SQTT_ERROR_SCRIPT;
-    if (!push_error_facts(L, index))
+    index = lua_absindex(L, index);
+    if (!is_our_error(L, index))
         return status;
-    lua_getfield(L, -1, "kind");
-    lua_getfield(L, -2, "status");
-    while (status > SQTT_ERROR_IO && strcmp(KINDS[status], lua_tostring(L, -2)) != 0)
+    const char *kind = lua_getfield(L, index, "kind") == LUA_TSTRING ? lua_tostring(L, -1) : KINDS[status];
+    lua_getfield(L, index, "status");
+    while (status > SQTT_ERROR_IO && strcmp(KINDS[status], kind) != 0)
         status--;
     status = lua_tointeger(L, -1) == SQTT_EXIT_USAGE ? SQTT_ERROR_ARGUMENT : status;
-    lua_pop(L, 3);
+    lua_pop(L, 2);
     return status;
-}
-
-/* Pops the facts of the message that is under them. */
-static void keep_facts(lua_State *L) {
-    luaL_getsubtable(L, LUA_REGISTRYINDEX, NEWER_ERRORS);
-    lua_pushvalue(L, -3);
-    lua_pushvalue(L, -3);
-    lua_rawset(L, -3);
-    lua_rawgeti(L, -1, COUNT_KEY);
-    lua_Integer count = lua_tointeger(L, -1) + 1;
-    lua_pushinteger(L, count);
-    lua_rawseti(L, -3, COUNT_KEY);
-    if (count == ERRORS_PER_TABLE) {
-        lua_pushvalue(L, -2);
-        lua_setfield(L, LUA_REGISTRYINDEX, OLDER_ERRORS);
-        lua_pushnil(L);
-        lua_setfield(L, LUA_REGISTRYINDEX, NEWER_ERRORS);
-    }
-    lua_pop(L, 3);
 }
 
 void raise_with(lua_State *L, ErrorFacts facts) {
@@ -102,20 +73,7 @@ void raise_with(lua_State *L, ErrorFacts facts) {
     lua_setfield(L, -2, "status");
     lua_pushstring(L, facts.reason);
     lua_setfield(L, -2, "reason");
-    keep_facts(L);
-    raise_top(L);
-}
-
-void raise_again(lua_State *L, int level) {
-    int message = lua_gettop(L);
-    if (lua_type(L, message) != LUA_TSTRING || level <= 0)
-        raise_top(L);
-    luaL_checkstack(L, 8, NULL);
-    luaL_where(L, level);
-    lua_pushvalue(L, message);
-    lua_concat(L, 2);
-    if (push_error_facts(L, message))
-        keep_facts(L);
+    luaL_setmetatable(L, ERROR_TYPE);
     raise_top(L);
 }
 
@@ -215,9 +173,39 @@ static int fail_plainly(lua_State *L) {
     raise_with(L, facts);
 }
 
-static int error_facts(lua_State *L) {
-    lua_settop(L, 1);
-    return push_error_facts(L, 1);
+static int error_to_string(lua_State *L) {
+    lua_getfield(L, 1, "message");
+    return 1;
+}
+
+static int concatenate(lua_State *L) {
+    luaL_tolstring(L, 1, NULL);
+    luaL_tolstring(L, 2, NULL);
+    lua_concat(L, 2);
+    return 1;
+}
+
+static int call_on_message(lua_State *L) {
+    luaL_tolstring(L, 1, NULL);
+    lua_replace(L, 1);
+    lua_pushvalue(L, lua_upvalueindex(1));
+    lua_insert(L, 1);
+    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
+    return lua_gettop(L);
+}
+
+/* So that `raised:find "..."` works, whoever raised it. */
+static int string_method(lua_State *L) {
+    lua_pushliteral(L, "");
+    lua_pushvalue(L, 2);
+    if (lua_gettable(L, -2) == LUA_TFUNCTION)
+        lua_pushcclosure(L, call_on_message, 1);
+    return 1;
+}
+
+static int is_error(lua_State *L) {
+    lua_pushboolean(L, is_our_error(L, 1));
+    return 1;
 }
 
 static int unknown(lua_State *L) {
@@ -234,7 +222,12 @@ static int nearest(lua_State *L) {
 }
 
 void open_errors(lua_State *L) {
-    static const luaL_Reg functions[] = {{"error_facts", error_facts}, {"fail", fail_plainly}, {"misuse", misuse},
-                                         {"nearest", nearest},         {"unknown", unknown},   {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"is_error", is_error}, {"fail", fail_plainly}, {"misuse", misuse},
+                                         {"nearest", nearest},   {"unknown", unknown},   {NULL, NULL}};
+    static const luaL_Reg metamethods[] = {
+        {"__tostring", error_to_string}, {"__concat", concatenate}, {"__index", string_method}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
+    luaL_newmetatable(L, ERROR_TYPE);
+    luaL_setfuncs(L, metamethods, 0);
+    lua_pop(L, 1);
 }

@@ -1,4 +1,4 @@
-/* Raising errors from C. Scripts catch plain strings, so what else an error has is kept beside it, under its string. */
+/* Raising errors from C. Each is a table that holds its kind, and prints as its message. */
 #pragma once
 
 #include <lauxlib.h>
@@ -26,13 +26,10 @@ _Noreturn void raise_memory(lua_State *L);
 /* "no WHAT 'NAME'", with the nearest of the list on top of the stack and, if `list_all`, the whole list. */
 _Noreturn void raise_unknown(lua_State *L, const char *what, const char *name, bool list_all);
 
-/* If we raised the value at `index`, and lately, pushes { kind, status, reason, message, cause } and gives true. The
- * cause is the message without a position. */
-bool push_error_facts(lua_State *L, int index);
+/* Ours are { kind, status, reason, message, cause }. The cause is the message without a position. */
+bool is_our_error(lua_State *L, int index);
 /* The kind of an error for a caller in C, to whom wrong usage is a wrong argument. */
 sqtt_status status_of_error(lua_State *L, int index);
-/* Raises the value on top of the stack again, as Lua's `error` would at that level, and keeps its facts. */
-_Noreturn void raise_again(lua_State *L, int level);
 
 /* Pushes the name in the list at `index` that is most like `name`, or nil. */
 void push_nearest(lua_State *L, const char *name, int index);

@@ -96,10 +96,10 @@ int host_describe_error(lua_State *L) {
     sqtt_host *host = host_of(L);
     int status = SQTT_EXIT_ERROR;
     host->error_status = status_of_error(L, 1);
-    if (push_error_facts(L, 1)) {
-        lua_getfield(L, -1, "status");
+    if (is_our_error(L, 1)) {
+        lua_getfield(L, 1, "status");
         status = (int)lua_tointeger(L, -1);
-        lua_getfield(L, -2, "message");
+        luaL_tolstring(L, 1, NULL);
     } else {
         describe_script_error(L);
     }
@@ -110,8 +110,9 @@ int host_describe_error(lua_State *L) {
     return 1;
 }
 
-/* An interrupt can set a hook only on the main thread, so each coroutine starts with one, which it inherits. */
-static int create_coroutine(lua_State *L) {
+/* An interrupt can set a hook only on the main thread, so each coroutine starts with one, which it inherits. Its
+ * upvalue is Lua's own `create` or `wrap`. */
+static int make_with_hook(lua_State *L) {
     luaL_checktype(L, 1, LUA_TFUNCTION);
     lua_pushvalue(L, lua_upvalueindex(1));
     lua_pushvalue(L, 1);
@@ -121,62 +122,14 @@ static int create_coroutine(lua_State *L) {
     return 1;
 }
 
-/* Lua's own `error`, `assert` and `coroutine.wrap` put a position before a message, which would part it from its kind.
- * These do the same, and keep the two together. */
-static int raise_from_script(lua_State *L) {
-    int level = (int)luaL_optinteger(L, 2, 1);
-    lua_settop(L, 1);
-    raise_again(L, level);
-}
-
-static int assert_from_script(lua_State *L) {
-    if (lua_toboolean(L, 1))
-        return lua_gettop(L);
-    luaL_checkany(L, 1);
-    lua_remove(L, 1);
-    lua_pushliteral(L, "assertion failed!");
-    lua_settop(L, 1);
-    raise_again(L, 1);
-}
-
-static int resume_wrapped(lua_State *L) {
-    enum { COROUTINE = 1, RESUME, CLOSE };
-    lua_pushvalue(L, lua_upvalueindex(RESUME));
-    lua_pushvalue(L, lua_upvalueindex(COROUTINE));
-    lua_rotate(L, 1, 2);
-    lua_call(L, lua_gettop(L) - 1, LUA_MULTRET);
-    if (lua_toboolean(L, 1))
-        return lua_gettop(L) - 1;
-    if (lua_status(lua_tothread(L, lua_upvalueindex(COROUTINE))) > LUA_YIELD) {
-        lua_pushvalue(L, lua_upvalueindex(CLOSE));
-        lua_pushvalue(L, lua_upvalueindex(COROUTINE));
-        lua_call(L, 1, 2);
-    }
-    raise_again(L, 1);
-}
-
-/* Its upvalues are `create`, `resume` and `close`. */
-static int wrap_coroutine(lua_State *L) {
-    create_coroutine(L);
-    lua_pushvalue(L, lua_upvalueindex(2));
-    lua_pushvalue(L, lua_upvalueindex(3));
-    lua_pushcclosure(L, resume_wrapped, 3);
-    return 1;
-}
-
 static void set_up(lua_State *L) {
     luaL_openlibs(L);
-    lua_register(L, "error", raise_from_script);
-    lua_register(L, "assert", assert_from_script);
     lua_getglobal(L, LUA_COLIBNAME);
-    int library = lua_gettop(L);
-    for (const char *const *name = (const char *const[]){"create", "resume", "close", NULL}; *name; name++)
-        lua_getfield(L, library, *name);
-    lua_pushcclosure(L, wrap_coroutine, 3);
-    lua_setfield(L, library, "wrap");
-    lua_getfield(L, library, "create");
-    lua_pushcclosure(L, create_coroutine, 1);
-    lua_setfield(L, library, "create");
+    for (const char *const *name = (const char *const[]){"create", "wrap", NULL}; *name; name++) {
+        lua_getfield(L, -1, *name);
+        lua_pushcclosure(L, make_with_hook, 1);
+        lua_setfield(L, -2, *name);
+    }
     adopt_context(L, host_of(L)->context);
     luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
     push_host_library(L);

@@ -55,6 +55,7 @@ static int open_core(lua_State *L) {
     open_table(L);
     open_profile(L);
     open_timeline(L);
+    open_isa(L);
     open_text(L);
     open_json(L);
     open_locale(L);

@@ -34,6 +34,14 @@ static void read_count(lua_State *L, int value, const OpenOption *option, Captur
     set_from_text(L, options, option, lua_pushfstring(L, "%d", count >= 1 ? (int)fmin(count, INT32_MAX) : 0));
 }
 
+/* { a = 1 } stands for "a=1". */
+static void read_pairs(lua_State *L, int value, const OpenOption *option, CaptureOptions *options) {
+    for (lua_pushnil(L); lua_next(L, value); lua_pop(L, 3)) {
+        const Text *key = check_text(L, -2);
+        set_from_text(L, options, option, lua_pushfstring(L, "%s=%s", key->bytes, luaL_tolstring(L, -1, NULL)));
+    }
+}
+
 static void read_option(lua_State *L, int table, const char *key, const OpenOption *option, CaptureOptions *options) {
     int value = lua_gettop(L);
     size_t count;
@@ -54,6 +62,10 @@ static void read_option(lua_State *L, int table, const char *key, const OpenOpti
         break;
     case OPTION_TEXTS:
     case OPTION_REGIONS:
+        if (lua_istable(L, value) && !lua_rawlen(L, value)) {
+            read_pairs(L, value, option, options);
+            break;
+        }
         for (const Text *const *text = push_texts(L, value, &count); count--; text++)
             set_from_text(L, options, option, (*text)->bytes);
         break;

@@ -32,23 +32,6 @@ static int64_t option_integer(lua_State *L, const char *key, int64_t least, int6
     return type == LUA_TNIL ? absent : value;
 }
 
-static const IntMap *push_matrix_cycles(lua_State *L) {
-    if (lua_getfield(L, 2, "cycles") == LUA_TNIL)
-        return NULL;
-    int given = lua_gettop(L);
-    if (!lua_istable(L, given))
-        raise_usage(L, "'cycles' must map opcodes to their cycles");
-    IntMap *cycles = push_map(L);
-    for (lua_pushnil(L); lua_next(L, given); lua_pop(L, 1)) {
-        lua_Integer count = lua_tointeger(L, -1);
-        if (count < 1 || count > INT32_MAX)
-            raise_usage(L, "the cycles of '%s' must be a positive whole number", check_text(L, -2)->bytes);
-        if (!intmap_put(cycles, check_text(L, -2)->id, (uint64_t)count))
-            raise_memory(L);
-    }
-    return cycles;
-}
-
 /* The options are the second argument; `keys` says which this query takes. */
 static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     check_options(L, 2, keys);
@@ -66,7 +49,6 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     options.bins = option_integer(L, "bins", 1, 100000, 0);
     options.step = option_integer(L, "step", 1, MAX_CYCLE, 0);
     options.residency_scope = (ResidencyScope)option_choice(L, 2, "per", RESIDENCY_SCOPE_NAMES);
-    options.architecture = option_text(L, 2, "architecture");
     options.memory =
         (MemoryModel){option_integer(L, "access_bytes", 1, 64, 0), option_integer(L, "cache_line", 1, 65536, 0),
                       option_integer(L, "banks", 1, 1024, 0)};
@@ -76,7 +58,6 @@ static QueryOptions read_query_options(lua_State *L, const char *const *keys) {
     scope.is_timed = scope.from >= 0 || scope.to < INT64_MAX;
     scope.is_one_occurrence = scope.occurrence != MISSING;
     options.scope = scope;
-    options.matrix_cycles = push_matrix_cycles(L);
     read_regions(L, 2, &options.regions);
     if (lua_getfield(L, 2, "where") != LUA_TNIL) {
         const Table *columns = push_wave_columns(L);

@@ -1,9 +1,8 @@
-/* Functions on strings: escaping, demangling, and what is known of an instruction or an architecture. */
-#include "analysis/matrix_cycles.h"
+/* Functions on strings: escaping, demangling, and chains of inlined calls. */
 #include "base/demangler.h"
 #include "base/escape.h"
 #include "bind/bind.h"
-#include "trace/opcodes.h"
+#include "trace/code.h"
 
 static int escape(lua_State *L) {
     size_t length;
@@ -24,22 +23,6 @@ static int demangle_symbol(lua_State *L) {
     return 1;
 }
 
-/* (instruction, architecture); nil if it is not known there. */
-static int nominal_cycles(lua_State *L) {
-    CodeRow row = {.text = check_text(L, 1)};
-    if (!classify_instruction(context_of(L), &row))
-        raise_memory(L);
-    int64_t cycles = matrix_cycles(&row, (MatrixModel){.architectures = architectures_named(luaL_checkstring(L, 2))});
-    lua_pushinteger(L, cycles);
-    return cycles > 0;
-}
-
-static int find_in_catalogue(lua_State *L) {
-    Chars lines = catalogue_lines(luaL_checkstring(L, 1));
-    lua_pushlstring(L, lines.start, chars_length(lines));
-    return 1;
-}
-
 static int split_chain(lua_State *L) {
     const char *rest = luaL_optstring(L, 1, NULL);
     lua_newtable(L);
@@ -48,22 +31,8 @@ static int split_chain(lua_State *L) {
     return 1;
 }
 
-static int list_architectures(lua_State *L) {
-    Architectures named = lua_isnoneornil(L, 1) ? ~0U : architectures_named(luaL_checkstring(L, 1));
-    lua_newtable(L);
-    for (int i = 0; i < ARCHITECTURE_COUNT; i++) {
-        if (named >> i & 1) {
-            lua_pushstring(L, ARCHITECTURE_NAMES[i]);
-            lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
-        }
-    }
-    return 1;
-}
-
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"architectures", list_architectures}, {"catalogue_lines", find_in_catalogue},
-                                         {"demangle", demangle_symbol},         {"inline_chain", split_chain},
-                                         {"matrix_cycles", nominal_cycles},     {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"demangle", demangle_symbol}, {"inline_chain", split_chain}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {

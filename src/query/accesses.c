@@ -83,15 +83,19 @@ Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error 
     return capture_table(capture, &source, options, err);
 }
 
-static int64_t banks_of(Architectures possible) {
-    return possible == 1U << CDNA3 ? 32 : possible == 1U << CDNA4 ? 64 : 0;
+/* 0 unless all that the GPU may be have the same. */
+static int64_t banks_of(Targets possible) {
+    int banks = possible ? TARGETS[__builtin_ctzll(possible)].lds_banks : 0;
+    FOR_TARGETS (target, possible)
+        banks = target->lds_banks == banks ? banks : 0;
+    return banks;
 }
 
 static bool add_pattern(AccessScan *self, AccessRow row, const Words *payload) {
     MemoryModel given = self->base.options.memory;
     MemoryModel model = {given.access_bytes ? given.access_bytes : USUAL_ACCESS_BYTES,
                          given.cache_line_bytes ? given.cache_line_bytes : USUAL_CACHE_LINE_BYTES,
-                         given.banks ? given.banks : banks_of(self->base.cursor.trace->architectures)};
+                         given.banks ? given.banks : banks_of(self->base.cursor.trace->targets)};
     row.pattern = block_pattern(row.entry, payload, model);
     return vec_push(&self->rows, row);
 }

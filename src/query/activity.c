@@ -2,7 +2,6 @@
 #include "analysis/activity.h"
 
 #include "query/capture_scan.h"
-#include "trace/opcodes.h"
 
 typedef struct {
     const Text *domain, *class;
@@ -51,8 +50,7 @@ static bool add_bins(Table *table, const Question *question, const Activity *act
 static bool add_activity(Table *table, const Question *question, sqtt_error *err) {
     Trace *trace = question->trace;
     int64_t bins = question->options->bins ? question->options->bins : 1;
-    if (!check_architecture(question, err) ||
-        !add_bins(table, question, activity_of(trace, &question->waves, bins, matrix_model_of(question), err), err))
+    if (!add_bins(table, question, activity_of(trace, &question->waves, bins, err), err))
         return false;
     return !trace->index.other_simd_engines.count ||
            add_bins(table, question, other_simd_activity_of(trace, bins, err), err);

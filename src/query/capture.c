@@ -5,6 +5,18 @@
 
 enum { DEFAULT_STORE_MB = 64 };
 
+static bool take_matrix_cycles(Decoding *decoding, const Texts *given) {
+    for (size_t i = 0; i < given->count; i++) {
+        Chars name;
+        int64_t cycles = 0;
+        parse_matrix_cycles(given->items[i]->bytes, &name, &cycles);
+        const Text *opcode = intern_chars(decoding->context, name);
+        if (!opcode || !intmap_put(&decoding->matrix_cycles, opcode->id, (uint64_t)cycles))
+            return false;
+    }
+    return true;
+}
+
 static bool make_inputs(Capture *capture, sqtt_error *err) {
     const CaptureOptions *options = &capture->options;
     Decoding decoding = {.context = capture->context,
@@ -12,6 +24,9 @@ static bool make_inputs(Capture *capture, sqtt_error *err) {
                          .keep_going = options->keep_going,
                          .no_demangle = options->no_demangle,
                          .one_pass = options->one_pass,
+                         .architecture = options->architecture,
+                         .library_paths = options->library_path.items,
+                         .library_path_count = options->library_path.count,
                          .examined = &capture->filter.base,
                          .store = {.budget = (size_t)(options->store_mb ? options->store_mb : DEFAULT_STORE_MB) << 20}};
     RawSettings raw = {options->from_raw, options->objdump, options->counter_names, options->load_address.items,
@@ -19,7 +34,7 @@ static bool make_inputs(Capture *capture, sqtt_error *err) {
     if (!(capture->inputs = inputs_new(capture->found, &decoding, &raw, err)))
         return false;
     capture->inputs->sources = (SourceTree){options->source_dir.items, .count = options->source_dir.count};
-    return true;
+    return take_matrix_cycles(&capture->inputs->decoding, &options->cycles) || fail_memory(err);
 }
 
 static bool combine_filters(Capture *capture, sqtt_error *err) {

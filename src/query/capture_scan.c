@@ -1,19 +1,17 @@
 #include "query/capture_scan.h"
 
-#include "analysis/pieces.h"
-#include "trace/opcodes.h"
+#include "analysis/causes.h"
 
-const Vocabulary CLASSES = VOCABULARY(CLASS_NAMES), WAIT_CAUSES = VOCABULARY(CAUSE_NAMES),
-                 ELAPSED_CAUSES = VOCABULARY(ELAPSED_CAUSE_NAMES);
+const Vocabulary CLASSES = VOCABULARY(CLASS_NAMES), CAUSES = VOCABULARY(CAUSE_NAMES);
 
 const NamedQuery TABLE_QUERIES[] = {
     {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
     {"accesses", query_accesses, {NULL}},
-    {"activity", query_activity, {"where", "bins", "architecture"}},
+    {"activity", query_activity, {"where", "bins"}},
     {"agents", query_agents, {NULL}},
     {"barriers", query_barriers, {NULL}},
     {"calls", query_calls, {NULL}},
-    {"code", query_code, {"where", "from", "to", "occurrence", "architecture", "cycles"}},
+    {"code", query_code, {"where", "from", "to", "occurrence"}},
     {"code_objects", query_code_objects, {NULL}},
     {"commands", query_commands, {"idle", "per_queue"}},
     {"counters", query_counters, {NULL}},
@@ -21,7 +19,7 @@ const NamedQuery TABLE_QUERIES[] = {
     {"diagnostics", query_diagnostics, {"so_far"}},
     {"dispatch_links", query_dispatch_links, {NULL}},
     {"domains", query_domains, {NULL}},
-    {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave", "architecture", "cycles"}},
+    {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave"}},
     {"elapsed_spans", query_elapsed_spans, {"step"}},
     {"files", query_files, {"members", "foreign"}},
     {"funcmap", query_funcmap, {NULL}},
@@ -31,11 +29,11 @@ const NamedQuery TABLE_QUERIES[] = {
     {"iterations", query_iterations, {NULL}},
     {"kernel_times", query_kernel_times, {NULL}},
     {"kernels", query_kernels, {NULL}},
-    {"late_waves", query_late_waves, {"where", "architecture", "cycles"}},
+    {"late_waves", query_late_waves, {"where"}},
     {"loop_lines", query_loop_lines, {NULL}},
     {"loops", query_loops, {"where"}},
     {"markers", query_markers, {"regions"}},
-    {"matrix", query_matrix, {"where", "architecture", "cycles"}},
+    {"matrix", query_matrix, {"where"}},
     {"occupancy", query_occupancy, {"per", "per_dispatch"}},
     {"recorded_totals", query_recorded_totals, {"stats"}},
     {"records", query_records, {NULL}},
@@ -64,7 +62,6 @@ Table *capture_table(Capture *capture, const StructSource *source, const QueryOp
     if (state) {
         *state = (CaptureTable){capture_retain(capture), *options};
         state->options.where = NULL;
-        state->options.matrix_cycles = NULL;
     }
     return table_from_source(capture->context, source, state, &capture->state, err);
 }
@@ -134,14 +131,6 @@ Step capture_scan_next_markers(CaptureScan *scan, MarkerSource *source, const Re
     }
 }
 
-bool check_architecture(const Question *question, sqtt_error *err) {
-    const Text *name = question->options->architecture;
-    if (!name || name == question->trace->architecture || architectures_named(name->bytes))
-        return true;
-    return fail(err, SQTT_ERROR_ARGUMENT,
-                "architecture \"%s\": expected cdna1 to cdna4, rdna1 to rdna4 or one of their gfx names", name->bytes);
-}
-
 bool ask_domains(Capture *capture, const QueryOptions *options, Answerer *answer, void *data, sqtt_error *err) {
     Filter filter = capture_filter(capture, options->where);
     Question question = {.capture = capture, .options = options, .filter = &filter};
@@ -184,4 +173,12 @@ const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err) 
         selection_list_traced(&capture->filter.base, trace, &waves, err) ? flow_of(trace, &waves, err) : NULL;
     vec_free(&waves);
     return flow;
+}
+
+const MainLoops *capture_main_loops(const Capture *capture, Trace *trace, const Flow *flow, sqtt_error *err) {
+    WaveList waves = {0};
+    bool ok = selection_list_traced(&capture->filter.base, trace, &waves, err);
+    const MainLoops *main = ok ? main_loops_of(trace, &waves, flow, err) : NULL;
+    vec_free(&waves);
+    return main;
 }

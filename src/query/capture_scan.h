@@ -1,9 +1,8 @@
 /* What the tables of a Capture share. */
 #pragma once
 
-#include "analysis/flow.h"
+#include "analysis/main_loops.h"
 #include "analysis/marker_source.h"
-#include "analysis/matrix_cycles.h"
 #include "model/fields.h"
 #include "query/cursor.h"
 #include "query/query.h"
@@ -20,10 +19,13 @@
     WAVE_DOMAIN_FIELD(Row), WAVE_PLACE_FIELDS(Row), WAVE_INSTANCE_FIELDS(Row), WAVE_LABEL_FIELD(Row)
 #define WAVE_FIELDS(Row) WAVE_NAMING_FIELDS(Row), WAVE_ID_FIELD(Row)
 
-extern const Vocabulary CLASSES, WAIT_CAUSES, ELAPSED_CAUSES;
+extern const Vocabulary CLASSES, CAUSES;
 
 /* For a row with a CodeRow named `code`. */
 #define CLASS_FIELD(Row) CATEGORY_VIA_AS("class", Row, code, class_name, CLASSES)
+#define CODE_FIELDS(Row) \
+    FIELD_VIA(TEXT, Row, code, text), FIELD_VIA(TEXT, Row, code, source), FIELD_VIA(TEXT, Row, code, opcode), \
+        CLASS_FIELD(Row)
 
 /* For a row with a Cost named `cost`, and `cycles`. */
 #define COST_FIELDS(Row) \
@@ -84,16 +86,11 @@ typedef struct {
 
 /* The loops of all the waves that pass the capture's own filters, so that every question to it has the same. */
 const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err);
+const MainLoops *capture_main_loops(const Capture *capture, Trace *trace, const Flow *flow, sqtt_error *err);
 
-/* Fails if the question names another architecture than the trace's, and that one is not known. */
-bool check_architecture(const Question *question, sqtt_error *err);
-
-static inline MatrixModel matrix_model_of(const Question *question) {
-    const QueryOptions *options = question->options;
-    bool is_other = options->architecture && options->architecture != question->trace->architecture;
-    return (MatrixModel){is_other ? architectures_named(options->architecture->bytes) : question->trace->architectures,
-                         options->matrix_cycles};
-}
+/* The lanes of the waves that run each function of the code, after one entry for the rows that are in none. The caller
+ * frees it. NULL on failure. */
+int *list_wave_sizes(const Question *question, sqtt_error *err);
 
 static inline unsigned clock_flag(const Capture *capture) {
     return capture->options.raw_clock ? RAW_CLOCK : 0;

@@ -1,6 +1,6 @@
 /* An instruction's cost goes to its kernel, then to its scopes or loops, its inlined source lines, itself and its
  * state, as far as each is asked for. */
-#include "analysis/charges.h"
+#include "analysis/costs.h"
 #include "query/source_frames.h"
 #include "query/stacks.h"
 
@@ -56,18 +56,18 @@ static bool add_leaf(Profile *profile, uint32_t parent, const char *name, const 
     return node != NO_NODE;
 }
 
-static bool add_states(Profile *profile, uint32_t node, const Trace *trace, const Charge *charge) {
+static bool add_states(Profile *profile, uint32_t node, const Trace *trace, const CostEntry *entry) {
     bool ok = !trace->index.has.stalls
-                  ? add_leaf(profile, node, "[running or stalled]", "", charge->cost.latency)
-                  : add_leaf(profile, node, "running", "_[c]", charge->cost.latency - charge->cost.stall);
-    for (int cause = 0; ok && trace->index.has.stalls && cause < CAUSE_COUNT; cause++)
-        ok = add_leaf(profile, node, CAUSE_NAMES[cause], "_[o]", charge->stalls[cause]);
-    return ok && add_leaf(profile, node, "idle", "_[o]", charge->cost.idle);
+                  ? add_leaf(profile, node, "[running or stalled]", "", entry->cost.latency)
+                  : add_leaf(profile, node, "running", "_[c]", entry->cost.latency - entry->cost.stall);
+    if (ok && trace->index.has.stalls)
+        ok = add_leaf(profile, node, CAUSE_NAMES[entry->cause], "_[o]", entry->cost.stall);
+    return ok && add_leaf(profile, node, "idle", "_[o]", entry->cost.idle);
 }
 
 /* `row` is NULL for lines that the code lacks. */
-static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row,
-                       const Charge *charge) {
+static bool add_entry(CodeFolding *folding, const Trace *trace, uint32_t node, const CodeRow *row,
+                      const CostEntry *entry) {
     Profile *profile = folding->profile;
     const StackOptions *options = folding->options;
     if (!source_frames_split(&folding->frames, profile->context, row && folding->shows_source ? row->source : NULL))
@@ -83,34 +83,34 @@ static bool add_charge(CodeFolding *folding, const Trace *trace, uint32_t node, 
         node = profile_child(profile, node, intern_string(profile->context, "[unknown kernel]"));
     if (node == NO_NODE)
         return false;
-    node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(charge->cost, options->metric),
-             is_leaf ? charge->cost.hits : MISSING, charge->cost.hits);
-    return !options->states || add_states(profile, node, trace, charge);
+    node_add(&profile->nodes.items[node], options->states ? 0 : weight_of(entry->cost, options->metric),
+             is_leaf ? entry->cost.hits : MISSING, entry->cost.hits);
+    return !options->states || add_states(profile, node, trace, entry);
 }
 
-/* Consecutive charges are nearly always of one function. */
+/* Consecutive entries are nearly always of one function. */
 typedef struct {
     const Kernel *sole;
     const CodeRow *row;
     uint32_t node;
 } LastFunction;
 
-static bool place_charge(CodeFolding *folding, const Trace *trace, const Charge *charge, LastFunction *last) {
-    const CodeRow *row = (size_t)charge->site < trace->code.rows.count ? &trace->code.rows.items[charge->site] : NULL;
+static bool place_entry(CodeFolding *folding, const Trace *trace, const CostEntry *entry, LastFunction *last) {
+    const CodeRow *row = (size_t)entry->site < trace->code.rows.count ? &trace->code.rows.items[entry->site] : NULL;
     const Flow *flow = folding->flow;
     Metric metric = folding->options->metric;
-    if (weight_of(charge->cost, metric) <= 0 || (!trace->index.has.stalls && metric == METRIC_STALL))
+    if (weight_of(entry->cost, metric) <= 0 || (!trace->index.has.stalls && metric == METRIC_STALL))
         return true;
     bool is_same =
         row && last->row && last->row->function == row->function && last->row->code_object == row->code_object;
-    if (charge->scope == NO_SCOPE && !is_same) {
+    if (entry->scope == NO_SCOPE && !is_same) {
         last->row = row;
         last->node = function_node(folding->profile, trace, last->sole, row);
     }
-    uint32_t node = charge->scope == NO_SCOPE ? last->node : folding->scope_nodes.items[charge->scope];
-    if (flow && (size_t)charge->site < flow->sites.count)
-        node = loop_node(folding->profile, node, flow, flow->sites.items[charge->site].loop);
-    return add_charge(folding, trace, node, row, charge);
+    uint32_t node = entry->scope == NO_SCOPE ? last->node : folding->scope_nodes.items[entry->scope];
+    if (flow && (size_t)entry->site < flow->sites.count)
+        node = loop_node(folding->profile, node, flow, flow->sites.items[entry->site].loop);
+    return add_entry(folding, trace, node, row, entry);
 }
 
 /* What came of one domain's waves. */
@@ -119,36 +119,36 @@ typedef struct {
 } Outcome;
 
 /* Totals by line are enough for these, and the profiler may have them ready. */
-static bool fold_costs(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
-    const Costs *costs =
-        costs_of(trace, &folding->waves, filter_takes_every_wave(folding->filter, trace), (CostScope){0}, err);
+static bool fold_lines(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
+    const Costs *costs = costs_of(trace, &folding->waves,
+                                  &(CostPlan){.may_take_totals = filter_takes_every_wave(folding->filter, trace)}, err);
     if (!costs)
         return false;
     *outcome = (Outcome){costs->is_known, costs->base.is_partial};
     bool ok = true;
     for (size_t i = 0; ok && costs->is_known && i <= trace->code.rows.count; i++)
         ok = !costs->rows[i].hits ||
-             place_charge(folding, trace, &(Charge){.site = (int32_t)i, .cost = costs->rows[i]}, last);
+             place_entry(folding, trace, &(CostEntry){.site = (int32_t)i, .cost = costs->rows[i]}, last);
     result_release(costs);
     return ok || fail_memory(err);
 }
 
-static bool fold_charges(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
+static bool fold_entries(CodeFolding *folding, Trace *trace, LastFunction *last, Outcome *outcome, sqtt_error *err) {
     const StackOptions *options = folding->options;
     ScopePlan scopes = {.under_markers = options->by == BY_MARKERS,
                         .whole_wave = options->query.whole_wave,
                         .raw_clock = folding->capture->options.raw_clock,
                         .regions = options->by == BY_REGIONS ? regions_of(folding->capture, &options->query) : NULL};
-    ChargePlan plan = {scopes, options->states && trace->index.has.stalls, folding->flow};
-    const Charges *charges = charges_of(trace, &folding->waves, &plan, err);
-    if (!charges)
+    CostPlan plan = {.scopes = scopes, .as_states = options->states && trace->index.has.stalls, .flow = folding->flow};
+    const Costs *costs = costs_of(trace, &folding->waves, &plan, err);
+    if (!costs)
         return false;
-    *outcome = (Outcome){charges->is_known, charges->base.is_partial};
-    folding->found_structure |= charges->scopes.has_scopes || (plan.flow && plan.flow->loops.count);
-    bool ok = scope_frames(folding->profile, &charges->scopes, true, &folding->scope_nodes);
-    for (size_t i = 0; ok && i < charges->items.count; i++)
-        ok = place_charge(folding, trace, &charges->items.items[i], last);
-    result_release(charges);
+    *outcome = (Outcome){costs->is_known, costs->base.is_partial};
+    folding->found_structure |= costs->scopes.has_scopes || (plan.flow && plan.flow->loops.count);
+    bool ok = scope_frames(folding->profile, &costs->scopes, true, &folding->scope_nodes);
+    for (size_t i = 0; ok && i < costs->entries.count; i++)
+        ok = place_entry(folding, trace, &costs->entries.items[i], last);
+    result_release(costs);
     return ok || fail_memory(err);
 }
 
@@ -197,7 +197,7 @@ static bool fold_domain(CodeFolding *folding, Trace *trace, sqtt_error *err) {
     Outcome outcome;
     LastFunction last = {.sole = sole_kernel(trace, folding->filter)};
     bool is_by_line = !options->states && (options->by == BY_SOURCE || options->by == BY_CODE_OBJECT);
-    if (!(is_by_line ? fold_costs : fold_charges)(folding, trace, &last, &outcome, err))
+    if (!(is_by_line ? fold_lines : fold_entries)(folding, trace, &last, &outcome, err))
         return false;
     folding->profile->partial |=
         outcome.is_partial || (outcome.is_known && options->metric == METRIC_STALL && !trace->index.has.stalls);

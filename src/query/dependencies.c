@@ -1,6 +1,6 @@
 /* capture:dependencies() and :barriers() */
 #include "analysis/dependencies.h"
-#include "analysis/barriers.h"
+#include "analysis/compute_units.h"
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -10,7 +10,9 @@ typedef struct {
 } DependencyScan;
 
 static bool begin_domain(CaptureScan *scan, sqtt_error *err) {
-    return dependencies_start(&((DependencyScan *)scan)->dependencies, scan->cursor.trace) || fail_memory(err);
+    (void)err;
+    ((DependencyScan *)scan)->dependencies.has_stalls = scan->cursor.trace->index.has.stalls;
+    return true;
 }
 
 static Step produce_dependencies(Scan *scan, sqtt_error *err) {
@@ -48,6 +50,7 @@ Table *query_dependencies(Capture *capture, const QueryOptions *options, sqtt_er
         FIELD_VIA(TEXT, Dependency, code, opcode),
         CLASS_FIELD(Dependency),
         WAVE_NAMING_FIELDS(Dependency),
+        FIELD(BOOLEAN, Dependency, is_certain),
     };
     static const StructSource source =
         CAPTURE_SOURCE(DependencyScan, Dependency, fields, produce_dependencies, close_dependencies);
@@ -63,7 +66,7 @@ typedef struct {
 
 typedef struct {
     CaptureScan base;
-    const Barriers *barriers;
+    const ComputeUnits *barriers;
     WaveList waves;
     size_t next_wave;
     VEC(StayRow) rows;
@@ -75,9 +78,9 @@ static bool find_barriers(StayScan *self, Trace *trace, sqtt_error *err) {
     self->barriers = NULL;
     self->waves.count = self->next_wave = 0;
     if (!selection_list_traced(&EVERY_WAVE, trace, &self->waves, err) ||
-        !(self->barriers = barriers_of(trace, &self->waves, err)))
+        !(self->barriers = compute_units_of(trace, &self->waves, err)))
         return false;
-    if (self->barriers->base.is_partial)
+    if (self->barriers->has_barriers && self->barriers->base.is_partial)
         self->base.base.scan.gaps |= LACKS_ROWS;
     self->waves.count = 0;
     return selection_list_traced(&self->base.filter.base, trace, &self->waves, err);

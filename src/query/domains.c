@@ -9,6 +9,7 @@ typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters, *architectures;
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
     int64_t raw_files, undetailed;
+    bool has_wgps, traces_one_simd;
     Cell clock_ghz;
     bool thread_trace, pc_sampling, records_partial, only_totals;
 } DomainRow;
@@ -30,9 +31,9 @@ static bool list_counters(const Trace *trace, const Text **list) {
 static bool list_architectures(const Trace *trace, const Text **list) {
     Buffer names = {0};
     for (int i = 0; i < ARCHITECTURE_COUNT; i++)
-        if (trace->architectures >> i & 1)
+        if (architectures_of(trace->targets) >> i & 1)
             buffer_format(&names, names.length ? " %s" : "%s", ARCHITECTURE_NAMES[i]);
-    bool ok = !trace->architectures || (*list = intern_buffer(trace_context(trace), &names));
+    bool ok = !trace->targets || (*list = intern_buffer(trace_context(trace), &names));
     buffer_free(&names);
     return ok;
 }
@@ -96,6 +97,8 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
     *row = (DomainRow){.domain = trace->domain->name,
                        .path = trace->domain->path,
                        .architecture = trace->architecture,
+                       .has_wgps = trace->generation->has_wgps,
+                       .traces_one_simd = trace->generation->traces_one_simd,
                        .generation = trace->index.generation,
                        .records = MISSING,
                        .undetailed = MISSING,
@@ -153,6 +156,8 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(INTEGER, DomainRow, raw_files),
         FIELD(BOOLEAN, DomainRow, only_totals),
         FIELD(INTEGER, DomainRow, undetailed),
+        FIELD(BOOLEAN, DomainRow, has_wgps),
+        FIELD(BOOLEAN, DomainRow, traces_one_simd),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, err);

@@ -1,5 +1,5 @@
 /* capture:elapsed() */
-#include "analysis/elapsed.h"
+#include "analysis/sweep.h"
 
 #include "query/stacks.h"
 
@@ -13,7 +13,7 @@ static const Field ELAPSED_FIELDS[] = {
     FIELD(TEXT, ElapsedRow, domain),
     FIELD_VIA(INTEGER, ElapsedRow, code, line),
     FIELD_VIA(TEXT, ElapsedRow, code, text),
-    CATEGORY(ElapsedRow, cause, ELAPSED_CAUSES),
+    CATEGORY(ElapsedRow, cause, CAUSES),
     TOTAL(ElapsedRow, cycles),
     TOTAL(ElapsedRow, through_barriers),
     FIELD_VIA(TEXT, ElapsedRow, code, source),
@@ -22,6 +22,7 @@ static const Field ELAPSED_FIELDS[] = {
     FIELD(TEXT, ElapsedRow, kernel),
     FIELD(TEXT, ElapsedRow, scope),
     FIELD(TEXT, ElapsedRow, stack),
+    FIELD_VIA(TEXT, ElapsedRow, code, own_source),
 };
 static const Layout ELAPSED_LAYOUT = LAYOUT(ElapsedRow, ELAPSED_FIELDS);
 
@@ -32,9 +33,7 @@ const Elapsed *ask_elapsed(const Question *question, bool with_scopes, sqtt_erro
         plan.regions = regions;
     else if (with_scopes && question->trace->has_records)
         plan = (ScopePlan){true, question->options->whole_wave, question->capture->options.raw_clock, NULL};
-    if (!check_architecture(question, err))
-        return NULL;
-    return elapsed_of(question->trace, &question->waves, matrix_model_of(question), plan, err);
+    return elapsed_of(question->trace, &question->waves, plan, err);
 }
 
 /* The columns that each node of the tree gives its rows. NULL if memory ran out. */
@@ -56,16 +55,16 @@ static ElapsedRow *name_scopes(const ScopeTree *tree, const Trace *trace) {
     return named;
 }
 
-static bool add_blames(Table *table, const Trace *trace, const Elapsed *elapsed, sqtt_error *err) {
+static bool add_charges(Table *table, const Trace *trace, const Elapsed *elapsed, sqtt_error *err) {
     ElapsedRow *named = name_scopes(&elapsed->scopes, trace);
     bool ok = named || fail_memory(err);
-    for (size_t i = 0; ok && i < elapsed->blames.count; i++) {
-        Blame blamed = elapsed->blames.items[i];
-        ElapsedRow row = named[blamed.culprit.scope];
-        row.code = culprit_row(blamed.culprit, &trace->code);
-        row.cause = intern_string(table->context, culprit_cause_name(blamed.culprit, &trace->code));
-        row.cycles = blamed.cycles;
-        row.through_barriers = blamed.through_barriers;
+    for (size_t i = 0; ok && i < elapsed->charges.count; i++) {
+        Charge charged = elapsed->charges.items[i];
+        ElapsedRow row = named[charged.key.scope];
+        row.code = charged_row(charged.key, &trace->code);
+        row.cause = intern_string(table->context, CAUSE_NAMES[charged_cause(charged.key, &trace->code)]);
+        row.cycles = charged.cycles;
+        row.through_barriers = charged.through_barriers;
         ok = row.cause ? table_append_structs(table, &ELAPSED_LAYOUT, &row, 1, err) : fail_memory(err);
     }
     free(named);
@@ -82,8 +81,8 @@ static bool add_elapsed(Table *table, const Question *question, sqtt_error *err)
     if (!elapsed)
         return false;
     if (elapsed->base.is_partial)
-        table_note_gaps(table, elapsed->blames.count ? LACKS_ROWS | LACKS_TERMS : LACKS_ROWS);
-    bool ok = add_blames(table, question->trace, elapsed, err);
+        table_note_gaps(table, elapsed->charges.count ? LACKS_ROWS | LACKS_TERMS : LACKS_ROWS);
+    bool ok = add_charges(table, question->trace, elapsed, err);
     result_release(elapsed);
     return ok;
 }

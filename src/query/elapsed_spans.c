@@ -13,41 +13,34 @@ typedef struct {
 
 typedef struct {
     CaptureScan base;
-    Sweep *sweep;
-    Elapsed elapsed;
-    Spans spans;
+    Sweep sweep;
     size_t next_span;
-    const Text *causes[ELAPSED_CAUSE_COUNT];
+    const Text *causes[CAUSE_COUNT];
     VEC(SpanRow) rows;
 } SpanScan;
 
 static void end_domain(SpanScan *self) {
-    if (self->elapsed.base.is_partial)
+    if (self->sweep.found.base.is_partial)
         self->base.base.scan.gaps |= LACKS_ROWS;
-    sweep_close(self->sweep);
-    elapsed_free(&self->elapsed);
-    self->sweep = NULL;
-    self->elapsed = (Elapsed){0};
+    sweep_close(&self->sweep);
 }
 
 static bool begin_domain(SpanScan *self, Trace *trace, sqtt_error *err) {
-    for (size_t i = 0; i < ELAPSED_CAUSE_COUNT; i++)
-        if (!(self->causes[i] = intern_string(trace_context(trace), ELAPSED_CAUSE_NAMES[i])))
-            return fail_memory(err);
+    if (!intern_all(trace_context(trace), CAUSE_NAMES, CAUSE_COUNT, self->causes))
+        return fail_memory(err);
     WaveList waves = {0};
-    SweepPlan plan = {.model = {trace->architectures, NULL}, .spans = &self->spans};
     bool ok = selection_list_traced(&self->base.filter.base, trace, &waves, err);
     if (ok && trace->index.has.stalls)
-        ok = (self->sweep = sweep_open(trace, &waves, &plan, &self->elapsed, err)) != NULL;
+        ok = sweep_open(&self->sweep, trace, &waves, err);
     else
-        self->elapsed.base.is_partial = waves.count > 0;
+        self->sweep.found.base.is_partial = waves.count > 0;
     vec_free(&waves);
     return ok;
 }
 
 static Step find_spans(SpanScan *self, sqtt_error *err) {
-    self->spans.count = self->next_span = 0;
-    Step step = self->sweep ? sweep_next(self->sweep, err) : STEP_END;
+    self->next_span = 0;
+    Step step = sweep_next(&self->sweep, err);
     if (step != STEP_END)
         return step;
     end_domain(self);
@@ -58,15 +51,15 @@ static Step find_spans(SpanScan *self, sqtt_error *err) {
 /* Takes as much off the next span as lies in one bin. */
 static SpanRow take_row(SpanScan *self) {
     const Code *code = &self->base.cursor.trace->code;
-    Span *span = &self->spans.items[self->next_span];
+    ChargedTime *span = &self->sweep.charging.times.items[self->next_span];
     int64_t step = self->base.options.step, start = span->start;
     int64_t bin = step ? start - start % step : MISSING, stop = step ? min_i64(span->stop, bin + step) : span->stop;
     span->start = stop;
     self->next_span += stop == span->stop;
     return (SpanRow){.wave = span->wave,
                      .late = span->late,
-                     .code = culprit_row(span->culprit, code),
-                     .cause = self->causes[culprit_cause(span->culprit, code)],
+                     .code = charged_row(span->key, code),
+                     .cause = self->causes[charged_cause(span->key, code)],
                      .start = start,
                      .stop = stop,
                      .cycles = stop - start,
@@ -75,13 +68,13 @@ static SpanRow take_row(SpanScan *self) {
 
 static Step produce_spans(Scan *scan, sqtt_error *err) {
     SpanScan *self = (SpanScan *)scan;
-    Step step = self->next_span == self->spans.count ? find_spans(self, err) : STEP_MORE;
+    Step step = self->next_span == self->sweep.charging.times.count ? find_spans(self, err) : STEP_MORE;
     if (step != STEP_MORE)
         return step;
     if (!vec_reserve(&self->rows, ROWS_AT_ONCE))
         return step_out_of_memory(err);
     size_t count = 0;
-    while (count < ROWS_AT_ONCE && self->next_span < self->spans.count)
+    while (count < ROWS_AT_ONCE && self->next_span < self->sweep.charging.times.count)
         self->rows.items[count++] = take_row(self);
     return struct_scan_offer(scan, self->rows.items, count);
 }
@@ -89,7 +82,6 @@ static Step produce_spans(Scan *scan, sqtt_error *err) {
 static void close_spans(Scan *scan) {
     SpanScan *self = (SpanScan *)scan;
     end_domain(self);
-    vec_free(&self->spans);
     vec_free(&self->rows);
     cursor_close(&self->base.cursor);
 }
@@ -100,7 +92,7 @@ Table *query_elapsed_spans(Capture *capture, const QueryOptions *options, sqtt_e
         FIELD(INTEGER, SpanRow, stop),
         FIELD(INTEGER, SpanRow, cycles),
         FIELD_VIA(INTEGER, SpanRow, code, line),
-        CATEGORY(SpanRow, cause, ELAPSED_CAUSES),
+        CATEGORY(SpanRow, cause, CAUSES),
         FIELD_VIA_AS("late_wave_id", INTEGER, SpanRow, late, key),
         FIELD(INTEGER, SpanRow, bin),
         FIELD_VIA(TEXT, SpanRow, code, text),

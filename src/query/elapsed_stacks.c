@@ -7,31 +7,31 @@ typedef struct {
     Shortcomings shortcomings;
 } ElapsedFolding;
 
-static bool add_blame(ElapsedFolding *folding, const Code *code, const Flow *flow, Blame blamed) {
+static bool add_charge(ElapsedFolding *folding, const Code *code, const Flow *flow, Charge charged) {
     Profile *profile = folding->profile;
-    const CodeRow *row = culprit_row(blamed.culprit, code);
-    State state = culprit_state(blamed.culprit);
-    uint32_t node = folding->scopes.items[blamed.culprit.scope];
+    const CodeRow *row = charged_row(charged.key, code);
+    State state = charged_state(charged.key);
+    uint32_t node = folding->scopes.items[charged.key.scope];
     if (flow && row)
         node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
     const char *tag = state == STATE_MATRIX || state == STATE_ISSUE ? "_[c]" : "_[o]";
     node = profile_child(
         profile, node,
-        intern_format(profile->context, "%s%s", culprit_cause_name(blamed.culprit, code), row ? tag : ""));
+        intern_format(profile->context, "%s%s", CAUSE_NAMES[charged_cause(charged.key, code)], row ? tag : ""));
     if (row)
         node = profile_child(profile, node, numbered_frame(profile->context, row));
     if (node != NO_NODE)
-        node_add(&profile->nodes.items[node], blamed.cycles, MISSING, MISSING);
+        node_add(&profile->nodes.items[node], charged.cycles, MISSING, MISSING);
     return node != NO_NODE;
 }
 
-static bool add_blames(ElapsedFolding *folding, const Question *question, const Elapsed *elapsed, sqtt_error *err) {
+static bool add_charges(ElapsedFolding *folding, const Question *question, const Elapsed *elapsed, sqtt_error *err) {
     const Flow *flow = NULL;
     if (!elapsed->scopes.has_scopes && !(flow = capture_flow(question->capture, question->trace, err)))
         return false;
     bool ok = scope_frames(folding->profile, &elapsed->scopes, false, &folding->scopes);
-    for (size_t i = 0; ok && i < elapsed->blames.count; i++)
-        ok = add_blame(folding, &question->trace->code, flow, elapsed->blames.items[i]);
+    for (size_t i = 0; ok && i < elapsed->charges.count; i++)
+        ok = add_charge(folding, &question->trace->code, flow, elapsed->charges.items[i]);
     result_release(flow);
     return ok || fail_memory(err);
 }
@@ -60,7 +60,7 @@ static bool fold_domain(void *data, const Question *question, sqtt_error *err) {
         return false;
     profile->partial |= elapsed ? elapsed->base.is_partial : question->waves.count > 0;
     const char *note = shortcoming(question, elapsed);
-    bool ok = !elapsed || add_blames(folding, question, elapsed, err);
+    bool ok = !elapsed || add_charges(folding, question, elapsed, err);
     result_release(elapsed);
     return ok && (!note || shortcomings_add(&folding->shortcomings, note, question->trace->domain) || fail_memory(err));
 }

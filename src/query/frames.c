@@ -64,7 +64,7 @@ bool scope_frames(Profile *profile, const ScopeTree *tree, bool with_calls, Scop
 const char *how_to_trace_a_wave(const Trace *trace) {
     if (trace->index.has.only_totals)
         return "only the totals of its instructions are here; this needs its wave files, or its .att and .out files";
-    if (trace_is_rdna(trace))
+    if (trace->generation->has_wgps)
         return "no wave was traced instruction by instruction; on RDNA only one SIMD is, so try another "
                "--att-simd-select or --att-target-cu, or a larger launch";
     return "no wave was traced instruction by instruction; try another --att-target-cu, a wider "

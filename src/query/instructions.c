@@ -1,12 +1,7 @@
-/* capture:instructions() and :code() */
-#include "analysis/matrix_cycles.h"
+/* capture:instructions() */
 #include "analysis/wait_counters.h"
+#include "isa/categories.h"
 #include "query/capture_scan.h"
-#include "trace/opcodes.h"
-
-#define CODE_FIELDS(Row) \
-    FIELD_VIA(TEXT, Row, code, text), FIELD_VIA(TEXT, Row, code, source), FIELD_VIA(TEXT, Row, code, opcode), \
-        CLASS_FIELD(Row)
 
 /* Of every decoder. */
 static const char *const ALL_CATEGORY_NAMES[] = {"none",  "smem",  "salu",   "vmem",    "flat",    "lds",     "valu",
@@ -26,7 +21,8 @@ typedef struct {
     TracedWave wave; /* with the instructions not yet given */
     bool has_stalls;
     const Text *categories[CATEGORY_COUNT], *causes[CAUSE_COUNT];
-    WaitTracker waits; /* started only if the cause is wanted */
+    bool wants_cause;
+    WaitTracker waits;
     VEC(int64_t) seen; /* executions of each row in this wave; empty unless the occurrence is wanted */
     int64_t index;
     const Flow *flow;        /* NULL unless loops are wanted */
@@ -37,21 +33,15 @@ typedef struct {
 
 static bool prepare(InstructionScan *self, const Trace *trace) {
     self->has_stalls = trace->index.has.stalls;
-    for (uint32_t i = 0; i < CATEGORY_COUNT; i++) {
-        const char *name = trace->index.category_names[i];
-        self->categories[i] = name ? intern_string(trace_context(trace), name) : NULL;
-        if (name && !self->categories[i])
-            return false;
-    }
-    for (int i = 0; i < CAUSE_COUNT; i++)
-        if (!(self->causes[i] = intern_string(trace_context(trace), CAUSE_NAMES[i])))
-            return false;
-    wait_tracker_free(&self->waits);
+    self->wants_cause = struct_scan_wants((Scan *)self, "cause");
+    if (!intern_all(trace_context(trace), trace->index.category_names, CATEGORY_COUNT, self->categories) ||
+        !intern_all(trace_context(trace), CAUSE_NAMES, CAUSE_COUNT, self->causes))
+        return false;
     size_t counted_rows = struct_scan_wants((Scan *)self, "occurrence") ? trace->code.rows.count : 0;
     if (!vec_reserve(&self->seen, counted_rows))
         return false;
     self->seen.count = counted_rows;
-    return !struct_scan_wants((Scan *)self, "cause") || wait_tracker_start(&self->waits, trace, RETIRE_SURELY);
+    return true;
 }
 
 static bool find_loops(InstructionScan *self, sqtt_error *err) {
@@ -73,7 +63,7 @@ static Step next_wave(InstructionScan *self, sqtt_error *err) {
     Step step = capture_scan_next_wave(&self->base, &self->waves, begin_domain, &self->wave, err);
     if (step != STEP_MORE)
         return step;
-    wait_tracker_begin_wave(&self->waits);
+    wait_tracker_begin_wave(&self->waits, self->wave.instructions.rows);
     self->index = 0;
     self->loop = NO_LOOP;
     InstructionWalk walk = self->wave.instructions;
@@ -108,7 +98,7 @@ static inline void fill_row(InstructionScan *self, const Instruction *at, Instru
         .wave = self->wave.wave,
         .code = at->row >= 0 ? &self->base.cursor.trace->code.rows.items[at->row] : NULL,
         .category = at->category < CATEGORY_COUNT ? self->categories[at->category] : NULL,
-        .cause = self->waits.rules && at->row >= 0 ? self->causes[wait_tracker_step(&self->waits, at)] : NULL,
+        .cause = self->wants_cause && at->row >= 0 ? self->causes[wait_tracker_cause(&self->waits, at->row)] : NULL,
         .index = self->index++,
         .loop = MISSING,
         .iteration = MISSING,
@@ -160,7 +150,7 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
         FIELD(INTEGER, InstructionRow, cycles),
         CODE_FIELDS(InstructionRow),
         CATEGORY(InstructionRow, category, categories),
-        CATEGORY(InstructionRow, cause, WAIT_CAUSES),
+        CATEGORY(InstructionRow, cause, CAUSES),
         FIELD(INTEGER, InstructionRow, running),
         FIELD(INTEGER, InstructionRow, waiting),
         FIELD(INTEGER, InstructionRow, occurrence),
@@ -173,54 +163,4 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
     static const StructSource source =
         CAPTURE_SOURCE(InstructionScan, InstructionRow, fields, produce_instructions, close_instructions);
     return capture_table(capture, &source, options, err);
-}
-
-typedef struct {
-    const CodeRow *code;
-    const Text *domain;
-    Cost cost;
-    int64_t cycles, matrix_cycles;
-} CostRow;
-
-static const Field COST_ROW_FIELDS[] = {
-    FIELD_VIA(INTEGER, CostRow, code, line),
-    CODE_FIELDS(CostRow),
-    COST_FIELDS(CostRow),
-    FIELD_VIA_AS("function", TEXT, CostRow, code, function_name),
-    FIELD_VIA(INTEGER, CostRow, code, code_object),
-    FIELD_VIA(INTEGER, CostRow, code, address),
-    FIELD(INTEGER, CostRow, matrix_cycles),
-    FIELD(TEXT, CostRow, domain),
-};
-static const Layout COST_LAYOUT = LAYOUT(CostRow, COST_ROW_FIELDS);
-
-static bool add_code(Table *table, const Question *question, sqtt_error *err) {
-    Trace *trace = question->trace;
-    /* A GPU whose cycles are not known only leaves them missing here. */
-    const Text *architecture = question->options->architecture;
-    if (architecture && !starts_with(architecture->bytes, "gfx") && !check_architecture(question, err))
-        return false;
-    const Costs *costs = costs_of(trace, &question->waves, filter_takes_every_wave(question->filter, trace),
-                                  question->options->scope, err);
-    if (!costs)
-        return false;
-    if (costs->is_known && costs->base.is_partial)
-        table_note_gaps(table, LACKS_TERMS);
-    /* Lines that the code lacks share one more row, so that the costs still add up. */
-    size_t count = trace->code.rows.count;
-    bool ok = table_reserve(table, (size_t)table->row_count + count + 1, err);
-    for (size_t i = 0; ok && i < count + (costs->rows[count].hits > 0); i++) {
-        const CodeRow *code = i < count ? &trace->code.rows.items[i] : NULL;
-        Cost cost = costs->rows[i];
-        bool is_matrix = code && code->class_id == CLASS_MATRIX;
-        CostRow row = {code, trace->domain->name, cost, cost_cycles(cost),
-                       is_matrix ? matrix_cycles(code, matrix_model_of(question)) : MISSING};
-        ok = table_append_structs(table, &COST_LAYOUT, &row, 1, err);
-    }
-    result_release(costs);
-    return ok;
-}
-
-Table *query_code(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    return table_of_domains(capture, options, &COST_LAYOUT, add_code, err);
 }

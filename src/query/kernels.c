@@ -9,6 +9,7 @@ typedef struct {
     const Text *domain, *kernel, *symbol, *architecture, *sources, *build;
     int64_t code_object, dispatch;
     Resources needs;
+    int64_t cu_mode, uses_lds;
 } KernelRow;
 
 #define NEED_FIELD(member) FIELD_AS(#member, INTEGER, KernelRow, needs.member)
@@ -29,6 +30,8 @@ static const Field KERNEL_FIELDS[] = {
     NEED_FIELD(scratch_bytes),
     FIELD(TEXT, KernelRow, build),
     FIELD(INTEGER, KernelRow, dispatch),
+    FIELD(BOOLEAN, KernelRow, cu_mode),
+    FIELD(BOOLEAN, KernelRow, uses_lds),
 };
 static const Layout KERNEL_LAYOUT = LAYOUT(KernelRow, KERNEL_FIELDS);
 
@@ -37,15 +40,22 @@ typedef struct {
     Resources named, noted; /* by its code, and in its code object */
     const Text *architecture;
     size_t dispatch; /* its first, from 1 */
+    int64_t cu_mode; /* or MISSING */
+    bool uses_lds;
 } ChosenKernel;
 
 typedef VEC(ChosenKernel) ChosenKernels;
 
-static void take_note(ChosenKernel *chosen, const ObjectFacts *facts) {
-    for (size_t i = 0; i < facts->kernels.count; i++)
-        if (facts->kernels.items[i].symbol == chosen->kernel->symbol)
-            chosen->noted = facts->kernels.items[i].resources;
-    chosen->architecture = facts->architecture ? facts->architecture : chosen->architecture;
+static void take_note(ChosenKernel *chosen, const ObjectFacts *facts, const Trace *trace) {
+    for (const KernelNote *note = facts->kernels.items; note && note < facts->kernels.items + facts->kernels.count;
+         note++) {
+        if (note->symbol != chosen->kernel->symbol)
+            continue;
+        chosen->noted = note->resources;
+        chosen->cu_mode = trace->generation->has_wgps ? note->is_in_cu_mode : MISSING;
+    }
+    if (facts->architecture && is_target_name(facts->architecture->bytes) && !trace->domain->decoding->architecture)
+        chosen->architecture = facts->architecture;
 }
 
 /* A code object is read only if it holds one of the kernels, and then once for all of them. */
@@ -62,7 +72,7 @@ static bool find_notes(const Question *question, ChosenKernels *chosen, sqtt_err
              object_facts_try(&facts, &inputs->found->objects.items[object - 1], &inputs->decoding, err) != STEP_FAILED;
         for (size_t k = i; ok && k < chosen->count; k++)
             if (chosen->items[k].kernel->object == object && chosen->items[k].kernel->symbol)
-                take_note(&chosen->items[k], &facts);
+                take_note(&chosen->items[k], &facts, question->trace);
         object_facts_free(&facts);
     }
     intmap_free(&is_read);
@@ -120,7 +130,9 @@ static bool add_kernel(Table *table, const Question *question, const ChosenKerne
                      kernel->build,
                      kernel->function ? kernel->entry.code_object : kernel->code_object,
                      (int64_t)chosen->dispatch,
-                     UNKNOWN_RESOURCES};
+                     UNKNOWN_RESOURCES,
+                     chosen->cu_mode,
+                     kernel->function ? chosen->uses_lds : MISSING};
     Resources known[SOURCE_COUNT] = {chosen->noted, kernel->dispatched, UNKNOWN_RESOURCES};
     const HostDispatch *linked = linked_dispatch(link, chosen->dispatch);
     const LaunchShape *shape = linked ? &linked->shape : NULL;
@@ -135,6 +147,8 @@ static bool add_kernel(Table *table, const Question *question, const ChosenKerne
                         shape->scratch_bytes};
     if (!(row.sources = settle_needs(table->context, known, chosen->named, &row.needs)))
         return fail_memory(err);
+    if (row.needs.wave_size == MISSING)
+        row.needs.wave_size = chosen->named.wave_size;
     row.sources = row.sources->length ? row.sources : NULL;
     return table_append_structs(table, &KERNEL_LAYOUT, &row, 1, err);
 }
@@ -147,23 +161,41 @@ static bool choose_kernels(const Question *question, ChosenKernels *chosen) {
         const Kernel *kernel = trace->dispatches.items[i].kernel;
         uint64_t key = kernel->name ? hash_pair(kernel->name->id, (uintptr_t)kernel->build) : 0;
         if (kernel->name && filter_takes_dispatch(question->filter, trace, i + 1) && !intmap_get(&is_chosen, key))
-            ok = vec_push(chosen,
-                          (ChosenKernel){kernel, UNKNOWN_RESOURCES, UNKNOWN_RESOURCES, trace->architecture, i + 1}) &&
+            ok = vec_push(chosen, (ChosenKernel){kernel, UNKNOWN_RESOURCES, UNKNOWN_RESOURCES, trace->architecture,
+                                                 i + 1, MISSING, false}) &&
                  intmap_put(&is_chosen, key, 1);
     }
     intmap_free(&is_chosen);
     return ok;
 }
 
-static bool count_named_registers(const Code *code, ChosenKernels *chosen) {
+/* A mask of 32 lanes is the surer sign, since wave32 code can work on 64 bits too. */
+static int64_t wave_size_after(const CodeRow *row, int64_t before) {
+    return row->facts.mask_lanes && before != 32 ? row->facts.mask_lanes : before;
+}
+
+/* A lower bound on what the row's kernel has. */
+static void count_named(Resources *named, const CodeRow *row) {
+    RegisterCounts counts = {named->vgprs, named->agprs, named->sgprs};
+    count_named_registers(&counts, row->text->bytes);
+    named->vgprs = counts.vgprs;
+    named->agprs = counts.vgprs == MISSING ? counts.agprs : max_i64(counts.agprs, 0);
+    named->sgprs = counts.sgprs;
+    named->wave_size = wave_size_after(row, named->wave_size);
+}
+
+static bool survey_code(const Code *code, ChosenKernels *chosen) {
     ChosenKernel **owners = new_array(ChosenKernel *, code->functions.count);
     for (size_t i = 0; owners && i < chosen->count; i++)
         if (chosen->items[i].kernel->function)
             owners[chosen->items[i].kernel->function - code->functions.items] = &chosen->items[i];
     for (size_t i = 0; owners && chosen->count && i < code->rows.count; i++) {
         const CodeRow *row = &code->rows.items[i];
-        if (row->function != NO_FUNCTION && owners[row->function])
-            resources_count_named(&owners[row->function]->named, row->text->bytes);
+        ChosenKernel *owner = row->function == NO_FUNCTION ? NULL : owners[row->function];
+        if (!owner)
+            continue;
+        count_named(&owner->named, row);
+        owner->uses_lds |= row->facts.unit == UNIT_LDS || row->facts.kind == KIND_TO_LDS;
     }
     bool ok = owners != NULL;
     free((void *)owners);
@@ -177,8 +209,7 @@ static bool add_kernels(Table *table, const Question *question, sqtt_error *err)
         !(link = link_dispatches(inputs, question->trace, err)))
         return false;
     ChosenKernels chosen = {0};
-    bool ok = (choose_kernels(question, &chosen) && count_named_registers(&question->trace->code, &chosen)) ||
-              fail_memory(err);
+    bool ok = (choose_kernels(question, &chosen) && survey_code(&question->trace->code, &chosen)) || fail_memory(err);
     ok = ok && find_notes(question, &chosen, err);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = add_kernel(table, question, &chosen.items[i], link, err);
@@ -188,4 +219,39 @@ static bool add_kernels(Table *table, const Question *question, sqtt_error *err)
 
 Table *query_kernels(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &KERNEL_LAYOUT, add_kernels, err);
+}
+
+static bool take_noted_wave_sizes(const Question *question, int *sizes, sqtt_error *err) {
+    ChosenKernels chosen = {0};
+    bool ok = inputs_find_dispatches(question->capture->inputs, question->trace, err) &&
+              (choose_kernels(question, &chosen) || fail_memory(err)) && find_notes(question, &chosen, err);
+    for (size_t i = 0; ok && i < chosen.count; i++) {
+        const ChosenKernel *own = &chosen.items[i];
+        if (own->kernel->function && (own->noted.wave_size == 32 || own->noted.wave_size == 64))
+            sizes[own->kernel->function - question->trace->code.functions.items + 1] = (int)own->noted.wave_size;
+    }
+    vec_free(&chosen);
+    return ok;
+}
+
+int *list_wave_sizes(const Question *question, sqtt_error *err) {
+    const Trace *trace = question->trace;
+    int *sizes = new_array(int, trace->code.functions.count + 1);
+    if (!sizes) {
+        fail_memory(err);
+        return NULL;
+    }
+    bool may_differ = false;
+    FOR_TARGETS (target, trace->targets)
+        may_differ |= target->has_two_wave_sizes;
+    for (size_t i = 0; may_differ && i < trace->code.rows.count; i++) {
+        const CodeRow *row = &trace->code.rows.items[i];
+        sizes[row->function + 1] = (int)wave_size_after(row, sizes[row->function + 1]);
+    }
+    for (size_t i = 0; i <= trace->code.functions.count; i++)
+        sizes[i] = sizes[i] ? sizes[i] : trace->generation->wave_size;
+    if (!may_differ || !trace->index.objects->count || take_noted_wave_sizes(question, sizes, err))
+        return sizes;
+    free(sizes);
+    return NULL;
 }

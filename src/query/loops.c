@@ -8,6 +8,7 @@ typedef struct {
     const Loop *loop;
     const CodeRow *code;
     LoopCost cost;
+    bool is_main;
 } LoopRow;
 
 #define LOOP_TOTAL(member) TOTAL_AS(#member, LoopRow, cost.member)
@@ -25,6 +26,7 @@ static const Field LOOP_FIELDS[] = {
     LOOP_TOTAL(after),
     LOOP_TOTAL(elsewhere),
     FIELD_VIA(TEXT, LoopRow, code, source),
+    FIELD(BOOLEAN, LoopRow, is_main),
 };
 static const Layout LOOP_LAYOUT = LAYOUT(LoopRow, LOOP_FIELDS);
 
@@ -40,12 +42,14 @@ static bool add_costs(Table *table, const Question *question, const Flow *flow, 
     if (!costs)
         return false;
     note_if_partial(table, &costs->base);
-    bool ok = true;
+    const MainLoops *main = capture_main_loops(question->capture, question->trace, flow, err);
+    bool ok = main != NULL;
     for (size_t i = 0, count = has_traced(&question->waves) ? flow->loops.count : 0; ok && i < count; i++) {
         const Loop *loop = &flow->loops.items[i];
-        LoopRow row = {question->trace->domain->name, loop, loop->code, costs->loops[i]};
+        LoopRow row = {question->trace->domain->name, loop, loop->code, costs->loops[i], main->is_main[i]};
         ok = table_append_structs(table, &LOOP_LAYOUT, &row, 1, err);
     }
+    result_release(main);
     result_release(costs);
     return ok;
 }

@@ -1,4 +1,5 @@
 /* The time between two scope markers of a wave goes to the stack that stood between them. */
+#include "analysis/stack_moves.h"
 #include "query/stacks.h"
 #include "query/transitions.h"
 
@@ -47,18 +48,14 @@ static bool fold_marker(Folding *folding, const Marker *marker) {
     if (is_first && !begin_wave(folding, marker))
         return false;
     Position *position = &folding->positions.items[marker->slot];
-    if (marker->action == ACTION_WAVE_END) {
-        if (marker->is_cut || folding->whole_wave)
-            spend_until(folding, position, marker->is_cut ? marker->time : marker->wave->stop);
-        position->is_running = false;
-        return true;
-    }
-    spend_until(folding, position, marker->time);
+    StackMove move = stack_move_of(marker, position->since, folding->whole_wave);
+    spend_until(folding, position, move.time);
+    position->is_running = !move.leaves_all;
     Profile *profile = folding->profile;
-    if (marker->action & ACTION_EXIT)
+    if (move.leaves_one)
         position->node = profile->nodes.items[position->node].parent;
-    if (marker->action & ACTION_ENTER) {
-        if ((position->node = profile_child(profile, position->node, marker->entry->name)) == NO_NODE)
+    if (move.enters) {
+        if ((position->node = profile_child(profile, position->node, move.enters->name)) == NO_NODE)
             return false;
         node_add(&profile->nodes.items[position->node], 0, 1, 0);
     }

@@ -11,11 +11,11 @@ static const Field FIELDS[] = {
     FIELD_VIA(INTEGER, MatrixUnit, wave, simd),
     TOTAL(MatrixUnit, busy),
     FIELD(INTEGER, MatrixUnit, span),
-    STARVED_FIELD("memory_wait", CAUSE_MEMORY_WAIT),
-    STARVED_FIELD("lds_wait", CAUSE_LDS_WAIT),
-    STARVED_FIELD("barrier", CAUSE_BARRIER),
-    STARVED_FIELD("memory_issue", CAUSE_MEMORY_ISSUE),
-    STARVED_FIELD("valu", CAUSE_VALU),
+    STARVED_FIELD("memory_wait", STARVED_BY_MEMORY_WAIT),
+    STARVED_FIELD("lds_wait", STARVED_BY_LDS_WAIT),
+    STARVED_FIELD("barrier", STARVED_BY_BARRIER),
+    STARVED_FIELD("memory_issue", STARVED_BY_MEMORY_ISSUE),
+    STARVED_FIELD("valu", STARVED_BY_VALU),
     FIELD(INTEGER, MatrixUnit, other),
     FIELD(INTEGER, MatrixUnit, header),
     FIELD(INTEGER, MatrixUnit, loop_busy),
@@ -32,12 +32,12 @@ static const Layout MATRIX_LAYOUT = LAYOUT(MatrixUnit, FIELDS);
 static bool ask_matrix_use(const Question *question, const MatrixUse **use, sqtt_error *err) {
     Trace *trace = question->trace;
     *use = NULL;
-    if (!check_architecture(question, err))
-        return false;
     if (!trace->code.rows.count || !trace->index.has.stalls)
         return true;
     const Flow *flow = capture_flow(question->capture, trace, err);
-    *use = flow ? matrix_use_of(trace, &question->waves, flow, matrix_model_of(question), err) : NULL;
+    const MainLoops *main = flow ? capture_main_loops(question->capture, trace, flow, err) : NULL;
+    *use = main ? matrix_use_of(trace, &question->waves, flow, main->longest, err) : NULL;
+    result_release(main);
     result_release(flow);
     return *use != NULL;
 }
@@ -72,7 +72,7 @@ static const Field LATE_FIELDS[] = {
     FIELD(TEXT, LateRow, domain),
     FIELD_VIA(INTEGER, LateRow, code, line),
     FIELD_VIA(TEXT, LateRow, code, text),
-    CATEGORY(LateRow, cause, ELAPSED_CAUSES),
+    CATEGORY(LateRow, cause, CAUSES),
     TOTAL(LateRow, cycles),
     FIELD_VIA(TEXT, LateRow, code, source),
 };
@@ -91,10 +91,10 @@ static bool add_late_waves(Table *table, const Question *question, sqtt_error *e
         return false;
     note_if_partial(table, &late->base);
     bool ok = true;
-    for (size_t i = 0; ok && i < late->blames.count; i++) {
-        Blame blamed = late->blames.items[i];
-        LateRow row = {culprit_row(blamed.culprit, code), question->trace->domain->name,
-                       intern_string(table->context, culprit_cause_name(blamed.culprit, code)), blamed.cycles};
+    for (size_t i = 0; ok && i < late->charges.count; i++) {
+        Charge charged = late->charges.items[i];
+        LateRow row = {charged_row(charged.key, code), question->trace->domain->name,
+                       intern_string(table->context, CAUSE_NAMES[charged_cause(charged.key, code)]), charged.cycles};
         ok = row.cause ? table_append_structs(table, &LATE_LAYOUT, &row, 1, err) : fail_memory(err);
     }
     result_release(late);

@@ -2,6 +2,7 @@
 
 #include <stddef.h>
 
+#include "isa/targets.h"
 #include "source/raw_settings.h"
 
 #define STORED_IN(member) offsetof(CaptureOptions, member), sizeof(__typeof__(((CaptureOptions *)0)->member))
@@ -17,6 +18,23 @@ static bool check_folder(const char *path, sqtt_error *err) {
     struct stat status;
     return (!stat(path, &status) && S_ISDIR(status.st_mode)) ||
            fail(err, SQTT_ERROR_ARGUMENT, "%s: there is no such folder of source files", path);
+}
+
+static bool check_architecture(const char *name, sqtt_error *err) {
+    return targets_named(name) || is_target_name(name) ||
+           fail(err, SQTT_ERROR_ARGUMENT,
+                "architecture \"%s\": expected cdna1 to cdna4, rdna1 to rdna4, or a target such as gfx942", name);
+}
+
+bool parse_matrix_cycles(const char *text, Chars *opcode, int64_t *cycles) {
+    Chars rest = chars_of_string(text);
+    *opcode = chars_take_until(&rest, '=');
+    return chars_length(*opcode) && parse_decimal(rest.start, cycles) && *cycles >= 1 && *cycles <= INT32_MAX;
+}
+
+static bool check_cycles(const char *text, sqtt_error *err) {
+    return parse_matrix_cycles(text, &(Chars){0}, &(int64_t){0}) ||
+           fail(err, SQTT_ERROR_ARGUMENT, "cycles \"%s\": expected OPCODE=CYCLES, with a positive whole number", text);
 }
 
 const OpenOption OPEN_OPTIONS[] = {
@@ -35,6 +53,12 @@ const OpenOption OPEN_OPTIONS[] = {
      .value = "FILE"},
     {OPTION(source_dir, TEXTS, REREADS), .help = "look for source files under this folder", .value = "FOLDER",
      .check = check_folder},
+    {OPTION(library_path, TEXTS, REREADS), .help = "source files with this in their path are no place of your own",
+     .value = "TEXT"},
+    {OPTION(architecture, TEXT, REREADS), .help = "the GPU, such as gfx942 or cdna3 (default: by the capture)",
+     .value = "NAME", .check = check_architecture},
+    {OPTION(cycles, TEXTS, REREADS), .help = "the nominal cycles of a matrix instruction", .value = "OPCODE=N",
+     .check = check_cycles},
     {OPTION(no_source, FLAG, REPLACES), .help = "withhold the text of source files from every report"},
     {OPTION(from_raw, FLAG, REREADS), .help = "decode the .att files even where there is a ui_output folder"},
     {OPTION(load_address, TEXTS, REREADS), .help = "where a code object was loaded, if a raw trace does not say",
@@ -174,4 +198,6 @@ void options_free(CaptureOptions *options) {
     vec_free(&options->code_objects);
     vec_free(&options->load_address);
     vec_free(&options->source_dir);
+    vec_free(&options->cycles);
+    vec_free(&options->library_path);
 }

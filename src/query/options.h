@@ -20,9 +20,9 @@ typedef struct {
     const Text *kernel, *domain; /* parts of names; or NULL */
     Texts domain_names;          /* whole ones, in place of `domain` */
     Shard shard;
-    Texts code_objects, load_address, source_dir;
-    const Text *objdump, *counter_names; /* or NULL */
-    Regions regions;                     /* stand in for the markers, if there are any */
+    Texts code_objects, load_address, source_dir, cycles, library_path;
+    const Text *objdump, *counter_names, *architecture; /* or NULL */
+    Regions regions;                                    /* stand in for the markers, if there are any */
     bool no_source, no_demangle, raw_clock, keep_offsets, keep_going, one_pass, from_raw;
     int folded_form; /* a FoldedForm */
     int max_unpacked_mb, store_mb, jobs;
@@ -76,4 +76,6 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
                  sqtt_error *err);
 /* Gives a view's options the capture's values of those that it can replace and does not. */
 bool options_inherit(CaptureOptions *view, const CaptureOptions *capture, bool *must_reread, sqtt_error *err);
+/* Reads the OPCODE=N of `cycles`. */
+bool parse_matrix_cycles(const char *text, Chars *opcode, int64_t *cycles);
 void options_free(CaptureOptions *options);

@@ -26,10 +26,8 @@ typedef struct {
     Regions regions; /* in place of the capture's own */
     CostScope scope;
     MemoryModel memory;
-    const Text *architecture;
-    /* Only for questions that are answered at once, since these are borrowed. Each may be NULL. */
-    const Conditions *where; /* on the columns of a wave */
-    const IntMap *matrix_cycles;
+    /* On the columns of a wave; or NULL. Only for questions that are answered at once, since it is borrowed. */
+    const Conditions *where;
 } QueryOptions;
 
 static inline const Regions *regions_of(const Capture *capture, const QueryOptions *options) {

@@ -4,7 +4,6 @@
 #include "query/stacks.h"
 #include "source/host_runs.h"
 #include "source/pc_samples.h"
-#include "trace/opcodes.h"
 
 typedef struct {
     CodeRow code;
@@ -106,6 +105,14 @@ static bool name_dispatches(Capture *capture, const SideFile *file, IntMap *kern
     return ok;
 }
 
+/* An opcode's class is the same on every GPU. */
+static bool classify(Context *context, CodeRow *row) {
+    Chars opcode = opcode_of(row->text->bytes);
+    row->opcode = intern_chars(context, opcode);
+    row->class_name = intern_string(context, CLASS_NAMES[class_of_opcode(opcode)]);
+    return row->opcode && row->class_name;
+}
+
 /* rocprofv3 can write one run's samples twice. `taken` has the runs and kinds that results.json gave already. */
 static bool add_file(Gathering *gathering, const SideFile *file, IntMap *taken, sqtt_error *err) {
     Capture *capture = gathering->capture;
@@ -129,7 +136,7 @@ static bool add_file(Gathering *gathering, const SideFile *file, IntMap *taken, 
                                   .address = site->address,
                                   .function_name = intmap_get_pointer(&kernels, (uint64_t)site->dispatch)},
                          .file = path};
-        ok = (path && (!site->text || classify_instruction(capture->context, &row.code)) &&
+        ok = (path && (!site->text || classify(capture->context, &row.code)) &&
               (file->kind != FILE_RESULTS || !stem || intmap_put(taken, key, 1)) &&
               add_row(gathering, row, site, samples.counts.items[i].count)) ||
              fail_memory(err);

@@ -1,7 +1,7 @@
 /* The kinds of Profile that query_stacks chooses between. */
 #pragma once
 
-#include "analysis/elapsed.h"
+#include "analysis/sweep.h"
 #include "query/capture_scan.h"
 #include "query/frames.h"
 

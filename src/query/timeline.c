@@ -52,7 +52,7 @@ static int32_t add_track(Planner *planner, const Text *group_name, const Text *n
 /* The label names a wave for scripts; this names it for people. NULL if memory ran out. */
 static const Text *wave_title(Planner *planner, Wave *wave) {
     const Text *label = wave_label(planner->plan->trace, wave);
-    if (!label || !trace_is_rdna(planner->plan->trace) || wave->cu == UNKNOWN_CU)
+    if (!label || !planner->plan->trace->generation->has_wgps || wave->cu == UNKNOWN_CU)
         return label;
     return intern_format(planner->context, "SE%d/SA%d/WGP%d%s", wave->se, wave->cu / WGPS_PER_ARRAY,
                          wave->cu % WGPS_PER_ARRAY, strstr(label->bytes, "/SIMD"));

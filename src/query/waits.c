@@ -8,7 +8,7 @@ typedef struct {
     const CodeRow *code;
     const Text *domain, *cause;
     Cost cost;
-    int64_t cycles, hidden, exposed, blocked;
+    int64_t cycles, hidden, exposed;
 } WaitRow;
 
 static const Field WAIT_FIELDS[] = {
@@ -16,22 +16,24 @@ static const Field WAIT_FIELDS[] = {
     FIELD_VIA(TEXT, WaitRow, code, text),
     FIELD_VIA(TEXT, WaitRow, code, source),
     CLASS_FIELD(WaitRow),
-    CATEGORY(WaitRow, cause, WAIT_CAUSES),
-    COST_FIELDS(WaitRow),
+    CATEGORY(WaitRow, cause, CAUSES),
+    TOTAL_AS("hits", WaitRow, cost.hits),
+    TOTAL_AS("latency", WaitRow, cost.latency),
+    TOTAL_AS("blocked", WaitRow, cost.stall),
+    TOTAL_AS("idle", WaitRow, cost.idle),
+    TOTAL(WaitRow, cycles),
     TOTAL(WaitRow, hidden),
     TOTAL(WaitRow, exposed),
     FIELD(TEXT, WaitRow, domain),
-    TOTAL(WaitRow, blocked),
 };
 static const Layout WAIT_LAYOUT = LAYOUT(WaitRow, WAIT_FIELDS);
 
-static bool add_wait(Table *table, const Trace *trace, const WaitCost *wait, sqtt_error *err) {
-    WaitRow row = {.code = wait->code,
+static bool add_wait(Table *table, const Trace *trace, const CostEntry *wait, sqtt_error *err) {
+    WaitRow row = {.code = code_row_at(&trace->code, (size_t)wait->site),
                    .domain = trace->domain->name,
                    .cause = intern_string(table->context, CAUSE_NAMES[wait->cause]),
                    .cost = wait->cost,
                    .cycles = cost_cycles(wait->cost),
-                   .blocked = wait->blocked,
                    .hidden = wait->hidden};
     if (!row.cause)
         return fail_memory(err);
@@ -45,8 +47,8 @@ static bool add_waits(Table *table, const Question *question, sqtt_error *err) {
         return false;
     note_if_partial(table, &costs->base);
     bool ok = true;
-    for (size_t i = 0; ok && i < costs->rows.count; i++)
-        ok = add_wait(table, question->trace, &costs->rows.items[i], err);
+    for (size_t i = 0; ok && i < costs->entries.count; i++)
+        ok = add_wait(table, question->trace, &costs->entries.items[i], err);
     result_release(costs);
     return ok;
 }

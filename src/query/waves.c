@@ -44,7 +44,7 @@ static bool begin_domain(WaveScan *self, sqtt_error *err) {
 static bool fill_row(WaveScan *self, const Wave *wave, WaveRow *row, sqtt_error *err) {
     const Trace *trace = self->base.cursor.trace;
     const Engine *engine = trace_find_engine(trace, wave->se);
-    bool is_in_wgp = trace_is_rdna(trace) && wave->cu != UNKNOWN_CU;
+    bool is_in_wgp = trace->generation->has_wgps && wave->cu != UNKNOWN_CU;
     *row = (WaveRow){.wave = wave,
                      .shader_array = is_in_wgp ? wave->cu / WGPS_PER_ARRAY : -1,
                      .wgp = is_in_wgp ? wave->cu % WGPS_PER_ARRAY : -1,

@@ -4,6 +4,7 @@
 
 #include "base/chars.h"
 #include "format/elf_file.h"
+#include "isa/targets.h"
 
 enum { NT_AMDGPU_METADATA = 32 };
 
@@ -70,6 +71,8 @@ static bool read_kernel(ObjectFacts *facts, Packed *packed, Context *context) {
         Value value = next_value(packed);
         for (size_t i = 0; i < COUNT_OF(sizes); i++)
             *sizes[i].size = chars_are(key, sizes[i].key) ? size_in(value) : *sizes[i].size;
+        if (chars_are(key, ".workgroup_processor_mode"))
+            kernel.is_in_cu_mode = !value.token.data.value.lo;
         if (chars_are(key, ".name") && !(kernel.symbol = intern_chars(context, value.text)))
             return false;
         if (chars_are(key, ".reqd_workgroup_size") && count_of(value, MPACK_TOKEN_ARRAY) == 3) {
@@ -148,7 +151,9 @@ bool object_facts_read(ObjectFacts *facts, const FoundObject *object, Context *c
     }
     ok = elf_file_close(&file, ok, err);
     /* Since CDNA 2 both kinds of vector register share one file, and .vgpr_count is their sum. */
-    bool is_unified = !facts->architecture || strcmp(facts->architecture->bytes, "gfx908") != 0;
+    bool is_unified = true;
+    FOR_TARGETS (target, facts->architecture ? targets_named(facts->architecture->bytes) : 0)
+        is_unified &= !target->has_own_agprs;
     for (size_t i = 0; is_unified && i < facts->kernels.count; i++) {
         Resources *own = &facts->kernels.items[i].resources;
         own->vgprs -= own->agprs > 0 && own->vgprs >= own->agprs ? own->agprs : 0;

@@ -8,6 +8,7 @@
 typedef struct {
     const Text *symbol;
     Resources resources;
+    bool is_in_cu_mode; /* see Target.has_cu_mode */
 } KernelNote;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "format/elf_file.h"
+#include "source/object_names.h"
 
 /* Adds the rows of the .sqtt_funcmap section, if there is one, to an unfinished map. */
 static bool read_object(const char *path, Funcmap *map, const char **architecture, const Reading *reading) {
@@ -56,8 +57,12 @@ static bool load_object(ObjectFiles *objects, size_t index, const Reading *outsi
     if (!read_object(file->path, map, &architecture, &reading) && !reading_tolerates(&reading))
         return false;
     objects->contents.are_named = file->is_named;
-    if (architecture)
-        funcmap_assume_lanes(map, !starts_with(architecture, "gfx9"));
+    /* Code for a whole family does not say which GPU ran it, but the name that rocprofv3 gave its file does. */
+    char named[16];
+    if (!architecture && target_in_object_name(path_base_name(file->path), named, sizeof named))
+        architecture = named;
+    if (architecture && targets_named(architecture))
+        funcmap_assume_lanes(map, generation_of(targets_named(architecture))->wave_size);
     if (architecture && !objects->contents.architecture &&
         !(objects->contents.architecture = intern_string(reading.context, architecture)))
         return fail_memory(reading.err);

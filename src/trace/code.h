@@ -3,6 +3,7 @@
 
 #include "base/chars.h"
 #include "base/sort.h"
+#include "isa/facts.h"
 #include "trace/funcmap.h"
 #include "trace/samples.h"
 
@@ -15,27 +16,13 @@ typedef struct {
 
 #define MISSING_COST ((Cost){MISSING, MISSING, MISSING, MISSING, 0})
 
+static inline Cost costs_added(Cost a, Cost b) {
+    return (Cost){a.hits + b.hits, a.latency + b.latency, a.stall + b.stall, a.idle + b.idle, a.overlap + b.overlap};
+}
+
 static inline int64_t cost_cycles(Cost cost) {
     return add_known(cost.latency, cost.idle) - cost.overlap;
 }
-
-/* What kind of work an opcode stands for. */
-typedef enum {
-    CLASS_MATRIX,
-    CLASS_VALU,
-    CLASS_SALU,
-    CLASS_SMEM,
-    CLASS_VMEM,
-    CLASS_FLAT,
-    CLASS_LDS,
-    CLASS_BRANCH,
-    CLASS_WAIT,
-    CLASS_BARRIER,
-    CLASS_NOP,
-    CLASS_MESSAGE,
-    CLASS_OTHER,
-    CLASS_COUNT
-} InstructionClass;
 
 typedef struct {
     const Text *text;
@@ -43,13 +30,23 @@ typedef struct {
     int64_t line;       /* the number by which executed instructions name the row */
     int64_t code_object, address;
     Cost cost;
-    int32_t function; /* or NO_FUNCTION */
+    int32_t function;  /* or NO_FUNCTION */
+    Operands operands; /* set by a source that has the encoding */
 
     /* Filled in when the trace is loaded. */
-    InstructionClass class_id;
-    bool ends_wave;
+    Facts facts;
+    int32_t matrix_cycles; /* nominal: 0 unless it is a matrix instruction, and negative if they are not known */
     const Text *opcode, *class_name, *function_name;
+    const Text *own_source; /* or NULL */
 } CodeRow;
+
+static inline Operands row_operands(const CodeRow *row) {
+    return row->operands.are_known ? row->operands : operands_of_text(row->text->bytes);
+}
+
+static inline bool ends_wave(const CodeRow *row) {
+    return row->facts.kind == KIND_END;
+}
 
 /* Takes the next location off a row's `source`, from the innermost. *rest is NULL after the last. */
 bool chain_next(const char **rest, Chars *location);
@@ -86,6 +83,11 @@ typedef struct {
 bool code_map_line(Code *code, int64_t line, int32_t row, size_t small_lines);
 bool code_index_functions(Code *code);
 void code_clear(Code *code);
+
+/* NULL past the last row, where analyses count the lines that the code lacks. */
+static inline const CodeRow *code_row_at(const Code *code, size_t site) {
+    return site < code->rows.count ? &code->rows.items[site] : NULL;
+}
 
 /* An index of `rows`; UNMATCHED_ROW if the line means "matched to no code"; NO_ROW if the code lacks it. */
 static inline int32_t code_row_of_line(const Code *code, uint64_t line) {

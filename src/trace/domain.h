@@ -12,7 +12,11 @@ typedef struct {
     Window *window;
     int jobs;
     bool keep_going, no_demangle;
-    bool one_pass;             /* no wave is stored for a later question */
+    bool one_pass;            /* no wave is stored for a later question */
+    const Text *architecture; /* as the user gives it; or NULL */
+    IntMap matrix_cycles;     /* likewise, by the text id of an opcode */
+    const Text *const *library_paths;
+    size_t library_path_count;
     const Selection *examined; /* the waves whose markers' faults are counted */
     Spool store;
     size_t cached_bytes; /* of loaded traces and their results */

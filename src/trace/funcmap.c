@@ -22,9 +22,9 @@ void funcmap_set_clock(Funcmap *map, int64_t bits, int64_t shift) {
     }
 }
 
-void funcmap_assume_lanes(Funcmap *map, bool is_rdna) {
+void funcmap_assume_lanes(Funcmap *map, int lanes) {
     if (!map->lanes)
-        map->lanes = is_rdna ? 32 : 64;
+        map->lanes = lanes;
 }
 
 static bool read_id(const char **at, uint32_t *id) {

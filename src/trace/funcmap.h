@@ -68,7 +68,7 @@ bool funcmap_merge(Funcmap *map, const Funcmap *finished);
 /* Ignores an invalid layout, as the format requires. */
 void funcmap_set_clock(Funcmap *map, int64_t bits, int64_t shift);
 /* For a map that does not give the size of a wave: the compiler's default. */
-void funcmap_assume_lanes(Funcmap *map, bool is_rdna);
+void funcmap_assume_lanes(Funcmap *map, int lanes);
 bool funcmap_finish(Funcmap *map, Context *context, bool demangle_names);
 void funcmap_free(Funcmap *map);
 

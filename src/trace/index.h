@@ -129,6 +129,7 @@ typedef struct {
     const Text *layout;                /* only to show; or NULL */
     int64_t generation;                /* of the GPU: 9 for gfx942; or MISSING */
     bool lost_generation;              /* so that it is to be told from the code */
+    Targets ruled_out;                 /* though they are of that generation */
     const char *const *category_names; /* CATEGORY_COUNT of them */
     const CodeObjects *objects;        /* borrowed */
     Realtime realtime;

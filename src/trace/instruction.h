@@ -129,8 +129,8 @@ static inline __attribute__((always_inline)) bool next_instruction(InstructionWa
     instruction->idle = max_i64(0, instruction->time - walk->reached);
     instruction->overlap =
         UNLIKELY(walk->overlaps) ? min_i64(instruction->duration, max_i64(0, walk->reached - instruction->time)) : 0;
-    instruction->continues =
-        UNLIKELY(instruction->row == walk->last_row) && is_listed && walk->rows[packed.site].class_id == CLASS_BARRIER;
+    instruction->continues = UNLIKELY(instruction->row == walk->last_row) && is_listed &&
+                             walk->rows[packed.site].facts.class_id == CLASS_BARRIER;
     walk->last_row = instruction->row;
     walk->reached = max_i64(walk->reached, instruction->time + instruction->duration);
     return true;
@@ -146,7 +146,7 @@ static inline __attribute__((always_inline)) bool next_execution(InstructionWalk
         return true;
     int64_t start = instruction->time, stop = start + instruction->duration;
     if (UNLIKELY(walk->next == walk->end)) {
-        if (walk->rows[instruction->row].ends_wave && !instruction->stall)
+        if (ends_wave(&walk->rows[instruction->row]) && !instruction->stall)
             start -= instruction->idle;
     } else if (UNLIKELY(walk->next->site == (uint32_t)instruction->row)) {
         InstructionWalk ahead = *walk;
@@ -167,14 +167,14 @@ static inline __attribute__((always_inline)) bool next_execution(InstructionWalk
 /* Rewrites a matched instruction so that its stall is all the time for which it held its wave up, and the rest of its
  * duration is running. */
 static inline void make_states(Instruction *instruction, const CodeRow *rows) {
-    bool ends_wave = instruction->row >= 0 && rows[instruction->row].ends_wave;
-    int64_t shift = UNLIKELY(ends_wave) ? instruction->overlap - instruction->idle : instruction->overlap;
-    bool never_runs = ends_wave || (instruction->row >= 0 && rows[instruction->row].class_id == CLASS_BARRIER);
+    bool is_last = instruction->row >= 0 && ends_wave(&rows[instruction->row]);
+    int64_t shift = UNLIKELY(is_last) ? instruction->overlap - instruction->idle : instruction->overlap;
+    bool never_runs = is_last || (instruction->row >= 0 && rows[instruction->row].facts.class_id == CLASS_BARRIER);
     instruction->time += shift;
     instruction->duration -= shift;
     instruction->stall =
         never_runs ? instruction->duration : min_i64(instruction->duration, max_i64(0, instruction->stall - shift));
-    instruction->idle = ends_wave ? 0 : instruction->idle;
+    instruction->idle = is_last ? 0 : instruction->idle;
     instruction->overlap = 0;
 }
 

@@ -1,9 +1,10 @@
 #include "trace/load.h"
 
 #include "base/hash.h"
+#include "trace/code_facts.h"
 #include "trace/kernels.h"
 #include "trace/launches.h"
-#include "trace/opcodes.h"
+#include "trace/own_source.h"
 
 static bool note_records(Trace *trace) {
     for (size_t i = 0; i < trace->index.records.count; i++) {
@@ -21,14 +22,14 @@ static bool note_records(Trace *trace) {
 static bool finish_funcmaps(Trace *trace) {
     for (size_t i = 0; i < trace->code.funcmaps.count; i++) {
         Funcmap *map = &trace->code.funcmaps.items[i];
-        funcmap_assume_lanes(map, trace_is_rdna(trace));
+        funcmap_assume_lanes(map, trace->generation->wave_size);
         if (!funcmap_finish(map, trace_context(trace), !trace->domain->decoding->no_demangle))
             return false;
     }
     return true;
 }
 
-static bool finish_code(Trace *trace) {
+static bool name_functions(Trace *trace) {
     Code *code = &trace->code;
     int32_t function = NO_FUNCTION;
     const Text *name = NULL;
@@ -40,31 +41,8 @@ static bool finish_code(Trace *trace) {
                 return false;
         }
         row->function_name = row->function == NO_FUNCTION ? NULL : name;
-        if (!classify_instruction(trace_context(trace), row))
-            return false;
     }
     return true;
-}
-
-static bool guess_generation(Trace *trace) {
-    const Text *name = trace->index.objects->architecture;
-    Architectures possible = name ? architectures_named(name->bytes) : (1U << ARCHITECTURE_COUNT) - 1;
-    if (!architectures_narrow(&possible, &trace->code))
-        return false;
-    trace->index.generation = generation_of(possible);
-    return true;
-}
-
-static bool name_architecture(Trace *trace) {
-    const Text *name = trace->index.objects->architecture;
-    if (trace->index.lost_generation && !guess_generation(trace))
-        return false;
-    if (!name && trace->index.generation != MISSING &&
-        !(name = intern_format(trace_context(trace), "gfx%lld", (long long)trace->index.generation)))
-        return false;
-    trace->architecture = name;
-    trace->architectures = architectures_named(name ? name->bytes : "gfx9");
-    return architectures_narrow(&trace->architectures, &trace->code);
 }
 
 /* Stored instructions name rows of code by position, so they are of no use if the input changed since it was last
@@ -79,7 +57,8 @@ static void forget_stale_waves(Trace *trace) {
 static bool fill(Trace *trace, Occupancy *launches, const Reading *reading) {
     if (!trace->source->functions->index(trace->source, &trace->index, &trace->code, launches, reading))
         return false;
-    if (!note_records(trace) || !finish_code(trace) || !name_architecture(trace) || !finish_funcmaps(trace))
+    if (!note_records(trace) || !name_functions(trace) || !learn_code_facts(trace, reading->tally) ||
+        !find_own_sources(trace) || !finish_funcmaps(trace))
         return fail_memory(reading->err);
     trace->has_launches = launches->present;
     trace->has_coarse_launches = launches->is_coarse;

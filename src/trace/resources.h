@@ -11,9 +11,6 @@ typedef struct {
 
 #define UNKNOWN_RESOURCES ((Resources){MISSING, MISSING, MISSING, MISSING, MISSING, MISSING, MISSING})
 
-/* Raises the counts to the highest registers that an instruction names: a lower bound on those that its kernel has. */
-void resources_count_named(Resources *named, const char *instruction);
-
 /* MISSING unless all three are known, and small enough to be the sides of a workgroup. */
 static inline int64_t workgroup_size_of(int64_t x, int64_t y, int64_t z) {
     enum { LONGEST_SIDE = 1 << 16 };

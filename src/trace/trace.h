@@ -2,7 +2,6 @@
  * it, but come from its source. Whoever holds a Trace must also keep its Domain alive. */
 #pragma once
 
-#include "trace/architecture.h"
 #include "trace/domain.h"
 #include "trace/result.h"
 #include "trace/source.h"
@@ -103,8 +102,9 @@ typedef struct {
     TraceIndex index;
     Code code;
     bool has_launches, has_coarse_launches, has_whole_text;
-    const Text *architecture;    /* "gfx942"; or only the generation, "gfx9"; or NULL */
-    Architectures architectures; /* what that and the opcodes of the code allow */
+    const Text *architecture;     /* "gfx942"; or only the generation, "gfx9"; or NULL */
+    Targets targets;              /* what that and the opcodes of the code allow */
+    const Generation *generation; /* that of CDNA, if nothing says */
     Results results;
     uint64_t digest; /* see Domain.stored_for */
 
@@ -148,11 +148,6 @@ static inline Reading trace_reading(const Trace *trace, Tally *tally, sqtt_error
 
 static inline Description trace_describe(const Trace *trace, TracePart part, size_t number) {
     return trace->source->functions->describe(trace->source, part, number);
-}
-
-/* There only one SIMD of an engine is traced, durations are nominal and overlap, and matrix instructions queue. */
-static inline bool trace_is_rdna(const Trace *trace) {
-    return trace->index.generation >= 10;
 }
 
 static inline bool share_a_cu(const Wave *a, const Wave *b) {

@@ -28,7 +28,7 @@ static InstructionWalk walk_of(const Trace *trace, WaveContents contents, const 
                              .rows = trace->code.rows.items,
                              .reached = facts->begin,
                              .last_row = NO_ROW,
-                             .overlaps = trace_is_rdna(trace)};
+                             .overlaps = trace->generation->durations_overlap};
 }
 
 static WaveContents contents_of(const DecodedWave *wave) {
@@ -88,7 +88,7 @@ static bool add_one_by_one(InstructionWalk *walk, size_t count, WaveFacts *facts
 static void add_up(DecodedWave *wave, const Trace *trace) {
     InstructionWalk walk = walk_of(trace, contents_of(wave), &wave->facts);
     /* On RDNA a long instruction often outlasts the next. */
-    for (size_t count = trace_is_rdna(trace) ? SIZE_MAX : 1; walk.next != walk.end; count = RUN)
+    for (size_t count = trace->generation->durations_overlap ? SIZE_MAX : 1; walk.next != walk.end; count = RUN)
         for (bool may_run = add_one_by_one(&walk, count, &wave->facts, trace->code.present); may_run;)
             may_run = walk.end - walk.next >= RUN && add_plain_run(&walk, &wave->facts.total);
 }
@@ -115,6 +115,12 @@ static bool merge_links(WaitLinks *links, IntMap *numbers) {
     return true;
 }
 
+static void empty_wave(DecodedWave *wave) {
+    wave->facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
+    wave->instructions.count = wave->links.count = 0;
+    wave->has_links = wave->has_failed = false;
+}
+
 static void run_job(const void *shared, size_t number, void *result, void *scratch) {
     const WaveStream *stream = shared;
     const Trace *trace = stream->trace;
@@ -124,11 +130,8 @@ static void run_job(const void *shared, size_t number, void *result, void *scrat
     while (job->waves.count < job->count)
         if (!vec_push(&job->waves, (DecodedWave){0}))
             return;
-    for (DecodedWave *wave = job->waves.items; wave < job->waves.items + job->count; wave++) {
-        wave->facts = (WaveFacts){.begin = MISSING, .end = MISSING, .cu = MISSING};
-        wave->instructions.count = wave->links.count = 0;
-        wave->has_links = wave->has_failed = false;
-    }
+    for (size_t i = 0; i < job->count; i++)
+        empty_wave(&job->waves.items[i]);
     WaveJob request = {&trace->code, stream->links, stream->undecoded.items + first, job->waves.items, job->count};
     trace->source->functions->decode_waves(trace->source, &request, scratch);
     for (DecodedWave *wave = job->waves.items; wave < job->waves.items + job->count; wave++) {
@@ -196,6 +199,9 @@ bool waves_open(WaveStream *stream, Trace *trace, const WaveList *waves, unsigne
     decoding->store.readers++;
     if (!may_proceed(trace, err))
         return false;
+    Domain *domain = trace->domain;
+    if (stream->stores && !domain->stored && !(domain->stored = new_array(StoredWave, trace->index.waves.count)))
+        return fail_memory(err);
     if (!list_waves(stream, waves) || (stream->undecoded.count && !start_jobs(stream)))
         return fail_memory(err);
     return true;
@@ -232,8 +238,6 @@ static bool tolerate_damage(const Trace *trace, WaveId id, const DecodedWave *de
 /* A wave that cannot be kept is decoded again when it is next needed. */
 static void keep(const WaveStream *stream, WaveId id, const DecodedWave *decoded) {
     Domain *domain = stream->trace->domain;
-    if (!domain->stored && !(domain->stored = new_array(StoredWave, stream->trace->index.waves.count)))
-        return;
     StoredWave *stored = &domain->stored[id];
     /* Damage that is confined to the links must not cost other questions the instructions. */
     if (stored->is_stored || (decoded->has_failed && stream->links == LINKS_NEEDED))
@@ -243,12 +247,75 @@ static void keep(const WaveStream *stream, WaveId id, const DecodedWave *decoded
         store_put(&domain->decoding->store, contents_of(decoded), stored);
 }
 
-static void offer(const WaveStream *stream, const WaveFacts *facts, WaveContents contents, TracedWave *traced) {
+static void offer(const Trace *trace, const WaveFacts *facts, WaveContents contents, TracedWave *traced) {
     traced->is_read = true;
     traced->facts = *facts;
-    traced->instructions = walk_of(stream->trace, contents, facts);
+    traced->instructions = walk_of(trace, contents, facts);
     traced->links = contents.links;
     traced->link_count = contents.link_count;
+}
+
+static bool decode_again(const Trace *trace, WaveScratch *scratch, TracedWave *traced, sqtt_error *err) {
+    const SourceFunctions *functions = trace->source->functions;
+    DecodedWave *decoded = &scratch->decoded;
+    if (!scratch->of_source && !(scratch->of_source = calloc(1, functions->scratch_size + 1)))
+        return fail_memory(err);
+    scratch->free_of_source = functions->free_scratch;
+    empty_wave(decoded);
+    WaveJob job = {&trace->code, LINKS_UNWANTED, &traced->wave->id, decoded, 1};
+    functions->decode_waves(trace->source, &job, scratch->of_source);
+    if (decoded->has_failed) {
+        *err = decoded->error;
+        return trace->domain->decoding->keep_going && is_damage(err);
+    }
+    add_up(decoded, trace);
+    offer(trace, &decoded->facts, contents_of(decoded), traced);
+    return true;
+}
+
+bool read_wave(const Trace *trace, Wave *wave, WaveScratch *scratch, TracedWave *traced, sqtt_error *err) {
+    const StoredWave *stored = trace->domain->stored ? &trace->domain->stored[wave->id] : NULL;
+    WaveContents contents;
+    *traced = (TracedWave){.wave = wave};
+    if (!may_proceed(trace, err))
+        return false;
+    if (!wave->is_traced || (stored && stored->is_damaged))
+        return true;
+    if (!stored || !stored->is_stored)
+        return decode_again(trace, scratch, traced, err);
+    if (!store_get(stored, &scratch->bytes, &contents, err))
+        return false;
+    offer(trace, &stored->facts, contents, traced);
+    return true;
+}
+
+void wave_scratch_free(WaveScratch *scratch) {
+    buffer_free(&scratch->bytes);
+    vec_free(&scratch->decoded.instructions);
+    vec_free(&scratch->decoded.links);
+    if (scratch->free_of_source)
+        scratch->free_of_source(scratch->of_source);
+    free(scratch->of_source);
+    scratch->of_source = NULL;
+    scratch->free_of_source = NULL;
+}
+
+bool wave_lacks_instructions(const Trace *trace, const Wave *wave) {
+    const StoredWave *stored = trace->domain->stored ? &trace->domain->stored[wave->id] : NULL;
+    return trace->index.is_incomplete || !wave->is_traced ||
+           (stored && (stored->is_damaged || stored->facts.slips.count));
+}
+
+bool waves_read(const Trace *trace, const WaveList *waves, WaveScratch *scratch, WaveTaker *take, void *data,
+                sqtt_error *err) {
+    for (size_t i = 0; i < waves->count; i++) {
+        TracedWave traced;
+        if (!read_wave(trace, waves->items[i], scratch, &traced, err))
+            return false;
+        if (traced.wave->is_traced && !take(data, &traced))
+            return fail_memory(err);
+    }
+    return true;
 }
 
 static bool take_decoded(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
@@ -264,7 +331,7 @@ static bool take_decoded(WaveStream *stream, TracedWave *traced, sqtt_error *err
         return false;
     if (!decoded->has_failed) {
         report_faults(stream->trace, id, &decoded->facts);
-        offer(stream, &decoded->facts, contents_of(decoded), traced);
+        offer(stream->trace, &decoded->facts, contents_of(decoded), traced);
     }
     if (stream->stores)
         keep(stream, id, decoded);
@@ -273,16 +340,8 @@ static bool take_decoded(WaveStream *stream, TracedWave *traced, sqtt_error *err
 }
 
 static bool take_stored(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
-    const Domain *domain = stream->trace->domain;
-    const StoredWave *stored = &domain->stored[traced->wave->id];
-    WaveContents contents;
-    if (stored->is_damaged)
-        return true;
-    if (!store_get(stored, &stream->scratch, &contents, err))
-        return false;
-    offer(stream, &stored->facts, contents, traced);
-    domain_progress(domain, 0);
-    return true;
+    domain_progress(stream->trace->domain, 0);
+    return read_wave(stream->trace, traced->wave, &stream->scratch, traced, err);
 }
 
 Step waves_next(WaveStream *stream, TracedWave *traced, sqtt_error *err) {
@@ -306,7 +365,7 @@ void waves_close(WaveStream *stream) {
     vec_free(&stream->waves);
     vec_free(&stream->undecoded);
     vec_free(&stream->job_starts);
-    buffer_free(&stream->scratch);
+    wave_scratch_free(&stream->scratch);
     *stream = (WaveStream){0};
 }
 
@@ -320,4 +379,16 @@ bool waves_visit(Trace *trace, const WaveList *waves, unsigned how, WaveTaker *t
     *lacks_some |= stream.lacks_some;
     waves_close(&stream);
     return step == STEP_END;
+}
+
+bool waves_store(Trace *trace, const WaveList *waves, bool *lacks_some, sqtt_error *err) {
+    WaveStream stream;
+    bool ok = waves_open(&stream, trace, waves, WAVES_READ_AGAIN, err);
+    while (ok && stream.next_undecoded < stream.undecoded.count)
+        ok = may_proceed(trace, err) && take_decoded(&stream, &(TracedWave){0}, err);
+    waves_close(&stream);
+    *lacks_some |= trace->index.is_incomplete;
+    for (size_t i = 0; i < waves->count; i++)
+        *lacks_some |= wave_lacks_instructions(trace, waves->items[i]);
+    return ok;
 }

@@ -20,6 +20,23 @@ typedef struct {
     size_t link_count;
 } TracedWave;
 
+/* What one thread needs to read waves. A zeroed one is ready. */
+typedef struct {
+    Buffer bytes;
+    DecodedWave decoded;
+    void *of_source;
+    void (*free_of_source)(void *scratch);
+} WaveScratch;
+
+/* Changes nothing but `scratch`, so it runs on any thread. The wave must have passed through waves_store: it is decoded
+ * again only if the store had no room, and its damage was counted then. */
+bool read_wave(const Trace *trace, Wave *wave, WaveScratch *scratch, TracedWave *traced, sqtt_error *err);
+void wave_scratch_free(WaveScratch *scratch);
+/* Decodes those that are not in the store yet. Sets *lacks_some as waves_visit does. */
+bool waves_store(Trace *trace, const WaveList *waves, bool *lacks_some, sqtt_error *err);
+/* For a wave that has passed through waves_store: it is absent or damaged, or the source lost its place in it. */
+bool wave_lacks_instructions(const Trace *trace, const Wave *wave);
+
 /* A zeroed stream is closed. It must not move while open. */
 typedef struct {
     Trace *trace;
@@ -32,7 +49,7 @@ typedef struct {
     Prefetch *prefetch;
     const struct JobResult *job;
     size_t next_wave, next_undecoded, next_in_job;
-    Buffer scratch;
+    WaveScratch scratch;
 } WaveStream;
 
 /* Every wave must have an id. waves_close is needed even after a failure. */
@@ -43,6 +60,9 @@ void waves_close(WaveStream *stream);
 /* False if memory ran out. */
 typedef bool WaveTaker(void *data, const TracedWave *traced);
 
+/* Each of the waves that is not absent, through read_wave. */
+bool waves_read(const Trace *trace, const WaveList *waves, WaveScratch *scratch, WaveTaker *take, void *data,
+                sqtt_error *err);
 /* A whole stream. Sets *lacks_some if it did. */
 bool waves_visit(Trace *trace, const WaveList *waves, unsigned how, WaveTaker *take, void *data, bool *lacks_some,
                  sqtt_error *err);

@@ -13,7 +13,7 @@ define amdgpu_kernel void @k() "amdgpu-flat-work-group-size"="256,256" "amdgpu-a
   ret void
 }}
 """
-TARGETS = [("gfx90a", 64), ("gfx942", 64), ("gfx950", 64)]
+TARGETS = [("gfx90a", 64), ("gfx942", 64), ("gfx950", 64), ("gfx1250", 32)]
 TARGETS += itertools.product(
     ["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1200", "gfx1201"], [32, 64]
 )

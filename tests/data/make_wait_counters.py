@@ -1,7 +1,7 @@
 """Prints wait_counters.tsv: the counters that LLVM 22 waits on after each instruction that is not for an ALU.
 
 Its pass that inserts waits is given the instruction and then an optional wait on every counter, of which it keeps those
-that have something pending.
+that have something pending. Name targets to print only those.
 """
 
 import ctypes
@@ -16,7 +16,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[2] / "lua/sqtt/isa"))
 import make_catalogue
 
-TARGETS = ("gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200")
+TARGETS = ("gfx90a", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250")
 FUNCTION = "name: f\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n  bb.0:\n    {}\n    S_NOP 0\n"
 IMPLICIT = ["implicit $exec", "implicit $m0", "implicit $flat_scr", "implicit-def $scc", "implicit $scc"]
 WAITS = {
@@ -35,9 +35,8 @@ def run(program, target, text, *options):
 
 def examples(llvm, target):
     """A text for each mnemonic, and a second for an atomic that returns its value."""
-    reader, generation, texts = make_catalogue.Disassembler(llvm, target), int(target[3:-2]), {}
-    kinds = (make_catalogue.alu_encodings, make_catalogue.memory_encodings, make_catalogue.other_encodings)
-    for encoding in (encoding for kind in kinds for encoding in kind(generation)):
+    reader, texts = make_catalogue.Disassembler(llvm, target), {}
+    for encoding in make_catalogue.encodings_of(target):
         for _, word in encoding.words() if not re.match("VOP|VINT|SOP[2CK]", encoding.name) else ():
             for filling in encoding.fillings:
                 if text := reader.read(word | filling):
@@ -82,7 +81,7 @@ llvm = ctypes.CDLL("libLLVM.so.22.1")
 for part in ("TargetInfo", "TargetMC", "Disassembler"):
     getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
 print("target\ttext\tcounters")
-for target in TARGETS:
+for target in sys.argv[1:] or TARGETS:
     texts = examples(llvm, target)
     with ThreadPoolExecutor(2) as pool:
         for text, names in zip(texts, pool.map(counters, [target] * len(texts), texts), strict=True):

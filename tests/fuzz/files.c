@@ -25,7 +25,7 @@ struct FileTarget {
 #define OF_ROWS "domains waves instructions code loops waits by=elapsed"
 #define OF_TOKENS OF_ROWS " records occupancy kernels counters activity timeline"
 
-static const FileTarget TARGETS[] = {
+static const FileTarget FILE_TARGETS[] = {
     {"archive", "packed", "packed", .questions = "files domains"},
     {"atp", "a.atp", "a.atp", .questions = OF_HOST},
     {"code", "ui/code.json", "",
@@ -87,12 +87,12 @@ static void remove_folder(void) {
 const FileTarget *file_target_prepare(const char *name) {
     const char *parent = getenv("TMPDIR");
     insist(path_join(&folder, parent ? parent : "/tmp", "sqttlua-fuzz-XXXXXX", &(sqtt_error){0}));
-    for (size_t i = 0; i < COUNT_OF(TARGETS); i++) {
-        if (strcmp(name, TARGETS[i].name) != 0)
+    for (size_t i = 0; i < COUNT_OF(FILE_TARGETS); i++) {
+        if (strcmp(name, FILE_TARGETS[i].name) != 0)
             continue;
-        original = TARGETS[i].is_raw ? FUZZ_FOLDER "raw" : FUZZ_FOLDER "capture";
+        original = FILE_TARGETS[i].is_raw ? FUZZ_FOLDER "raw" : FUZZ_FOLDER "capture";
         insist(mkdtemp(folder.string) && !atexit(remove_folder) && !nftw(original, copy_entry, 4, 0));
-        return &TARGETS[i];
+        return &FILE_TARGETS[i];
     }
     return NULL;
 }

@@ -17,6 +17,7 @@ REPORTS = ("hotspots", "annotate", "loops", "matrix", "waits", "memory", "summar
 NEW_COUNTERS = ("load", "store", "ds", "km", "sample", "bvh")
 # Where LLVM's pass alone is not all that LLVM does, or a bare instruction misleads it.
 UNLIKE_THE_PASS = {
+    r"s_(buffer_)?prefetch": set(),  # it takes all scalar memory alike, but their definitions join no counter
     r"buffer_(wb|inv)": {"vmcnt"},  # its memory model writes that wait itself
     r"(global|scratch)_load_lds": {"vmcnt"},  # it takes one of unknown memory for a flat access
     r"image_atomic(?!.*(glc|RETURN))": {"vscnt", "storecnt"},  # it has only the form that returns a value
@@ -51,7 +52,7 @@ class WaitLinks(AnalysisTest):
                 "global_load_dword; buffer_store_dword; image_load; s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)",
                 {4: [1, 2], 5: [3]},
             ),
-            (9, "s_buffer_load_dword; ds_read_b32; s_waitcnt lgkmcnt(1); s_waitcnt lgkmcnt(0)", {4: [1, 2]}),
+            (9, "s_buffer_load_dword; ds_read_b32; s_waitcnt lgkmcnt(1); s_waitcnt lgkmcnt(0)", {3: [1], 4: [2]}),
             (9, "flat_load_dword; s_waitcnt vmcnt(1); s_waitcnt lgkmcnt(0); s_waitcnt vmcnt(0)", {3: [1]}),
             (9, "exp mrt0; ds_write_b32; s_waitcnt expcnt(0); s_waitcnt 0", {3: [1], 4: [2]}),
             (
@@ -64,7 +65,7 @@ class WaitLinks(AnalysisTest):
                 "global_atomic_add v0, v1 glc; global_atomic_add v0, v1; s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0",
                 {3: [1], 4: [2]},
             ),
-            (11, "flat_store_b32; s_waitcnt lgkmcnt(0); ds_load_b32; s_waitcnt lgkmcnt(0)", {4: [1, 3]}),
+            (11, "flat_store_b32; s_waitcnt lgkmcnt(0); ds_load_b32; s_waitcnt lgkmcnt(0)", {2: [1], 4: [3]}),
             (11, "s_sendmsg_rtn_b32; s_waitcnt lgkmcnt(1); s_waitcnt_depctr 0xfff", {2: [1]}),
             (
                 12,
@@ -87,10 +88,10 @@ class WaitLinks(AnalysisTest):
             with self.subTest(listing):
                 self.assertEqual(self.links(gfxip, listing), expected)
 
-    def test_flat_loads_keep_their_order_after_gfx9_and_are_retired_once(self):
+    def test_flat_loads_are_retired_in_order_and_once(self):
         loads = "flat_load_b32; flat_load_b32; "
         both = loads + "s_waitcnt vmcnt(1) lgkmcnt(1); s_waitcnt vmcnt(0) lgkmcnt(0)"
-        self.assertEqual(self.links(9, both), {4: [1, 2]})
+        self.assertEqual(self.links(9, both), {3: [1], 4: [2]})
         self.assertEqual(self.links(11, both), {3: [1], 4: [2]})
         self.assertEqual(
             self.links(12, loads + "s_wait_dscnt 0x1; s_wait_loadcnt 0x0; s_wait_dscnt 0x0"), {3: [1], 4: [2]}
@@ -117,9 +118,7 @@ class WaitLinks(AnalysisTest):
             for line in self.links(int(target[3:-2]), "; ".join(texts)).keys() & asked.keys():
                 found[asked[line][0]].add(asked[line][1])
             for text, counters in rows:
-                # A flat store alone does not explain a wait on LDS, and GDS holds expcnt only to read its data.
-                if text.startswith("flat_") and counters & {"vscnt", "storecnt"}:
-                    counters -= {"lgkmcnt", "dscnt"}
+                # GDS holds expcnt only to read its data.
                 counters -= {"expcnt"} if "lgkmcnt" in counters else set()
                 counters = next(
                     (named for pattern, named in UNLIKE_THE_PASS.items() if re.match(pattern, text)), counters
@@ -151,7 +150,7 @@ class WaitLinks(AnalysisTest):
         wait = "s_waitcnt vmcnt(0) lgkmcnt(0)"
         trace = self.trace(["s_load_dword", wait, "ds_read_b32", wait, "ds_read_b32", "global_load_dword", wait])
         causes = [row["cause"] for row in self.rows("capture:instructions():where { class = 'wait' }", trace)]
-        self.assertEqual(causes, ["memory wait", "LDS wait", "memory wait"])
+        self.assertEqual(causes, ["scalar_memory_wait", "lds_wait", "memory_wait"])
 
 
 class Matrix(AnalysisTest):
@@ -172,7 +171,8 @@ class Matrix(AnalysisTest):
 
         self.assertEqual(cycles(), [32, 32, 16, None, None])
         self.assertEqual(cycles("architecture = 'gfx1100'"), [None, None, None, None, 32])
-        self.assertEqual(cycles("architecture = 'gfx1151'"), [None] * 5)
+        self.assertEqual(cycles("architecture = 'gfx1151'"), [None, None, None, None, 32])
+        self.assertEqual(cycles("architecture = 'gfx1030'"), [None] * 5)
         # The file's name says gfx942, and its header gfx90a.
         (trace.parent / "1_gfx942_code_object_id_1.out").write_bytes(elf_with_funcmap("", processor=0x3F))
         self.assertEqual(cycles(), [None, None, None, 64, None])
@@ -341,7 +341,7 @@ class Wallclock(CommandTest):
             for box, label in zip(legend[::2], legend[1::2], strict=True)
         }
         self.assertEqual({name for name, (red, _, blue) in swatches.items() if red > blue}, {"running"})
-        self.assertLessEqual({"memory wait", "LDS wait", "barrier", "idle"}, swatches.keys())
+        self.assertLessEqual({"memory_wait", "lds_wait", "barrier", "idle"}, swatches.keys())
         self.assertEqual((self.folder / "out.folded").read_text(), self.sqttlua("wallclock", EXAMPLE).stdout)
 
     def test_the_report_covers_each_waves_lifetime(self):

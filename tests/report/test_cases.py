@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import unittest
+from collections import Counter
 from pathlib import Path
 
 from support.harness import CommandTest
@@ -123,3 +124,66 @@ class Published(Cases):
         (matrix,) = (row for row in report["causes"] if row["name"] == "matrix")
         self.assertEqual(matrix["change"], 0)
         self.assertAlmostEqual(sum(row["delta"] for row in report["causes"]), 2887588 - 2987664, 3)
+
+
+class Instructions(Cases):
+    def shares(self, case):
+        shares = Counter()
+        for row in self.json("elapsed", CASES / case)["rows"]:
+            shares[row["cause"]] += row["share"]
+        return shares
+
+    def text(self, report, *cases):
+        return " ".join(self.sqttlua(report, *(CASES / case for case in cases)).stdout.split())
+
+    def test_wmma_gfx1151(self):
+        self.assertEqual(self.shares("wmma-gfx1151"), self.shares("wmma-gfx1100"))
+        self.assertIn("Charged to matrix 94.3%", self.text("advise", "wmma-gfx1151"))
+
+    def test_prefetch(self):
+        rows = self.json("elapsed", CASES / "prefetch")["rows"]
+        self.assertEqual([row["text"].split()[0] for row in rows if row["cause"].endswith("_wait")], ["s_load_b32"])
+
+    def limit(self, case, *words):
+        return [row["limit"] for row in self.json("occupancy", CASES / case, *words)["limits"]]
+
+    def test_cu_mode(self):
+        self.assertEqual(self.limit("cu-mode"), [4])
+
+    def test_plain_gfx12_generic(self):
+        self.assertEqual(self.limit("plain-gfx12-generic"), self.limit("plain-gfx12-generic", "--architecture=gfx1201"))
+        self.assertNotIn(None, self.limit("plain-gfx12-generic"))
+
+    def test_buffer_spill(self):
+        self.assertAlmostEqual(self.shares("buffer-spill")["scratch_wait"], 0.962, 3)
+        self.assertEqual(self.json("compare", CASES / "buffer-spill")["rows"][0]["cause"], "scratch_wait")
+
+    def test_atomic(self):
+        advice = self.text("advise", "atomic")
+        self.assertIn("global_atomic_add, of 4 bytes a lane Atomics", advice)
+        self.assertNotIn("as wide as", advice)
+        self.assertEqual(self.json("-e", "return { sqtt.isa('global_atomic_pk_add_f16')[1].lane_bytes }"), [4])
+
+    def test_counted_wait(self):
+        advice = self.text("advise", "counted-wait")
+        self.assertIn("exposed-load", advice)
+        self.assertNotIn("count above 0", advice)
+
+    def test_mixed_wait(self):
+        case = CASES / "mixed-wait"
+        first = [self.json(report, case)["rows"][0] for report in ("elapsed", "waits")]
+        self.assertEqual([(row["cause"], row["cycles"]) for row in first], [("scalar_memory_wait", 400)] * 2)
+        rows = self.rows("capture:dependencies():where { wait_line = 4 }", case)
+        self.assertEqual([row["line"] for row in rows], [first[0]["line"]])
+
+    def test_nested_loops(self):
+        rows = self.rows("capture:loops():where { is_main = true }", CASES / "nested-loops")
+        self.assertEqual([row["header"] for row in rows], [2])
+        self.assertIn("is in the loop at instruction 2:", self.text("summary", "nested-loops"))
+        self.assertIn("1.00 load and 0 stores in each iteration of the main", self.text("advise", "nested-loops"))
+
+    def test_inlined_helper(self):
+        case = "inlined-helper.tar.xz"
+        self.assertRegex(self.text("advise", case), r"ds_read_b128 \(\S*kernel.py:55,.*dwordx4 \(\S*kernel.py:40,")
+        for text in (self.text("summary", case), self.text("diff", case, case)):
+            self.assertEqual([place in text for place in ("py:40", "py:55", "py:290", "py:0")], [1, 1, 0, 0])

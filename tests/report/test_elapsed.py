@@ -136,9 +136,9 @@ class Charges(CommandTest):
         states = dict(
             line.rsplit(";", 1)[1].rsplit(" ", 1) for line in self.sqttlua("wallclock", trace).stdout.splitlines()
         )
-        self.assertEqual(states, {"running_[c]": "8", "memory wait_[o]": "96", "ending_[o]": "20"})
+        self.assertEqual(states, {"running_[c]": "8", "memory_wait_[o]": "96", "ending_[o]": "20"})
         (row,) = (row for row in self.json("waits", trace)["rows"] if row["line"] == END)
-        self.assertEqual([row[name] for name in ("cause", "stall", "blocked")], ["ending", 0, 20])
+        self.assertEqual([row[name] for name in ("cause", "blocked")], ["ending", 20])
 
     def test_work_is_warm_and_waiting_is_cool(self):
         picture = ET.fromstring(self.sqttlua("elapsed", EXAMPLE, "--format=svg").stdout)

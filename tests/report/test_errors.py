@@ -19,7 +19,7 @@ class Kinds(CommandTest):
     def test_a_caught_failure_leaves_no_status_behind(self):
         self.assertIn("mine", self.refusal("-e", "pcall(sqtt.fail, 'no good', 2) error 'mine'", status=1))
 
-    def test_scripts_catch_strings_and_can_ask_their_kind(self):
+    def test_scripts_can_ask_the_kind_of_what_they_catch(self):
         self.write("bad/filenames.json", "{")
         for action, expected in {
             "sqtt.open 'absent'": ["io", 1],
@@ -28,10 +28,20 @@ class Kinds(CommandTest):
             "sqtt.fail('no', 3)": ["failed", 3],
             "return nil + 1": ["script", 1],
         }.items():
-            code = (
-                f"local _, raised = pcall(function() {action} end) return {{ type(raised), sqtt.error_kind(raised) }}"
-            )
-            self.assertEqual(self.json("-e", code), ["string", *expected])
+            code = f"local _, raised = pcall(function() {action} end) return {{ sqtt.error_kind(raised) }}"
+            self.assertEqual(self.json("-e", code), expected)
+
+    def test_an_error_keeps_its_own_kind_and_reads_as_its_message(self):
+        code = """
+            local _, first = pcall(sqtt.open, "absent")
+            local _, same_text = pcall(error, tostring(first), 0)
+            for i = 1, 3000 do pcall(sqtt.open, "absent" .. i) end
+            local _, passed_on = pcall(coroutine.wrap(function() assert(false, first) end))
+            return {
+              (sqtt.error_kind(first)), (sqtt.error_kind(same_text)), (sqtt.error_kind(passed_on)),
+              first:match "absent", "> " .. first == "> " .. same_text,
+            }"""
+        self.assertEqual(self.json("-e", code), ["io", "script", "io", "absent", True])
 
     def test_keep_going_passes_over_a_bad_input_and_not_over_a_crash(self):
         write_trace(self.folder / "a", [Wave(0, 9)])

@@ -108,7 +108,7 @@ class Layouts(CommandTest):
                     "opcode": "s_nop",
                     "class": "nop",
                     "category": "immed",
-                    "cause": "other",
+                    "cause": "other_stall",
                     "running": 0,
                     "waiting": 4,
                     "occurrence": 0,

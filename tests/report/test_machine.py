@@ -324,4 +324,4 @@ class Isa(CommandTest):
             ],
         )
         (wmma,) = self.json("isa", "v_wmma_f32_16x16x16_f16")["matrix"]
-        self.assertEqual((wmma["rdna3"], wmma["rdna3.5"], wmma["rdna4"]), ("32", "yes", "16"))
+        self.assertEqual((wmma["rdna3"], wmma["rdna3.5"], wmma["rdna4"]), ("32", "32", "16"))

@@ -7,26 +7,27 @@ from support.builder import EXIT, Wave, costs_of, enter, write_trace
 from support.harness import CommandTest
 
 SEEDS = range(25)
-# Text, the pipe that it issues on, and what its stall is put down to. Each wait names one counter, and lgkmcnt has
-# only LDS to retire, so no cause here depends on what came before.
+# Text, the pipe that it issues on, and what its stall is put down to. Each wait names one counter, which only one
+# of these instructions joins.
 OPCODES = [
-    ("v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]", "matrix", "matrix"),
-    ("v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]", "matrix", "matrix"),
-    ("v_add_f32 v0, v1, v2", "valu", "VALU"),
-    ("s_add_i32 s0, s0, 1", "scalar", "other"),
-    ("buffer_load_dword v0, v1, s[0:3], 0", "memory", "memory issue"),
-    ("ds_read_b32 v0, v1", "memory", "memory issue"),
-    ("s_waitcnt vmcnt(0)", None, "memory wait"),
-    ("s_waitcnt lgkmcnt(0)", None, "LDS wait"),
+    ("v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]", "matrix", "vector_stall"),
+    ("v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]", "matrix", "vector_stall"),
+    ("v_add_f32 v0, v1, v2", "valu", "vector_stall"),
+    ("s_add_i32 s0, s0, 1", "scalar", "other_stall"),
+    ("buffer_load_dword v0, v1, s[0:3], 0", "memory", "memory_stall"),
+    ("ds_read_b32 v0, v1", "memory", "lds_stall"),
+    ("s_waitcnt vmcnt(0)", None, "memory_wait"),
+    ("s_waitcnt lgkmcnt(0)", None, "lds_wait"),
     ("s_barrier", None, "barrier"),
 ]
 NOMINAL = {OPCODES[0][0]: 32, OPCODES[1][0]: 16}
 PRIORITY = {
-    "memory wait": "memory_wait",
-    "LDS wait": "lds_wait",
+    "memory_wait": "memory_wait",
+    "lds_wait": "lds_wait",
     "barrier": "barrier",
-    "memory issue": "memory_issue",
-    "VALU": "valu",
+    "memory_stall": "memory_issue",
+    "lds_stall": "memory_issue",
+    "vector_stall": "valu",
 }
 REGIONS = [
     "--region=barriers",
@@ -69,6 +70,14 @@ class Program:
             if line:
                 yield line, max(0, time - reached), time, stall, duration
                 reached = max(reached, time + duration)
+
+    def causes(self, wave):
+        """The cause of each of the steps. A wait that finds nothing to retire is put down to no unit."""
+        pending = set()
+        for line, *_ in self.steps(wave):
+            cause = self.kinds[line][2]
+            yield "other_wait" if cause.endswith("_wait") and cause not in pending else cause
+            pending = pending - {cause} | ({cause.replace("_stall", "_wait")} if cause.endswith("_stall") else set())
 
     def total(self):
         return sum(latency + idle for _, latency, _, idle in costs_of(self.waves).values())
@@ -132,8 +141,7 @@ class Properties(CommandTest):
         for seed, program, trace in self.programs():
             expected = Counter()
             for wave in program.waves:
-                for line, idle, _, stall, duration in program.steps(wave):
-                    cause = program.kinds[line][2]
+                for (_, idle, _, stall, duration), cause in zip(program.steps(wave), program.causes(wave), strict=True):
                     blocked = duration if cause == "barrier" else stall
                     expected.update({"idle_[o]": idle, cause + "_[o]": blocked, "running_[c]": duration - blocked})
             for flags in ([], ["--by=source"], ["--by=loops"], ["--isa", "--whole-wave"], REGIONS):
@@ -206,9 +214,9 @@ class Properties(CommandTest):
                 during = defaultdict(set)
                 for wave in (wave for wave in program.waves if wave.simd == row["simd"]):
                     for line, _, time, stall, duration in program.steps(wave):
-                        text, _, cause = program.kinds[line]
+                        text, pipe, cause = program.kinds[line]
                         during["busy"] |= set(range(time + stall, time + stall + NOMINAL.get(text, 0)))
-                        during[PRIORITY.get(cause)] |= set(range(time, time + duration))
+                        during[pipe != "matrix" and PRIORITY.get(cause)] |= set(range(time, time + duration))
                 span = range(min(during["busy"], default=0), max(during["busy"], default=-1) + 1)
                 expected = Counter(
                     next((c for c in ("busy", *PRIORITY.values()) if cycle in during[c]), "other") for cycle in span
@@ -239,5 +247,5 @@ class Properties(CommandTest):
                     }
                     expected[line] += max(map(len, candidates[program.kinds[line][1]]))
             rows = self.json("waits", trace)["rows"]
-            self.assertEqual(+Counter({row["line"]: row["hidden"] for row in rows}), +expected, seed)
+            self.assertEqual(sum((Counter({row["line"]: row["hidden"]}) for row in rows), Counter()), +expected, seed)
             self.assertEqual(sum(row["hidden"] + row["exposed"] for row in rows), program.total())

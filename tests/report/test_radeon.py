@@ -67,7 +67,7 @@ class Synthetic(CommandTest):
         code = listing("s_load_b64 s[0:1], s[0:1], 0x0", "s_waitcnt lgkmcnt(0)")
         trace = write_trace(self.folder / "t", [in_turn(0, [(1, 0, 1), (2, 99, 100)])], code, generation=12)
         self.assertEqual(self.causes(trace), {"scalar_memory_wait": 100, "scalar_memory_issue": 1})
-        self.assertEqual(self.json("waits", trace)["rows"][0]["cause"], "memory wait")
+        self.assertEqual(self.json("waits", trace)["rows"][0]["cause"], "scalar_memory_wait")
 
     def test_a_compute_unit_is_named_by_its_shader_array_and_wgp(self):
         trace = write_trace(self.folder / "t", [in_turn(0, [(1, 0, 1)], cu=130)], listing("s_endpgm"), generation=11)
@@ -96,7 +96,7 @@ class Limits(CommandTest):
         return self.json("occupancy", *words)["limits"]
 
     def test_they_equal_those_of_llvm(self):
-        cases = list(csv.DictReader((ROOT / "tests/data/occupancy.csv").open()))
+        cases = list(csv.DictReader((ROOT / "tests/data/occupancy.csv").read_text().splitlines()))
         for target in {case["target"] for case in cases}:
             own = [case for case in cases if case["target"] == target]
             for number, case in enumerate(own):

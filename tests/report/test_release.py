@@ -27,6 +27,8 @@ class Release(SnippetTest):
     def test_columns_are_only_added_at_the_end(self):
         for line in (line for release in RELEASES for line in (release / "columns.tsv").read_text().splitlines()):
             words, columns = line.split("\t")
+            if "waits" in words:  # the upgrade step in CHANGELOG.md
+                columns = columns.replace(",blocked", "").replace(",stall,", ",blocked,")
             with self.subTest(words):
                 header = self.sqttlua(*words.split(), "--format=csv", cwd=ROOT).stdout.split("\n")[0]
                 self.assertEqual(header.split(",")[: columns.count(",") + 1], columns.split(","))

@@ -38,17 +38,9 @@ class TwoDomains(CommandTest):
 class Views(TwoDomains):
     def test_a_table_keeps_its_domains(self):
         code = """
-            local all, inside = capture:instructions()
-            local counts = { capture:with_domain("a", function()
-              inside = capture:instructions()
-              return #all, #inside
-            end) }
-            return { counts[1], counts[2], #all, #inside, #capture:instructions() }"""
-        self.assertEqual(self.value(code), [32, 8, 32, 8, 32])
-
-    def test_an_error_ends_with_domain_too(self):
-        code = "assert(not pcall(capture.with_domain, capture, 'a', error)) return { #capture:domains() }"
-        self.assertEqual(self.value(code), [2])
+            local all, inside = capture:instructions(), capture:view({ domain = "a" }):instructions()
+            return { #all, #inside, #capture:instructions() }"""
+        self.assertEqual(self.value(code), [32, 8, 32])
 
     def test_a_view_gives_what_opening_with_its_options_gives(self):
         cases = {

@@ -155,7 +155,7 @@ static const char VIEWS_AND_TABLES[] =
     "local t = view:instructions():head(300):derive('twice', function(n) return 2 * n end, 'duration') "
     "sqtt.emit('csv', t:sort '-twice':head(5)) "
     "sqtt.emit('csv', view:waits():group { by = 'cause', n = { 'sum', 'hidden' } }) "
-    "capture:with_domain(capture:domains()[1].domain, function() io.write(#capture:waves(), #capture.options.se) end) "
+    "io.write(#capture:view({ domain = capture:domains()[1].domain }):waves()) "
     "sqtt.emit('csv', sqtt.run('waves', capture, { top = 2 }).rows)";
 
 TEST(the_scripts_survive_a_failure_of_the_smallest_allocation) {

@@ -37,7 +37,7 @@ TEST(idle_runs_from_the_latest_end_and_skips_what_is_unmatched) {
     static const Executed ran[] = {{110, 0, 40, LOAD}, {120, 2, 4, ADD}, {155, 0, 100, 0}, {160, 1, 4, ADD}};
     MemoryTrace memory;
     open_trace(&memory, &(MemoryWave){0, 0, 100, 300, RAN(ran)}, 1, SIZE_MAX);
-    const Costs *costs = costs_of(memory.trace, &memory.all, true, (CostScope){0}, &err);
+    const Costs *costs = costs_of(memory.trace, &memory.all, &(CostPlan){0}, &err);
     assert_cost(costs->rows[LOAD - 1], (Cost){1, 40, 0, 110 - 100, 0});
     assert_cost(costs->rows[ADD - 1], (Cost){2, 8, 3, 160 - 150, 0});
     result_release(costs);
@@ -51,7 +51,7 @@ TEST(numbers_too_large_to_pack_come_back_whole_from_memory_and_from_the_file) {
         MemoryTrace memory;
         open_trace(&memory, &(MemoryWave){0, 0, late, 4 * late, RAN(ran)}, 1, budget);
         result_release(flow_of(memory.trace, &memory.all, &err));
-        const Costs *costs = costs_of(memory.trace, &memory.all, true, (CostScope){0}, &err);
+        const Costs *costs = costs_of(memory.trace, &memory.all, &(CostPlan){0}, &err);
         assert_int_equal(memory.decoding.store.files.count, !budget);
         assert_int_equal(memory.decoded, 1);
         assert_cost(costs->rows[WAIT - 1], (Cost){1, longest, longest - 1, 0, 0});
@@ -69,9 +69,9 @@ TEST(a_wait_is_hidden_by_the_other_waves_of_its_simd_alone) {
     MemoryTrace memory;
     open_trace(&memory, waves, COUNT(waves), SIZE_MAX);
     const WaitCosts *costs = wait_costs_of(memory.trace, &(WaveList){.items = memory.all.items, .count = 1}, &err);
-    assert_int_equal(costs->rows.count, 2);
-    assert_int_equal(costs->rows.items[1].cause, CAUSE_MEMORY_WAIT);
-    assert_int_equal(costs->rows.items[1].hidden, (50 - 20) + (104 - 90));
+    assert_int_equal(costs->entries.count, 2);
+    assert_int_equal(costs->entries.items[1].cause, cause_of(UNIT_MEMORY, STATE_WAIT));
+    assert_int_equal(costs->entries.items[1].hidden, (50 - 20) + (104 - 90));
     result_release(costs);
     memory_trace_close(&memory);
 }
@@ -88,8 +88,7 @@ TEST(a_loop_and_the_matrix_unit_in_it) {
     LoopCost expected = {.entries = 1, .iterations = 3, .before = 4, .inside = 128 - 4, .after = 4};
     assert_memory_equal(costs->loops, &expected, sizeof expected);
     /* Each takes 32 cycles, and the last two overlap. */
-    const MatrixUse *use = matrix_use_of(memory.trace, &memory.all, flow,
-                                         (MatrixModel){.architectures = memory.trace->architectures}, &err);
+    const MatrixUse *use = matrix_use_of(memory.trace, &memory.all, flow, 0, &err);
     assert_int_equal(use->units.items[0].busy, 32 + (152 - 104));
     assert_int_equal(use->units.items[0].span, 152 - 4);
     assert_ptr_equal(flow_of(memory.trace, &memory.all, &err), flow);
@@ -104,7 +103,7 @@ typedef struct {
 } Figures;
 
 static void add_figures(Figures *figures, Trace *trace, const WaveList *waves, const Flow *flow) {
-    const Costs *costs = costs_of(trace, waves, false, (CostScope){0}, &err);
+    const Costs *costs = costs_of(trace, waves, &(CostPlan){0}, &err);
     const WaitCosts *waits = wait_costs_of(trace, waves, &err);
     const LoopCosts *loops = loop_costs_of(trace, waves, flow, &err);
     for (size_t row = 0; row < LINES; row++) {
@@ -112,9 +111,9 @@ static void add_figures(Figures *figures, Trace *trace, const WaveList *waves, c
         for (size_t i = 0; i < 4; i++)
             figures->code[row][i] += (int64_t[]){cost.hits, cost.latency, cost.stall, cost.idle}[i];
     }
-    for (const WaitCost *row = waits->rows.items; row < waits->rows.items + waits->rows.count; row++)
+    for (const CostEntry *row = waits->entries.items; row < waits->entries.items + waits->entries.count; row++)
         for (size_t i = 0; i < 5; i++)
-            figures->waits[row->code->line - 1][row->cause][i] +=
+            figures->waits[row->site][row->cause][i] +=
                 (int64_t[]){row->cost.hits, row->cost.latency, row->cost.stall, row->cost.idle, row->hidden}[i];
     for (size_t loop = 0; loop < flow->loops.count; loop++) {
         LoopCost cost = loops->loops[loop];
@@ -156,7 +155,7 @@ TEST(figures_add_up_over_any_partition_of_the_waves) {
             add_figures(&summed, memory.trace, &parts[i], flow);
             vec_free(&parts[i]);
         }
-        assert_true(whole.waits[WAIT - 1][CAUSE_MEMORY_WAIT][4] > 0 && whole.loops[0][1] > 0);
+        assert_true(whole.waits[WAIT - 1][cause_of(UNIT_MEMORY, STATE_WAIT)][4] > 0 && whole.loops[0][1] > 0);
         assert_memory_equal(&summed, &whole, sizeof whole);
         assert_int_equal(memory.decoded, WAVES);
         result_release(flow);

@@ -3,6 +3,7 @@ local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local report = require "sqtt.report"
+local options = require "sqtt.options"
 local runtime = require "sqtt.runtime"
 local sqtt = require "sqtt"
 
@@ -25,7 +26,7 @@ end
 ---@param use fun(capture: sqtt.Capture, input: string)
 local function for_each(session, list, parsed, use)
   local values = runtime.merged(parsed.values)
-  local number, count = (Session.open_options(list, values).shard or "1/1"):match "(%d+)/(%d+)"
+  local number, count = (options.for_opening(list, values).shard or "1/1"):match "(%d+)/(%d+)"
   values.shard = nil
   if not parsed.inputs[1] then
     Session.open(parsed.inputs, list, values)

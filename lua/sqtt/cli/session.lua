@@ -72,19 +72,6 @@ function Session:configure(list, parsed)
   return values
 end
 
----Tells wrong usage from a bad input, before any is opened.
----@param list sqtt.internal.Option[]
----@param values table
----@return sqtt.OpenOptions
-function Session.open_options(list, values)
-  local chosen = options.shared_values(list, values, "filter", "decoding")
-  local is_valid, fault = pcall(core.check_open_options, chosen)
-  if not is_valid and sqtt.error_kind(fault) == "argument" then
-    arguments.refuse("--%s", core.error_facts(fault).cause)
-  end
-  return is_valid and chosen or error(fault, 0)
-end
-
 ---@param paths string|string[]
 ---@param list sqtt.internal.Option[]
 ---@param values table
@@ -93,7 +80,7 @@ function Session.open(paths, list, values)
   if #paths == 0 then
     arguments.refuse "no input was given: name a capture folder"
   end
-  return sqtt.open(paths, Session.open_options(list, values))
+  return sqtt.open(paths, options.for_opening(list, values))
 end
 
 ---@param declaration sqtt.Report

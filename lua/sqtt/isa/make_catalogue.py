@@ -2,7 +2,7 @@
 """Write catalogue.tsv: every instruction that LLVM can disassemble for each architecture.
 
 Each encoding's opcode space is tried with a few fillings of its other fields. An operand is named after the field that
-changes it. It needs Debian's libllvm22:   python3 lua/sqtt/isa/make_catalogue.py
+changes it. It needs Debian's llvm-22:   python3 lua/sqtt/isa/make_catalogue.py
 """
 
 from __future__ import annotations
@@ -10,9 +10,10 @@ from __future__ import annotations
 import argparse
 import ctypes
 import re
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 TARGETS = {
@@ -25,6 +26,7 @@ TARGETS = {
     "rdna3": "gfx1100",
     "rdna3.5": "gfx1150",
     "rdna4": "gfx1200",
+    "gfx1250": "gfx1250",
 }
 VGPR = 256
 
@@ -183,6 +185,36 @@ def other_encodings(generation: int) -> list[Encoding]:
     return [export, interpolation, *([scaled] if generation == 9 else [])]
 
 
+def encodings_of(target: str) -> list[Encoding]:
+    generation = int(target[3:-2])
+    found = alu_encodings(generation) + memory_encodings(generation) + other_encodings(generation)
+    if target != "gfx1250":
+        return found
+    # Its opcodes of VOP1 and VOP3P have one more bit, and tensor and scaled instructions have fields of their own.
+    wider = {"VOP3P": span(16, 23), "VOP1": span(9, 16)}
+    found = [replace(own, opcode_bits=wider.get(own.name, own.opcode_bits)) for own in found]
+    tensor = Encoding("VIMAGE", 0x7C7C_0000_7C000000_D0400001, span(14, 21), {"vaddr0": 64, "vaddr1": 72})
+    sources = VGPR << 96 | VGPR << 105 | VGPR << 114 | bits(58, 122)
+    scaled = [
+        Encoding(
+            "VOP3PX2",
+            0xCC << 24 | loader << 16 | VGPR << 32 | VGPR << 41 | 0xCC << 88,
+            span(80, 87),
+            {"vdst": 64, "src0": 96, "src1": 105, "src2": 114, "scale0": 32, "scale1": 41},
+            (sources, sources | bits(78, 123, 124)),
+        )
+        for loader in (0x35, 0x3A)
+    ]
+    return [*found, tensor, *scaled]
+
+
+def refused_by_assembler(target: str, texts: list[str]) -> set[str]:
+    """For gfx1250 the disassembler also reads what only RDNA 4 has."""
+    words = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={target}"]
+    errors = subprocess.run(words, input="\n".join(texts), capture_output=True, text=True, check=False).stderr
+    return {texts[int(line) - 1] for line in re.findall(r":(\d+):\d+: error: instruction not supported", errors)}
+
+
 class Disassembler:
     def __init__(self, llvm: ctypes.CDLL, target: str) -> None:
         llvm.LLVMCreateDisasmCPU.restype = ctypes.c_void_p
@@ -230,8 +262,9 @@ def name_operands(disassembler: Disassembler, encoding: Encoding, word: int, tex
     return ", ".join(described)
 
 
-def instructions(disassembler: Disassembler, generation: int) -> Iterator[tuple[str, str, int, str]]:
-    for encoding in alu_encodings(generation) + memory_encodings(generation) + other_encodings(generation):
+def instructions(disassembler: Disassembler, target: str) -> Iterator[tuple[str, tuple[str, str, int, str]]]:
+    """An example of each, and its row."""
+    for encoding in encodings_of(target):
         for opcode, word in encoding.words():
             seen = set()
             for filling in encoding.fillings:
@@ -241,10 +274,11 @@ def instructions(disassembler: Disassembler, generation: int) -> Iterator[tuple[
                     text
                     and mnemonic
                     and mnemonic not in seen
-                    and (encoding.name != "VOP3PX2" or mnemonic.startswith("v_mfma_scale"))
+                    and (encoding.name != "VOP3PX2" or re.match("v_(mfma|wmma)_scale", mnemonic))
                 ):
                     seen.add(mnemonic)
-                    yield mnemonic, encoding.name, opcode, name_operands(disassembler, encoding, word | filling, text)
+                    operands = name_operands(disassembler, encoding, word | filling, text)
+                    yield text, (mnemonic, encoding.name, opcode, operands)
 
 
 def main() -> None:
@@ -257,7 +291,9 @@ def main() -> None:
         getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
     architectures = defaultdict(list)
     for architecture, target in TARGETS.items():
-        for row in instructions(Disassembler(llvm, target), int(target[3:-2])):
+        found = list(instructions(Disassembler(llvm, target), target))
+        refused = refused_by_assembler(target, [text for text, _ in found]) if target == "gfx1250" else set()
+        for row in {row for text, row in found if text not in refused}:
             architectures[row].append(architecture)
     lines = ["\t".join(map(str, [*row, " ".join(names)])) for row, names in sorted(architectures.items())]
     heading = (

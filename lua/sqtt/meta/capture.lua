@@ -29,6 +29,9 @@ local Capture = {}
 ---@field shard? string "I/N": only every Nth domain in the order of their names, from the Ith.
 ---@field code_objects? string|string[] ELF files to take funcmaps and code from, in place of those found.
 ---@field source_dir? string|string[] Folders under which `sources` looks for the files that the capture has no copy of.
+---@field library_path? string|string[] Source files with this in their path are passed over by `own_source`.
+---@field architecture? string The GPU, such as "gfx950" or "cdna4". By default the code objects or opcodes say.
+---@field cycles? table<string, integer>|string[] Nominal cycles of matrix instructions: by opcode, or as "OPCODE=N".
 ---@field no_source? boolean Withhold the text of source files. A view cannot undo it.
 ---@field from_raw? boolean Decode the .att files even where there is a ui_output folder.
 ---@field load_address? string|string[] "ID=ADDRESS": where a code object was loaded, if a raw trace does not say.
@@ -50,29 +53,24 @@ local Capture = {}
 ---`"barriers"`.
 ---@alias sqtt.Regions string|string[]
 
----Which executions `code` counts, and how it times matrix instructions.
+---Which executions `code` counts.
 ---@class sqtt.CodeOptions
 ---@field where? sqtt.Conditions On the wave columns.
 ---@field from? integer Only instructions whose `time` is at least this.
 ---@field to? integer And at most this.
 ---@field occurrence? integer Only that execution of each line in each wave, from 0.
----@field architecture? string As for `matrix`.
----@field cycles? table<string, integer> As for `matrix`.
 
----How `matrix` times matrix instructions.
+---Which waves `matrix` counts. Like `code`, `elapsed` and `activity`, it also takes `architecture` and `cycles`, and
+---then asks a view that has them.
 ---@class sqtt.MatrixOptions
 ---@field where? sqtt.Conditions On the wave columns.
----@field architecture? string Such as "gfx950" or "cdna4". By default that of the code objects, or of the opcodes.
----@field cycles? table<string, integer> Nominal cycles by opcode, in place of the built-in ones.
 
----How `elapsed` splits its rows, and times matrix instructions.
+---How `elapsed` splits its rows.
 ---@class sqtt.ElapsedOptions
 ---@field where? sqtt.Conditions On the wave columns: count only the cycles that fall to these waves.
 ---@field scopes? boolean Split the rows by the capture's regions, or else by its marker scopes.
 ---@field regions? sqtt.Regions Split them by these.
 ---@field whole_wave? boolean Run open scopes to the wave's end.
----@field architecture? string As for `matrix`.
----@field cycles? table<string, integer> As for `matrix`.
 
 ---What `access_patterns` assumes, since the trace does not say.
 ---@class sqtt.MemoryOptions
@@ -117,7 +115,7 @@ local Capture = {}
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
 ---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no
 ---waves, but only a code.json or a stats CSV. If no wave was traced, `undetailed` counts those that its raw files show
----on the target compute unit.
+---on the target compute unit. `has_wgps` and `traces_one_simd` are as in its Target.
 ---@return sqtt.Table
 function Capture:domains() end
 
@@ -159,7 +157,7 @@ function Capture:accesses() end
 ---flat, lds, branch, wait, barrier, nop, message or other. `category` is the trace decoder's own, such as "jump" for a
 ---branch that was taken and "next" for one that was not. `running` is duration - stall and `waiting` is stall + idle,
 ---but a barrier and `s_endpgm` only wait. On RDNA these two and `cycles` leave out what overlaps an earlier row.
----`cause` is what its stall is put down to; `occurrence` counts the wave's executions of its line from 0, and
+---`cause` is that of its stall, as in `elapsed`; `occurrence` counts the wave's executions of its line from 0, and
 ---`index` all its rows. `address` is in its code object. `loop` is the header of the innermost loop that holds it, and
 ---`iteration` counts from 0 at each entry into that.
 ---@param options? { unmatched?: boolean } Also give instructions that the decoder matched to no code.
@@ -170,7 +168,8 @@ function Capture:instructions(options) end
 ---as in `instructions`, and `issued` is after its stall. `wait_line wait_time wait_index` are of the wait that retired
 ---it, if one did. `cover` is the cycles from the end of its issue to the start of that wait, and `latency_bound` those
 ---from its issue to the end of the wait: it took no longer. `waited` is the wait's duration for the newest operation
----that the wait retired, and 0 for the others.
+---that the wait retired, and 0 for the others. Scalar accesses, and on gfx9 flat ones, return in any order: while one
+---is pending, what a count above 0 retires is a guess, and `is_certain` is false.
 ---@return sqtt.Table
 function Capture:dependencies() end
 
@@ -192,13 +191,23 @@ function Capture:source_paths() end
 ---and `hits latency stall idle cycles`, which are totals over all its executions: do not multiply them by `hits`.
 ---They are 0 for code that no traced wave ran, and missing if nothing was recorded. `matrix_cycles` is the nominal time
 ---of one execution of a known matrix instruction.
+---
+---The rest are its facts. `unit` is as in the causes, and `access` is load, store or atomic. `bytes` and a matrix
+---instruction's `flops` are for one execution by a wave, with all its lanes. `is_scratch` holds for the scratch buffer
+---of older GPUs too, and `is_indexed` says that such an access has a computed address. `base` is the first register of
+---a scalar load's address or a buffer's descriptor. `counters` are the wait counters that it joins, such as "vmcnt",
+---and `limits` those that it waits on, such as "vmcnt=1 lgkmcnt=0". `mnemonic` is the opcode without its encoding.
+---
+---`kind` is, for a vector instruction, accumulator, conversion, transcendental, lane, move, select, float, bit or
+---integer. For some others it is scaled, lane, to_lds, padding, signal, meeting or end. `own_source` is the innermost
+---place in `source` that has a line, and is not in a library.
 ---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end
 
 ---A row for each instruction and cause that the traced SIMDs' time is charged to: `domain line text cause cycles
----through_barriers source opcode class kernel`. Each cycle in which a SIMD held a wave counts once. Split by scopes, it
----has the innermost `scope`, and the `stack` of all with `;` between them.
+---through_barriers source own_source opcode class kernel`. Each cycle in which a SIMD held a wave counts once. Split by
+---scopes, it has the innermost `scope`, and the `stack` of all with `;` between them.
 ---@param options? sqtt.ElapsedOptions
 ---@return sqtt.Table
 function Capture:elapsed(options) end
@@ -225,7 +234,8 @@ function Capture:kernel_times() end
 
 ---A row for each natural loop of the edges that the traced waves took: `domain header size depth entries iterations
 ---parent source`, and the cycles of all instructions split into `before inside after elsewhere`. `header` and `parent`
----are lines, and `depth` starts at 0. Which loops there are does not depend on `where`.
+---are lines, and `depth` starts at 0. `is_main` marks each kernel's loop with the most elapsed cycles of its own.
+---Neither that nor which loops there are depends on `where`.
 ---@param options? { where?: sqtt.Conditions } Count only these waves.
 ---@return sqtt.Table
 function Capture:loops(options) end
@@ -252,9 +262,9 @@ function Capture:matrix(options) end
 ---@return sqtt.Table
 function Capture:late_waves(options) end
 
----A row for each executed line and `cause` of its stall: `line text source class hits latency stall idle cycles
+---A row for each executed line and `cause` of its stall: `line text source class hits latency blocked idle cycles
 ---domain`. `hidden` estimates the cycles that passed while the SIMD did other work, and `exposed` is the rest.
----`blocked` is the stall, but all of a barrier and of `s_endpgm`.
+---`blocked` is the stall, but all of a barrier and of `s_endpgm`. The causes are those of `elapsed`.
 ---@param options? { where?: sqtt.Conditions } Count only these waves.
 ---@return sqtt.Table
 function Capture:waits(options) end
@@ -320,7 +330,8 @@ function Capture:agents() end
 ---A row for each build of each domain: `domain kernel build symbol code_object architecture`, its first `dispatch`,
 ---and what it needs: `vgprs agprs sgprs lds_bytes workgroup_size wave_size scratch_bytes`. `sources` says whether those
 ---are from the code object's notes, layout 3.1's events or the kernel trace; `code` is the highest register that an
----instruction names.
+---instruction names. `cu_mode` says that it keeps each workgroup to half a WGP, and `uses_lds` that its code
+---has an instruction for LDS.
 ---@return sqtt.Table
 function Capture:kernels() end
 
@@ -350,7 +361,7 @@ function Capture:occupancy(options) end
 ---is the union of the cycles in which the class issues; a matrix instruction counts for its nominal cycles, and the
 ---class "any" is the union of all. The other-SIMD records of gfx11 and later have no `simd`, and only classes of
 ---memory.
----@param options? { bins?: integer, architecture?: string, where?: sqtt.Conditions } `bins` cuts each SIMD's time into
+---@param options? { bins?: integer, where?: sqtt.Conditions } `bins` cuts each SIMD's time into
 ---about that many stretches; 1 by default.
 ---@return sqtt.Table
 function Capture:activity(options) end

@@ -4,13 +4,6 @@
 ---@class sqtt.internal.Output
 ---@field commit fun(self: sqtt.internal.Output)
 
----@class sqtt.internal.ErrorFacts
----@field kind sqtt.ErrorKind
----@field status integer
----@field reason? string A code for what would mend it.
----@field message string
----@field cause string The message without the script's position.
-
 ---Undoes something when it is closed.
 ---@class sqtt.internal.Guard
 
@@ -28,9 +21,9 @@
 ---@field Tensor table
 ---@field tensor fun(labels: table<string, integer[]>, most_cells: integer, ...: number|sqtt.Table):
 ---sqtt.internal.Tensor
----@field matrix_cycles fun(instruction: string, architecture: string): integer?
----@field architectures fun(name?: string): string[]
----@field catalogue_lines fun(opcode: string): string
+---@field describe_opcode fun(mnemonic: string, architecture: string): table
+---@field targets fun(name?: string): sqtt.Target[]
+---@field catalogue_lines fun(instruction?: string): string
 ---@field inline_chain fun(source?: string): string[]
 ---@field sql fun(capture?: sqtt.Capture, query: string, values: table): sqtt.Table
 ---@field table_names fun(): string[]
@@ -43,7 +36,6 @@
 ---@field open_options fun(): table[] Their declarations for the command line.
 ---@field check_open_options fun(options: table)
 ---@field view fun(capture: sqtt.Capture, options?: table): sqtt.Capture, boolean If it reads alone.
----@field stand_for fun(capture: sqtt.Capture, view: sqtt.Capture, action: function): any
 ---@field plain_locale fun(): sqtt.internal.Guard
 ---@field base64 fun(bytes: string): string
 ---@field gzip fun(bytes: string, level?: integer): string
@@ -76,7 +68,7 @@
 ---@field demangle fun(symbol: string): string
 ---@field decode_json fun(text: string, name?: string): any
 ---@field fail fun(message: string, status?: integer, kind?: sqtt.ErrorKind): any Raises it as it is.
----@field error_facts fun(raised: any): sqtt.internal.ErrorFacts? Nothing for an error that is not ours.
+---@field is_error fun(raised: any): boolean Ours have `kind`, `status`, `message`, `cause` and perhaps `reason`.
 ---@field misuse fun(message: string): any Raises it with the script's file and line.
 ---@field unknown fun(what: string, name: string, names: string[], list_all?: boolean): any Also suggests a name.
 ---@field nearest fun(name: string, names: string[]): string?

@@ -1,5 +1,6 @@
 #include "source/folder/folder.h"
 
+#include "isa/categories.h"
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,7 +11,6 @@
 #include "source/folder/realtime_file.h"
 #include "source/folder/shaderdata.h"
 #include "source/folder/wave_file.h"
-#include "trace/opcodes.h"
 
 /* Small files share a job, since handing one over costs as much as reading a few kilobytes. */
 enum { JOB_BYTES = 512 << 10, FILE_OVERHEAD_BYTES = 8 << 10 };

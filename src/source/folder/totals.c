@@ -1,11 +1,11 @@
 #include "source/folder/totals.h"
 
 #include "base/hash.h"
+#include "isa/categories.h"
 #include "source/copies.h"
 #include "source/folder/attachments.h"
 #include "source/folder/code_file.h"
 #include "source/folder/stats.h"
-#include "trace/opcodes.h"
 
 static uint64_t key_of(const char *folder, Chars name) {
     return hash_pair(hash_bytes(folder, strlen(folder)), hash_bytes(name.start, chars_length(name)));

@@ -225,7 +225,7 @@ static const LaunchShape *read_packet(Atp *atp, Chars rest) {
 bool atp_hsa_packet(Atp *atp, Chars line) {
     Command command = EMPTY_COMMAND;
     Chars name = take_word(&line);
-    /* Barriers have no times. */
+    /* ComputeUnits have no times. */
     if (chars_start_with(take_word(&line), "{") || (chars_end_with(name, "}") && chars_contain(line, "HSA_PACKET_")))
         return true;
     int64_t agent, queue;

@@ -19,7 +19,7 @@ Location locate_address(const Loads *loads, uint64_t address) {
 }
 
 /* 0 if it is no header that we can read. */
-static int generation_of(uint64_t header) {
+static int generation_of_header(uint64_t header) {
     static const int by_version[64] = {[1] = 10, [2] = 10, [3] = 11, [4] = 12};
     if (bits(header, 0, 12) == 0x11 || !bits(header, 0, 12))
         return bits(header, 13, 15) >= 4 && bits(header, 13, 15) <= 6 ? 9 : 0;
@@ -32,7 +32,7 @@ static bool read_header(Recorder *recorder, uint64_t *header) {
         return fail(recorder->err, SQTT_ERROR_FORMAT, "%s: the raw trace is empty", path);
     if (!read_all_at(recorder->descriptor, header, HEADER_BYTES, 0))
         return fail_errno(recorder->err, path, "read");
-    if (generation_of(*header))
+    if (generation_of_header(*header))
         return true;
     if (bits(*header, 0, 6) == 0x11 && bits(*header, 7, 12) == GFX1250_VERSION)
         return fail(recorder->err, SQTT_ERROR_FORMAT,
@@ -64,7 +64,7 @@ static bool decode(Recorder *recorder) {
     uint64_t header;
     if (!read_header(recorder, &header) || !recorder_start(recorder))
         return false;
-    recorder->engine->generation = generation_of(header);
+    recorder->engine->generation = generation_of_header(header);
     /* Only the header of gfx9 is no part of what the hardware wrote. */
     recorder->engine->is_ragged =
         recorder->size % BLOCK_BYTES != (recorder->engine->generation == 9 ? HEADER_BYTES : 0);

@@ -21,8 +21,8 @@ static bool add_branch_targets(CodeListing *listing, const Reading *reading) {
         ListedStretch part = listing->parts.items[i];
         for (size_t k = 0; k < part.stretch->instructions.count; k++) {
             const ObjectInstruction *branch = &part.stretch->instructions.items[k];
-            Location target = {part.code_object, (int64_t)branch->address + 4 + 4 * branch->branch_words};
-            if (branch->branch_words != MISSING && !code_listing_add(listing, part.object, target, reading))
+            Location target = {part.code_object, branch_target(&branch->operands, (int64_t)branch->address)};
+            if (branch->operands.is_branch && !code_listing_add(listing, part.object, target, reading))
                 return false;
         }
     }
@@ -78,7 +78,7 @@ static bool add_rows(Code *code, ListedStretch *part, int64_t *line) {
         code->has_source |= own->source != NULL;
         if (!code_map_line(code, *line, (int32_t)code->rows.count, SIZE_MAX) ||
             !vec_push(&code->rows, (CodeRow){own->text, own->source, *line, part->code_object, (int64_t)own->address,
-                                             MISSING_COST, .function = function}))
+                                             MISSING_COST, function, own->operands, .opcode = NULL}))
             return false;
     }
     return true;

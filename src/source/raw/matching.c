@@ -70,7 +70,7 @@ INLINED void widen_scaled(Row *row, int64_t floor, Row following, const RawWave 
 /* Copies the words that fit plainly, up to `end`, and gives where it stopped. Nearly every row goes this way. */
 INLINED const RowWord *copy_plain_words(const RowWord *word, const RowWord *end, const Line *lines,
                                         PackedInstruction *packed, size_t *expected, int64_t *time) {
-    for (; word < end && lines[*expected].plain_fits >> word_category(*word) & 1; word++, packed++) {
+    for (; word < end && lines[*expected].fit.plain_fits >> word_category(*word) & 1; word++, packed++) {
         *time += word->step;
         *packed =
             (PackedInstruction){{word->step, (uint32_t)*expected, word->shifted_stall, word->duration_and_category}};
@@ -88,14 +88,14 @@ static __attribute__((noinline)) void assign_fitting_rows(Walk *walk) {
     Row row = walk->row;
     size_t expected = (size_t)walk->expected, left = walk->limit - walk->number;
     for (; left; row = read_row(&reader)) {
-        if (lines[expected].kind == SCALED && row.category == VALU) {
+        if (lines[expected].fit.kind == SCALED && row.category == VALU) {
             widen_scaled(&row, walk->last_end, peek_row(reader), walk->wave);
-        } else if (lines[expected].kind == BARRIER_ENTRY && row.category == MESSAGE && left > 1 &&
+        } else if (lines[expected].fit.kind == BARRIER_ENTRY && row.category == MESSAGE && left > 1 &&
                    peek_row(reader).category == IMMED) {
             pack_at_row(&packer, row.time, row.stall, row.end - row.time, MESSAGE, (int32_t)(expected & INT32_MAX), 0);
             row = read_row(&reader);
             left--;
-        } else if (!(lines[expected].plain_fits >> row.category & 1)) {
+        } else if (!(lines[expected].fit.plain_fits >> row.category & 1)) {
             break;
         }
         pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, (int32_t)(expected & INT32_MAX), 0);
@@ -189,7 +189,7 @@ static void note_slip(Walk *walk) {
 static bool slide(Walk *walk, const Line *line) {
     note_slip(walk);
     walk->expected = line->next;
-    return !line->is_landmark && ++walk->misses < MOST_MISSES;
+    return !line->fit.is_landmark && ++walk->misses < MOST_MISSES;
 }
 
 /* These two take one step, and give false if the walk must stop. */
@@ -197,21 +197,21 @@ static bool step_gfx9(Walk *walk, int32_t pinned) {
     int32_t at = pinned == NOT_PINNED ? walk->expected : pinned;
     const Line *line = &walk->lines[at];
     Category category = walk->row.category;
-    if (pinned != NOT_PINNED || (line->kind == BARRIER_ENTRY && category == MESSAGE)) {
+    if (pinned != NOT_PINNED || (line->fit.kind == BARRIER_ENTRY && category == MESSAGE)) {
         assign(walk, at);
-        if (line->kind == BARRIER_ENTRY && walk->number < walk->wave->row_count)
+        if (line->fit.kind == BARRIER_ENTRY && walk->number < walk->wave->row_count)
             advance(walk, pinned != NOT_PINNED || walk->row.category == IMMED ? at : UNMATCHED_ROW);
         return true;
     }
-    if (line->kind == NO_CODE || category == UNTYPED)
+    if (line->fit.kind == NO_CODE || category == UNTYPED)
         return false;
-    if (line->kind == SILENT) {
+    if (line->fit.kind == SILENT) {
         walk->expected = line->next;
-    } else if (line->plain_fits >> category & 1 || (line->kind == SCALED && category == VALU)) {
-        if (line->kind == SCALED)
+    } else if (line->fit.plain_fits >> category & 1 || (line->fit.kind == SCALED && category == VALU)) {
+        if (line->fit.kind == SCALED)
             widen_scaled(&walk->row, walk->last_end, peek_row(walk->reader), walk->wave);
         assign(walk, at);
-    } else if (peek_row(walk->reader).category == line->kind && category == walk->lines[line->next].kind) {
+    } else if (peek_row(walk->reader).category == line->fit.kind && category == walk->lines[line->next].fit.kind) {
         note_slip(walk); /* the two rows came in the wrong order */
         put(walk, read_row(&walk->reader), at);
         walk->number++;
@@ -226,12 +226,12 @@ static bool step_gfx9(Walk *walk, int32_t pinned) {
 static bool fits_rdna(const Walk *walk, const Line *line, Category category) {
     if (line->barrier_wait)
         return walk->marks[line->barrier_wait] != MUTE && (category == IMMED || category == MESSAGE);
-    return line->plain_fits >> category & 1;
+    return line->fit.plain_fits >> category & 1;
 }
 
 /* An instruction that no lane runs needs no unit. */
 static bool was_skipped(const Line *line, Category category) {
-    return category == IMMED && (line->kind == SMEM || (line->kind >= VMEM && line->kind <= VALU));
+    return category == IMMED && (line->fit.kind == SMEM || (line->fit.kind >= VMEM && line->fit.kind <= VALU));
 }
 
 /* Whether the rows fit the code after the wait. Like AMD's decoder, it looks at every second row. */
@@ -243,15 +243,15 @@ static bool wait_left_no_row(const Walk *walk, const Line *wait) {
     Row row = walk->row;
     for (int i = 0; row.category && i < FURTHEST; i++, row = read_row(&reader)) {
         const Line *following = &walk->lines[successor(line, row)];
-        if (following->kind == NO_CODE)
+        if (following->fit.kind == NO_CODE)
             break;
-        if (line->kind != SILENT && line->kind != UNKNOWN_KIND) {
+        if (line->fit.kind != SILENT && line->fit.kind != UNKNOWN_KIND) {
             if (!fits_rdna(walk, line, row.category) && !was_skipped(line, row.category))
                 return false;
-            bool tells = row.category != IMMED && line->kind != VALU;
-            if ((tells && first_kind && first_kind != line->kind) || !read_row(&reader).category)
+            bool tells = row.category != IMMED && line->fit.kind != VALU;
+            if ((tells && first_kind && first_kind != line->fit.kind) || !read_row(&reader).category)
                 break;
-            first_kind = tells ? line->kind : first_kind;
+            first_kind = tells ? line->fit.kind : first_kind;
         }
         line = following;
     }
@@ -260,9 +260,9 @@ static bool wait_left_no_row(const Walk *walk, const Line *wait) {
 
 static bool step_rdna(Walk *walk, int32_t pinned) {
     if (pinned != NOT_PINNED) {
-        while (walk->lines[pinned].kind == SILENT)
+        while (walk->lines[pinned].fit.kind == SILENT)
             pinned = walk->lines[pinned].next;
-        if (walk->lines[pinned].kind == NO_CODE)
+        if (walk->lines[pinned].fit.kind == NO_CODE)
             return false;
         assign(walk, pinned);
         return true;
@@ -270,9 +270,9 @@ static bool step_rdna(Walk *walk, int32_t pinned) {
     const Line *line = &walk->lines[walk->expected];
     Category category = walk->row.category;
     uint8_t *mark = &walk->marks[line->barrier_wait];
-    if (line->kind == NO_CODE)
+    if (line->fit.kind == NO_CODE)
         return false;
-    if (line->kind == SILENT || line->kind == UNKNOWN_KIND) {
+    if (line->fit.kind == SILENT || line->fit.kind == UNKNOWN_KIND) {
         walk->expected = line->next;
         return true;
     }
@@ -286,7 +286,7 @@ static bool step_rdna(Walk *walk, int32_t pinned) {
     if (was_skipped(line, category)) {
         walk->skips++;
     } else if (!fits_rdna(walk, line, category)) {
-        if (!line->is_waitcnt || !walk->skips)
+        if (!line->fit.is_waitcnt || !walk->skips)
             return slide(walk, line);
         walk->skips--;
     }
@@ -316,9 +316,10 @@ static bool follow_code(Walk *walk) {
 /* Rows can fit the wrong code by chance, but then they do not end where it does. */
 static void check_ending(Walk *walk) {
     const Line *next = &walk->lines[walk->expected];
-    while (next->kind == SILENT)
+    while (next->fit.kind == SILENT)
         next = &walk->lines[next->next];
-    if (walk->wave->has_ended && walk->last_line >= 0 && !walk->lines[walk->last_line].ends_wave && !next->ends_wave)
+    if (walk->wave->has_ended && walk->last_line >= 0 && !walk->lines[walk->last_line].fit.ends_wave &&
+        !next->fit.ends_wave)
         add_fault(&walk->decoded->facts.slips, walk->last_end);
 }
 

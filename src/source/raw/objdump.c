@@ -37,7 +37,7 @@ static bool take_line(Run *run, Chars line, Context *context) {
     if (instruction->address != address || instruction->size != size || chars_start_with(text, "."))
         return true;
     run->taken++;
-    return instruction->branch_words != MISSING || (instruction->whole_text = intern_chars(context, text));
+    return instruction->operands.is_branch || (instruction->whole_text = intern_chars(context, text));
 }
 
 static bool run_program(Run *run, const char *program, Context *context, sqtt_error *err) {

@@ -103,12 +103,11 @@ Stretch *object_code_find(const ObjectCode *object, uint64_t address) {
 }
 
 Architectures object_code_architectures(const ObjectCode *object, int generation) {
-    char name[16];
-    snprintf(name, sizeof name, "gfx%d", generation);
+    const char *name = generation_numbered(generation)->name;
     if (object->architecture && !starts_with(object->architecture, name))
         return 0;
-    Architectures own = object->architecture ? architectures_named(object->architecture) : 0;
-    return own ? own : architectures_named(name);
+    Targets own = object->architecture ? targets_named(object->architecture) : 0;
+    return architectures_of((own ? own : targets_named(name)) & ~targets_with_unknown_tokens());
 }
 
 static bool list_words(Stretch *stretch, const char *bytes, const Mnemonics *mnemonics, Context *context) {
@@ -118,9 +117,9 @@ static bool list_words(Stretch *stretch, const char *bytes, const Mnemonics *mne
         uint32_t words[LONGEST_INSTRUCTION_WORDS] = {0};
         memcpy(words, bytes + at, min_size(sizeof words, length - at));
         Encoded encoded = take_apart(words, mnemonics->generation);
-        ObjectInstruction instruction = {stretch->start + at, MISSING, .size = encoded.size};
+        ObjectInstruction instruction = {stretch->start + at, .size = encoded.size};
         text.length = 0;
-        write_instruction(&text, mnemonics, encoded, &instruction.branch_words);
+        instruction.operands = decode_instruction(&text, mnemonics, encoded);
         ok = (instruction.text = intern_buffer(context, &text)) && vec_push(&stretch->instructions, instruction);
         at += encoded.size;
     }

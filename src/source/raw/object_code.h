@@ -1,12 +1,12 @@
 /* The instructions of an ELF code object. Each function is listed once, when a wave first needs it. */
 #pragma once
 
+#include "isa/mnemonics.h"
 #include "source/discovery.h"
-#include "source/raw/mnemonics.h"
 
 typedef struct {
     uint64_t address;
-    int64_t branch_words; /* or MISSING */
+    Operands operands;
     uint32_t size;
     const Text *text;
     const Text *whole_text; /* from a disassembler; or NULL */

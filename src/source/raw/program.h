@@ -4,15 +4,9 @@
 #include "source/raw/engine.h"
 #include "source/raw/rows.h"
 
-/* The kinds of instruction beside those that a Category names. A silent one leaves no row. */
-enum { BRANCH = UNTYPED + 1, SCALED, BARRIER_ENTRY, SILENT, UNKNOWN_KIND, NO_CODE };
-
 typedef struct {
     int32_t next, target; /* they differ only for a branch */
-    uint16_t plain_fits;  /* a bit for each category of row that is simply this instruction */
-    uint8_t kind;
-    bool is_waitcnt : 1, ends_wave : 1;
-    bool is_landmark : 1;  /* a walk that has gone wrong is not let past it */
+    RowFit fit;
     uint32_t barrier_wait; /* its number among those that may leave no row, from 1; or 0 */
 } Line;
 

@@ -3,7 +3,6 @@
 #include "source/folder/manifest.h"
 #include "source/raw/raw_code.h"
 #include "source/raw/raw_launches.h"
-#include "trace/opcodes.h"
 
 bool raw_read_code(TraceSource *source, Code *code, const Reading *reading) {
     RawSource *self = (RawSource *)source;
@@ -80,6 +79,7 @@ bool raw_index(TraceSource *source, TraceIndex *index, Code *code, Occupancy *la
     *index = (TraceIndex){.has = {.thread_trace = true, .stalls = true},
                           .layout = intern_string(reading->context, "raw"),
                           .generation = self->generation ? self->generation : MISSING,
+                          .ruled_out = targets_with_unknown_tokens(),
                           .category_names = CATEGORY_NAMES,
                           .objects = &self->used_objects.contents,
                           .is_incomplete = self->lacks_engines};

@@ -92,7 +92,7 @@ static int64_t lds_bytes_of(const RawSource *self, const RawEngine *engine, int6
     const Text *architecture = self->used_objects.contents.architecture;
     int64_t unit = engine->lds_unit;
     if (architecture)
-        unit = architectures_named(architecture->bytes) == 1U << CDNA4 ? CDNA4_LDS_UNIT : LDS_UNIT;
+        unit = architectures_of(targets_named(architecture->bytes)) == 1U << CDNA4 ? CDNA4_LDS_UNIT : LDS_UNIT;
     return unit || !units ? units * unit : MISSING;
 }
 

@@ -1,7 +1,7 @@
 /* What both token decoders share: the window on the file, and the filling of a RawEngine. Failure is sticky. */
 #pragma once
 
-#include "source/raw/bits.h"
+#include "base/bits.h"
 #include "source/raw/engine.h"
 #include "source/raw/rows.h"
 #include "trace/series.h"

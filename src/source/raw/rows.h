@@ -1,28 +1,10 @@
 /* A row is one executed instruction, as the tokens give it: with its times and category, but not yet its code. */
 #pragma once
 
+#include "isa/categories.h"
 #include "trace/instruction.h"
 
 #include <string.h>
-
-/* These have the numbers of AMD's decoder. An untyped row has issued, but the token with its kind never came. */
-typedef enum {
-    NO_CATEGORY,
-    SMEM,
-    SALU,
-    VMEM,
-    FLAT,
-    LDS,
-    VALU,
-    JUMP,
-    NEXT,
-    IMMED,
-    CONTEXT,
-    MESSAGE,
-    BVH,
-    UNTYPED = 14,
-    WIDE_ROW /* only in a RowWord */
-} Category;
 
 typedef struct {
     int64_t time, end, stall;

@@ -1,8 +1,9 @@
-/* Writes an instruction as LLVM would, but with only the operands that an analysis reads. The others are "…". */
+/* Reads an instruction from its encoding. Its text is as LLVM's, but with "…" for the operands that are not read. */
 #pragma once
 
-#include "source/raw/encodings.h"
-#include "trace/architecture.h"
+#include "isa/encodings.h"
+#include "isa/operands.h"
+#include "isa/targets.h"
 
 /* The catalogue by format and opcode. A zeroed one is empty. */
 typedef struct {
@@ -15,5 +16,5 @@ typedef struct {
 bool mnemonics_load(Mnemonics *mnemonics, Architectures architectures, int generation);
 void mnemonics_free(Mnemonics *mnemonics);
 
-/* Sets *branch_words to the distance of a branch, and leaves it alone for anything else. */
-void write_instruction(Buffer *text, const Mnemonics *mnemonics, Encoded encoded, int64_t *branch_words);
+/* Adds its text, and gives its operands. */
+Operands decode_instruction(Buffer *text, const Mnemonics *mnemonics, Encoded encoded);

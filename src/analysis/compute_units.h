@@ -1,4 +1,5 @@
-/* Each wave's stays at barriers, and which wave of its workgroup came last to each. */
+/* The traced waves of some compute units, in the store for any thread to read, and who met at each barrier. Charges
+ * stand on this. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -7,7 +8,8 @@ typedef struct {
     Wave *wave;
     Wave *last; /* to arrive; NULL if that is on a SIMD that was not traced */
     int64_t arrived, released;
-    uint32_t row, group; /* the second is shared by the stays that one barrier released */
+    uint32_t row;
+    uint32_t group; /* shared by the stays that one barrier released */
 } Stay;
 
 typedef struct {
@@ -16,19 +18,20 @@ typedef struct {
 
 typedef struct {
     Result base;
-    VEC(Stay) stays; /* by wave, then by time */
+    WaveList waves;    /* in the order of the trace */
+    bool has_barriers; /* in the code */
+    VEC(Stay) stays;   /* by wave, then by time */
     struct StayRange {
         size_t first, end;
     } * by_wave_id;
-} Barriers;
+} ComputeUnits;
 
 /* Of every traced wave on the compute units of these. */
-const Barriers *barriers_of(Trace *trace, const WaveList *waves, sqtt_error *err);
+const ComputeUnits *compute_units_of(Trace *trace, const WaveList *waves, sqtt_error *err);
 
-static inline StayWalk stays_of(const Barriers *barriers, const Wave *wave) {
-    struct StayRange range = barriers->by_wave_id[wave->id];
-    return range.end ? (StayWalk){barriers->stays.items + range.first, barriers->stays.items + range.end}
-                     : (StayWalk){0};
+static inline StayWalk stays_of(const ComputeUnits *units, const Wave *wave) {
+    struct StayRange range = units->by_wave_id[wave->id];
+    return range.end ? (StayWalk){units->stays.items + range.first, units->stays.items + range.end} : (StayWalk){0};
 }
 
 /* The other wave that a wave in a barrier at that time is waiting for, or NULL. The times must not fall. */

@@ -1,7 +1,9 @@
-#include "source/raw/mnemonics.h"
+#include "isa/mnemonics.h"
 
+#include "base/bits.h"
 #include "base/hash.h"
-#include "source/raw/bits.h"
+#include "isa/catalogue.h"
+#include "isa/patterns.h"
 
 #define AS_ENTRY(name, prefix) {#name, prefix},
 static const struct { const char *name, *prefix; } FORMAT_NAMES[NO_FORMAT] = {FORMATS(AS_ENTRY)};
@@ -28,7 +30,7 @@ bool mnemonics_load(Mnemonics *mnemonics, Architectures architectures, int gener
     if (mnemonics->architectures == architectures)
         return true;
     mnemonics_free(mnemonics);
-    for (Chars rest = catalogue_lines(NULL); chars_length(rest);) {
+    for (Chars rest = catalogue_all_lines(); chars_length(rest);) {
         Chars line = chars_take_until(&rest, '\n');
         if (architectures_of_line(line) & architectures && !add_line(mnemonics, line))
             return false;
@@ -90,33 +92,36 @@ static const char *suffix_of(const Mnemonics *mnemonics, Encoded encoded, Entry 
 }
 
 /* A counter at its highest value is not waited for. */
-static void write_counts(Buffer *text, uint32_t word, int generation) {
+static void decode_counts(Buffer *text, Operands *operands, uint32_t word, int generation) {
     bool is_new = generation > 10;
     const struct {
         const char *name;
+        uint8_t *count;
         uint32_t value, most;
     } counts[] = {
-        {"vmcnt", is_new ? bits(word, 10, 15) : bits(word, 0, 3) | bits(word, 14, 15) << 4, 63},
-        {"expcnt", is_new ? bits(word, 0, 2) : bits(word, 4, 6), 7},
-        {"lgkmcnt", is_new ? bits(word, 4, 9) : bits(word, 8, generation == 9 ? 11 : 13), generation == 9 ? 15 : 63}};
+        {"vmcnt", &operands->vmcnt, is_new ? bits(word, 10, 15) : bits(word, 0, 3) | bits(word, 14, 15) << 4, 63},
+        {"expcnt", &operands->expcnt, is_new ? bits(word, 0, 2) : bits(word, 4, 6), 7},
+        {"lgkmcnt", &operands->lgkmcnt, is_new ? bits(word, 4, 9) : bits(word, 8, generation == 9 ? 11 : 13),
+         generation == 9 ? 15 : 63}};
     bool waits = false;
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         waits |= counts[i].value != counts[i].most;
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        if (!waits || counts[i].value != counts[i].most)
-            buffer_format(text, " %s(%u)", counts[i].name, counts[i].value);
+    for (size_t i = 0; i < COUNT_OF(counts); i++) {
+        if (waits && counts[i].value == counts[i].most)
+            continue;
+        *counts[i].count = (uint8_t)counts[i].value;
+        buffer_format(text, " %s(%u)", counts[i].name, counts[i].value);
+    }
 }
 
-static void write_immediate(Buffer *text, Chars name, uint32_t word, int generation, int64_t *branch_words) {
+static void decode_immediate(Buffer *text, Operands *operands, Chars name, uint32_t word, int generation) {
     enum { MOST_IN_DECIMAL = 64 };
     uint32_t value = bits(word, 0, 15);
-    bool is_branch = chars_contain(name, "branch");
-    if (is_branch)
-        *branch_words = (int16_t)value;
+    operands->immediate = (int32_t)value;
+    operands->is_branch = chars_contain(name, "branch");
     if (chars_are(name, "s_waitcnt"))
-        write_counts(text, word, generation);
-    else if (is_branch || ((chars_are(name, "s_nop") || chars_are(name, "s_sleep") || chars_are(name, "s_setprio")) &&
-                           value <= MOST_IN_DECIMAL))
+        decode_counts(text, operands, word, generation);
+    else if (operands->is_branch || (opcode_fits(name, "s_nop$ s_sleep$ s_setprio$") && value <= MOST_IN_DECIMAL))
         buffer_format(text, " %u", value);
     else if (chars_end_with(name, "cnt"))
         buffer_format(text, " 0x%x", value);
@@ -124,10 +129,14 @@ static void write_immediate(Buffer *text, Chars name, uint32_t word, int generat
         buffer_add_string(text, " …");
 }
 
-static void write_buffer_operands(Buffer *text, const uint32_t *words, int generation) {
+static void decode_buffer_operands(Buffer *text, Operands *operands, const uint32_t *words, int generation) {
     enum { LAST_SGPR = 101, ZERO = 128 };
     uint32_t mode = generation == 11 ? bits(words[1], 22, 23) : bits(words[0], 12, 13);
     uint32_t descriptor = 4 * bits(words[1], 16, 20), scalar_offset = bits(words[1], 24, 31);
+    operands->base = (int16_t)descriptor;
+    operands->place = scalar_offset << 12 | bits(words[0], 0, 11);
+    operands->has_vector_address = mode;
+    operands->goes_to_lds = generation <= 10 && bits(words[0], 16, 16);
     buffer_format(text, " …, %s, s[%u:%u], ", mode ? "v…" : "off", descriptor, descriptor + 3);
     if (scalar_offset <= LAST_SGPR)
         buffer_format(text, "s%u", scalar_offset);
@@ -148,53 +157,69 @@ static bool has_scratch_address(Encoded encoded, const Mnemonics *mnemonics) {
                                                                 : bits(words[1], 16, 22) == 0x7F;
 }
 
-/* From gfx10 on, an atomic counts as a load only if it returns the old value. */
-static const char *return_flag(Encoded encoded, int generation) {
+/* Before gfx10 an atomic counts as a load whether or not it returns the old value. */
+static bool returns_value(Encoded encoded, int generation) {
     if (generation == 12)
-        return bits(encoded.words[1], 20, 20) ? " th:TH_ATOMIC_RETURN" : "";
+        return bits(encoded.words[1], 20, 20);
     int bit = generation == 11 || encoded.format == FORMAT_MUBUF ? 14 : encoded.format == FORMAT_MIMG ? 13 : 16;
-    return generation > 9 && bits(encoded.words[0], bit, bit) ? " glc" : "";
+    return generation > 9 && bits(encoded.words[0], bit, bit);
 }
 
-static void write_operands(Buffer *text, const Mnemonics *mnemonics, Encoded encoded, Chars name) {
+static void decode_formats(Buffer *text, Operands *operands, const uint32_t *words) {
+    uint32_t first = bits(words[0], 8, 10), second = bits(words[1], 29, 31);
+    operands->has_narrow_inputs = first > 1 && second > 1;
+    if (first)
+        buffer_format(text, " cbsz:%u", first);
+    if (second)
+        buffer_format(text, " blgp:%u", second);
+}
+
+static void decode_operands(Buffer *text, Operands *operands, const Mnemonics *mnemonics, Encoded encoded, Chars name) {
     const uint32_t *words = encoded.words + (encoded.format == FORMAT_VOP3PX2 ? 2 : 0);
     int generation = mnemonics->generation;
-    uint32_t base = 2 * bits(words[0], 0, 5);
-    if (encoded.format == FORMAT_SOPK && chars_start_with(name, "s_waitcnt"))
-        buffer_format(text, " …, 0x%x", bits(words[0], 0, 15));
-    else if (chars_start_with(name, "s_load"))
-        buffer_format(text, " …, s[%u:%u], …", base, base + 1);
-    else if (encoded.format == FORMAT_MUBUF)
-        write_buffer_operands(text, words, generation);
-    else if (chars_start_with(name, "scratch_"))
+    if (encoded.format == FORMAT_SOPK && chars_start_with(name, "s_waitcnt")) {
+        operands->immediate = (int32_t)bits(words[0], 0, 15);
+        buffer_format(text, " …, 0x%x", operands->immediate);
+    } else if (chars_start_with(name, "s_load")) {
+        operands->base = (int16_t)(2 * bits(words[0], 0, 5));
+        buffer_format(text, " …, s[%d:%d], …", operands->base, operands->base + 1);
+    } else if (encoded.format == FORMAT_MUBUF) {
+        decode_buffer_operands(text, operands, words, generation);
+    } else if (chars_start_with(name, "scratch_")) {
+        operands->has_vector_address = has_scratch_address(encoded, mnemonics);
         buffer_format(text, chars_contain(name, "store") ? " %s, …" : " …, %s, …",
-                      has_scratch_address(encoded, mnemonics) ? "v…" : "off");
-    else
+                      operands->has_vector_address ? "v…" : "off");
+    } else {
         buffer_add_string(text, " …");
-    if (chars_contain(name, "f8f6f4") && bits(words[0], 8, 10))
-        buffer_format(text, " cbsz:%u", bits(words[0], 8, 10));
-    if (chars_contain(name, "f8f6f4") && bits(words[1], 29, 31))
-        buffer_format(text, " blgp:%u", bits(words[1], 29, 31));
-    if (chars_contain(name, "_atomic") && encoded.format != FORMAT_SMEM)
-        buffer_add_string(text, return_flag(encoded, generation));
-    if (encoded.format == FORMAT_MUBUF && generation <= 10 && bits(words[0], 16, 16))
+    }
+    if (encoded.format == FORMAT_VBUFFER)
+        operands->base = (int16_t)bits(words[1], 9, 17);
+    if (chars_contain(name, "f8f6f4"))
+        decode_formats(text, operands, words);
+    operands->returns =
+        chars_contain(name, "_atomic") && encoded.format != FORMAT_SMEM && returns_value(encoded, generation);
+    if (operands->returns)
+        buffer_add_string(text, generation == 12 ? " th:TH_ATOMIC_RETURN" : " glc");
+    if (operands->goes_to_lds)
         buffer_add_string(text, " lds");
 }
 
-void write_instruction(Buffer *text, const Mnemonics *mnemonics, Encoded encoded, int64_t *branch_words) {
+Operands decode_instruction(Buffer *text, const Mnemonics *mnemonics, Encoded encoded) {
+    Operands operands = NO_OPERANDS;
     if (encoded.format == NO_FORMAT) {
         buffer_format(text, ".long 0x%08x", encoded.words[0]);
-        return;
+        return operands;
     }
     Entry entry = write_name(text, mnemonics, encoded.format, encoded.opcode);
     buffer_add_string(text, suffix_of(mnemonics, encoded, entry));
     if (entry.has_operands && encoded.format == FORMAT_SOPP)
-        write_immediate(text, entry.name, encoded.words[0], mnemonics->generation, branch_words);
+        decode_immediate(text, &operands, entry.name, encoded.words[0], mnemonics->generation);
     else if (entry.has_operands)
-        write_operands(text, mnemonics, encoded, entry.name);
+        decode_operands(text, &operands, mnemonics, encoded, entry.name);
     if (encoded.format == FORMAT_VOPD) {
         buffer_add_string(text, " :: ");
         write_name(text, mnemonics, FORMAT_VOPD, bits(encoded.words[0], 17, 21));
         buffer_add_string(text, " …");
     }
+    return operands;
 }

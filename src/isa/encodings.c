@@ -1,6 +1,6 @@
-#include "source/raw/encodings.h"
+#include "isa/encodings.h"
 
-#include "source/raw/bits.h"
+#include "base/bits.h"
 
 enum { GFX9 = 1 << 9, GFX10 = 1 << 10, GFX11 = 1 << 11, GFX12 = 1 << 12 };
 enum { RDNA = GFX10 | GFX11 | GFX12, ALL = GFX9 | RDNA };

@@ -1,2 +1,0 @@
--- Ejected copies of `check` and `isa` require this.
-return require("sqtt").open_options
