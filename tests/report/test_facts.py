@@ -92,3 +92,11 @@ class Facts(CommandTest):
         for report in ("elapsed", "waits", "matrix", "loops"):
             outputs = [self.json(report, ROOT / "examples/capture", f"--jobs={jobs}") for jobs in (1, 5)]
             self.assertEqual(*outputs)
+
+    def test_scripts_add_to_the_records_of_targets(self):
+        self.write("own/targets/gfx942.lua", "return { memory_gb = 192 }")
+        self.write("own/targets/gfx999.lua", "return { like = 'gfx942', lds_kb = 128 }")
+        code = """
+            local old, new = sqtt.targets("gfx942")[1], sqtt.targets("gfx999")[1]
+            return { old.memory_gb, old.lds_kb, new.lds_kb, new.wave_size }"""
+        self.assertEqual(self.json("-e", code, "--script-dir=own"), [192, 64, 128, 64])
