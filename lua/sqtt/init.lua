@@ -204,7 +204,9 @@ function sqtt.profile_of(input, options, may_be_empty)
     local wanted = { by = options.by, metric = options.metric, isa = options.isa, whole_wave = options.whole_wave }
     wanted.states, wanted.numbered, wanted.sample_kind = options.states, options.numbered, options.sample_kind
     local ok, outcome = pcall(input.stacks, input, wanted)
-    local advice = core.is_error(outcome) and ADVICE[outcome.reason]
+    local advice = core.is_error(outcome) and ADVICE[
+      (outcome --[[@as table]]).reason
+    ]
     profile = ok and outcome or advice and core.fail(advice, 2) or error(outcome, 0)
   elseif kind == "Timeline" then
     profile = (input --[[@as sqtt.Timeline]]):stacks()

@@ -47,8 +47,9 @@ end
 ---@param row sqtt.Row With `line`, `opcode` and `source`.
 ---@return string # such as "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)"
 function Facts.describe(row)
+  ---@type string?
   local innermost = sqtt.inline_chain(row.source)[1]
-  innermost = innermost and not innermost:find ":[0?]$" and innermost
+  innermost = innermost and not innermost:find ":[0?]$" and innermost or nil
   local own = rawget(row, "own_source") or innermost
   local helper = innermost and innermost ~= own and ", through " .. format.source(innermost) or ""
   local place = own and (" (%s%s)"):format(format.source(own), helper) or ""

@@ -156,7 +156,7 @@ function builds.of(capture)
     settle(build)
   end
   list.empty_domain = list[1] and not filters_waves(capture.options) and find_empty_domain(capture, list) or nil
-  table.sort(list, function(a, b)
+  table.sort(list --[=[@as builds.Build[]]=], function(a, b)
     return (a.cycles or -1) > (b.cycles or -1) or a.cycles == b.cycles and order[a] < order[b]
   end)
   return list

@@ -96,7 +96,9 @@ local function rooms_of(targets, row, agent)
       table.insert(rooms, room_on(target, wave_size, row, agent))
     end
   end
-  return rooms[1] and rooms or { room_on({}, nil, row, agent) }
+  return rooms[1] and rooms or {
+    room_on({} --[[@as any]], nil, row, agent),
+  }
 end
 
 ---@param row table
@@ -112,7 +114,10 @@ local function work_out(row, known)
   own.vgpr_limit = known.vgprs and vgprs and math.min(most, known.vgprs // rounded_up(vgprs, known.vgpr_step))
   own.sgpr_limit = known.has_own_sgprs and most
     or known.sgprs and row.sgprs and math.min(most, known.sgprs // rounded_up(row.sgprs, SGPR_STEP))
-  local group = row.workgroup_size and (wave_size or 0) > 0 and rounded_up(row.workgroup_size, wave_size) // wave_size
+  local group = row.workgroup_size
+      and wave_size
+      and wave_size > 0
+      and rounded_up(row.workgroup_size, wave_size) // wave_size
     or nil
   ---Only whole workgroups run.
   local function whole(waves)

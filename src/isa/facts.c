@@ -111,9 +111,9 @@ InstructionClass class_of_opcode(Chars opcode) {
 Facts facts_of_opcode(Chars opcode, const Generation *generation) {
     Facts facts = {.class_id = class_of_opcode(opcode), .access = NO_ACCESS};
     facts.unit = unit_of(facts.class_id, opcode);
-    facts.kind = first_that_fits(facts.class_id == CLASS_VALU ? VECTOR_KINDS : OTHER_KINDS, opcode);
+    facts.kind = (InstructionKind)first_that_fits(facts.class_id == CLASS_VALU ? VECTOR_KINDS : OTHER_KINDS, opcode);
     if (facts.unit < UNIT_VECTOR)
-        facts.access = first_that_fits(ACCESSES, opcode);
+        facts.access = (Access)first_that_fits(ACCESSES, opcode);
     if (facts.access != NO_ACCESS)
         facts.lane_bytes = lane_bytes_of(opcode);
     MatrixShape shape;

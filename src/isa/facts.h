@@ -54,8 +54,8 @@ typedef enum __attribute__((packed)) {
     NO_KIND
 } InstructionKind;
 
-extern const char *const CLASS_NAMES[CLASS_COUNT], *const UNIT_NAMES[UNIT_COUNT], *const ACCESS_NAMES[NO_ACCESS],
-                                                                                      *const KIND_NAMES[NO_KIND];
+extern const char *const CLASS_NAMES[CLASS_COUNT], *const UNIT_NAMES[UNIT_COUNT];
+extern const char *const ACCESS_NAMES[NO_ACCESS], *const KIND_NAMES[NO_KIND];
 
 typedef struct {
     CounterFacts counters;

@@ -75,5 +75,5 @@ const Generation *generation_numbered(int64_t number);
 bool is_target_name(const char *name);
 
 #define FOR_TARGETS(target, targets) \
-    for (const Target *target = TARGETS; (target)->name; (target)++) \
+    for (const Target *(target) = TARGETS; (target)->name; (target)++) \
         if ((targets) >> ((target)-TARGETS) & 1)
