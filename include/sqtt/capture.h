@@ -30,7 +30,7 @@ SQTT_API const char *sqtt_table_name(size_t index);
  * "funcmap" or "loops", with its default options. Large ones are streamed from the files. */
 SQTT_API sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err);
 /* The call tree, depth first: id parent depth name self total calls hits recursive.
- * Options: by, metric, isa, states, whole_wave, sample_kind. */
+ * Options: by, metric, isa, numbered, states, regions, whole_wave, sample_kind. */
 SQTT_API sqtt_rows *sqtt_capture_stacks(sqtt_capture *capture, const char *const *options, sqtt_error *err);
 SQTT_API void sqtt_rows_close(sqtt_rows *rows);
 

@@ -34,6 +34,16 @@ function Capture:view(options)
   return reads_for_itself and runtime.watch(view, {}) or view
 end
 
+-- The engine assumes nothing that a trace does not say.
+local DEFAULTS = { access_patterns = { access_bytes = 4, cache_line = 128 }, activity = { bins = 1 } }
+for name, defaults in pairs(DEFAULTS) do
+  local ask = Capture[name]
+  Capture[name] = function(capture, options)
+    local is_usable = options == nil or type(options) == "table"
+    return ask(capture, is_usable and runtime.merged(defaults, options) or options)
+  end
+end
+
 -- The GPU is settled when a trace is read, so a question that names another is put to a view.
 for _, name in ipairs { "activity", "code", "elapsed", "late_waves", "matrix" } do
   local ask = Capture[name]
@@ -45,6 +55,12 @@ for _, name in ipairs { "activity", "code", "elapsed", "late_waves", "matrix" } 
     rest.architecture, rest.cycles = nil, nil
     return ask(capture:view { architecture = options.architecture, cycles = options.cycles }, rest)
   end
+end
+
+---A row for each source file that the code names: `domain path`.
+---@return sqtt.Table
+function Capture:source_paths()
+  return self:inline_chains():group { by = { "domain", "path" } }
 end
 
 ---The first wave that fits, or `nil`.

@@ -1,33 +1,20 @@
 /* The captures of include/sqtt/capture.h and session.h */
 #include "api/session.h"
 
-/* The value of "name=value", or NULL for another option. */
-static const char *value_of(const char *option, const char *name) {
-    return read_prefix(&option, name) && read_prefix(&option, "=") ? option : NULL;
-}
-
-/* The position of the option's value among `choices`, or -1. */
-static int choice_of(const char *option, const char *name, const char *const *choices) {
-    const char *value = value_of(option, name);
-    for (int i = 0; value && choices[i]; i++)
-        if (!strcmp(value, choices[i]))
-            return i;
-    return -1;
-}
-
-static bool fail_option(sqtt_error *err, const char *option) {
-    return fail(err, SQTT_ERROR_ARGUMENT, "\"%s\" is not a valid option here", option);
+/* The value of "name=value"; NULL for a bare name. */
+static const char *value_of(const char *option) {
+    const char *equals = strchr(option, '=');
+    return equals ? equals + 1 : NULL;
 }
 
 static bool read_open_options(sqtt_capture *capture, CaptureOptions *options, const char *const *words,
                               sqtt_error *err) {
     Context *context = capture->session->context;
     for (; words && *words; words++) {
-        const char *equals = strchr(*words, '=');
         const OpenOption *option = open_option_named(*words, strcspn(*words, "="));
         if (!option)
-            return fail_option(err, *words);
-        if (!options_set(options, context, option, equals ? equals + 1 : NULL, err))
+            return refuse_option(*words, NULL, err);
+        if (!options_set(options, context, option, value_of(*words), err))
             return false;
         const Text *kept = intern_string(context, *words);
         if (!kept || !vec_push(&capture->options, kept->bytes))
@@ -101,24 +88,14 @@ void sqtt_capture_close(sqtt_capture *capture) {
 }
 
 const char *sqtt_table_name(size_t index) {
-    const NamedQuery *named = TABLE_QUERIES;
-    for (; index && named->name; index--)
-        named++;
-    return named->name;
+    for (size_t i = 0; TABLE_QUERIES[i]; i++)
+        if (i == index)
+            return TABLE_QUERIES[i]->name;
+    return NULL;
 }
 
 sqtt_rows *sqtt_capture_rows(sqtt_capture *capture, const char *table, sqtt_error *err) {
-    const NamedQuery *named = TABLE_QUERIES;
-    while (named->name && strcmp(named->name, table) != 0)
-        named++;
-    if (!named->name) {
-        error_set(err, SQTT_ERROR_ARGUMENT, "a capture has no table \"%s\"", table);
-        return NULL;
-    }
-    session_lock(capture->session);
-    sqtt_rows *rows = rows_new(capture->session, named->query(capture->capture, &(QueryOptions){0}, err), err);
-    session_unlock(capture->session);
-    return rows;
+    return sqtt_capture_query(capture, table, NULL, err);
 }
 
 sqtt_rows *sqtt_capture_query(sqtt_capture *capture, const char *table, const char *request, sqtt_error *err) {
@@ -131,32 +108,27 @@ sqtt_rows *sqtt_capture_sql(sqtt_capture *capture, const char *query, const char
     return capture_share_with_lua(capture, err) ? rows_from_call(capture->session, call, err) : NULL;
 }
 
-static bool read_stack_option(StackOptions *options, const char *option, sqtt_error *err) {
-    int by = choice_of(option, "by", STACKS_BY_NAMES), metric = choice_of(option, "metric", METRIC_NAMES);
-    if (by >= 0)
-        options->by = (StacksBy)by;
-    else if (metric >= 0)
-        options->metric = (Metric)metric;
-    else if (choice_of(option, "sample_kind", SAMPLE_KIND_NAMES) >= 0)
-        options->sample_kind = (SampleKind)choice_of(option, "sample_kind", SAMPLE_KIND_NAMES);
-    else if (!strcmp(option, "isa"))
-        options->isa = true;
-    else if (!strcmp(option, "states"))
-        options->states = true;
-    else if (!strcmp(option, "whole_wave"))
-        options->query.whole_wave = true;
-    else
-        return fail_option(err, option);
-    return true;
+static Profile *ask_stacks(Capture *capture, const char *const *words, sqtt_error *err) {
+    StackOptions options;
+    query_options_clear(&options.query, &STACK_OPTIONS);
+    for (; words && *words; words++) {
+        Chars name = {*words, *words + strcspn(*words, "=")};
+        const QueryOption *option = STACK_OPTIONS.list;
+        while (option->name && !chars_are(name, option->name))
+            option++;
+        if (!option->name) {
+            refuse_option(*words, NULL, err);
+            return NULL;
+        }
+        if (!query_option_set(&options.query, capture->context, option, value_of(*words), err))
+            return NULL;
+    }
+    return query_stacks(capture, &options, err);
 }
 
 sqtt_rows *sqtt_capture_stacks(sqtt_capture *capture, const char *const *options, sqtt_error *err) {
-    StackOptions chosen = {0};
-    for (; options && *options; options++)
-        if (!read_stack_option(&chosen, *options, err))
-            return NULL;
     session_lock(capture->session);
-    Profile *profile = query_stacks(capture->capture, &chosen, err);
+    Profile *profile = ask_stacks(capture->capture, options, err);
     Table *nodes = profile ? profile_nodes(profile, err) : NULL;
     profile_free(profile);
     sqtt_rows *rows = rows_new(capture->session, nodes, err);

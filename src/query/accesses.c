@@ -1,7 +1,6 @@
 /* capture:accesses() and :access_patterns() */
+#include "analysis/addresses.h"
 #include "query/capture_scan.h"
-
-enum { USUAL_ACCESS_BYTES = 4, USUAL_CACHE_LINE_BYTES = 128 };
 
 /* A row for one lane has `parts`, and a row for a whole access has `pattern`. */
 typedef struct {
@@ -69,7 +68,7 @@ static Step produce_lanes(Scan *scan, sqtt_error *err) {
     return produce((AccessScan *)scan, add_lanes, err);
 }
 
-Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         ACCESS_FIELDS,
         FIELD(INTEGER, AccessRow, lane),
@@ -80,8 +79,10 @@ Table *query_accesses(Capture *capture, const QueryOptions *options, sqtt_error 
         WAVE_FIELDS(AccessRow),
     };
     static const StructSource source = CAPTURE_SOURCE(AccessScan, AccessRow, fields, produce_lanes, close_accesses);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_ACCESSES = {"accesses", query_accesses, NO_OPTIONS};
 
 /* 0 unless all that the GPU may be have the same. */
 static int64_t banks_of(Targets possible) {
@@ -91,11 +92,16 @@ static int64_t banks_of(Targets possible) {
     return banks;
 }
 
+typedef struct {
+    QueryOptions query;
+    int64_t access_bytes, cache_line, banks;
+} PatternOptions;
+
 static bool add_pattern(AccessScan *self, AccessRow row, const Words *payload) {
-    MemoryModel given = self->base.options.memory;
-    MemoryModel model = {given.access_bytes ? given.access_bytes : USUAL_ACCESS_BYTES,
-                         given.cache_line_bytes ? given.cache_line_bytes : USUAL_CACHE_LINE_BYTES,
-                         given.banks ? given.banks : banks_of(self->base.cursor.trace->targets)};
+    const PatternOptions *given = (const PatternOptions *)self->base.options;
+    MemoryModel model = {given->access_bytes, given->cache_line, given->banks};
+    if (model.banks == MISSING)
+        model.banks = banks_of(self->base.cursor.trace->targets);
     row.pattern = block_pattern(row.entry, payload, model);
     return vec_push(&self->rows, row);
 }
@@ -104,7 +110,7 @@ static Step produce_patterns(Scan *scan, sqtt_error *err) {
     return produce((AccessScan *)scan, add_pattern, err);
 }
 
-Table *query_access_patterns(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_access_patterns(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         ACCESS_FIELDS,
         FIELD_AS("stride", INTEGER, AccessRow, pattern.stride),
@@ -115,5 +121,10 @@ Table *query_access_patterns(Capture *capture, const QueryOptions *options, sqtt
         WAVE_FIELDS(AccessRow),
     };
     static const StructSource source = CAPTURE_SOURCE(AccessScan, AccessRow, fields, produce_patterns, close_accesses);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof(PatternOptions), err);
 }
+
+const Query QUERY_ACCESS_PATTERNS = {"access_patterns", query_access_patterns,
+                                     OPTIONS(PatternOptions, INTEGER_OPTION(PatternOptions, access_bytes, 1, 64),
+                                             INTEGER_OPTION(PatternOptions, cache_line, 1, 65536),
+                                             INTEGER_OPTION(PatternOptions, banks, 1, 1024))};

@@ -47,15 +47,23 @@ static bool add_bins(Table *table, const Question *question, const Activity *act
     return ok;
 }
 
+typedef struct {
+    QueryOptions query;
+    int64_t bins; /* of time */
+} ActivityOptions;
+
 static bool add_activity(Table *table, const Question *question, sqtt_error *err) {
     Trace *trace = question->trace;
-    int64_t bins = question->options->bins ? question->options->bins : 1;
+    int64_t bins = ((const ActivityOptions *)question->options)->bins;
     if (!add_bins(table, question, activity_of(trace, &question->waves, bins, err), err))
         return false;
     return !trace->index.other_simd_engines.count ||
            add_bins(table, question, other_simd_activity_of(trace, bins, err), err);
 }
 
-Table *query_activity(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_activity(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &ACTIVITY_LAYOUT, add_activity, err);
 }
+
+const Query QUERY_ACTIVITY = {"activity", query_activity,
+                              OPTIONS(ActivityOptions, WHERE_OPTION, INTEGER_OPTION(ActivityOptions, bins, 1, 100000))};

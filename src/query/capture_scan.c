@@ -4,52 +4,9 @@
 
 const Vocabulary CLASSES = VOCABULARY(CLASS_NAMES), CAUSES = VOCABULARY(CAUSE_NAMES);
 
-const NamedQuery TABLE_QUERIES[] = {
-    {"access_patterns", query_access_patterns, {"access_bytes", "cache_line", "banks"}},
-    {"accesses", query_accesses, {NULL}},
-    {"activity", query_activity, {"where", "bins"}},
-    {"agents", query_agents, {NULL}},
-    {"barriers", query_barriers, {NULL}},
-    {"calls", query_calls, {NULL}},
-    {"code", query_code, {"where", "from", "to", "occurrence"}},
-    {"code_objects", query_code_objects, {NULL}},
-    {"commands", query_commands, {"idle", "per_queue"}},
-    {"counters", query_counters, {NULL}},
-    {"dependencies", query_dependencies, {NULL}},
-    {"diagnostics", query_diagnostics, {"so_far"}},
-    {"dispatch_links", query_dispatch_links, {NULL}},
-    {"domains", query_domains, {NULL}},
-    {"elapsed", query_elapsed, {"where", "scopes", "regions", "whole_wave"}},
-    {"elapsed_spans", query_elapsed_spans, {"step"}},
-    {"files", query_files, {"members", "foreign"}},
-    {"funcmap", query_funcmap, {NULL}},
-    {"inline_chains", query_inline_chains, {NULL}},
-    {"source_paths", query_source_paths, {NULL}},
-    {"instructions", query_instructions, {"unmatched"}},
-    {"iterations", query_iterations, {NULL}},
-    {"kernel_times", query_kernel_times, {NULL}},
-    {"kernels", query_kernels, {NULL}},
-    {"late_waves", query_late_waves, {"where"}},
-    {"loop_lines", query_loop_lines, {NULL}},
-    {"loops", query_loops, {"where"}},
-    {"markers", query_markers, {"regions"}},
-    {"matrix", query_matrix, {"where"}},
-    {"occupancy", query_occupancy, {"per", "per_dispatch"}},
-    {"recorded_totals", query_recorded_totals, {"stats"}},
-    {"records", query_records, {NULL}},
-    {"samples", query_samples, {NULL}},
-    {"scopes", query_scopes, {"whole_wave", "regions"}},
-    {"sections", query_sections, {NULL}},
-    {"sources", query_sources, {NULL}},
-    {"wait_links", query_wait_links, {"where", "reconstruct"}},
-    {"waits", query_waits, {"where"}},
-    {"waves", query_waves, {NULL}},
-    {NULL, NULL, {NULL}},
-};
-
 typedef struct {
     Capture *capture;
-    QueryOptions options;
+    QueryOptions options[]; /* as large as the query's own */
 } CaptureTable;
 
 void capture_table_free(void *state) {
@@ -57,11 +14,13 @@ void capture_table_free(void *state) {
     free(state);
 }
 
-Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err) {
-    CaptureTable *state = malloc(sizeof *state);
+Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, size_t size,
+                     sqtt_error *err) {
+    CaptureTable *state = malloc(sizeof *state + size);
     if (state) {
-        *state = (CaptureTable){capture_retain(capture), *options};
-        state->options.where = NULL;
+        state->capture = capture_retain(capture);
+        memcpy(state->options, options, size);
+        state->options->where = NULL;
     }
     return table_from_source(capture->context, source, state, &capture->state, err);
 }

@@ -34,7 +34,7 @@ extern const Vocabulary CLASSES, CAUSES;
 
 typedef struct {
     StructScan base;
-    QueryOptions options;
+    const QueryOptions *options;
     Filter filter;
     Cursor cursor;
 } CaptureScan;
@@ -46,7 +46,9 @@ void capture_table_free(void *state);
 #define CAPTURE_SOURCE(ScanType, Row, fields, produce, close) \
     { {sizeof(ScanType), capture_scan_open, struct_scan_next, close, capture_table_free}, LAYOUT(Row, fields), produce }
 
-Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, sqtt_error *err);
+/* A lazy table. It keeps a copy of the options, which take `size` bytes. */
+Table *capture_table(Capture *capture, const StructSource *source, const QueryOptions *options, size_t size,
+                     sqtt_error *err);
 
 /* Called for each domain before its first wave. */
 typedef bool DomainStarter(CaptureScan *scan, sqtt_error *err);

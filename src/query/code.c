@@ -102,6 +102,19 @@ static bool add_rows(Table *table, const Trace *trace, const Costs *costs, Spell
     return true;
 }
 
+typedef struct {
+    QueryOptions query;
+    int64_t from, to, occurrence;
+} CodeOptions;
+
+static CostScope executions_of(const CodeOptions *options) {
+    return (CostScope){.is_timed = options->from != MISSING || options->to != MISSING,
+                       .is_one_occurrence = options->occurrence != MISSING,
+                       .from = options->from == MISSING ? -1 : options->from,
+                       .to = options->to == MISSING ? INT64_MAX : options->to,
+                       .occurrence = options->occurrence};
+}
+
 static bool add_code(Table *table, const Question *question, sqtt_error *err) {
     Trace *trace = question->trace;
     Spelling spelling = {table->context, trace->generation, .wave_sizes = NULL};
@@ -109,7 +122,8 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
         !intern_all(table->context, ACCESS_NAMES, NO_ACCESS, spelling.accesses) ||
         !intern_all(table->context, KIND_NAMES, NO_KIND, spelling.kinds))
         return fail_memory(err);
-    CostPlan plan = {question->options->scope, .may_take_totals = filter_takes_every_wave(question->filter, trace)};
+    CostPlan plan = {executions_of((const CodeOptions *)question->options),
+                     .may_take_totals = filter_takes_every_wave(question->filter, trace)};
     const Costs *costs = costs_of(trace, &question->waves, &plan, err);
     if (!costs)
         return false;
@@ -123,6 +137,11 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
     return ok;
 }
 
-Table *query_code(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_code(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &COST_LAYOUT, add_code, err);
 }
+
+const Query QUERY_CODE = {"code", query_code,
+                          OPTIONS(CodeOptions, WHERE_OPTION, INTEGER_OPTION(CodeOptions, from, 0, MAX_CYCLE),
+                                  INTEGER_OPTION(CodeOptions, to, 0, MAX_CYCLE),
+                                  INTEGER_OPTION(CodeOptions, occurrence, 0, MAX_CYCLE))};

@@ -42,7 +42,7 @@ static bool add_object(Table *table, const Layout *layout, ObjectRow row, const 
     return table_append_structs(table, layout, &row, 1, err);
 }
 
-Table *query_code_objects(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_code_objects(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, ObjectRow, code_object), FIELD(INTEGER, ObjectRow, bytes),
         FIELD(TEXT, ObjectRow, architecture),   FIELD(INTEGER, ObjectRow, kernels),
@@ -52,6 +52,8 @@ Table *query_code_objects(Capture *capture, const QueryOptions *options, sqtt_er
     (void)options;
     return table_of_objects(capture, &(Layout)LAYOUT(ObjectRow, fields), add_object, err);
 }
+
+const Query QUERY_CODE_OBJECTS = {"code_objects", query_code_objects, NO_OPTIONS};
 
 static bool add_sections(Table *table, const Layout *layout, ObjectRow row, const ObjectFacts *facts, sqtt_error *err) {
     bool ok = true;
@@ -64,10 +66,12 @@ static bool add_sections(Table *table, const Layout *layout, ObjectRow row, cons
     return ok;
 }
 
-Table *query_sections(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_sections(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {FIELD(INTEGER, ObjectRow, code_object), FIELD(TEXT, ObjectRow, name),
                                    FIELD(INTEGER, ObjectRow, offset), FIELD(INTEGER, ObjectRow, bytes),
                                    FIELD(TEXT, ObjectRow, path)};
     (void)options;
     return table_of_objects(capture, &(Layout)LAYOUT(ObjectRow, fields), add_sections, err);
 }
+
+const Query QUERY_SECTIONS = {"sections", query_sections, NO_OPTIONS};

@@ -4,6 +4,12 @@
 const char *const COMMAND_KIND_NAMES[COMMAND_KIND_COUNT] = {"kernel", "copy", "other"};
 
 typedef struct {
+    QueryOptions query;
+    bool idle;      /* put the gaps between commands */
+    bool per_queue; /* take the unions queue by queue */
+} CommandOptions;
+
+typedef struct {
     const Text *run, *kind, *name, *operation;
     const Queue *queue; /* NULL in a gap of a whole device */
     const Text *device;
@@ -80,7 +86,8 @@ static bool prepare_commands(RunScan *self, Context *context) {
     bool ok = (self->idle_kind = intern_string(context, "idle")) && (self->idle_name = intern_string(context, "Idle"));
     for (int kind = 0; ok && kind < COMMAND_KIND_COUNT; kind++)
         ok = (self->kinds[kind] = intern_string(context, COMMAND_KIND_NAMES[kind])) != NULL;
-    return ok && (!self->base.options.per_queue || (self->order = commands_by_queue(&self->run->trace)));
+    return ok && (!((const CommandOptions *)self->base.options)->per_queue ||
+                  (self->order = commands_by_queue(&self->run->trace)));
 }
 
 static const Text *describe(RunScan *self, const Command *command) {
@@ -137,7 +144,8 @@ static Step produce_commands(Scan *scan, sqtt_error *err) {
             return step_out_of_memory(err);
     }
     const HostTrace *trace = &self->run->trace;
-    bool with_gaps = self->base.options.idle, wants_operation = struct_scan_wants(scan, "operation");
+    bool with_gaps = ((const CommandOptions *)self->base.options)->idle,
+         wants_operation = struct_scan_wants(scan, "operation");
     size_t count = 0;
     for (; count + 2 <= BATCH_ROWS && self->next_item < trace->commands.count; self->next_item++) {
         const Command *command = &trace->commands.items[self->order ? self->order[self->next_item] : self->next_item];
@@ -172,7 +180,7 @@ static Table *mark_if_partial(Table *table, Capture *capture, sqtt_error *err) {
     return table_if(table, ok);
 }
 
-Table *query_commands(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_commands(Capture *capture, const QueryOptions *options, sqtt_error *err) {
 #define OF_SHAPE(member) FIELD_VIA(INTEGER, CommandRow, shape, member)
     static const Field fields[] = {
         FIELD(INTEGER, CommandRow, duration_ns),
@@ -212,8 +220,12 @@ Table *query_commands(Capture *capture, const QueryOptions *options, sqtt_error 
         OF_SHAPE(node),
     };
     static const StructSource source = CAPTURE_SOURCE(RunScan, CommandRow, fields, produce_commands, close_run);
-    return mark_if_partial(capture_table(capture, &source, options, err), capture, err);
+    return mark_if_partial(capture_table(capture, &source, options, sizeof(CommandOptions), err), capture, err);
 }
+
+const Query QUERY_COMMANDS = {
+    "commands", query_commands,
+    OPTIONS(CommandOptions, FLAG_OPTION(CommandOptions, idle), FLAG_OPTION(CommandOptions, per_queue))};
 
 static Step produce_calls(Scan *scan, sqtt_error *err) {
     RunScan *self = (RunScan *)scan;
@@ -235,7 +247,7 @@ static Step produce_calls(Scan *scan, sqtt_error *err) {
     return struct_scan_offer(scan, self->calls, count);
 }
 
-Table *query_calls(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_calls(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD_VIA(TEXT, CallRow, call, name),
         FIELD_VIA(TEXT, CallRow, call, api),
@@ -251,5 +263,7 @@ Table *query_calls(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD(TEXT, CallRow, run),
     };
     static const StructSource source = CAPTURE_SOURCE(RunScan, CallRow, fields, produce_calls, close_run);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_CALLS = {"calls", query_calls, NO_OPTIONS};

@@ -67,7 +67,7 @@ static void close_counters(Scan *scan) {
     cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
-Table *query_counters(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_counters(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(TEXT, CounterRow, name),      FIELD(INTEGER, CounterRow, se),    FIELD(INTEGER, CounterRow, cu),
         FIELD(INTEGER, CounterRow, time),   FIELD(INTEGER, CounterRow, value), FIELD(INTEGER, CounterRow, bin),
@@ -75,5 +75,7 @@ Table *query_counters(Capture *capture, const QueryOptions *options, sqtt_error 
     };
     static const StructSource source =
         CAPTURE_SOURCE(CounterScan, CounterRow, fields, produce_counters, close_counters);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_COUNTERS = {"counters", query_counters, NO_OPTIONS};

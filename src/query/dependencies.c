@@ -33,7 +33,7 @@ static void close_dependencies(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_dependencies(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_dependencies(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         WAVE_ID_FIELD(Dependency),
         FIELD_VIA(INTEGER, Dependency, code, line),
@@ -54,8 +54,10 @@ Table *query_dependencies(Capture *capture, const QueryOptions *options, sqtt_er
     };
     static const StructSource source =
         CAPTURE_SOURCE(DependencyScan, Dependency, fields, produce_dependencies, close_dependencies);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_DEPENDENCIES = {"dependencies", query_dependencies, NO_OPTIONS};
 
 typedef struct {
     const Wave *wave, *last;
@@ -119,7 +121,7 @@ static void close_stays(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_barriers(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_barriers(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         WAVE_ID_FIELD(StayRow),           FIELD_VIA(INTEGER, StayRow, code, line),
         FIELD(INTEGER, StayRow, arrived), FIELD(INTEGER, StayRow, released),
@@ -128,5 +130,7 @@ Table *query_barriers(Capture *capture, const QueryOptions *options, sqtt_error 
         WAVE_NAMING_FIELDS(StayRow),
     };
     static const StructSource source = CAPTURE_SOURCE(StayScan, StayRow, fields, produce_stays, close_stays);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_BARRIERS = {"barriers", query_barriers, NO_OPTIONS};

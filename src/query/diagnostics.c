@@ -2,14 +2,19 @@
 #include "query/stacks.h"
 
 typedef struct {
+    QueryOptions query;
+    bool so_far; /* read nothing that has not been read */
+} DiagnosticOptions;
+
+typedef struct {
     const Text *name, *severity, *message, *example;
     int64_t count;
 } DiagnosticRow;
 
 /* Damage is counted as files are read, so reading these tables finds all of it. */
 static bool read_everything(Capture *capture, sqtt_error *err) {
-    TableQuery *const queries[] = {query_commands,     query_samples, query_counters,    query_markers,
-                                   query_instructions, query_funcmap, query_kernel_times};
+    const Query *const queries[] = {&QUERY_COMMANDS,     &QUERY_SAMPLES, &QUERY_COUNTERS,    &QUERY_MARKERS,
+                                    &QUERY_INSTRUCTIONS, &QUERY_FUNCMAP, &QUERY_KERNEL_TIMES};
     Profile *folded = folded_stacks(capture, err);
     Profile *pprof = folded ? pprof_stacks(capture, &(StackOptions){0}, err) : NULL;
     bool ok = pprof != NULL, has_traces = capture_insist_on_traces(capture, &(sqtt_error){0});
@@ -17,7 +22,7 @@ static bool read_everything(Capture *capture, sqtt_error *err) {
     profile_free(pprof);
     for (size_t i = 0; ok && i < (has_traces ? COUNT_OF(queries) : 2); i++) {
         int64_t count;
-        Table *table = queries[i](capture, &(QueryOptions){0}, err);
+        Table *table = query_ask_plainly(queries[i], capture, err);
         ok = table && table_count(table, &count, err);
         table_release(table);
     }
@@ -39,12 +44,12 @@ static int64_t count_of(const Capture *capture, Diagnostic kind, const char **ex
     return count;
 }
 
-Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(TEXT, DiagnosticRow, name),    FIELD(INTEGER, DiagnosticRow, count), FIELD(TEXT, DiagnosticRow, severity),
         FIELD(TEXT, DiagnosticRow, message), FIELD(TEXT, DiagnosticRow, example),
     };
-    if (!options->so_far && !read_everything(capture, err))
+    if (!((const DiagnosticOptions *)options)->so_far && !read_everything(capture, err))
         return NULL;
     Context *context = capture->context;
     DiagnosticRow rows[DIAGNOSTIC_COUNT];
@@ -67,3 +72,6 @@ Table *query_diagnostics(Capture *capture, const QueryOptions *options, sqtt_err
     }
     return table_from_structs(context, &(Layout)LAYOUT(DiagnosticRow, fields), rows, count, err);
 }
+
+const Query QUERY_DIAGNOSTICS = {"diagnostics", query_diagnostics,
+                                 OPTIONS(DiagnosticOptions, FLAG_OPTION(DiagnosticOptions, so_far))};

@@ -131,7 +131,7 @@ static void close_domains(Scan *scan) {
     cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
-Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(TEXT, DomainRow, domain),
         FIELD(INTEGER, DomainRow, launched),
@@ -160,5 +160,7 @@ Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(BOOLEAN, DomainRow, traces_one_simd),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_DOMAINS = {"domains", query_domains, NO_OPTIONS};

@@ -71,13 +71,19 @@ static bool add_charges(Table *table, const Trace *trace, const Elapsed *elapsed
     return ok;
 }
 
+typedef struct {
+    QueryOptions query;
+    bool scopes; /* split the rows by marker scope or region */
+} ElapsedOptions;
+
 static bool add_elapsed(Table *table, const Question *question, sqtt_error *err) {
     if (!question->trace->index.has.stalls) {
         if (question->waves.count)
             table_note_gaps(table, LACKS_ROWS);
         return true;
     }
-    const Elapsed *elapsed = ask_elapsed(question, question->options->scopes || question->options->regions.count, err);
+    const ElapsedOptions *options = (const ElapsedOptions *)question->options;
+    const Elapsed *elapsed = ask_elapsed(question, options->scopes || options->query.regions.count, err);
     if (!elapsed)
         return false;
     if (elapsed->base.is_partial)
@@ -87,6 +93,10 @@ static bool add_elapsed(Table *table, const Question *question, sqtt_error *err)
     return ok;
 }
 
-Table *query_elapsed(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_elapsed(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &ELAPSED_LAYOUT, add_elapsed, err);
 }
+
+const Query QUERY_ELAPSED = {
+    "elapsed", query_elapsed,
+    OPTIONS(ElapsedOptions, WHERE_OPTION, REGIONS_OPTION, WHOLE_WAVE_OPTION, FLAG_OPTION(ElapsedOptions, scopes))};

@@ -5,6 +5,11 @@
 enum { ROWS_AT_ONCE = 1024 };
 
 typedef struct {
+    QueryOptions query;
+    int64_t step; /* cut spans at its multiples */
+} SpanOptions;
+
+typedef struct {
     const Wave *wave, *late;
     const CodeRow *code;
     const Text *cause;
@@ -52,8 +57,12 @@ static Step find_spans(SpanScan *self, sqtt_error *err) {
 static SpanRow take_row(SpanScan *self) {
     const Code *code = &self->base.cursor.trace->code;
     ChargedTime *span = &self->sweep.charging.times.items[self->next_span];
-    int64_t step = self->base.options.step, start = span->start;
-    int64_t bin = step ? start - start % step : MISSING, stop = step ? min_i64(span->stop, bin + step) : span->stop;
+    int64_t step = ((const SpanOptions *)self->base.options)->step;
+    int64_t start = span->start, stop = span->stop, bin = MISSING;
+    if (step != MISSING) {
+        bin = start - start % step;
+        stop = min_i64(stop, bin + step);
+    }
     span->start = stop;
     self->next_span += stop == span->stop;
     return (SpanRow){.wave = span->wave,
@@ -86,7 +95,7 @@ static void close_spans(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_elapsed_spans(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_elapsed_spans(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, SpanRow, start),
         FIELD(INTEGER, SpanRow, stop),
@@ -99,5 +108,8 @@ Table *query_elapsed_spans(Capture *capture, const QueryOptions *options, sqtt_e
         WAVE_FIELDS(SpanRow),
     };
     static const StructSource source = CAPTURE_SOURCE(SpanScan, SpanRow, fields, produce_spans, close_spans);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof(SpanOptions), err);
 }
+
+const Query QUERY_ELAPSED_SPANS = {"elapsed_spans", query_elapsed_spans,
+                                   OPTIONS(SpanOptions, INTEGER_OPTION(SpanOptions, step, 1, MAX_CYCLE))};

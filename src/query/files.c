@@ -50,7 +50,14 @@ static bool add_side_file(Filing filing, const SideFile *file, const Text *run, 
     return add_file(&filing, file->path, FILE_KIND_NAMES[file->kind], err);
 }
 
-Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+typedef struct {
+    QueryOptions query;
+    bool members; /* list the files in the trace folders too */
+    bool foreign; /* and those that only lie there, such as links that lead out */
+} FileOptions;
+
+static Table *query_files(Capture *capture, const QueryOptions *given, sqtt_error *err) {
+    const FileOptions *options = (const FileOptions *)given;
     const Discovery *found = capture->found;
     Table *table = table_from_structs(capture->context, &FILE_LAYOUT, NULL, 0, err);
     Filing filing = {table, capture, .locates = options->members, .lists_foreign = options->foreign};
@@ -73,6 +80,9 @@ Table *query_files(Capture *capture, const QueryOptions *options, sqtt_error *er
     return table_if(table, ok);
 }
 
+const Query QUERY_FILES = {"files", query_files,
+                           OPTIONS(FileOptions, FLAG_OPTION(FileOptions, members), FLAG_OPTION(FileOptions, foreign))};
+
 typedef struct {
     const Text *run;
     const Agent *agent;
@@ -80,7 +90,7 @@ typedef struct {
 
 #define OF_AGENT(member) FIELD_VIA(INTEGER, AgentRow, agent, member)
 
-Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(TEXT, AgentRow, run),
         OF_AGENT(number),
@@ -107,6 +117,8 @@ Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_error *e
     }
     return table_if(table, ok);
 }
+
+const Query QUERY_AGENTS = {"agents", query_agents, NO_OPTIONS};
 
 typedef struct {
     const Text *domain, *run, *kernel, *evidence;
@@ -137,7 +149,9 @@ static bool add_link(Table *table, const Question *question, sqtt_error *err) {
     return true;
 }
 
-Table *query_dispatch_links(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_dispatch_links(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return capture->domains.count ? table_of_domains(capture, options, &LINK_LAYOUT, add_link, err)
                                   : table_from_structs(capture->context, &LINK_LAYOUT, NULL, 0, err);
 }
+
+const Query QUERY_DISPATCH_LINKS = {"dispatch_links", query_dispatch_links, NO_OPTIONS};

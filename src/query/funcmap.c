@@ -57,7 +57,7 @@ static bool add_domain(EntryRows *rows, Capture *capture, const Trace *trace, bo
     return true;
 }
 
-Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, EntryRow, code_object), FIELD(INTEGER, EntryRow, id),  FIELD(TEXT, EntryRow, kind),
         FIELD(TEXT, EntryRow, name),           FIELD(TEXT, EntryRow, source), FIELD(INTEGER, EntryRow, payload_words),
@@ -83,3 +83,5 @@ Table *query_funcmap(Capture *capture, const QueryOptions *options, sqtt_error *
     free(listed);
     return table;
 }
+
+const Query QUERY_FUNCMAP = {"funcmap", query_funcmap, NO_OPTIONS};

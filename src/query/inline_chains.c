@@ -1,4 +1,4 @@
-/* capture:inline_chains() and :source_paths() */
+/* capture:inline_chains() */
 #include "query/capture_scan.h"
 
 typedef struct {
@@ -52,36 +52,8 @@ static bool add_chains(Table *table, const Question *question, sqtt_error *err) 
     return true;
 }
 
-Table *query_inline_chains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_inline_chains(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &CHAIN_LAYOUT, add_chains, err);
 }
 
-typedef struct {
-    const Text *domain, *path;
-} PathRow;
-
-static const Field PATH_FIELDS[] = {FIELD(TEXT, PathRow, domain), FIELD(TEXT, PathRow, path)};
-static const Layout PATH_LAYOUT = LAYOUT(PathRow, PATH_FIELDS);
-
-static bool add_paths(Table *table, const Question *question, sqtt_error *err) {
-    const Code *code = &question->trace->code;
-    IntMap seen = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < code->rows.count; i++) {
-        const Text *source = code->rows.items[i].source;
-        Chars location;
-        for (const char *rest = source ? source->bytes : NULL; ok && chain_next(&rest, &location);) {
-            PathRow row = {question->trace->domain->name, path_of(table->context, location, &(int64_t){0})};
-            if (row.path && intmap_get(&seen, row.path->id))
-                continue;
-            ok = ((row.path && intmap_put(&seen, row.path->id, 1)) || fail_memory(err)) &&
-                 table_append_structs(table, &PATH_LAYOUT, &row, 1, err);
-        }
-    }
-    intmap_free(&seen);
-    return ok;
-}
-
-Table *query_source_paths(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    return table_of_domains(capture, options, &PATH_LAYOUT, add_paths, err);
-}
+const Query QUERY_INLINE_CHAINS = {"inline_chains", query_inline_chains, NO_OPTIONS};

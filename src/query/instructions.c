@@ -9,6 +9,11 @@ static const char *const ALL_CATEGORY_NAMES[] = {"none",  "smem",  "salu",   "vm
                                                  "getpc", "setpc", "swappc", "lane-io", "pc-info", "wave-end"};
 
 typedef struct {
+    QueryOptions query;
+    bool unmatched; /* include those that the decoder matched to no code */
+} InstructionOptions;
+
+typedef struct {
     const Wave *wave;
     const CodeRow *code;
     const Text *category, *cause;
@@ -123,7 +128,7 @@ static Step produce_instructions(Scan *scan, sqtt_error *err) {
         fill_row(self, &at, &self->rows[count]);
         if (self->flow)
             place_in_loop(self, at, &self->rows[count]);
-        count += at.row != UNMATCHED_ROW || self->base.options.unmatched;
+        count += at.row != UNMATCHED_ROW || ((const InstructionOptions *)self->base.options)->unmatched;
     }
     self->wave.instructions = walk;
     return self->waits.failed ? step_out_of_memory(err) : struct_scan_offer(scan, self->rows, count);
@@ -139,7 +144,7 @@ static void close_instructions(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Vocabulary categories = VOCABULARY(ALL_CATEGORY_NAMES);
     static const Field fields[] = {
         FIELD(INTEGER, InstructionRow, time),
@@ -162,5 +167,8 @@ Table *query_instructions(Capture *capture, const QueryOptions *options, sqtt_er
     };
     static const StructSource source =
         CAPTURE_SOURCE(InstructionScan, InstructionRow, fields, produce_instructions, close_instructions);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof(InstructionOptions), err);
 }
+
+const Query QUERY_INSTRUCTIONS = {"instructions", query_instructions,
+                                  OPTIONS(InstructionOptions, FLAG_OPTION(InstructionOptions, unmatched))};

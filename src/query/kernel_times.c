@@ -212,7 +212,7 @@ static Table *table_of_times(const Capture *capture, const Timing *timing, sqtt_
     return table;
 }
 
-Table *query_kernel_times(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_kernel_times(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     Timing timing = {.context = capture->context};
     bool ok = ask_domains(capture, options, add_domain, &timing, err) &&
               (!timing.rows.count || (lend_builds(&timing) && find_shapes(&timing)) || fail_memory(err));
@@ -220,3 +220,5 @@ Table *query_kernel_times(Capture *capture, const QueryOptions *options, sqtt_er
     vec_free(&timing.rows);
     return table;
 }
+
+const Query QUERY_KERNEL_TIMES = {"kernel_times", query_kernel_times, NO_OPTIONS};

@@ -217,9 +217,11 @@ static bool add_kernels(Table *table, const Question *question, sqtt_error *err)
     return ok;
 }
 
-Table *query_kernels(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_kernels(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &KERNEL_LAYOUT, add_kernels, err);
 }
+
+const Query QUERY_KERNELS = {"kernels", query_kernels, NO_OPTIONS};
 
 static bool take_noted_wave_sizes(const Question *question, int *sizes, sqtt_error *err) {
     ChosenKernels chosen = {0};

@@ -65,9 +65,11 @@ static bool add_loops(Table *table, const Question *question, sqtt_error *err) {
     return ok;
 }
 
-Table *query_loops(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_loops(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &LOOP_LAYOUT, add_loops, err);
 }
+
+const Query QUERY_LOOPS = {"loops", query_loops, OPTIONS(QueryOptions, WHERE_OPTION)};
 
 typedef struct {
     const Text *domain;
@@ -96,9 +98,11 @@ static bool add_members(Table *table, const Question *question, sqtt_error *err)
     return ok;
 }
 
-Table *query_loop_lines(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_loop_lines(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &MEMBER_LAYOUT, add_members, err);
 }
+
+const Query QUERY_LOOP_LINES = {"loop_lines", query_loop_lines, NO_OPTIONS};
 
 typedef struct {
     CaptureScan base;
@@ -133,11 +137,13 @@ static void close_iterations(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_iterations(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_iterations(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {FIELD_VIA(INTEGER, Iteration, loop, header), FIELD(INTEGER, Iteration, iteration),
                                    FIELD(INTEGER, Iteration, start), FIELD(INTEGER, Iteration, cycles),
                                    WAVE_FIELDS(Iteration)};
     static const StructSource source =
         CAPTURE_SOURCE(IterationScan, Iteration, fields, produce_iterations, close_iterations);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_ITERATIONS = {"iterations", query_iterations, NO_OPTIONS};

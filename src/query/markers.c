@@ -20,7 +20,7 @@ typedef struct {
 } MarkerScan;
 
 static Step next_markers(MarkerScan *self, unsigned wanted, sqtt_error *err) {
-    const Regions *regions = regions_of(self->base.cursor.capture, &self->base.options);
+    const Regions *regions = regions_of(self->base.cursor.capture, self->base.options);
     return capture_scan_next_markers(&self->base, &self->source, regions, wanted, err);
 }
 
@@ -54,7 +54,7 @@ static Step produce_markers(Scan *scan, sqtt_error *err) {
 
 static const Vocabulary ACTIONS = VOCABULARY(ACTION_NAMES), KINDS = {MARKER_KIND_NAMES, MARKER_KIND_COUNT, "region"};
 
-Table *query_markers(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_markers(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, MarkerRow, time),          CATEGORY(MarkerRow, action, ACTIONS),
         FIELD_VIA(TEXT, MarkerRow, entry, name),  CATEGORY_VIA_AS("kind", MarkerRow, entry, kind_name, KINDS),
@@ -62,21 +62,23 @@ Table *query_markers(Capture *capture, const QueryOptions *options, sqtt_error *
         FIELD(WORDS, MarkerRow, payload),         WAVE_FIELDS(MarkerRow),
     };
     static const StructSource source = CAPTURE_SOURCE(MarkerScan, MarkerRow, fields, produce_markers, close_markers);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_MARKERS = {"markers", query_markers, OPTIONS(QueryOptions, REGIONS_OPTION)};
 
 static Step produce_scopes(Scan *scan, sqtt_error *err) {
     MarkerScan *self = (MarkerScan *)scan;
     Step step = next_markers(self, SCOPE_MARKERS, err);
     if (step != STEP_MORE)
         return step;
-    self->tracker.whole_wave = self->base.options.whole_wave;
+    self->tracker.whole_wave = self->base.options->whole_wave;
     if (!scopes_follow(&self->tracker, self->source.markers, self->source.count))
         return step_out_of_memory(err);
     return struct_scan_offer(scan, self->tracker.closed.items, self->tracker.closed.count);
 }
 
-Table *query_scopes(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_scopes(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD_VIA(TEXT, Scope, entry, name),
         FIELD(INTEGER, Scope, start),
@@ -92,5 +94,7 @@ Table *query_scopes(Capture *capture, const QueryOptions *options, sqtt_error *e
         WAVE_FIELDS(Scope),
     };
     static const StructSource source = CAPTURE_SOURCE(MarkerScan, Scope, fields, produce_scopes, close_markers);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_SCOPES = {"scopes", query_scopes, OPTIONS(QueryOptions, REGIONS_OPTION, WHOLE_WAVE_OPTION)};

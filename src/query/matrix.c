@@ -58,9 +58,11 @@ static bool add_units(Table *table, const Question *question, sqtt_error *err) {
     return ok;
 }
 
-Table *query_matrix(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_matrix(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &MATRIX_LAYOUT, add_units, err);
 }
+
+const Query QUERY_MATRIX = {"matrix", query_matrix, OPTIONS(QueryOptions, WHERE_OPTION)};
 
 typedef struct {
     const CodeRow *code;
@@ -101,6 +103,8 @@ static bool add_late_waves(Table *table, const Question *question, sqtt_error *e
     return ok;
 }
 
-Table *query_late_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_late_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &LATE_LAYOUT, add_late_waves, err);
 }
+
+const Query QUERY_LATE_WAVES = {"late_waves", query_late_waves, OPTIONS(QueryOptions, WHERE_OPTION)};

@@ -1,5 +1,12 @@
 /* capture:occupancy() */
+#include "analysis/residency.h"
 #include "query/capture_scan.h"
+
+typedef struct {
+    QueryOptions query;
+    ResidencyScope per;
+    bool per_dispatch; /* count the waves of each dispatch apart */
+} OccupancyOptions;
 
 typedef struct {
     const Text *domain, *kernel;
@@ -16,8 +23,9 @@ typedef struct {
 
 static Step produce_steps(Scan *scan, sqtt_error *err) {
     StepScan *self = (StepScan *)scan;
-    ResidencyScope scope = self->base.options.residency_scope;
-    bool per_dispatch = self->base.options.per_dispatch;
+    const OccupancyOptions *options = (const OccupancyOptions *)self->base.options;
+    ResidencyScope scope = options->per;
+    bool per_dispatch = options->per_dispatch;
     if (self->next_step == self->steps.count) {
         /* A condition on `kernel` or `cu` is about the rows, which may add up several. */
         const Selection *own = &self->base.cursor.capture->filter.base;
@@ -51,7 +59,7 @@ static void close_steps(Scan *scan) {
     cursor_close(&((CaptureScan *)scan)->cursor);
 }
 
-Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, StepRow, time),        FIELD(INTEGER, StepRow, waves), FIELD(INTEGER, StepRow, duration),
         FIELD(INTEGER, StepRow, wave_cycles), FIELD(TEXT, StepRow, domain),   FIELD(INTEGER, StepRow, se),
@@ -59,5 +67,9 @@ Table *query_occupancy(Capture *capture, const QueryOptions *options, sqtt_error
         FIELD(INTEGER, StepRow, dispatch),
     };
     static const StructSource source = CAPTURE_SOURCE(StepScan, StepRow, fields, produce_steps, close_steps);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof(OccupancyOptions), err);
 }
+
+const Query QUERY_OCCUPANCY = {"occupancy", query_occupancy,
+                               OPTIONS(OccupancyOptions, CHOICE_OPTION(OccupancyOptions, per, RESIDENCY_SCOPE_NAMES),
+                                       FLAG_OPTION(OccupancyOptions, per_dispatch))};

@@ -93,8 +93,8 @@ const OpenOption *open_option_named(const char *name, size_t length) {
     return NULL;
 }
 
-static bool refuse(const OpenOption *option, const char *text, sqtt_error *err) {
-    return fail(err, SQTT_ERROR_ARGUMENT, "\"%s%s%s\" is not a valid option here", option->name, text ? "=" : "",
+bool refuse_option(const char *name, const char *text, sqtt_error *err) {
+    return fail(err, SQTT_ERROR_ARGUMENT, "\"%s%s%s\" is not a valid option here", name, text ? "=" : "",
                 text ? text : "");
 }
 
@@ -116,11 +116,11 @@ static bool allow_place(Conditions *places, const Text *column, int64_t value) {
     return intmap_put(&condition->allowed, (uint64_t)value, 1);
 }
 
-static bool read_choice(int *choice, const OpenOption *option, const char *text, sqtt_error *err) {
-    for (*choice = 0; option->choices[*choice]; ++*choice)
-        if (!strcmp(text, option->choices[*choice]))
+bool read_choice(int *choice, const char *name, const char *const *choices, const char *text, sqtt_error *err) {
+    for (*choice = 0; choices[*choice]; ++*choice)
+        if (!strcmp(text, choices[*choice]))
             return true;
-    return refuse(option, text, err);
+    return refuse_option(name, text, err);
 }
 
 bool options_set(CaptureOptions *options, Context *context, const OpenOption *option, const char *text,
@@ -131,12 +131,12 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
     options->given |= option_bit(option);
     if (!text) {
         if (option->kind != OPTION_FLAG)
-            return refuse(option, text, err);
+            return refuse_option(option->name, text, err);
         *(bool *)member = true;
         return true;
     }
     if (is_numeric && !parse_decimal(text, &number))
-        return refuse(option, text, err);
+        return refuse_option(option->name, text, err);
     if (option->check && !option->check(text, err))
         return false;
     const Text *interned = intern_string(context, text);
@@ -147,7 +147,7 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
         *(int *)member = (int)min_i64(number, INT32_MAX);
         return true;
     case OPTION_CHOICE:
-        return read_choice(member, option, text, err);
+        return read_choice(member, option->name, option->choices, text, err);
     case OPTION_TEXT:
         *(const Text **)member = interned;
         return true;
@@ -160,7 +160,7 @@ bool options_set(CaptureOptions *options, Context *context, const OpenOption *op
     case OPTION_REGIONS:
         return regions_add(member, context, text, err);
     default:
-        return refuse(option, text, err);
+        return refuse_option(option->name, text, err);
     }
 }
 

@@ -71,6 +71,10 @@ static inline uint32_t option_bit(const OpenOption *option) {
     return UINT32_C(1) << (option - OPEN_OPTIONS);
 }
 
+/* Fails, quoting the option as it was written. `text` may be NULL. */
+bool refuse_option(const char *name, const char *text, sqtt_error *err);
+/* Sets *choice to the position of `text` among `choices`. */
+bool read_choice(int *choice, const char *name, const char *const *choices, const char *text, sqtt_error *err);
 /* `text` is NULL to turn a flag on. */
 bool options_set(CaptureOptions *options, Context *context, const OpenOption *option, const char *text,
                  sqtt_error *err);

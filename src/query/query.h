@@ -1,56 +1,29 @@
 /* The questions that a Capture answers, each as a Table, a Profile or a Timeline. */
 #pragma once
 
-#include "analysis/addresses.h"
 #include "analysis/costs.h"
-#include "analysis/residency.h"
 #include "model/profile.h"
 #include "model/timeline.h"
-#include "query/capture.h"
-
-/* Each question reads the members that concern it. A zeroed one gives the defaults. */
-typedef struct {
-    bool whole_wave;      /* open scopes run to the retire; in stacks, other time goes to the kernel */
-    bool unmatched;       /* include instructions that the decoder matched to no code */
-    bool so_far;          /* give diagnostics without reading what has not been read */
-    bool reconstruct;     /* ignore the wait links that were recorded */
-    bool idle, per_queue; /* put the gaps between commands; take the unions queue by queue */
-    bool per_dispatch;    /* count the waves of each dispatch apart */
-    bool stats;           /* read the stats CSV too */
-    bool foreign;         /* and those that only lie there, such as links that lead out */
-    bool members;         /* list the files in the trace folders too */
-    bool scopes;          /* split elapsed time by marker scope or region */
-    int64_t bins;         /* of time; 0 is 1 */
-    int64_t step;         /* cut spans at its multiples; 0 leaves them whole */
-    ResidencyScope residency_scope;
-    Regions regions; /* in place of the capture's own */
-    CostScope scope;
-    MemoryModel memory;
-    /* On the columns of a wave; or NULL. Only for questions that are answered at once, since it is borrowed. */
-    const Conditions *where;
-} QueryOptions;
-
-static inline const Regions *regions_of(const Capture *capture, const QueryOptions *options) {
-    return options->regions.count ? &options->regions : &capture->options.regions;
-}
-
-typedef Table *TableQuery(Capture *capture, const QueryOptions *options, sqtt_error *err);
-
-TableQuery query_access_patterns, query_accesses, query_activity, query_agents, query_code_objects, query_counters,
-    query_kernels, query_occupancy, query_recorded_totals, query_samples, query_sections, query_calls, query_code,
-    query_commands, query_diagnostics, query_dispatch_links, query_barriers, query_dependencies, query_inline_chains,
-    query_source_paths, query_domains, query_elapsed, query_elapsed_spans, query_kernel_times, query_late_waves,
-    query_files, query_funcmap, query_instructions, query_iterations, query_loop_lines, query_loops, query_markers,
-    query_matrix, query_records, query_scopes, query_sources, query_wait_links, query_waits, query_waves;
+#include "query/declared.h"
 
 typedef struct {
     const char *name;
-    TableQuery *query;
-    const char *options[7]; /* those that it takes, as Lua spells them, ended by NULL */
-} NamedQuery;
+    Table *(*ask)(Capture *capture, const QueryOptions *options, sqtt_error *err); /* NULL if Lua answers it */
+    DeclaredOptions options;
+} Query;
 
-/* Ended by one with no name. */
-extern const NamedQuery TABLE_QUERIES[];
+extern const Query QUERY_ACCESS_PATTERNS, QUERY_ACCESSES, QUERY_ACTIVITY, QUERY_AGENTS, QUERY_BARRIERS, QUERY_CALLS,
+    QUERY_CODE, QUERY_CODE_OBJECTS, QUERY_COMMANDS, QUERY_COUNTERS, QUERY_DEPENDENCIES, QUERY_DIAGNOSTICS,
+    QUERY_DISPATCH_LINKS, QUERY_DOMAINS, QUERY_ELAPSED, QUERY_ELAPSED_SPANS, QUERY_FILES, QUERY_FUNCMAP,
+    QUERY_INLINE_CHAINS, QUERY_INSTRUCTIONS, QUERY_ITERATIONS, QUERY_KERNEL_TIMES, QUERY_KERNELS, QUERY_LATE_WAVES,
+    QUERY_LOOP_LINES, QUERY_LOOPS, QUERY_MARKERS, QUERY_MATRIX, QUERY_OCCUPANCY, QUERY_RECORDED_TOTALS, QUERY_RECORDS,
+    QUERY_SAMPLES, QUERY_SCOPES, QUERY_SECTIONS, QUERY_SOURCES, QUERY_WAIT_LINKS, QUERY_WAITS, QUERY_WAVES;
+
+/* By name, and ended by NULL. */
+extern const Query *const TABLE_QUERIES[];
+
+/* With no option, so only for a query that needs no default. */
+Table *query_ask_plainly(const Query *query, Capture *capture, sqtt_error *err);
 
 /* A table with no rows and the columns that every row about a wave has, and `dispatch`. */
 Table *wave_columns(Context *context, sqtt_error *err);
@@ -70,6 +43,7 @@ typedef enum { METRIC_CYCLES, METRIC_LATENCY, METRIC_STALL, METRIC_IDLE, METRIC_
 
 /* In the order of the constants, ended by NULL. */
 extern const char *const STACKS_BY_NAMES[], *const METRIC_NAMES[];
+extern const DeclaredOptions STACK_OPTIONS, TIMELINE_OPTIONS;
 
 typedef struct {
     QueryOptions query;
@@ -84,9 +58,12 @@ typedef struct {
 /* A capture that lacks the data gives an empty profile whose notes say how to collect it. */
 Profile *query_stacks(Capture *capture, const StackOptions *options, sqtt_error *err);
 
+typedef enum { IN_NANOSECONDS, IN_CYCLES } TimelineUnit;
+
 typedef struct {
     QueryOptions query;
-    bool instructions, counters, in_cycles;
+    bool instructions, counters;
+    TimelineUnit unit;
     double clock_rate_ghz; /* 0 to use the trace's clock pairs */
 } TimelineOptions;
 

@@ -2,6 +2,11 @@
 #include "query/capture_scan.h"
 
 typedef struct {
+    QueryOptions query;
+    bool stats; /* read the stats CSV too */
+} TotalOptions;
+
+typedef struct {
     const CodeRow *code;
     const Text *domain, *file;
     int64_t line;
@@ -43,7 +48,7 @@ static bool add_totals(Table *table, const Question *question, sqtt_error *err) 
     Description origin = trace_describe(trace, PART_CODE, 0);
     if (!add_rows(&rows, path_base_name(origin.text), trace->code.rows.items, trace->code.rows.count, err))
         return false;
-    if (!question->options->stats || !trace->source->functions->read_totals)
+    if (!((const TotalOptions *)question->options)->stats || !trace->source->functions->read_totals)
         return true;
     Tally tally = {0};
     Reading reading = trace_reading(trace, &tally, err);
@@ -54,6 +59,9 @@ static bool add_totals(Table *table, const Question *question, sqtt_error *err) 
     return ok;
 }
 
-Table *query_recorded_totals(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_recorded_totals(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &TOTAL_LAYOUT, add_totals, err);
 }
+
+const Query QUERY_RECORDED_TOTALS = {"recorded_totals", query_recorded_totals,
+                                     OPTIONS(TotalOptions, FLAG_OPTION(TotalOptions, stats))};

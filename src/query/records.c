@@ -55,12 +55,14 @@ static void close_records(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_records(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         FIELD(INTEGER, RecordRow, time),  FIELD(INTEGER, RecordRow, value), WAVE_PLACE_FIELDS(RecordRow),
         FIELD(INTEGER, RecordRow, flags), WAVE_DOMAIN_FIELD(RecordRow),     WAVE_INSTANCE_FIELDS(RecordRow),
         WAVE_LABEL_FIELD(RecordRow),      WAVE_ID_FIELD(RecordRow),
     };
     static const StructSource source = CAPTURE_SOURCE(RecordScan, RecordRow, fields, produce_records, close_records);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_RECORDS = {"records", query_records, NO_OPTIONS};

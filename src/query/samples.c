@@ -170,7 +170,7 @@ static bool gather(Gathering *gathering, sqtt_error *err) {
     return ok;
 }
 
-Table *query_samples(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_samples(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     Gathering gathering = {.capture = capture};
     (void)options;
     Table *table = gather(&gathering, err) ? table_from_structs(capture->context, &(Layout)LAYOUT(SampleRow, FIELDS),
@@ -181,6 +181,8 @@ Table *query_samples(Capture *capture, const QueryOptions *options, sqtt_error *
     vec_free(&gathering.rows);
     return table;
 }
+
+const Query QUERY_SAMPLES = {"samples", query_samples, NO_OPTIONS};
 
 static bool add_stack(Profile *profile, SourceFrames *frames, const SampleRow *row, bool isa) {
     const CodeRow *code = &row->code;

@@ -48,6 +48,8 @@ static bool add_sources(Table *table, const Question *question, sqtt_error *err)
     return ok;
 }
 
-Table *query_sources(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_sources(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &SOURCE_LAYOUT, add_sources, err);
 }
+
+const Query QUERY_SOURCES = {"sources", query_sources, NO_OPTIONS};

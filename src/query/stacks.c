@@ -4,6 +4,11 @@ const char *const STACKS_BY_NAMES[] = {"",        "markers",  "source",  "loops"
                                        "elapsed", "commands", "samples", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
 
+const DeclaredOptions STACK_OPTIONS = OPTIONS(
+    StackOptions, WHERE_OPTION, REGIONS_OPTION, WHOLE_WAVE_OPTION, CHOICE_OPTION(StackOptions, by, STACKS_BY_NAMES),
+    CHOICE_OPTION(StackOptions, metric, METRIC_NAMES), CHOICE_OPTION(StackOptions, sample_kind, SAMPLE_KIND_NAMES),
+    FLAG_OPTION(StackOptions, isa), FLAG_OPTION(StackOptions, numbered), FLAG_OPTION(StackOptions, states));
+
 bool other_shards_have_records(const Capture *capture) {
     for (size_t i = 0; i < capture->other_domains.count; i++)
         if (folder_of(capture->inputs, capture->other_domains.items[i])->has_records)

@@ -4,6 +4,13 @@
 #include "source/dispatches.h"
 #include "trace/load.h"
 
+static const char *const TIMELINE_UNIT_NAMES[] = {"ns", "cycles", NULL};
+
+const DeclaredOptions TIMELINE_OPTIONS = OPTIONS(
+    TimelineOptions, WHERE_OPTION, REGIONS_OPTION, WHOLE_WAVE_OPTION, FLAG_OPTION(TimelineOptions, instructions),
+    FLAG_OPTION(TimelineOptions, counters), CHOICE_OPTION(TimelineOptions, unit, TIMELINE_UNIT_NAMES),
+    {OPTION_AT(TimelineOptions, clock_rate_ghz, TAKES_GIGAHERTZ), .choices = NULL});
+
 /* Viewers read times as doubles of microseconds, which blur nanoseconds far from zero. */
 #define LARGEST_UNSHIFTED_START (INT64_C(1) << 40)
 
@@ -189,7 +196,7 @@ bool query_timeline(Capture *capture, Domain *domain, const TimelineOptions *opt
     bool ok = (plan->trace = inputs_load(capture->inputs, domain, err)) && trace_complete_text(plan->trace, err) &&
               (!filter_needs_dispatches(&filter) || inputs_find_dispatches(capture->inputs, plan->trace, err));
     if (ok) {
-        plan->clock = clock_of(plan->trace, options->clock_rate_ghz, options->in_cycles);
+        plan->clock = clock_of(plan->trace, options->clock_rate_ghz, options->unit == IN_CYCLES);
         timeline->name = domain->name;
         timeline->unit = intern_string(capture->context, plan->clock.kind == CLOCK_CYCLES ? "cycles" : "ns");
         timeline->clock = intern_string(capture->context, clocks[plan->clock.kind]);

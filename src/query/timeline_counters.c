@@ -1,4 +1,5 @@
 /* The counter tracks of a domain's Timeline: resident waves by engine, and each streamed counter by engine and CU. */
+#include "analysis/residency.h"
 #include "query/counters.h"
 #include "query/timeline_plan.h"
 

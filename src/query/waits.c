@@ -53,9 +53,11 @@ static bool add_waits(Table *table, const Question *question, sqtt_error *err) {
     return ok;
 }
 
-Table *query_waits(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_waits(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &WAIT_LAYOUT, add_waits, err);
 }
+
+const Query QUERY_WAITS = {"waits", query_waits, OPTIONS(QueryOptions, WHERE_OPTION)};
 
 typedef struct {
     const Text *domain;
@@ -75,9 +77,15 @@ static const Field LINK_FIELDS[] = {
 };
 static const Layout LINK_LAYOUT = LAYOUT(LinkRow, LINK_FIELDS);
 
+typedef struct {
+    QueryOptions query;
+    bool reconstruct; /* ignore the links that were recorded */
+} LinkOptions;
+
 static bool add_links(Table *table, const Question *question, sqtt_error *err) {
     Trace *trace = question->trace;
-    const CountedLinks *counted = wait_links_of(trace, &question->waves, question->options->reconstruct, err);
+    const LinkOptions *options = (const LinkOptions *)question->options;
+    const CountedLinks *counted = wait_links_of(trace, &question->waves, options->reconstruct, err);
     if (!counted)
         return false;
     note_if_partial(table, &counted->base);
@@ -94,6 +102,9 @@ static bool add_links(Table *table, const Question *question, sqtt_error *err) {
     return ok;
 }
 
-Table *query_wait_links(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_wait_links(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     return table_of_domains(capture, options, &LINK_LAYOUT, add_links, err);
 }
+
+const Query QUERY_WAIT_LINKS = {"wait_links", query_wait_links,
+                                OPTIONS(LinkOptions, WHERE_OPTION, FLAG_OPTION(LinkOptions, reconstruct))};

@@ -91,7 +91,7 @@ static void close_waves(Scan *scan) {
     cursor_close(&self->base.cursor);
 }
 
-Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+static Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *err) {
     static const Field fields[] = {
         WAVE_DOMAIN_FIELD(WaveRow),
         WAVE_PLACE_FIELDS(WaveRow),
@@ -114,5 +114,7 @@ Table *query_waves(Capture *capture, const QueryOptions *options, sqtt_error *er
         FIELD(INTEGER, WaveRow, dispatch),
     };
     static const StructSource source = CAPTURE_SOURCE(WaveScan, WaveRow, fields, produce_waves, close_waves);
-    return capture_table(capture, &source, options, err);
+    return capture_table(capture, &source, options, sizeof *options, err);
 }
+
+const Query QUERY_WAVES = {"waves", query_waves, NO_OPTIONS};

@@ -143,7 +143,7 @@ static void ask(sqtt_capture *capture, char *question) {
     if (!strcmp(question, "timeline")) {
         read_timelines(capture->capture, &err);
     } else if (!strcmp(question, "recorded_totals")) {
-        table_release(query_recorded_totals(capture->capture, &(QueryOptions){.stats = true}, &err));
+        rows = sqtt_capture_query(capture, question, "{\"options\": {\"stats\": true}}", &err);
     } else if (strchr(question, '=') || !strcmp(question, "states")) {
         const char *first = strsep(&question, ",");
         rows = sqtt_capture_stacks(capture, (const char *[]){first, question, NULL}, &err);

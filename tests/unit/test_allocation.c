@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/session.h"
 #include "sqtt/sqtt.h"
 
 #define SMALL "tests/fuzz/capture"
@@ -68,12 +69,25 @@ static void sweep(Job *job, const char *argument) {
 
 static const char *input = EXAMPLE;
 
+/* A table is asked for through Lua, whose start has a sweep of its own. */
+static void start_lua(sqtt_capture *capture) {
+    long paused = countdown;
+    countdown = 0;
+    assert_true(capture_share_with_lua(capture, &(sqtt_error){0}));
+    countdown = paused;
+}
+
+static sqtt_rows *ask(sqtt_capture *capture, const char *name, sqtt_error *err) {
+    if (strchr(name, '='))
+        return sqtt_capture_stacks(capture, (const char *[]){name, NULL}, err);
+    start_lua(capture);
+    return sqtt_capture_rows(capture, name, err);
+}
+
 static uint64_t read_table(const char *name) {
     sqtt_error err;
     sqtt_capture *capture = sqtt_capture_open(input, (const char *[]){"jobs=1", "simd=0", NULL}, &err);
-    sqtt_rows *rows = !capture            ? NULL
-                      : strchr(name, '=') ? sqtt_capture_stacks(capture, (const char *[]){name, NULL}, &err)
-                                          : sqtt_capture_rows(capture, name, &err);
+    sqtt_rows *rows = capture ? ask(capture, name, &err) : NULL;
     uint64_t digest = 1;
     while (rows && sqtt_rows_next(rows, &err)) {
         for (int column = 0; column < sqtt_rows_column_count(rows); column++) {

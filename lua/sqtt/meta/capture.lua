@@ -183,10 +183,6 @@ function Capture:barriers() end
 ---@return sqtt.Table
 function Capture:inline_chains() end
 
----A row for each source file that the code names: `domain path`.
----@return sqtt.Table
-function Capture:source_paths() end
-
 ---A row for each instruction of the disassembly: `line text source opcode class function code_object address domain`,
 ---and `hits latency stall idle cycles`, which are totals over all its executions: do not multiply them by `hits`.
 ---They are 0 for code that no traced wave ran, and missing if nothing was recorded. `matrix_cycles` is the nominal time
