@@ -124,7 +124,7 @@ end
 ---@param verdicts advise.Verdict[]
 ---@return sqtt.Table rows, table<string, sqtt.Table> others
 local function tables_of(verdicts)
-  local rows, figures, instructions, gaps, domains = {}, {}, {}, {}, {}
+  local rows, figures, instructions, references, gaps, domains = {}, {}, {}, {}, {}, {}
   for i, verdict in ipairs(verdicts) do
     local domain, dispatch, build = verdict.subject.domain, verdict.subject.dispatch, verdict.subject.build or {}
     domains[i] = {
@@ -146,6 +146,9 @@ local function tables_of(verdicts)
         lines[#lines + 1] = row.line
         instructions[#instructions + 1] =
           { domain, rule, row.line, rawget(row, "share"), rawget(row, "text"), rawget(row, "source"), dispatch }
+      end
+      for _, text, line, header, cause, is_wait in found.references:each() do
+        table.insert(references, { domain, dispatch, rule, text, line, header, cause, is_wait })
       end
       local evidence = table.concat(found.evidence, "\n")
       rows[#rows + 1] = {
@@ -178,6 +181,10 @@ local function tables_of(verdicts)
         .table(figures, { "domain", "rule", "name", "value", "dispatch" })
         :sort("domain", "dispatch", "rule", "name"),
       instructions = sqtt.table(instructions, { "domain", "rule", "line", "share", "text", "source", "dispatch" }),
+      references = sqtt.table(
+        references,
+        { "domain", "dispatch", "rule", "text", "line", "header", "cause", "is_wait" }
+      ),
       unjudged = sqtt.table(gaps, { "domain", "rule", "status", "reason", "dispatch" }),
     }
 end

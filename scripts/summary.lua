@@ -46,11 +46,13 @@ local NEXT = {
 ---@field charges sqtt.Table
 ---@field add fun(finding: summary.Finding)
 
+---@param facts advise.Facts
 ---@param row sqtt.Row With `line`, `text` and `own_source`.
 ---@return string
-local function instruction_of(row)
+local function instruction_of(facts, row)
   local place = row.own_source and " at " .. format.source(row.own_source) or ""
-  return ("instruction %s%s: %s"):format(row.line or "?", place, row.text or "[unknown line]")
+  local name = row.line and facts.refer("instruction " .. row.line, { line = row.line }) or "instruction ?"
+  return ("%s%s: %s"):format(name, place, row.text or "[unknown line]")
 end
 
 ---@param subject summary.Subject
@@ -91,7 +93,7 @@ local function find_causes(subject)
   for row in charges:head(MOST_INSTRUCTIONS):rows() do
     subject.add {
       "charged to",
-      ("%s  %s, %s"):format(percent(row.share, 1), row.cause, instruction_of(row)),
+      ("%s  %s, %s"):format(percent(row.share, 1), row.cause, instruction_of(subject.facts, row)),
       share = row.share,
       report = "elapsed",
       figures = { share = row.share, line = row.line },
@@ -199,9 +201,9 @@ local function find_loop(subject)
   if loop and whole > 0 then
     local figures = { share = loop.inside / whole, header = loop.header, size = loop.size }
     figures.iterations_per_entry = loop.iterations / loop.entries
-    local finding = ("%s is in the loop at instruction %d: %s, %s iterations for each entry"):format(
+    local finding = ("%s is in the %s: %s, %s iterations for each entry"):format(
       percent(loop.inside, whole),
-      loop.header,
+      subject.facts.refer("loop at instruction " .. loop.header, { header = loop.header }),
       format.count(loop.size, "instruction"),
       format.number(figures.iterations_per_entry)
     )
@@ -227,7 +229,7 @@ local function find_hotspots(subject)
   for row in code:where({ cycles = { min = 1 } }):sort("-cycles"):head(MOST_INSTRUCTIONS):rows() do
     subject.add {
       "costliest",
-      ("%s  %s"):format(percent(row.cycles, whole), instruction_of(row)),
+      ("%s  %s"):format(percent(row.cycles, whole), instruction_of(subject.facts, row)),
       share = row.cycles / whole,
       report = "hotspots",
       figures = { share = row.cycles / whole, line = row.line },
@@ -274,9 +276,9 @@ local function find_advice(subject, all, gaps)
 end
 
 ---@param findings table[] Each a `summary.Finding` with the `about` of its subject.
----@return sqtt.Table rows, sqtt.Table figures
+---@return sqtt.Table rows, table<string, sqtt.Table> others
 local function tables_of(findings)
-  local rows, figures = {}, {}
+  local rows, figures, references = {}, {}, {}
   for i, finding in ipairs(findings) do
     local about, build = finding.about, finding.about.build or {}
     rows[i] =
@@ -284,9 +286,15 @@ local function tables_of(findings)
     for name, value in pairs(finding.figures or {}) do
       figures[#figures + 1] = { about.domain, finding[1], i, name, value + 0.0 }
     end
+    for _, text, line, header, cause, is_wait in finding.references:each() do
+      table.insert(references, { about.domain, i, text, line, header, cause, is_wait })
+    end
   end
   return sqtt.table(rows, { "domain", "topic", "finding", "share", "report", "dispatch", "build", "shape" }),
-    sqtt.table(figures, { "domain", "topic", "row", "name", "value" }):sort("row", "name")
+    {
+      figures = sqtt.table(figures, { "domain", "topic", "row", "name", "value" }):sort("row", "name"),
+      references = sqtt.table(references, { "domain", "row", "text", "line", "header", "cause", "is_wait" }),
+    }
 end
 
 ---@param out file*
@@ -322,6 +330,7 @@ return {
       subject.cycles = view:code():sum "cycles"
       function subject.add(finding)
         findings[#findings + 1], finding.about = finding, about
+        finding.references = facts:references_in(finding[2])
       end
       titles[about.domain .. "#" .. (about.dispatch or "")] = about.title
       examine(subject)
@@ -345,10 +354,10 @@ return {
     partial[1] = domains:sum "cycles" and #domains:where { cycles = { missing = true } } > 0 and "cycles" or nil
     partial[#partial + 1] = total.cycles and total.is_partial and "elapsed_cycles" or nil
     partial[#partial + 1] = total.ns and total.is_partial and "elapsed_ns" or nil
-    local rows, figures = tables_of(findings)
+    local rows, tables = tables_of(findings)
     return {
       rows = rows,
-      tables = { figures = options.format ~= "markdown" and figures or nil },
+      tables = options.format ~= "markdown" and tables or nil,
       summary = {
         domains = #domains,
         cycles = domains:sum "cycles" or null,

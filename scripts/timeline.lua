@@ -80,7 +80,8 @@ local function longest_gaps(commands, count)
     :select("idle_ns", "name", "start", "device", "run")
     :sort("-idle_ns")
     :head(GAPS_SHOWN)
-    :rename { idle_ns = "duration_ns", name = "before", start = "stop" }
+    :rename({ idle_ns = "duration_ns", name = "before", start = "stop" })
+    :styled { before = "kernel" }
 end
 
 ---The layout of timeline.py.

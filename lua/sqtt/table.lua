@@ -1,6 +1,7 @@
 -- The methods of Table that are built on the native ones.
 local core = require "sqtt.core"
 local runtime = require "sqtt.runtime"
+local styles = require "sqtt.styles"
 
 ---@class sqtt.Table
 local Table = core.Table
@@ -30,6 +31,34 @@ function tables.from_rows(rows, columns)
     core.misuse "expected a list of rows"
   end
   return core.table_from_rows(rows, #rows, columns or keys_of_rows(rows))
+end
+
+local given_schema = Table.schema
+
+---The columns with their types and styles. Unless `styled` says otherwise, a name that ends in `share` or `source` has
+---that style, and one such as `line` or `address` has the style that it has in a capture's Tables.
+---@return sqtt.Column[]
+function Table:schema()
+  local columns = given_schema(self)
+  for _, column in ipairs(columns) do
+    column.style = column.style or styles.of_name(column.name)
+  end
+  return columns
+end
+
+---Says how some columns read. They keep that in the Tables that are made from this one. CSV and JSON do not change.
+---@param by_column table<string, sqtt.Style> As in `{ hit_rate = "share" }`.
+---@return sqtt.Table
+function Table:styled(by_column)
+  if type(by_column) ~= "table" then
+    core.misuse 'styled needs a style for each of some columns, as in { hit_rate = "share" }'
+  end
+  local rows = self
+  for _, column in ipairs(runtime.sorted_keys(by_column)) do
+    runtime.check_keys({ [by_column[column]] = true }, styles.ALL, "style")
+    rows = core.with_style(rows, column, by_column[column])
+  end
+  return rows
 end
 
 ---@param rows sqtt.Table

@@ -9,15 +9,36 @@ local format = sqtt.format
 local INSTRUCTION = { "line", "text", "opcode", "class", "source", "own_source" }
 local FACTS = { "line", "unit", "access", "kind", "bytes", "base", "is_indexed", "counters" }
 
+---What some words of a finding stand for, so that a page can link them to the trace.
+---@class advise.Reference
+---@field line? integer An instruction.
+---@field header? integer Or a loop.
+---@field cause? string Or a cause.
+---@field is_wait? boolean The instruction is shown where it lasted longest, since a wait is charged nothing.
+
 ---@class advise.Facts
 ---@field capture sqtt.Capture A view of the one dispatch.
 ---@field domain sqtt.Row Of `capture:domains()`.
 ---@field kernel? builds.Build Of that dispatch alone.
 ---@field is_rdna boolean
 ---@field is_brief boolean Only each finding's first sentence is shown, so a rule may leave out what is slow to find.
+---@field refer fun(words: string, target: advise.Reference): string Gives the words back.
+---@field describe fun(row: sqtt.Row): string As in "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)".
+---@field private references table<string, advise.Reference>
 ---@field private kept table<string, any>
 local Facts = {}
 Facts.__index = Facts
+
+---@param row sqtt.Row With `source`.
+---@return string # such as " (gemm.hip:88, through util.h:12)"
+local function place_of(row)
+  ---@type string?
+  local innermost = sqtt.inline_chain(row.source)[1]
+  innermost = innermost and not innermost:find ":[0?]$" and innermost or nil
+  local own = rawget(row, "own_source") or innermost
+  local helper = innermost and innermost ~= own and ", through " .. format.source(innermost) or ""
+  return own and (" (%s%s)"):format(format.source(own), helper) or ""
+end
 
 ---@param capture sqtt.Capture Of one dispatch, or of a domain that has none.
 ---@param is_brief? boolean
@@ -25,7 +46,15 @@ Facts.__index = Facts
 function Facts.of(capture, is_brief)
   local domain, kernel = capture:domains()[1], builds.of(capture)[1]
   local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = domain.has_wgps }
-  facts.kept, facts.is_brief = {}, is_brief or false
+  facts.kept, facts.references, facts.is_brief = {}, {}, is_brief or false
+  function facts.refer(words, target)
+    facts.references[words] = target
+    return words
+  end
+  function facts.describe(row)
+    local name = row.line and facts.refer("instruction " .. row.line, { line = row.line }) or "instruction ?"
+    return ("%s, %s%s"):format(name, row.opcode or "of unknown code", place_of(row))
+  end
   return setmetatable(facts, Facts)
 end
 
@@ -44,22 +73,22 @@ function Facts.percent(share)
   return format.percent(share, 1)
 end
 
----@param row sqtt.Row With `line`, `opcode` and `source`.
----@return string # such as "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)"
-function Facts.describe(row)
-  ---@type string?
-  local innermost = sqtt.inline_chain(row.source)[1]
-  innermost = innermost and not innermost:find ":[0?]$" and innermost or nil
-  local own = rawget(row, "own_source") or innermost
-  local helper = innermost and innermost ~= own and ", through " .. format.source(innermost) or ""
-  local place = own and (" (%s%s)"):format(format.source(own), helper) or ""
-  return ("instruction %s, %s%s"):format(row.line or "?", row.opcode or "of unknown code", place)
-end
-
 ---@param opcode string?
 ---@return integer? # the bytes that a memory instruction moves for each lane
 function Facts.width(opcode)
   return opcode and sqtt.isa(opcode):max "lane_bytes" --[[@as integer?]]
+end
+
+---@param text string
+---@return sqtt.Table # `text line header cause is_wait`, for the words of `refer` that it has
+function Facts:references_in(text)
+  local rows = {}
+  for words, target in pairs(self.references) do
+    if (text .. " "):find(words:gsub("%p", "%%%0") .. "[^%w_]") then
+      table.insert(rows, { words, target.line, target.header, target.cause, target.is_wait })
+    end
+  end
+  return sqtt.table(rows, { "text", "line", "header", "cause", "is_wait" }):sort "text"
 end
 
 ---@private

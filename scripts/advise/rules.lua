@@ -27,6 +27,7 @@ local MOST_INSTRUCTIONS, MOST_NAMES = 10, 4
 ---@field instructions? sqtt.Table Those behind it, the worst first; with a column `line`.
 ---@field is_decisive? boolean The trace says nothing of the kernel, so only the rules about the capture are run.
 ---@field rule? advise.Rule Set by `run`.
+---@field references? sqtt.Table Likewise.
 
 ---A rule that gave no answer.
 ---@class advise.Gap
@@ -98,6 +99,7 @@ local function apply(rule, facts)
   end
   local worst = found.instructions and found.instructions:where { line = { missing = false } }
   found.rule, found.evidence, found.figures = rule, evidence, figures
+  found.references = facts:references_in(table.concat({ found.finding, found.advice, table.unpack(evidence) }, "\n"))
   found.instructions = worst and worst:head(MOST_INSTRUCTIONS):collect()
   return found.share > 0 and found.share >= rule.threshold and found or nil
 end

@@ -41,8 +41,8 @@ return function(facts, cause, what, threshold)
       .. (has_loops and ("; %s in loops"):format(loop_share > 0 and facts.percent(loop_share) or "none") or ""),
     evidence = {
       ("worst, with %s: %s"):format(facts.percent(first.share), facts.describe(first)),
-      waited and ("the wait at %d, %s, begins %s after its issue and ends %s after"):format(
-        waited.wait.line,
+      waited and ("the wait at %s, %s, begins %s after its issue and ends %s after"):format(
+        facts.refer(tostring(waited.wait.line), { line = waited.wait.line, is_wait = true }),
         waited.wait.text,
         format.count(waited.cover, "cycle"),
         format.number(waited.latency_bound)

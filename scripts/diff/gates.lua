@@ -49,10 +49,11 @@ local function rows_named(tables, kinds, name)
     for row in rows:where({ name = { contains = name } }):rows() do
       found[#found + 1] = answers_to(row, name) and row or nil
     end
-    local columns = rows:columns()
-    if not found[1] and columns[#columns] == "was" then
-      for row in rows:where({ was = name }):rows() do
-        found[#found + 1] = row
+    if not found[1] then
+      for row in rows:rows() do
+        if rawget(row, "was") == name then
+          table.insert(found, row)
+        end
       end
     end
     if found[1] then

@@ -31,11 +31,7 @@ local VARIANT_COLUMNS = {
 local LOOP_NOTE = "before and after are for each iteration of a wave. Instructions are matched whatever their \z
   registers and addresses; a red row is only in the first loop, and a green one only in the second."
 
----@param lead string[]
----@return table
-local function shown_as_changes(lead)
-  return { lead = lead, styles = { change = "change", spread = "share", noise = "share" } }
-end
+local ITEM_STYLES = { change = "change", spread = "share" }
 
 ---@param captures sqtt.Capture[]
 ---@return string
@@ -74,8 +70,12 @@ local function loop_view(store, id, title, captures, options)
   table.insert(lead, name_sides(captures))
   local columns = { table.unpack(LOOP_COLUMNS) }
   columns[#columns + 1] = #result.rows:group { by = "kernel" } > 1 and "kernel" or nil
-  local aligned = { rows = result.rows:rename { name = "text" }, columns = columns, notes = { LOOP_NOTE } }
-  return views.of_result(store, id, title, aligned, shown_as_changes(lead))
+  local aligned = {
+    rows = result.rows:rename({ name = "text" }):styled { change = "change" },
+    columns = columns,
+    notes = { LOOP_NOTE },
+  }
+  return views.of_result(store, id, title, aligned, { lead = lead, has_verdicts = true })
 end
 
 ---@class html.Difference
@@ -95,15 +95,15 @@ function comparison.write_diff(out, difference)
     columns[#columns + 1] = #(result.tables.kernels or {}) > 1 and "kernel" or nil
     for _, kind in ipairs(kinds) do
       tables[#tables + 1] = kind ~= "instructions"
-          and views.named_table(kind, result.tables[kind] or result.rows, columns)
+          and views.named_table(kind, (result.tables[kind] or result.rows):styled(ITEM_STYLES), columns)
         or nil
     end
     if #(result.tables.builds or {}) > 1 then
-      table.insert(tables, views.named_table("builds", result.tables.builds))
+      table.insert(tables, views.named_table("builds", result.tables.builds:styled { change = "change" }))
     end
-    local verdict = shown_as_changes(difference.lead)
+    local verdict = { lead = difference.lead, has_verdicts = true }
     table.insert(verdict.lead, name_sides(difference.captures))
-    verdict.tables, verdict.summary, verdict.partial, verdict.notes = tables, {}, {}, result.notes
+    verdict.tables, verdict.summary, verdict.notes = tables, {}, result.notes
     verdict.failed = result.failed and writing.gate_line(result) or nil
     local graph = { id = "change", title = "Before and after", blob = store:put(gather(difference.draw)) }
     local list = {
@@ -138,11 +138,12 @@ function comparison.write_variants(out, result, headline, open_options)
           return row.input .. (row.partial and " (at least)" or "")
         end)
       or result.rows
+    rows = rows:styled { change = "change", noise = "share" }
     local ranking = { rows = rows, columns = VARIANT_COLUMNS, notes = result.notes, plot = result.plot }
     if others[1] and #result.rows > #result.tables.inputs then
-      ranking.tables = { inputs = result.tables.inputs }
+      ranking.tables = { inputs = result.tables.inputs:styled { change = "change", noise = "share" } }
     end
-    local list = { views.of_result(store, "ranking", "Ranking", ranking, shown_as_changes(lead)) }
+    local list = { views.of_result(store, "ranking", "Ranking", ranking, { lead = lead, has_verdicts = true }) }
     local first <close> = sqtt.open(best, open_options)
     for i = 1, math.min(#others, MOST_VARIANTS_ALIGNED) do
       local other <close> = sqtt.open(others[i], open_options)

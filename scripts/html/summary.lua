@@ -41,6 +41,8 @@ return function(capture)
     near_limit = verdict.near_limit and verdict.matrix_share or nil,
     no_causes = #charges == 0 and table.concat(elapsed.charge_notes(capture, charges), " ") or nil,
     findings = advice.rows,
+    references = advice.tables.references,
+    fact_references = summary.tables.references,
     unjudged = advice.tables.unjudged,
     facts = summary.rows:where { topic = { except = REPLACED } },
     notes = builds.notes(list),

@@ -44,6 +44,24 @@ function views.named_table(name, rows, columns)
   return { name = name, table = rows:head(views.MOST_ROWS), count = #rows, columns = columns }
 end
 
+---@param result sqtt.Result
+---@return table[]? # the name, style and `partial` of each entry of its summary
+local function totals_of(result)
+  local names, is_partial = {}, {}
+  for name in pairs(result.summary or {}) do
+    table.insert(names, name)
+  end
+  table.sort(names)
+  for _, name in ipairs(result.partial or {}) do
+    is_partial[name] = true
+  end
+  local totals = {}
+  for i, name in ipairs(names) do
+    totals[i] = { name = name, style = sqtt.table({}, { name }):schema()[1].style, partial = is_partial[name] }
+  end
+  return totals[1] and totals
+end
+
 ---@param store html.Store
 ---@param id string
 ---@param title string
@@ -67,7 +85,7 @@ function views.of_result(store, id, title, result, more)
     return view
   end
   local data = more or {}
-  data.tables, data.summary, data.partial, data.notes = tables, result.summary or {}, result.partial or {}, result.notes
+  data.tables, data.summary, data.totals, data.notes = tables, result.summary or {}, totals_of(result), result.notes
   data.failed = result.failed == true and "Its check failed." or result.failed or nil
   data.plot = result.plot
     and store:put(gather(function(out)

@@ -21,7 +21,11 @@ return {
     local registers = limits and limits.vgprs and limits.vgprs + (limits.agprs or 0)
     local in_loop = runs.load + runs.store > 0
       and ("%s and %s in each iteration of the main loop"):format(count(runs.load, "load"), count(runs.store, "store"))
-    local wait = waited and (", waited for %sby %d"):format(waited.is_at_once and "at once " or "", waited.wait.line)
+    local wait = waited
+      and (", waited for %sby %s"):format(
+        waited.is_at_once and "at once " or "",
+        facts.refer(tostring(waited.wait.line), { line = waited.wait.line, is_wait = true })
+      )
     return {
       share = share,
       finding = facts.percent(share) .. " of the time is charged to scratch accesses",

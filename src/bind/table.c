@@ -142,7 +142,11 @@ static int schema(lua_State *L) {
     const Table *table = check_unsorted(L, 1)->table;
     lua_createtable(L, table->column_count, 0);
     for (int column = 0; column < table->column_count; column++) {
-        lua_createtable(L, 0, 3);
+        lua_createtable(L, 0, 4);
+        if (table->columns[column].style) {
+            push_text(L, table->columns[column].style);
+            lua_setfield(L, -2, "style");
+        }
         push_text(L, table->columns[column].name);
         lua_setfield(L, -2, "name");
         lua_pushstring(L, TYPE_NAMES[table->columns[column].type]);
@@ -364,6 +368,18 @@ static int as_partial(lua_State *L) {
     return return_derived(L, place, table, &err);
 }
 
+/* (table, column, style) */
+static int with_style(lua_State *L) {
+    sqtt_error err;
+    Table *table = check_table(L, 1);
+    int column = check_column(L, table, 2);
+    const Text *style = check_text(L, 3);
+    Table **place = push_table(L);
+    if ((*place = table_renamed(table, NULL, &err)))
+        (*place)->columns[column].style = style;
+    return return_derived(L, place, table, &err);
+}
+
 void open_table(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", release_table}, {"__len", length}, {NULL, NULL}};
     static const luaL_Reg methods[] = {
@@ -386,9 +402,13 @@ void open_table(lua_State *L) {
         {NULL, NULL},
     };
     static const Class class = {TABLE_TYPE, metamethods, methods, push_row_at, NULL};
-    static const luaL_Reg functions[] = {
-        {"collect_if_small", collect_if_small}, {"count_bins", count_bins},   {"has_partial_cells", has_partial_cells},
-        {"table_from_rows", table_from_rows},   {"with_column", with_column}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"collect_if_small", collect_if_small},
+                                         {"count_bins", count_bins},
+                                         {"has_partial_cells", has_partial_cells},
+                                         {"table_from_rows", table_from_rows},
+                                         {"with_column", with_column},
+                                         {"with_style", with_style},
+                                         {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -67,7 +67,7 @@ static int new_tensor(lua_State *L) {
 static int combine(lua_State *L) {
     sqtt_error err;
     const Tensor *a = check_tensor(L, 1), *b = check_tensor(L, 3);
-    Operation operation = (Operation)check_choice(L, 2, "operation", OPERATION_NAMES);
+    TensorOperation operation = (TensorOperation)check_choice(L, 2, "operation", OPERATION_NAMES);
     Tensor **place = push_tensor(L);
     return return_tensor(L, *place = tensor_combine(operation, a, b, &err), &err);
 }

@@ -16,6 +16,7 @@ typedef uint64_t ColumnSet;
 typedef struct {
     const Text *name;
     const Vocabulary *vocabulary; /* all that its text can be; or NULL */
+    const Text *style;            /* how its cells read, if a script has said so; or NULL */
     ColumnType type;
     bool adds_up;         /* each cell is a sum over the input, and so is too small if some of that is lost */
     bool partial;         /* that is so: each cell is a lower bound */

@@ -53,12 +53,12 @@ static inline char *copy_padded(char *at, const char *bytes, size_t length) {
     return at + length;
 }
 
-static inline Span escaped_form(const TemplatePart *part, const Text *text) {
-    return text->id < part->escaped.count ? part->escaped.items[text->id] : (Span){0};
+static inline TextRange escaped_form(const TemplatePart *part, const Text *text) {
+    return text->id < part->escaped.count ? part->escaped.items[text->id] : (TextRange){0};
 }
 
 static void add_text(Template *template, TemplatePart *part, Escape escape, const Text *text, Buffer *out) {
-    Span known = escaped_form(part, text);
+    TextRange known = escaped_form(part, text);
     if (known.length) {
         buffer_add(out, template->texts.bytes + known.start, known.length);
         return;
@@ -71,8 +71,8 @@ static void add_text(Template *template, TemplatePart *part, Escape escape, cons
         return;
     buffer_add(&template->texts, out->bytes + start, length);
     while (part->escaped.count <= text->id)
-        part->escaped.items[part->escaped.count++] = (Span){0};
-    part->escaped.items[text->id] = (Span){(uint32_t)cached, (uint32_t)length};
+        part->escaped.items[part->escaped.count++] = (TextRange){0};
+    part->escaped.items[text->id] = (TextRange){(uint32_t)cached, (uint32_t)length};
 }
 
 static inline char *write_microseconds(char *at, int64_t nanoseconds) {
@@ -164,7 +164,7 @@ void template_render(Template *template, size_t row, Buffer *out) {
             wrote_member = true;
         }
         at = copy_padded(at, literals + part->literal_start, part->literal_length);
-        Span text = type == TYPE_TEXT ? escaped_form(part, cell.text) : (Span){0};
+        TextRange text = type == TYPE_TEXT ? escaped_form(part, cell.text) : (TextRange){0};
         if (type == TYPE_INTEGER && style != STYLE_HEX)
             at = style == STYLE_MICROSECONDS ? write_microseconds(at, cell.integer) : write_integer(at, cell.integer);
         else if (text.length - 1 < SHORT_TEXT)

@@ -14,7 +14,7 @@ typedef enum {
 
 typedef struct {
     uint32_t start, length;
-} Span;
+} TextRange;
 
 /* Literal text, then a cell unless `column` is NO_COLUMN. */
 typedef struct TemplatePart {
@@ -22,7 +22,7 @@ typedef struct TemplatePart {
     int column;
     ColumnType type;
     int style;
-    VEC(Span) escaped;         /* by text id, its place in `texts`: a name repeats on many rows */
+    VEC(TextRange) escaped;    /* by text id, its place in `texts`: a name repeats on many rows */
     const Cell *cells;         /* of the batch in hand */
     struct TemplatePart *next; /* passes over members that the whole batch lacks */
 } TemplatePart;

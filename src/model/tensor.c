@@ -62,7 +62,7 @@ static inline size_t index_of(const Tensor *tensor, size_t se, size_t cu, size_t
         for (size_t cu = 0; cu < (tensor)->sizes[AXIS_CU]; cu++) \
             for (size_t time = 0; time < (tensor)->sizes[AXIS_TIME]; time++)
 
-static inline double apply(Operation operation, double a, double b) {
+static inline double apply(TensorOperation operation, double a, double b) {
     if (isnan(a) || isnan(b))
         return operation != OPERATION_FALLBACK ? NAN : isnan(a) ? b : a;
     switch (operation) {
@@ -103,7 +103,7 @@ static inline double apply(Operation operation, double a, double b) {
     }
 }
 
-Tensor *tensor_combine(Operation operation, const Tensor *a, const Tensor *b, sqtt_error *err) {
+Tensor *tensor_combine(TensorOperation operation, const Tensor *a, const Tensor *b, sqtt_error *err) {
     Tensor model = *a;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         if (a->sizes[axis] != b->sizes[axis] && a->sizes[axis] != 1 && b->sizes[axis] != 1) {

@@ -34,7 +34,7 @@ typedef enum {
     OPERATION_KEEP,     /* the first, where the second is not 0 */
     OPERATION_FALLBACK, /* the first, or where that is missing the second */
     OPERATION_LOG       /* of the first, to the base of the second */
-} Operation;
+} TensorOperation;
 
 typedef enum { REDUCE_SUM, REDUCE_MEAN, REDUCE_MIN, REDUCE_MAX, REDUCE_COUNT } Reduction;
 
@@ -48,7 +48,7 @@ Tensor *tensor_like(const Tensor *model, sqtt_error *err);
 void tensor_free(Tensor *tensor);
 
 /* An axis of size 1 is repeated to fit the other's. */
-Tensor *tensor_combine(Operation operation, const Tensor *a, const Tensor *b, sqtt_error *err);
+Tensor *tensor_combine(TensorOperation operation, const Tensor *a, const Tensor *b, sqtt_error *err);
 /* Over the axes whose bits are set. Missing values are left out. */
 Tensor *tensor_reduce(Reduction reduction, const Tensor *tensor, unsigned axes, sqtt_error *err);
 /* Picks positions along an axis. With `drop`, there is one, and the axis goes. */

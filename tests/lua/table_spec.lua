@@ -374,3 +374,31 @@ describe("sqtt.run", function()
     assert.same({ table.unpack(durations, 1, 3) }, rows:values "duration")
   end)
 end)
+
+describe("styles", function()
+  local function styles_of(rows)
+    local found = {}
+    for _, column in ipairs(rows:schema()) do
+      found[column.name] = column.style
+    end
+    return found
+  end
+  local rows = sqtt.table({ { 1200, 0.25, 0.5 } }, { "line", "hit_rate", "own_share" })
+
+  it("follow from the names until they are given", function()
+    assert.same({ line = "instruction", hit_rate = "plain", own_share = "share" }, styles_of(rows))
+    local styled = rows:styled { hit_rate = "share", own_share = "plain", line = "plain" }
+    assert.same({ "1,200", "25.0%", "0.500" }, { tostring(styled):match "\n *(%S+) +(%S+) +(%S+)" })
+  end)
+
+  it("stay through renaming, grouping and joining", function()
+    local renamed = rows:styled({ hit_rate = "change" }):rename { hit_rate = "x" }
+    assert.equal("change", styles_of(rows:join(renamed:group { by = "line", y = { "max", "x" } }, "line")).y)
+  end)
+
+  it("must exist", function()
+    assert.error_matches(function()
+      rows:styled { line = "shares" }
+    end, "no style 'shares'")
+  end)
+end)

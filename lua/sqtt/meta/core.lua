@@ -55,6 +55,7 @@
 ---@field profile fun(options?: table): sqtt.Profile
 ---@field table_from_rows fun(rows: table, count: integer, names: string[], rows_are_cells?: boolean): sqtt.Table
 ---@field with_column fun(rows: sqtt.Table, column: sqtt.Table, origins: table<string, true>): sqtt.Table
+---@field with_style fun(rows: sqtt.Table, column: string, style: sqtt.Style): sqtt.Table
 ---@field has_partial_cells fun(rows: sqtt.Table, column: string): boolean
 ---@field collect_if_small fun(rows: sqtt.Table): sqtt.Table
 ---@field count_bins fun(rows: sqtt.Table, column: string, edges: number[]): integer[], boolean If rows are lost.

@@ -43,6 +43,12 @@ local Table = {}
 ---@field name string
 ---@field type "integer"|"real"|"boolean"|"text"|"words"
 ---@field partial boolean Its sums lack some terms; text shows them with `≥`.
+---@field style sqtt.Style
+
+---How a column's cells read in text, Markdown and the page. A `share` is a percentage, and a `change` a signed one.
+---An `identifier` is a number whose digits are not grouped; `instruction` and `loop` are those that the page links to
+---the trace, as it does a `cause`. A `source` loses its folders, and a `kernel` its namespaces if it is long.
+---@alias sqtt.Style "plain"|"share"|"change"|"identifier"|"instruction"|"loop"|"cause"|"address"|"source"|"kernel"
 
 ---Iterates over some columns, or all. Each step gives the row number and then plain values, and allocates nothing
 ---(but for a payload's list). This is the fast way to loop.
@@ -128,10 +134,6 @@ function Table:as_partial(...) end
 ---The names of the columns.
 ---@return string[]
 function Table:columns() end
-
----The columns with their types.
----@return sqtt.Column[]
-function Table:schema() end
 
 ---Writes every row through a template, at C speed, and gives the number of rows. In the template, `${name}` is a cell
 ---as it is, `${#2}` the second column's, and `$$` a dollar sign. `${name:STYLE}` writes it for a purpose:

@@ -3,50 +3,27 @@ local core = require "sqtt.core"
 local format = require "sqtt.format"
 local json = require "sqtt.json"
 local runtime = require "sqtt.runtime"
+local styles = require "sqtt.styles"
 
 local cells = {}
 
--- These name a thing rather than count it, so their digits are not grouped.
-local IDENTIFIERS = {
-  id = true,
-  line = true,
-  load = true,
-  number = true,
-  wave_id = true,
-  last_wave_id = true,
-  wait_line = true,
-  loop = true,
-  before_line = true,
-  after_line = true,
-  from_line = true,
-  to_line = true,
-  header = true,
-  parent = true,
-  code_object = true,
-  track = true,
-  group = true,
-  value = true,
-  thread = true,
-  pid = true,
-  agent = true,
-  dispatch = true,
-  correlation = true,
-}
-local ADDRESSES = { address = true, base = true }
+local INTEGER_FORMS = { identifier = "%d", instruction = "%d", loop = "%d", address = "0x%x" }
 local MOST_WORDS = 4
 
 ---@param value any
----@param name string Of its column.
+---@param style sqtt.Style
 ---@param is_partial? boolean
 ---@return string # not yet escaped
-function cells.show(value, name, is_partial)
+function cells.show(value, style, is_partial)
   if value == nil or value == core.null then
     return "—"
-  elseif math.type(value) == "integer" and (IDENTIFIERS[name] or ADDRESSES[name]) then
-    return (ADDRESSES[name] and "0x%x" or "%d"):format(value)
-  elseif math.type(value) == "float" and (name:find "share$" or name:find "utilisation$" or name == "coverage") then
+  elseif math.type(value) == "integer" and INTEGER_FORMS[style] then
+    return INTEGER_FORMS[style]:format(value)
+  elseif math.type(value) == "float" and style == "share" then
     return format.percent(value, 1)
-  elseif type(value) == "string" and name:find "source$" then
+  elseif type(value) == "number" and style == "change" then
+    return format.change(value)
+  elseif type(value) == "string" and style == "source" then
     return format.source(value)
   elseif type(value) == "number" then
     return (is_partial and "≥" or "") .. format.number(value)
@@ -65,7 +42,7 @@ function cells.summary(result)
     partial[name] = true
   end
   for i, name in ipairs(runtime.sorted_keys(result.summary or {})) do
-    entries[i] = { name, cells.show(result.summary[name], name, partial[name]) }
+    entries[i] = { name, cells.show(result.summary[name], styles.of_name(name), partial[name]) }
   end
   return entries
 end

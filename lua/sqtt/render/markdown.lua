@@ -20,7 +20,7 @@ local function write_table(out, rows)
     for i, column in ipairs(schema) do
       local value = rawget(row, column.name)
       shown[i] = type(value) == "table" and table.concat(value, " ")
-        or escape(cells.show(value, column.name, column.partial))
+        or escape(cells.show(value, column.style, column.partial))
     end
     out:write("| ", table.concat(shown, " | "), " |\n")
   end

@@ -10,7 +10,7 @@ local DEFAULT_ROWS, FEWEST_FURTHER_ROWS = 40, 20
 local COMFORTABLE_WIDTH = 120
 local NARROWEST_TEXT = 20
 local MOST_IN_ONE_LINE = 8
-local KERNEL_COLUMNS, WIDEST_KERNEL = { kernel = true, before = true }, 90
+local WIDEST_KERNEL = 90
 local GAP = "  "
 
 ---@class sqtt.internal.TextColumn
@@ -32,8 +32,8 @@ local function read_columns(rows)
     for row, value in rows:each(described.name) do
       column[row] = value == last and math.type(value) == math.type(last) and column[row - 1] or nil
       if not column[row] then
-        column[row], last = core.escape.terminal(cells.show(value, described.name, described.partial)), value
-        column[row] = KERNEL_COLUMNS[name] and format.kernel(column[row], WIDEST_KERNEL) or column[row]
+        column[row], last = core.escape.terminal(cells.show(value, described.style, described.partial)), value
+        column[row] = described.style == "kernel" and format.kernel(column[row], WIDEST_KERNEL) or column[row]
         column.width = math.max(column.width, cells.width(column[row]))
       end
       column.is_constant = column.is_constant and column[row] == column[1]

@@ -36,9 +36,9 @@ function tree.write(out, profile, most)
     branches(nodes)
   for row, name, self, total, calls in nodes:each("name", "self", "total", "calls") do
     lines[row + 1] = {
-      cells.show(total, "total", profile.partial),
+      cells.show(total, "plain", profile.partial),
       format.percent(total, whole),
-      cells.show(self, "self", profile.partial),
+      cells.show(self, "plain", profile.partial),
       format.number(calls),
       drawn[row] .. core.escape.terminal(name),
     }

@@ -2,9 +2,7 @@
 
 /** @import {Column} from "./data.js" */
 
-const IDENTIFIER =
-  /^(id|line|load|number|header|parent|loop|group|code_object|thread|pid|agent|dispatch|correlation|\w+_line|\w*wave_id)$/;
-const FRACTION = /(share|utilisation|^coverage)$/;
+const IDENTIFIERS = ["identifier", "instruction", "loop"];
 const FORMATS = [0, 1, 2, 3].map(
   (digits) => new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits }),
 );
@@ -29,13 +27,13 @@ export function showCount(count, noun) {
 }
 
 /** @type {(value: any, column: Column) => string} */
-export function showCell(value, { name, type, partial, style }) {
+export function showCell(value, { type, partial, style = "plain" }) {
   if (value === null || value === undefined || Number.isNaN(value)) return MISSING;
-  if (typeof value !== "number") return name.endsWith("source") ? String(value).replace(/[^ ]*\//g, "") : String(value);
-  if (name === "address" || name === "base") return `0x${value.toString(16)}`;
+  if (typeof value !== "number") return style === "source" ? String(value).replace(/[^ ]*\//g, "") : String(value);
+  if (style === "address") return `0x${value.toString(16)}`;
   if (style === "change") return (value > 0 ? "+" : value < 0 ? "-" : "") + showShare(Math.abs(value));
-  if (style === "share" || FRACTION.test(name)) return showShare(value);
-  if (IDENTIFIER.test(name)) return String(value);
+  if (style === "share") return showShare(value);
+  if (IDENTIFIERS.includes(style)) return String(value);
   return (partial ? "≥" : "") + showNumber(value, type ? type === "real" : undefined);
 }
 

@@ -10,7 +10,7 @@ import { saveButtons } from "./saving.js";
 import { reportTable } from "./tables.js";
 import { Timeline } from "./timeline.js";
 
-/** @import {Content, Context, Row} from "./data.js" */
+/** @import {Column, Content, Context, Row} from "./data.js" */
 /** @import {Result} from "./reports.js" */
 /** @import {Scene} from "./scene.js" */
 
@@ -41,9 +41,9 @@ export async function dispatchView(context) {
   const result = await unpackJson(context.view.blob);
   const timeline = new Timeline("dispatches", ({ row }) => row && hosted?.grid.choose(row));
   // A row of the host's numbers its dispatch in another way, and leads to the first of its domain.
-  /** @type {(row: Row, column: string) => Row | undefined} */
+  /** @type {(row: Row, column: Column) => Row | undefined} */
   function linkOf(row, column) {
-    if (column !== "domain") return undefined;
+    if (column.name !== "domain") return undefined;
     const own = context.index.domains.find(
       ({ domain, dispatch }) => domain === row.domain && (!("elapsed_cycles" in row) || dispatch === row.dispatch),
     );

@@ -12,7 +12,7 @@ import { link, place } from "./place.js";
  * @property {string} [bar] The column that is drawn as bars.
  * @property {(row: Row) => void} [onSelect]
  * @property {(row: Row) => string} [classOf]
- * @property {(row: Row, column: string) => Changes | undefined} [linkOf]
+ * @property {(row: Row, column: Column) => Changes | undefined} [linkOf]
  */
 
 const ROW_HEIGHT = 22;
@@ -32,7 +32,7 @@ function widthOf(column, rows) {
   let width = Math.max(...words.map((word) => word.length), words.length > 2 ? 0.7 * column.name.length : 0);
   for (const value of isNumeric(column) ? [-ends[0], ends[1]] : values)
     width = Math.max(width, showCell(value, column).length);
-  const isShare = showCell(1, column).endsWith("%");
+  const isShare = column.style === "share" || column.style === "change";
   return Math.min(WIDEST_TEXT, Math.max(width, isShare ? 6 : column.type === "real" ? LONGEST_FRACTION : 0)) + PADDING;
 }
 
@@ -186,7 +186,7 @@ export class Grid {
     line.style.top = `${position * ROW_HEIGHT}px`;
     for (const column of this.columns) {
       const [value, shown] = [row[column.name], showCell(row[column.name], column)];
-      const target = value === null ? undefined : linkOf?.(row, column.name);
+      const target = value === null ? undefined : linkOf?.(row, column);
       const className = /^[<>]?[\d.]+%$/.test(shown) ? "number" : classOfColumn(column);
       const cell = element("div", { role: "gridcell", className, title: isNumeric(column) ? "" : (value ?? "") });
       cell.append(target ? Object.assign(link(target, shown), { tabIndex: -1 }) : element("bdi", {}, shown));

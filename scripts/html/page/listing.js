@@ -103,18 +103,18 @@ export class Listing {
     /** @type {(name: string) => Column} */
     const cost = (name) => ({ name, type: isMean && name !== "hits" ? "real" : "integer", partial: this.isPartial });
     const whole = [
-      { name: "elapsed_share", type: "real" },
+      { name: "elapsed_share", type: "real", style: "share" },
       { name: "samples", type: "integer" },
     ];
     this.code.main = [
-      { name: "line", type: "integer" },
+      { name: "line", type: "integer", style: "instruction" },
       ...COSTS.filter((name) => isFilled(this.trace.code.values(), name)).map(cost),
       ...whole.filter(({ name }) => !isPart && isFilled(this.lines, name)),
       { name: "text" },
     ];
     this.source.main = [
       cost("cycles"),
-      { name: "source" },
+      { name: "source", style: "source" },
       ...(isFilled(this.source.rows, "text") ? [{ name: "text" }] : []),
     ];
     this.code.update();

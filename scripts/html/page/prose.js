@@ -2,8 +2,8 @@
 import { element } from "./elements.js";
 import { link, toWorst } from "./place.js";
 
-/** @import {Context} from "./data.js" */
-/** @import {Changes, Ranking} from "./place.js" */
+/** @import {Context, Row} from "./data.js" */
+/** @import {Changes} from "./place.js" */
 
 /** @type {Record<string, Changes>} Reports whose view has another id. */
 const VIEW_OF_REPORT = {
@@ -14,12 +14,6 @@ const VIEW_OF_REPORT = {
   waves: { view: "trace" },
 };
 const CODE = /`(?:sqttlua (?<report>\w+)[^`]*|(?<code>[^`]+))`/;
-const IN_TRACE = [
-  /loop at instruction (?<header>\d+)|(?<main>main loop)/,
-  /instructions? (?<line>\d+)/,
-  /(?<=wait at |waited for (?:at once )?by )(?<wait>\d+)/,
-  /\b(?<cause>[a-z_]+_(?:wait|stall|issue))\b(?!, instruction)/,
-];
 
 /** @type {(report: string, context: Context) => HTMLElement | undefined} */
 export function linkToReport(report, { index, domain }) {
@@ -28,24 +22,30 @@ export function linkToReport(report, { index, domain }) {
   return view && link(changes, view.title);
 }
 
-/** @type {(found: RegExpExecArray, context: Context, ranking: Ranking) => Node} */
-function nodeOf({ 0: text, groups = {} }, context, ranking) {
-  const { report, code, header, main, line, wait, cause } = groups;
-  if (report || code) return (report && linkToReport(report, context)) || element("code", {}, text.slice(1, -1));
-  if (header || main) return link(toWorst("loop", header), text);
-  return link(wait ? toWorst("cycles", wait) : toWorst(cause ? "charge" : ranking, line, cause), text);
+/** @type {(reference: Row) => Changes} */
+function targetOf({ header, line, cause, is_wait }) {
+  if (header !== null) return toWorst("loop", header);
+  return toWorst(is_wait ? "cycles" : "charge", line ?? undefined, cause ?? undefined);
+}
+
+/** @type {(found: RegExpExecArray, context: Context, references: Row[]) => Node} */
+function nodeOf({ 0: text, groups = {} }, context, references) {
+  const reference = references.find((own) => own.text === text);
+  if (reference) return link(targetOf(reference), text);
+  return (groups.report && linkToReport(groups.report, context)) || element("code", {}, text.slice(1, -1));
 }
 
 /**
- * With a ranking, instructions, loops and causes lead into the trace.
- * @type {(text: string, context: Context, ranking?: Ranking) => (Node | string)[]}
+ * The words that `references` has, as rows of the reports' table of that name, lead into the trace.
+ * @type {(text: string, context: Context, references?: Row[]) => (Node | string)[]}
  */
-export function prose(text, context, ranking) {
-  const pattern = new RegExp([CODE, ...(ranking ? IN_TRACE : [])].map(({ source }) => source).join("|"), "g");
+export function prose(text, context, references = []) {
+  const longestFirst = references.map((own) => own.text).sort((a, b) => b.length - a.length);
+  const literals = longestFirst.map((words) => `(?<!\\w)${words.replace(/\W/g, "\\$&")}(?!\\w)`);
   const parts = [];
   let end = 0;
-  for (const found of text.matchAll(pattern)) {
-    parts.push(text.slice(end, found.index), nodeOf(found, context, ranking ?? "cycles"));
+  for (const found of text.matchAll(new RegExp([CODE.source, ...literals].join("|"), "g"))) {
+    parts.push(text.slice(end, found.index), nodeOf(found, context, references));
     end = found.index + found[0].length;
   }
   return [...parts, text.slice(end)];

@@ -8,51 +8,48 @@ import { plotSection } from "./plots.js";
 import { noteList, warning } from "./prose.js";
 import { reportTable } from "./tables.js";
 
-/** @import {Content, Context, Row} from "./data.js" */
+/** @import {Column, Content, Context, Row} from "./data.js" */
 /** @import {Changes} from "./place.js" */
 /** @import {NamedTable} from "./tables.js" */
 /**
  * @typedef {object} Result
  * @property {NamedTable[]} tables
  * @property {Row} summary
- * @property {string[]} partial
+ * @property {Column[]} [totals] The entries of `summary`, described as columns.
  * @property {string[]} notes
  * @property {string} [plot]
  * @property {string} [failed]
  * @property {string[]} [lead] Sentences that come first.
  * @property {string[]} [remarks] Notes that come before the tables.
- * @property {Record<string, string>} [styles] Of columns, by name: "share" or "change".
+ * @property {boolean} [has_verdicts] Its rows are coloured by their `verdict`.
  * @property {Record<string, string>} [colours] Its causes are those of elapsed time, and have these.
  */
 
-/** @type {(row: Row, column: string, isCharge: boolean) => Changes | undefined} */
-function targetOf(row, column, isCharge) {
-  if (column === "header" || column === "parent") return toWorst("loop", row[column]);
-  if (isCharge && column === "line") return toWorst("charge", row.line, row.cause);
-  if (isCharge && column === "cause") return toWorst("charge", undefined, row.cause);
-  return column === "line" || column === "from_line" ? toWorst("cycles", row[column]) : undefined;
+/** @type {(row: Row, column: Column, isCharge: boolean) => Changes | undefined} */
+function targetOf(row, { name, style }, isCharge) {
+  if (style === "loop") return toWorst("loop", row[name]);
+  if (style === "instruction") return isCharge ? toWorst("charge", row[name], row.cause) : toWorst("cycles", row[name]);
+  return isCharge && style === "cause" ? toWorst("charge", undefined, row[name]) : undefined;
 }
 
 /** @type {(result: Result) => HTMLElement | false} */
-export function totalsOf({ summary, partial }) {
-  const entries = Object.entries(summary).filter(([, value]) => value !== null);
-  const shown = entries.map(([name, value]) => [name, showCell(value, { name, partial: partial.includes(name) })]);
-  return shown.length > 0 && figures(shown);
+export function totalsOf({ summary, totals = [] }) {
+  const known = totals.filter(({ name }) => summary[name] !== null);
+  return known.length > 0 && figures(known.map((total) => [total.name, showCell(summary[total.name], total)]));
 }
 
 /** @type {(context: Context) => Promise<Content>} */
 export async function reportView(context) {
   /** @type {Result} */
   const result = await unpackJson(context.view.blob);
-  const { colours, styles, lead = [] } = result;
+  const { colours, has_verdicts, lead = [] } = result;
   const tables = result.tables.filter(({ count }) => count > 0);
-  for (const column of tables.flatMap(({ table }) => table.columns)) column.style = styles?.[column.name];
   const causes = tables.find(({ name }) => name === "causes");
   const hasTrace = context.domain?.views.some(({ id, blob }) => id === "trace" && blob);
   const options = {
-    linkOf: (/** @type {Row} */ row, /** @type {string} */ column) =>
+    linkOf: (/** @type {Row} */ row, /** @type {Column} */ column) =>
       hasTrace ? targetOf(row, column, Boolean(colours)) : undefined,
-    classOf: (/** @type {Row} */ row) => (styles ? `is-${row.verdict}`.replace(" ", "-") : ""),
+    classOf: (/** @type {Row} */ row) => (has_verdicts ? `is-${row.verdict}`.replace(" ", "-") : ""),
   };
   const nodes = [
     ...lead.map((text, i) => element("p", { className: i ? "" : "lead" }, text)),

@@ -21,10 +21,11 @@ function kernelName(name) {
   return element("details", { className: "kernel" }, element("summary", {}, name), name);
 }
 
-/** @type {(finding: Row, context: Context) => HTMLElement} */
-function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, context) {
+/** @type {(finding: Row, references: Row[], context: Context) => HTMLElement} */
+function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, references, context) {
+  const own = references.filter((reference) => reference.rule === rule);
   /** @type {(text: string, className?: string) => HTMLElement} */
-  const sentence = (text, className = "") => element("p", { className }, ...prose(text, context, "charge"));
+  const sentence = (text, className = "") => element("p", { className }, ...prose(text, context, own));
   /** @type {number[]} */
   const first = (lines ?? []).slice(0, MOST_LINES);
   const links = first.flatMap((line) => [" ", link(toWorst("charge", line), String(line))]);
@@ -47,7 +48,7 @@ function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, con
 function findingSection(data, context) {
   const findings = rowsOf(data.findings);
   const limit = `It is near its limit: the matrix unit is busy for ${showShare(data.near_limit)} of the time.`;
-  const items = findings.map((finding) => findingItem(finding, context));
+  const items = findings.map((finding) => findingItem(finding, rowsOf(data.references), context));
   if (!items.length && data.no_causes !== undefined) return false;
   return section(
     "Findings",
@@ -58,11 +59,10 @@ function findingSection(data, context) {
   );
 }
 
-/** @type {(title: string, facts: Row[], context: Context) => HTMLElement | false} */
-function factSection(title, facts, context) {
+/** @type {(title: string, facts: Row[], references: Row[], context: Context) => HTMLElement | false} */
+function factSection(title, facts, references, context) {
   const entries = [...groupRows(facts, ({ topic }) => topic)].flatMap(([topic, own]) => {
-    const ranking = title === SUMMED ? "cycles" : "charge";
-    const sentences = own.map(({ finding }) => element("p", {}, ...prose(finding, context, ranking)));
+    const sentences = own.map(({ finding }) => element("p", {}, ...prose(finding, context, references)));
     const more = own[0].report && linkToReport(own[0].report, context);
     return [element("dt", {}, topic), element("dd", {}, ...sentences), element("dd", {}, more)];
   });
@@ -97,8 +97,8 @@ export async function summaryView(context) {
     ...[...data.warnings, ...data.notes].map((text) => warning(text, context)),
     section("Where the time went", causes, data.sample && element("small", {}, data.sample)),
     findingSection(data, context),
-    factSection("By elapsed time", facts.slice(0, waves), context),
-    factSection(SUMMED, facts.slice(waves + 1), context),
+    factSection("By elapsed time", facts.slice(0, waves), rowsOf(data.fact_references), context),
+    factSection(SUMMED, facts.slice(waves + 1), rowsOf(data.fact_references), context),
     noteList(notesOf(data, context), context),
   ];
   return { nodes };
