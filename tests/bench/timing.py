@@ -71,6 +71,7 @@ def take_turns(contenders: list[Contender], rounds: int, scratch: Path) -> None:
     everyone = [own for contender in contenders for own in (contender, contender.release) if own]
     for contender in everyone:
         contender.warm_up(scratch)
-    for _ in range(rounds):
-        for contender in everyone:
+    for turn in range(rounds):
+        # A command pays for what the one before it left behind, such as pages to write back. So the order turns round.
+        for contender in reversed(everyone) if turn % 2 else everyone:
             contender.run(scratch)
