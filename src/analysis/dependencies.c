@@ -1,8 +1,16 @@
 #include "analysis/dependencies.h"
 
-static bool accesses_memory(const CodeRow *row) {
-    return row->facts.unit < UNIT_VECTOR && row->facts.counters.joins;
-}
+/* A wait that lasts longer was held up, so its end is when its newest operation returned. */
+enum { LONGEST_FREE_WAIT = 16 };
+
+/* Where one wave's loads stand. A load clears both waits. */
+typedef struct {
+    int64_t in_flight;
+    const CodeRow *last_wait; /* that retired a load */
+    int64_t last_wait_end;
+    const CodeRow *counted_wait; /* the last for a count of loads above 0 */
+    int64_t counted_retired;
+} Pipeline;
 
 static void note_wait(Dependencies *dependencies, Pending done, const CodeRow *row, Instruction wait, int64_t index) {
     if (!accesses_memory(&dependencies->waits.rows[done.row]))
@@ -28,23 +36,64 @@ static void retire_operations(Dependencies *dependencies, const CodeRow *row, In
     if (wait.duration > awaited->waited)
         note_wait(dependencies, waits->awaited, row, wait, index);
     awaited->waited += wait.duration;
+    bool waits_on_others = row->facts.counters.waits_on & (1U << COUNTER_DS | 1U << COUNTER_SCALAR);
+    if (is_vector_load(awaited->code) && wait.duration > LONGEST_FREE_WAIT && !waits_on_others)
+        awaited->latency = awaited->latency_bound;
+}
+
+static void retire_loads(Dependencies *dependencies, Pipeline *pipeline, const CodeRow *row, Instruction wait) {
+    const WaitTracker *waits = &dependencies->waits;
+    bool counts_loads = row->facts.counters.waits_on >> COUNTER_LOAD & 1;
+    bool drains = counts_loads && !row->facts.counters.limits[COUNTER_LOAD];
+    int64_t retired = 0;
+    for (const Pending *done = waits->retired.items; done < waits->retired.items + waits->retired.count; done++) {
+        retired += waits->rows[done->row].facts.counters.joins >> COUNTER_LOAD & 1;
+        if (!is_vector_load(&waits->rows[done->row]) || !accesses_memory(&waits->rows[done->row]))
+            continue;
+        pipeline->in_flight--;
+        pipeline->last_wait = row;
+        pipeline->last_wait_end = wait.time + wait.duration;
+        if (drains && pipeline->counted_wait) {
+            dependencies->found.items[done->tag].counted_wait = pipeline->counted_wait;
+            dependencies->found.items[done->tag].counted_retired = pipeline->counted_retired;
+        }
+    }
+    if (counts_loads) {
+        pipeline->counted_wait = drains ? NULL : row;
+        pipeline->counted_retired = retired;
+    }
+}
+
+static void issue_load(Dependency *load, Pipeline *pipeline) {
+    load->in_flight = pipeline->in_flight++;
+    if (pipeline->last_wait && load->issued != MISSING) {
+        load->gap_wait = pipeline->last_wait;
+        load->gap = max_i64(0, load->issued - pipeline->last_wait_end);
+    }
+    pipeline->last_wait = pipeline->counted_wait = NULL;
 }
 
 bool dependencies_follow(Dependencies *dependencies, const TracedWave *traced) {
     WaitTracker *waits = &dependencies->waits;
     wait_tracker_begin_wave(waits, traced->instructions.rows);
     dependencies->found.count = 0;
+    Pipeline pipeline = {0};
     InstructionWalk walk = traced->instructions;
     Instruction at;
     for (int64_t index = 0; next_instruction(&walk, &at); index++) {
         waits->tag = (uint32_t)dependencies->found.count;
         wait_tracker_step(waits, at.row);
+        if (at.row < 0)
+            continue;
+        const CodeRow *row = &walk.rows[at.row];
         if (waits->has_awaited)
-            retire_operations(dependencies, &walk.rows[at.row], at, index);
-        if (at.row < 0 || !accesses_memory(&walk.rows[at.row]))
+            retire_operations(dependencies, row, at, index);
+        if (row->facts.counters.waits_on && pipeline.in_flight)
+            retire_loads(dependencies, &pipeline, row, at);
+        if (!accesses_memory(row))
             continue;
         Dependency operation = {.wave = traced->wave,
-                                .code = &walk.rows[at.row],
+                                .code = row,
                                 .time = at.time,
                                 .wait_time = MISSING,
                                 .issued = dependencies->has_stalls ? at.time + min_i64(at.stall, at.duration) : MISSING,
@@ -54,7 +103,14 @@ bool dependencies_follow(Dependencies *dependencies, const TracedWave *traced) {
                                 .latency_bound = MISSING,
                                 .waited = MISSING,
                                 .index = index,
-                                .wait_index = MISSING};
+                                .wait_index = MISSING,
+                                .bytes = bytes_of_row(row, dependencies->wave_sizes),
+                                .latency = MISSING,
+                                .in_flight = MISSING,
+                                .gap = MISSING,
+                                .counted_retired = MISSING};
+        if (is_vector_load(row))
+            issue_load(&operation, &pipeline);
         if (!vec_push(&dependencies->found, operation))
             return false;
     }

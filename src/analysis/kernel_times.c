@@ -41,6 +41,8 @@ static bool count_waves(Trace *trace, const Selection *selection, KernelTimes *r
         if (wave->is_launched) {
             result->simds += !last_launched || !share_a_simd(last_launched, wave);
             last_launched = wave;
+            time->cus += !time->last_launched || !share_a_cu(time->last_launched, wave);
+            time->last_launched = wave;
         } else {
             note_fault(time, TIME_LACKS_LAUNCHES);
         }

@@ -18,9 +18,10 @@ typedef struct {
     int64_t cycles; /* on the engine where it took longest, from its first launch to its last retire; or MISSING */
     int64_t busy;   /* the same, but selected dispatches share equally each cycle in which several ran */
     int64_t held;   /* the most cycles in which one engine held a wave of it; only if it has no record */
-    int64_t engines, launched;
+    int64_t engines, cus, launched;   /* that got a wave of it; its waves on them */
     int64_t selected, listed, traced; /* its selected waves; those with an id; those whose instructions are there */
     int64_t simds;                    /* of the last */
+    const Wave *last_launched;        /* in the order of places */
     TimeFault fault;
     bool has_waves;     /* on any engine, selected or not */
     bool is_uncertain;  /* it has no record, and gaps that suggest several dispatches */

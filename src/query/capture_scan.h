@@ -90,8 +90,7 @@ typedef struct {
 const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err);
 const MainLoops *capture_main_loops(const Capture *capture, Trace *trace, const Flow *flow, sqtt_error *err);
 
-/* The lanes of the waves that run each function of the code, after one entry for the rows that are in none. The caller
- * frees it. NULL on failure. */
+/* As bytes_of_row takes them. The caller frees them. NULL on failure. */
 int *list_wave_sizes(const Question *question, sqtt_error *err);
 
 static inline unsigned clock_flag(const Capture *capture) {

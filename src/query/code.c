@@ -6,7 +6,7 @@ typedef struct {
     const CodeRow *code;
     const Text *domain, *unit, *access, *kind, *mnemonic, *counters, *limits;
     Cost cost;
-    int64_t cycles, matrix_cycles, bytes, flops, base, is_scratch, is_indexed;
+    int64_t cycles, matrix_cycles, bytes, flops, base, offset, is_scratch, is_indexed;
 } CostRow;
 
 static const Vocabulary UNITS = VOCABULARY(UNIT_NAMES), ACCESSES = VOCABULARY(ACCESS_NAMES),
@@ -33,6 +33,7 @@ static const Field FIELDS[] = {
     FIELD(INTEGER, CostRow, base),
     FIELD(BOOLEAN, CostRow, is_indexed),
     FIELD_VIA(TEXT, CostRow, code, own_source),
+    FIELD(INTEGER, CostRow, offset),
 };
 static const Layout COST_LAYOUT = LAYOUT(CostRow, FIELDS);
 
@@ -63,14 +64,15 @@ static bool spell_counters(Spelling *spelling, unsigned mask, const uint8_t *lim
 static bool add_facts(CostRow *row, Spelling *spelling) {
     const CodeRow *code = row->code;
     const Facts *facts = &code->facts;
-    int lanes = facts->unit == UNIT_SCALAR_MEMORY ? 1 : spelling->wave_sizes[code->function + 1];
     row->unit = spelling->units[facts->unit];
     row->access = spelling->accesses[facts->access];
     row->kind = spelling->kinds[facts->kind];
     row->matrix_cycles = code->matrix_cycles > 0 ? code->matrix_cycles : MISSING;
-    row->bytes = facts->lane_bytes ? facts->lane_bytes * lanes : MISSING;
+    row->bytes = bytes_of_row(code, spelling->wave_sizes);
     row->flops = facts->flops ? facts->flops : MISSING;
     row->base = code->operands.base == NO_BASE ? MISSING : code->operands.base;
+    if (facts->unit == UNIT_SCALAR_MEMORY && row->base != MISSING && code->operands.immediate >= 0)
+        row->offset = code->operands.immediate;
     row->is_scratch = facts->unit == UNIT_SCRATCH;
     row->is_indexed = row->is_scratch ? code->operands.has_vector_address : MISSING;
     Chars mnemonic = mnemonic_of(chars_of_text(code->opcode));
@@ -92,7 +94,8 @@ static bool add_rows(Table *table, const Trace *trace, const Costs *costs, Spell
                          .domain = trace->domain->name,
                          .cost = costs->rows[i],
                          .cycles = cost_cycles(costs->rows[i])};
-        row->matrix_cycles = row->bytes = row->flops = row->base = row->is_scratch = row->is_indexed = MISSING;
+        row->matrix_cycles = row->bytes = row->flops = row->base = row->offset = row->is_scratch = row->is_indexed =
+            MISSING;
         if (row->code && !add_facts(row, spelling))
             return fail_memory(err);
         bool is_full = row == &batch[COUNT_OF(batch) - 1] || i + 1 == count;

@@ -10,9 +10,12 @@ typedef struct {
 } DependencyScan;
 
 static bool begin_domain(CaptureScan *scan, sqtt_error *err) {
-    (void)err;
-    ((DependencyScan *)scan)->dependencies.has_stalls = scan->cursor.trace->index.has.stalls;
-    return true;
+    Dependencies *dependencies = &((DependencyScan *)scan)->dependencies;
+    Question question = {scan->cursor.capture, scan->cursor.trace, scan->options, &scan->filter, {0}};
+    free((void *)dependencies->wave_sizes);
+    dependencies->has_stalls = question.trace->index.has.stalls;
+    dependencies->wave_sizes = list_wave_sizes(&question, err);
+    return dependencies->wave_sizes != NULL;
 }
 
 static Step produce_dependencies(Scan *scan, sqtt_error *err) {
@@ -29,6 +32,7 @@ static Step produce_dependencies(Scan *scan, sqtt_error *err) {
 static void close_dependencies(Scan *scan) {
     DependencyScan *self = (DependencyScan *)scan;
     waves_close(&self->waves);
+    free((void *)self->dependencies.wave_sizes);
     dependencies_free(&self->dependencies);
     cursor_close(&self->base.cursor);
 }
@@ -51,6 +55,13 @@ static Table *query_dependencies(Capture *capture, const QueryOptions *options, 
         CLASS_FIELD(Dependency),
         WAVE_NAMING_FIELDS(Dependency),
         FIELD(BOOLEAN, Dependency, is_certain),
+        FIELD(INTEGER, Dependency, bytes),
+        FIELD(INTEGER, Dependency, latency),
+        FIELD(INTEGER, Dependency, in_flight),
+        FIELD(INTEGER, Dependency, gap),
+        FIELD_VIA_AS("gap_line", INTEGER, Dependency, gap_wait, line),
+        FIELD_VIA_AS("counted_line", INTEGER, Dependency, counted_wait, line),
+        FIELD(INTEGER, Dependency, counted_retired),
     };
     static const StructSource source =
         CAPTURE_SOURCE(DependencyScan, Dependency, fields, produce_dependencies, close_dependencies);

@@ -26,14 +26,18 @@ static const Field ELAPSED_FIELDS[] = {
 };
 static const Layout ELAPSED_LAYOUT = LAYOUT(ElapsedRow, ELAPSED_FIELDS);
 
-const Elapsed *ask_elapsed(const Question *question, bool with_scopes, sqtt_error *err) {
+ScopePlan scopes_asked_for(const Question *question) {
     const Regions *regions = regions_of(question->capture, question->options);
-    ScopePlan plan = {0};
-    if (with_scopes && regions->count)
-        plan.regions = regions;
-    else if (with_scopes && question->trace->has_records)
-        plan = (ScopePlan){true, question->options->whole_wave, question->capture->options.raw_clock, NULL};
-    return elapsed_of(question->trace, &question->waves, plan, err);
+    if (regions->count)
+        return (ScopePlan){.regions = regions};
+    if (question->trace->has_records)
+        return (ScopePlan){true, question->options->whole_wave, question->capture->options.raw_clock, NULL};
+    return (ScopePlan){0};
+}
+
+const Elapsed *ask_elapsed(const Question *question, bool with_scopes, sqtt_error *err) {
+    return elapsed_of(question->trace, &question->waves, with_scopes ? scopes_asked_for(question) : (ScopePlan){0},
+                      err);
 }
 
 /* The columns that each node of the tree gives its rows. NULL if memory ran out. */

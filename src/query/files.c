@@ -103,6 +103,7 @@ static Table *query_agents(Capture *capture, const QueryOptions *options, sqtt_e
         OF_AGENT(waves_per_simd),
         OF_AGENT(lds_kb),
         OF_AGENT(wave_size),
+        FIELD_VIA(TEXT, AgentRow, agent, product),
     };
     static const Layout layout = LAYOUT(AgentRow, fields);
     (void)options;

@@ -12,7 +12,7 @@ static const double MOST_SHAPE_CHANGE = 1.25;
 typedef struct {
     const Text *domain, *kernel, *fault, *build, *shape, *grid;
     int64_t elapsed_cycles, busy_cycles, launched, engines, listed, traced, simds, launched_simds, traced_engines;
-    int64_t dispatch, dispatch_id, agent;
+    int64_t dispatch, dispatch_id, agent, cus, workgroups, workgroup_size;
     Cell elapsed_ns, waves_per_engine;
     bool uncertain, overlapped, queued;
 } TimeRow;
@@ -45,6 +45,9 @@ static const Field TIME_FIELDS[] = {
     FIELD(REAL, TimeRow, waves_per_engine),
     FIELD(TEXT, TimeRow, grid),
     FIELD(INTEGER, TimeRow, dispatch_id),
+    FIELD(INTEGER, TimeRow, cus),
+    FIELD(INTEGER, TimeRow, workgroups),
+    FIELD(INTEGER, TimeRow, workgroup_size),
 };
 static const Layout TIME_LAYOUT = LAYOUT(TimeRow, TIME_FIELDS);
 
@@ -65,6 +68,9 @@ static TimeRow row_of(const KernelTimes *times, const KernelTime *time, const Cl
                    .launched_simds = MISSING,
                    .traced_engines = times->engines,
                    .dispatch_id = MISSING,
+                   .cus = MISSING,
+                   .workgroups = MISSING,
+                   .workgroup_size = MISSING,
                    .elapsed_ns = MISSING_CELL,
                    .waves_per_engine = MISSING_CELL,
                    .uncertain = time->is_uncertain,
@@ -74,6 +80,7 @@ static TimeRow row_of(const KernelTimes *times, const KernelTime *time, const Cl
         return row;
     row.launched = time->launched;
     row.engines = time->engines;
+    row.cus = time->cus;
     row.launched_simds = times->simds;
     row.waves_per_engine = real_cell((double)time->launched / (double)times->engines);
     if (clock->kind != CLOCK_CYCLES)
@@ -90,6 +97,23 @@ static bool find_link(Timing *timing, const Question *question, const DispatchLi
     if (timing->lacks_host_trace && !inputs->tally.counts[DIAGNOSTIC_UNREADABLE_FILE])
         tally_add(&inputs->tally, DIAGNOSTIC_UNREADABLE_FILE, "%s", err->message);
     return timing->lacks_host_trace;
+}
+
+/* A grid counts work-items. */
+static void count_workgroups(TimeRow *row, const LaunchShape *shape) {
+    const int64_t grid[] = {shape->grid_x, shape->grid_y, shape->grid_z};
+    const int64_t group[] = {shape->workgroup_x, shape->workgroup_y, shape->workgroup_z};
+    int64_t count = 1, size = 1;
+    if (grid[0] < 1 || group[0] < 1)
+        return;
+    for (size_t axis = 0; axis < COUNT_OF(grid); axis++) {
+        int64_t side = max_i64(group[axis], 1);
+        if (__builtin_mul_overflow(count, (max_i64(grid[axis], 1) - 1) / side + 1, &count) ||
+            __builtin_mul_overflow(size, side, &size))
+            return;
+    }
+    row->workgroups = count;
+    row->workgroup_size = size;
 }
 
 static bool add_domain(void *data, const Question *question, sqtt_error *err) {
@@ -116,6 +140,7 @@ static bool add_domain(void *data, const Question *question, sqtt_error *err) {
         if (linked) {
             row.shape = row.grid = linked->shape.label;
             row.dispatch_id = linked->id;
+            count_workgroups(&row, &linked->shape);
         }
         ok = (!time->fault || (row.fault = intern_string(timing->context, FAULT_NAMES[time->fault]))) &&
              vec_push(&timing->rows, row);

@@ -40,6 +40,7 @@ const Query *const TABLE_QUERIES[] = {&QUERY_ACCESS_PATTERNS,
                                       &QUERY_WAIT_LINKS,
                                       &QUERY_WAITS,
                                       &QUERY_WAVES,
+                                      &QUERY_WORK,
                                       NULL};
 
 Table *query_ask_plainly(const Query *query, Capture *capture, sqtt_error *err) {

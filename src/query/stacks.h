@@ -22,7 +22,8 @@ Profile *pprof_stacks(Capture *capture, const StackOptions *options, sqtt_error 
 /* The time of a host-side trace's commands, by device, kind and name. */
 Profile *command_stacks(Capture *capture, sqtt_error *err);
 
-/* With scopes, the charges are split by the regions if there are any, and else by the markers. */
+/* The regions if there are any, and else the markers. */
+ScopePlan scopes_asked_for(const Question *question);
 const Elapsed *ask_elapsed(const Question *question, bool with_scopes, sqtt_error *err);
 bool other_shards_have_records(const Capture *capture);
 

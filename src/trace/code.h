@@ -44,6 +44,14 @@ static inline Operands row_operands(const CodeRow *row) {
     return row->operands.are_known ? row->operands : operands_of_text(row->text->bytes);
 }
 
+/* What one execution by a wave moves, with all its lanes; or MISSING. `wave_sizes` has the lanes of the waves that run
+ * each function, after one entry for the rows that are in none. */
+static inline int64_t bytes_of_row(const CodeRow *row, const int *wave_sizes) {
+    if (!row->facts.lane_bytes)
+        return MISSING;
+    return (int64_t)row->facts.lane_bytes * (row->facts.unit == UNIT_SCALAR_MEMORY ? 1 : wave_sizes[row->function + 1]);
+}
+
 static inline bool ends_wave(const CodeRow *row) {
     return row->facts.kind == KIND_END;
 }

@@ -47,6 +47,7 @@ typedef struct {
     const Text *architecture;
     int64_t number, handle;
     int64_t engines, cus, cus_per_array, simds_per_cu, waves_per_simd, lds_kb, wave_size;
+    const Text *product; /* or NULL */
 } Agent;
 
 typedef struct {

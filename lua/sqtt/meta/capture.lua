@@ -72,6 +72,14 @@ local Capture = {}
 ---@field regions? sqtt.Regions Split them by these.
 ---@field whole_wave? boolean Run open scopes to the wave's end.
 
+---What a row of `work` is about.
+---@class sqtt.WorkOptions
+---@field per? "dispatch"|"cu"|"loop"|"scope" Splits each dispatch by `se` and `cu`, by the `header` of the innermost
+---loop, or by the innermost `scope`. Waves can be in several loops or scopes at once, so their cycles do not add up.
+---@field where? sqtt.Conditions On the wave columns.
+---@field regions? sqtt.Regions The scopes, in place of the capture's regions or markers.
+---@field whole_wave? boolean Run open scopes to the wave's end.
+
 ---What `access_patterns` assumes, since the trace does not say.
 ---@class sqtt.MemoryOptions
 ---@field access_bytes? integer For each lane; 4 by default.
@@ -169,7 +177,12 @@ function Capture:instructions(options) end
 ---it, if one did. `cover` is the cycles from the end of its issue to the start of that wait, and `latency_bound` those
 ---from its issue to the end of the wait: it took no longer. `waited` is the wait's duration for the newest operation
 ---that the wait retired, and 0 for the others. Scalar accesses, and on gfx9 flat ones, return in any order: while one
----is pending, what a count above 0 retires is a guess, and `is_certain` is false.
+---is pending, what a count above 0 retires is a guess, and `is_certain` is false. `bytes` is as in `code`.
+---
+---A load from vector memory has more. `in_flight` counts the wave's earlier loads that no wait had retired. It has a
+---`latency` if a wait for vector memory alone was held up by it for over 16 cycles. The first load after a wait that
+---retired some has that wait's `gap_line`, and the `gap` from its end. If a wait for a count above 0 left it in flight,
+---and one for 0 followed with no load between, `counted_line` is the first, which retired `counted_retired` operations.
 ---@return sqtt.Table
 function Capture:dependencies() end
 
@@ -196,7 +209,8 @@ function Capture:inline_chains() end
 ---
 ---`kind` is, for a vector instruction, accumulator, conversion, transcendental, lane, move, select, float, bit or
 ---integer. For some others it is scaled, lane, to_lds, padding, signal, meeting or end. `own_source` is the innermost
----place in `source` that has a line, and is not in a library.
+---place in `source` that has a line, and is not in a library. `offset` is the constant that a scalar load adds to its
+---`base`.
 ---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end
@@ -224,9 +238,22 @@ function Capture:elapsed_spans(options) end
 ---domain. `queued` says that a wave began after another had retired. Of its selected waves, `listed` were traced, and
 ---`traced` of those have their files, on so many `simds`. `fault` says why the time is too short or missing:
 ---"no-launches", "lost-data", "never-retired", "cut-short", "began-earlier" or "no-waves". It is `uncertain` if it has
----no dispatch record, and gaps that suggest several.
+---no dispatch record, and gaps that suggest several. So many `cus` got a wave of it. With a grid, it has its number of
+---`workgroups` and their `workgroup_size`.
 ---@return sqtt.Table
 function Capture:kernel_times() end
+
+---A row for each dispatch with traced waves: `domain dispatch kernel`, and what so many `waves` did in so many
+---`instructions`: `matrix_flops load_bytes store_bytes scratch_bytes lds_bytes`, with all lanes. Atomics are stores.
+---`matrix_cycles` and `vector_cycles` are the demand on those units. A figure that an opcode does not say is missing.
+---`flops_spread` and `bytes_spread` say how the waves differ: a standard deviation over the mean.
+---
+---So many `cus` held the waves for `cu_cycles`, and `simd_cycles` counts those for each SIMD that was watched. In
+---`loading_cycles` a load was in flight. `byte_cycles` adds up each load's bytes times its cycles in flight, and
+---`median_latency` is of the `timed_loads`.
+---@param options? sqtt.WorkOptions
+---@return sqtt.Table
+function Capture:work(options) end
 
 ---A row for each natural loop of the edges that the traced waves took: `domain header size depth entries iterations
 ---parent source`, and the cycles of all instructions split into `before inside after elsewhere`. `header` and `parent`
@@ -319,7 +346,8 @@ function Capture:dispatch_links() end
 function Capture:files(options) end
 
 ---A row for each GPU that a run describes: `run number agent architecture engines cus cus_per_array simds_per_cu
----waves_per_simd lds_kb wave_size`. `agent` is the handle in the names of trace folders; only a database has it.
+---waves_per_simd lds_kb wave_size product`. `agent` is the handle in the names of trace folders. Only a database
+---has it.
 ---@return sqtt.Table
 function Capture:agents() end
 

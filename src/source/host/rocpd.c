@@ -296,7 +296,8 @@ static const char *const AGENT_COLUMNS[] = {"absolute_index", "extdata", "guid",
 #define AGENTS \
     "SELECT c0" OF_AGENT("id.handle") OF_AGENT("name") OF_AGENT("num_shader_banks") OF_AGENT("cu_count") \
         OF_AGENT("cu_per_simd_array") OF_AGENT("simd_per_cu") OF_AGENT("max_waves_per_simd") \
-            OF_AGENT("lds_size_in_kb") OF_AGENT("wave_front_size") ", c2 FROM own WHERE json_valid(c1)"
+            OF_AGENT("lds_size_in_kb") OF_AGENT("wave_front_size") \
+                OF_AGENT("product_name") ", c2 FROM own WHERE json_valid(c1)"
 
 static bool take_agent(Database *database, sqlite3_stmt *row, void *traces) {
     HostTrace *trace = trace_of_row(database, row, sqlite3_column_count(row) - 1, traces);
@@ -315,7 +316,11 @@ static bool take_agent(Database *database, sqlite3_stmt *row, void *traces) {
                    integer_at(row, 6),
                    integer_at(row, 7),
                    integer_at(row, 8),
-                   integer_at(row, 9)};
+                   integer_at(row, 9),
+                   NULL};
+    if (chars_length(chars_at(row, 10)) &&
+        !(agent.product = intern_chars(database->reading->context, chars_at(row, 10))))
+        return false;
     return device && agent.architecture && (agent.simds_per_cu <= 0 || vec_push(&trace->agents, agent));
 }
 

@@ -103,15 +103,25 @@ static bool add_call(HostTrace *trace, Csv *csv) {
     return !csv_accept_row(csv) || (call.api && host_trace_add_call(trace, call));
 }
 
-static const char *const AGENT_COLUMNS[] = {"Agent_Type",         "Name",           "Logical_Node_Id",   "Guid",
-                                            "Num_Shader_Banks",   "Cu_Count",       "Cu_Per_Simd_Array", "Simd_Per_Cu",
-                                            "Max_Waves_Per_Simd", "Lds_Size_In_Kb", "Wave_Front_Size",   NULL};
+static const char *const AGENT_COLUMNS[] = {"Agent_Type",
+                                            "Name",
+                                            "Logical_Node_Id",
+                                            "Guid",
+                                            "Num_Shader_Banks",
+                                            "Cu_Count",
+                                            "Cu_Per_Simd_Array",
+                                            "Simd_Per_Cu",
+                                            "Max_Waves_Per_Simd",
+                                            "Lds_Size_In_Kb",
+                                            "Wave_Front_Size",
+                                            "Product_Name",
+                                            NULL};
 
 static bool add_agent(HostTrace *trace, Csv *csv) {
-    Agent agent = {csv_text(csv, 1),    csv_integer(csv, 2), MISSING,
-                   csv_integer(csv, 4), csv_integer(csv, 5), csv_integer(csv, 6),
-                   csv_integer(csv, 7), csv_integer(csv, 8), csv_integer(csv, 9),
-                   csv_integer(csv, 10)};
+    Agent agent = {csv_text(csv, 1),     csv_integer(csv, 2), MISSING,
+                   csv_integer(csv, 4),  csv_integer(csv, 5), csv_integer(csv, 6),
+                   csv_integer(csv, 7),  csv_integer(csv, 8), csv_integer(csv, 9),
+                   csv_integer(csv, 10), csv_text(csv, 11)};
     return !csv_accept_row(csv) || !chars_are(chars_trim(csv_chars(csv, 0)), "GPU") || vec_push(&trace->agents, agent);
 }
 
