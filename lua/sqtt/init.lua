@@ -136,6 +136,15 @@ end
 ---@field traces_one_simd boolean
 ---@field durations_overlap boolean
 ---@field matrix_queues boolean
+---@field products sqtt.Product[] Those that a file gives are added to the bundled ones.
+
+---A GPU as it is sold.
+---@class sqtt.Product
+---@field name string A word of the name that its agent has, such as "MI300X".
+---@field cus integer
+---@field engines? integer Shader engines.
+---@field bandwidth_tbs? number Of its memory, in 10¹² bytes a second.
+---@field clock_ghz? number The highest.
 
 ---The GPUs that a name can stand for; none for one that has no record.
 ---@param name? string Such as "gfx942", "cdna3" or "gfx9"; by default all.

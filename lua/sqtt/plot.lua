@@ -49,6 +49,17 @@ local plot = {}
 ---@field title? string
 ---@field percent? boolean The values are fractions.
 
+---A numbered point for each row, on logarithmic axes. A row that has no place on them is listed, and not drawn.
+---@class sqtt.PointPlot
+---@field rows sqtt.Table
+---@field x string
+---@field y string
+---@field name string The column of labels.
+---@field title? string
+---@field unit? string Of `x`.
+---@field y_unit? string
+---@field roofs? { name: string, level?: number, slope?: number }[] Limits on `y`: a constant, or a multiple of `x`.
+
 ---A map of cells, shaded by value. A cell that has no row, or a missing value, is hatched as unknown.
 ---@class sqtt.GridPlot
 ---@field rows sqtt.Table
@@ -106,6 +117,13 @@ end
 ---@return sqtt.Panel
 function plot.bars(spec)
   return panel("bars", spec, { "rows", "name", "value", "title", "percent" })
+end
+
+---Points under their limits, as in a roofline.
+---@param spec sqtt.PointPlot
+---@return sqtt.Panel
+function plot.points(spec)
+  return panel("points", spec, { "rows", "x", "y", "name", "title", "unit", "y_unit", "roofs" })
 end
 
 ---A shaded map.

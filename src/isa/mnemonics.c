@@ -165,6 +165,17 @@ static bool returns_value(Encoded encoded, int generation) {
     return generation > 9 && bits(encoded.words[0], bit, bit);
 }
 
+/* Only where no register is added to it. */
+static void decode_scalar_offset(Operands *operands, const uint32_t *words, int generation) {
+    enum { NO_REGISTER = 0x7C, NO_REGISTER_OF_GFX10 = 0x7D };
+    uint32_t offset = bits(words[1], 0, generation == 12 ? 23 : 20), added = bits(words[1], 25, 31);
+    bool is_constant = added == (generation == 10 ? NO_REGISTER_OF_GFX10 : NO_REGISTER);
+    if (generation == 9)
+        is_constant = bits(words[0], 17, 17) && !bits(words[0], 14, 14);
+    if (is_constant && offset <= UINT16_MAX)
+        operands->immediate = (int32_t)offset;
+}
+
 static void decode_formats(Buffer *text, Operands *operands, const uint32_t *words) {
     uint32_t first = bits(words[0], 8, 10), second = bits(words[1], 29, 31);
     operands->has_narrow_inputs = first > 1 && second > 1;
@@ -182,7 +193,12 @@ static void decode_operands(Buffer *text, Operands *operands, const Mnemonics *m
         buffer_format(text, " …, 0x%x", operands->immediate);
     } else if (chars_start_with(name, "s_load")) {
         operands->base = (int16_t)(2 * bits(words[0], 0, 5));
-        buffer_format(text, " …, s[%d:%d], …", operands->base, operands->base + 1);
+        decode_scalar_offset(operands, words, generation);
+        buffer_format(text, " …, s[%d:%d], ", operands->base, operands->base + 1);
+        if (operands->immediate < 0)
+            buffer_add_string(text, "…");
+        else
+            buffer_format(text, "0x%x", operands->immediate);
     } else if (encoded.format == FORMAT_MUBUF) {
         decode_buffer_operands(text, operands, words, generation);
     } else if (chars_start_with(name, "scratch_")) {

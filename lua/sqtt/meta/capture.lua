@@ -250,7 +250,7 @@ function Capture:kernel_times() end
 ---
 ---So many `cus` held the waves for `cu_cycles`, and `simd_cycles` counts those for each SIMD that was watched. In
 ---`loading_cycles` a load was in flight. `byte_cycles` adds up each load's bytes times its cycles in flight, and
----`median_latency` is of the `timed_loads`.
+---`median_latency` is of the `timed_loads`. As `per` says, a row has `se` and `cu`, a `header`, or a `scope`.
 ---@param options? sqtt.WorkOptions
 ---@return sqtt.Table
 function Capture:work(options) end
