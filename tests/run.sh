@@ -16,7 +16,7 @@ sh cmake/install-packages.sh libcmocka-dev lua5.4 lua-busted python3 python3-pex
     xz-utils time zsh groff-base parallel zstd locales
 if [ $left_out = none ]; then
     sh cmake/install-packages.sh python3-selenium chromium chromium-driver firefox-esr valgrind dpkg-dev
-    sh cmake/install-packages.sh clang-22 lld-22 llvm-22 ||
+    sh cmake/install-packages.sh clang-22 lld-22 llvm-22 llvm-22-dev ||
         echo "Debian 12 has LLVM 22 in its security updates. Without it, the tests that compile GPU code will be skipped."
 fi
 cmake -S . -B "$build" --log-level=WARNING -DSQTTLUA_TESTS=ON "$@"

@@ -16,7 +16,7 @@ local COLUMNS = {
   "cycles",
   "lane_bytes",
 }
-local LINE = "\n([^\t\n]+)\t(%w+)\t(%d+)\t([^\t]*)\t([^\n]*)"
+local LINE = "\n([^\t\n]+)\t(%w+)\t(%d+)\t([^\t]*)\t[^\t]*\t([^\n]*)"
 
 ---@param instruction? string
 ---@return sqtt.Table

@@ -4,7 +4,7 @@ local sqtt = require "sqtt"
 
 local limits = {}
 
-local SGPR_STEP, AGPR_ALIGNMENT, SIMDS_PER_CU = 16, 4, 4
+local SGPR_STEP, AGPR_ALIGNMENT, SIMDS_PER_CU, MOST_RDNA_VGPRS = 16, 4, 4, 256
 local COLUMNS = {
   "domain",
   "kernel",
@@ -25,6 +25,9 @@ local COLUMNS = {
   "inferred",
   "scratch_bytes",
   "build",
+  "vgprs_for_more",
+  "free_vgprs",
+  "free_lds_bytes",
 }
 
 ---@param number integer
@@ -101,6 +104,28 @@ local function rooms_of(targets, row, agent)
   }
 end
 
+---What a kernel could take without losing a wave, and what it may have for one more.
+---@param own table Its limits, to which those are added.
+---@param row table
+---@param known limits.Room
+---@param vgprs integer? With its accumulators.
+---@param group integer? The waves of a workgroup.
+local function add_room(own, row, known, vgprs, group)
+  local function vgprs_for(waves)
+    local each = known.vgprs // waves // known.vgpr_step * known.vgpr_step
+    return known.has_own_sgprs and math.min(each, MOST_RDNA_VGPRS) or each
+  end
+  local waves = math.max(1, row.observed or own.vgpr_limit or 1)
+  if own.vgpr_limit then
+    own.vgprs_for_more = own.vgpr_limit < known.waves_per_simd and vgprs_for(own.vgpr_limit + 1) or nil
+    own.free_vgprs = math.max(0, vgprs_for(waves) - vgprs)
+  end
+  if own.lds_limit then
+    local step, groups = known.lds_step or 1, math.max(1, waves * known.simds // group)
+    own.free_lds_bytes = math.max(0, known.lds_kb * 1024 // groups // step * step - row.lds_bytes)
+  end
+end
+
 ---@param row table
 ---@param known limits.Room
 ---@return table # the columns that are limits
@@ -131,6 +156,7 @@ local function work_out(row, known)
       row.lds_bytes == 0 and most
       or math.min(most, lds_kb * 1024 // rounded_up(row.lds_bytes, known.lds_step or 1) * group / simds)
     )
+  add_room(own, row, known, vgprs, group)
   local least, causes = most, {}
   for _, cause in ipairs { "vgpr", "sgpr", "lds", "workgroup" } do
     least = math.min(least, own[cause .. "_limit"] or most)

@@ -1,7 +1,7 @@
 /* A row of work while it is being counted: first on one SIMD, then on its compute unit, then in all. */
 #pragma once
 
-#include "analysis/work.h"
+#include "analysis/work_row.h"
 #include "base/intervals.h"
 
 typedef struct {

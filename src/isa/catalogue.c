@@ -53,6 +53,19 @@ Architectures architectures_of_line(Chars line) {
     return found;
 }
 
+Chars catalogue_effects(Chars mnemonic, Architectures architectures) {
+    enum { COLUMNS_BEFORE_EFFECTS = 4 };
+    for (Chars lines = catalogue_lines(mnemonic); chars_length(lines);) {
+        Chars line = chars_take_until(&lines, '\n');
+        if (!(architectures_of_line(line) & architectures))
+            continue;
+        for (int i = 0; i < COLUMNS_BEFORE_EFFECTS; i++)
+            chars_take_until(&line, '\t');
+        return chars_take_until(&line, '\t');
+    }
+    return chars_of_string("");
+}
+
 Targets targets_narrow(Targets possible, Chars mnemonic) {
     Architectures found = 0;
     for (Chars lines = catalogue_lines(mnemonic); chars_length(lines);)

@@ -9,6 +9,8 @@ Chars mnemonic_of(Chars opcode);
 /* The lines of a mnemonic. Each begins with its line break. */
 Chars catalogue_lines(Chars mnemonic);
 Chars catalogue_all_lines(void);
+/* What its operands do, as make_catalogue.py writes that. Empty if none of the architectures has the mnemonic. */
+Chars catalogue_effects(Chars mnemonic, Architectures architectures);
 Architectures architectures_of_line(Chars line);
 
 /* Leaves the targets that have the mnemonic. One that none of them has says nothing. */

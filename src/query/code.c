@@ -1,16 +1,18 @@
 /* capture:code() */
+#include "analysis/dataflow.h"
+#include "analysis/purposes.h"
 #include "isa/catalogue.h"
 #include "query/capture_scan.h"
 
 typedef struct {
     const CodeRow *code;
-    const Text *domain, *unit, *access, *kind, *mnemonic, *counters, *limits;
+    const Text *domain, *unit, *access, *kind, *mnemonic, *counters, *limits, *purpose;
     Cost cost;
-    int64_t cycles, matrix_cycles, bytes, flops, base, offset, is_scratch, is_indexed;
+    int64_t cycles, matrix_cycles, bytes, flops, base, offset, is_scratch, is_indexed, live_vgprs;
 } CostRow;
 
 static const Vocabulary UNITS = VOCABULARY(UNIT_NAMES), ACCESSES = VOCABULARY(ACCESS_NAMES),
-                        KINDS = VOCABULARY(KIND_NAMES);
+                        KINDS = VOCABULARY(KIND_NAMES), PURPOSES = VOCABULARY(PURPOSE_NAMES);
 
 static const Field FIELDS[] = {
     FIELD_VIA(INTEGER, CostRow, code, line),
@@ -34,6 +36,8 @@ static const Field FIELDS[] = {
     FIELD(BOOLEAN, CostRow, is_indexed),
     FIELD_VIA(TEXT, CostRow, code, own_source),
     FIELD(INTEGER, CostRow, offset),
+    CATEGORY(CostRow, purpose, PURPOSES),
+    FIELD(INTEGER, CostRow, live_vgprs),
 };
 static const Layout COST_LAYOUT = LAYOUT(CostRow, FIELDS);
 
@@ -41,7 +45,8 @@ static const Layout COST_LAYOUT = LAYOUT(CostRow, FIELDS);
 typedef struct {
     Context *context;
     const Generation *generation;
-    const Text *units[UNIT_COUNT], *accesses[NO_ACCESS + 1], *kinds[NO_KIND + 1];
+    const Text *units[UNIT_COUNT], *accesses[NO_ACCESS + 1], *kinds[NO_KIND + 1], *purposes[NO_PURPOSE + 1];
+    const Dataflow *flow;
     Buffer scratch;
     int *wave_sizes; /* by function, after one for the rows that have none */
 } Spelling;
@@ -95,7 +100,11 @@ static bool add_rows(Table *table, const Trace *trace, const Costs *costs, Spell
                          .cost = costs->rows[i],
                          .cycles = cost_cycles(costs->rows[i])};
         row->matrix_cycles = row->bytes = row->flops = row->base = row->offset = row->is_scratch = row->is_indexed =
-            MISSING;
+            row->live_vgprs = MISSING;
+        if (row->code && is_certain(spelling->flow, i))
+            row->live_vgprs = spelling->flow->rows[i].live[FILE_VECTOR];
+        if (row->code)
+            row->purpose = spelling->purposes[purpose_of_row(spelling->flow, &trace->code, i)];
         if (row->code && !add_facts(row, spelling))
             return fail_memory(err);
         bool is_full = row == &batch[COUNT_OF(batch) - 1] || i + 1 == count;
@@ -123,7 +132,8 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
     Spelling spelling = {table->context, trace->generation, .wave_sizes = NULL};
     if (!intern_all(table->context, UNIT_NAMES, UNIT_COUNT, spelling.units) ||
         !intern_all(table->context, ACCESS_NAMES, NO_ACCESS, spelling.accesses) ||
-        !intern_all(table->context, KIND_NAMES, NO_KIND, spelling.kinds))
+        !intern_all(table->context, KIND_NAMES, NO_KIND, spelling.kinds) ||
+        !intern_all(table->context, PURPOSE_NAMES, NO_PURPOSE, spelling.purposes))
         return fail_memory(err);
     CostPlan plan = {executions_of((const CodeOptions *)question->options),
                      .may_take_totals = filter_takes_every_wave(question->filter, trace)};
@@ -133,7 +143,9 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
     if (costs->is_known && costs->base.is_partial)
         table_note_gaps(table, LACKS_TERMS);
     spelling.wave_sizes = list_wave_sizes(question, err);
-    bool ok = spelling.wave_sizes && add_rows(table, trace, costs, &spelling, err);
+    spelling.flow = spelling.wave_sizes ? dataflow_of(trace, err) : NULL;
+    bool ok = spelling.flow && add_rows(table, trace, costs, &spelling, err);
+    result_release(spelling.flow);
     free(spelling.wave_sizes);
     buffer_free(&spelling.scratch);
     result_release(costs);

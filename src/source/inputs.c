@@ -84,6 +84,7 @@ static void drop_traces(Inputs *inputs) {
 
 void inputs_drop_caches(Inputs *inputs) {
     drop_traces(inputs);
+    results_clear(&inputs->decoding.code_results);
     host_runs_unload(&inputs->runs);
     if (inputs->decoding.window)
         window_free(inputs->decoding.window);

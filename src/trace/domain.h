@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/reading.h"
+#include "trace/result.h"
 #include "trace/store.h"
 
 typedef struct Selection Selection;
@@ -19,7 +20,8 @@ typedef struct {
     size_t library_path_count;
     const Selection *examined; /* the waves whose markers' faults are counted */
     Spool store;
-    size_t cached_bytes; /* of loaded traces and their results */
+    size_t cached_bytes;  /* of loaded traces and their results */
+    Results code_results; /* of the analyses that depend on the code alone */
 } Decoding;
 
 /* Work whose diagnostics must be counted only the first time that it is done. */

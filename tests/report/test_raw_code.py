@@ -153,9 +153,7 @@ def is_short_for(short, text, generation):
 class Encodings(CodeTest):
     def every_opcode(self, gpu):
         """Each opcode that LLVM knows, with a few seeded fillings of its other fields."""
-        llvm = ctypes.CDLL("libLLVM.so.22.1")
-        for part in ("TargetInfo", "TargetMC", "Disassembler"):
-            getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
+        llvm = make_catalogue.load_llvm()
         reader, rng, words = make_catalogue.Disassembler(llvm, gpu), random.Random(gpu), []
         kinds = (make_catalogue.alu_encodings, make_catalogue.memory_encodings, make_catalogue.other_encodings)
         for encoding in (encoding for kind in kinds for encoding in kind(generation_of(gpu))):

@@ -2,7 +2,10 @@
 """Write catalogue.tsv: every instruction that LLVM can disassemble for each architecture.
 
 Each encoding's opcode space is tried with a few fillings of its other fields. An operand is named after the field that
-changes it. It needs Debian's llvm-22:   python3 lua/sqtt/isa/make_catalogue.py
+changes it. It needs Debian's clang-22 and llvm-22-dev:   python3 lua/sqtt/isa/make_catalogue.py
+
+The effects are from LLVM's descriptions. They begin with a letter for each operand: w is written, x is read and
+written, a is an address, and r is otherwise read. Then <NAME is read and >NAME is written, though no operand names it.
 """
 
 from __future__ import annotations
@@ -11,6 +14,7 @@ import argparse
 import ctypes
 import re
 import subprocess
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -28,7 +32,11 @@ TARGETS = {
     "rdna4": "gfx1200",
     "gfx1250": "gfx1250",
 }
+LIBRARY = "libLLVM.so.22.1"
 VGPR = 256
+ADDRESS = re.compile(r"[vs]?addr|s?rsrc|s?samp|s?offset|sbase|off")
+IMPLICIT = {"exec", "vcc", "scc", "m0", "mode"}
+MASKS = {"vcc", "vcc_lo"}
 
 
 def bits(*positions: int) -> int:
@@ -262,8 +270,60 @@ def name_operands(disassembler: Disassembler, encoding: Encoding, word: int, tex
     return ", ".join(described)
 
 
-def instructions(disassembler: Disassembler, target: str) -> Iterator[tuple[str, tuple[str, str, int, str]]]:
-    """An example of each, and its row."""
+@dataclass(frozen=True)
+class Description:
+    """What describe.cpp prints."""
+
+    text: str
+    writes: list[str]
+    reads: list[str]
+    implicit_writes: list[str]
+    implicit_reads: list[str]
+
+
+def build_describer(folder: Path) -> Path:
+    def ask(option: str) -> list[str]:
+        return subprocess.run(["llvm-config-22", option], capture_output=True, text=True, check=True).stdout.split()
+
+    source, program = Path(__file__).with_name("describe.cpp"), folder / "describe"
+    words = ["clang++-22", *ask("--cxxflags"), str(source), "-o", str(program), *ask("--ldflags"), *ask("--libs")]
+    subprocess.run(words, check=True)
+    return program
+
+
+def describe(program: Path, target: str, words: list[int]) -> list[Description | None]:
+    lines = "".join(word.to_bytes(24, "little").hex() + "\n" for word in words)
+    printed = subprocess.run([program, target], input=lines, capture_output=True, text=True, check=True).stdout
+    found: list[Description | None] = []
+    for line in printed.splitlines():
+        text, *lists = line.split("\t")
+        found.append(Description(text, *(own.split() for own in lists)) if line else None)
+    return found
+
+
+def effects_of(description: Description, encoding: str, operands: str) -> str:
+    names = operands.split(", ") if operands else []
+    written = description.writes[-1:] if encoding == "VOPD" else description.writes
+    roles = ["a" if ADDRESS.match(name) else "r" for name in names]
+    for i, name in enumerate(written[: len(roles)]):
+        roles[i] = "x" if name.endswith("*") else "w"
+    sets, needs = (
+        {name.lower().removesuffix("_lo") for name in own} & IMPLICIT
+        for own in (description.implicit_writes, description.implicit_reads)
+    )
+    # The short forms spell out the mask that their description has as implicit.
+    for i, name in enumerate(names):
+        if name in MASKS and i == len(written) and "vcc" in sets:
+            roles[i] = "w"
+            sets.remove("vcc")
+        elif name in MASKS and i >= len(written):
+            needs.discard("vcc")
+    implicit = [mark + name for mark, own in (("<", needs), (">", sets)) for name in sorted(own)]
+    return " ".join(["".join(roles) or "-", *implicit])
+
+
+def instructions(disassembler: Disassembler, target: str) -> Iterator[tuple[str, int, tuple[str, str, int, str]]]:
+    """An example of each, as text and as a word, and its row."""
     for encoding in encodings_of(target):
         for opcode, word in encoding.words():
             seen = set()
@@ -278,27 +338,41 @@ def instructions(disassembler: Disassembler, target: str) -> Iterator[tuple[str,
                 ):
                     seen.add(mnemonic)
                     operands = name_operands(disassembler, encoding, word | filling, text)
-                    yield text, (mnemonic, encoding.name, opcode, operands)
+                    yield text, word | filling, (mnemonic, encoding.name, opcode, operands)
+
+
+def load_llvm(library: str = LIBRARY) -> ctypes.CDLL:
+    llvm = ctypes.CDLL(library)
+    for part in ("TargetInfo", "TargetMC", "Disassembler"):
+        getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
+    return llvm
+
+
+def rows_of(llvm: ctypes.CDLL, describer: Path, target: str) -> set[tuple[str, str, int, str, str]]:
+    found = list(instructions(Disassembler(llvm, target), target))
+    refused = refused_by_assembler(target, [text for text, _, _ in found]) if target == "gfx1250" else set()
+    descriptions = describe(describer, target, [word for _, word, _ in found])
+    return {
+        (*row, effects_of(description, row[1], row[3]))
+        for (text, _, row), description in zip(found, descriptions, strict=True)
+        if description and text not in refused
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", default="libLLVM.so.22.1")
+    parser.add_argument("--library", default=LIBRARY)
     parser.add_argument("--output", type=Path, default=Path(__file__).with_name("catalogue.tsv"))
     options = parser.parse_args()
-    llvm = ctypes.CDLL(options.library)
-    for part in ("TargetInfo", "TargetMC", "Disassembler"):
-        getattr(llvm, f"LLVMInitializeAMDGPU{part}")()
-    architectures = defaultdict(list)
-    for architecture, target in TARGETS.items():
-        found = list(instructions(Disassembler(llvm, target), target))
-        refused = refused_by_assembler(target, [text for text, _ in found]) if target == "gfx1250" else set()
-        for row in {row for text, row in found if text not in refused}:
-            architectures[row].append(architecture)
+    llvm, architectures = load_llvm(options.library), defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        describer = build_describer(Path(folder))
+        for architecture, target in TARGETS.items():
+            for row in rows_of(llvm, describer, target):
+                architectures[row].append(architecture)
     lines = ["\t".join(map(str, [*row, " ".join(names)])) for row, names in sorted(architectures.items())]
-    heading = (
-        f"# Generated by make_catalogue.py from {options.library}: name, encoding, opcode, operands, architectures"
-    )
+    columns = "name, encoding, opcode, operands, effects, architectures"
+    heading = f"# Generated by make_catalogue.py from {options.library}: {columns}"
     options.output.write_text("\n".join([heading, *lines, ""]))
 
 

@@ -210,10 +210,45 @@ function Capture:inline_chains() end
 ---`kind` is, for a vector instruction, accumulator, conversion, transcendental, lane, move, select, float, bit or
 ---integer. For some others it is scaled, lane, to_lds, padding, signal, meeting or end. `own_source` is the innermost
 ---place in `source` that has a line, and is not in a library. `offset` is the constant that a scalar load adds to its
----`base`.
+---`base`. A vector instruction's `purpose` is where its result ends up: address, matrix_operand, stored, control or
+---mixed. `live_vgprs` is as in `registers`, and missing if there is any doubt.
 ---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end
+
+---A row for each instruction: `domain line`, the registers that it `reads` and `writes`, as in "v[0:3] s4 exec", and how
+---many are live before it: `live_vgprs live_agprs live_sgprs`. `purposes` lists all that a vector instruction's result
+---is for. `chain_line` is the first of those of one purpose that feed each other between two branches.
+---
+---A load from vector memory could be issued before `earliest_line`, with the arithmetic for its address. There it is
+---`held_by` an address, store, barrier, mask, lds access or branch. Above `last_use_line` it needs other registers to
+---load into. `address_line` is a load from memory or LDS that its address depends on.
+---
+---A `doubt`, at `doubt_line`, holds for all of a kernel. With "indirect", for a call or a computed jump, and
+---"cut_short", for code that the listing lacks, the counts are lower bounds. With "indexed", "unknown_opcode" or
+---"no_operands" they are missing, as they are for code that nothing leads to.
+---@return sqtt.Table
+function Capture:registers() end
+
+---A row for each register that an instruction reads, and each instruction that may have written it last: `domain
+---producer consumer register role`. The first two are lines; a value that the wave began with has no producer. `role`
+---is operand, address, accumulator, or kept for a register that is written in part. EXEC is left out where it is implied.
+---@return sqtt.Table
+function Capture:dataflow() end
+
+---A row for each register that is live before one instruction: `domain line register file producer use`. `file` is
+---vector, accumulator or scalar. `use` is "carried" if the loop around the line never touches it, "accumulator", "loaded",
+---or else its purpose.
+---@param options? { line?: integer } By default the one with the most vector and accumulator registers live.
+---@return sqtt.Table
+function Capture:live_values(options) end
+
+---A row for each vector instruction that the kernel could do without: `domain line text waste`. An "identity" changes
+---nothing, and nothing reads the result of an "unread" one. An "invariant" one is in a loop that never changes its
+---operands; moved out, it needs `held_registers` more. An "expansion" is part of an `idiom` around the instruction at
+---`core_line`: exp_denormals, log_denormals, root_denormals, exp, sqrt, division, double_division or bf16_rounding.
+---@return sqtt.Table
+function Capture:waste() end
 
 ---A row for each instruction and cause that the traced SIMDs' time is charged to: `domain line text cause cycles
 ---through_barriers source own_source opcode class kernel`. Each cycle in which a SIMD held a wave counts once. Split by
