@@ -2,43 +2,23 @@ local Facts = require "advise.facts"
 local apply_gates = require "advise.gates"
 local builds = require "common.builds"
 local elapsed = require "common.elapsed"
+local gpu = require "common.gpu"
+local headings = require "common.headings"
+local ratio = require "common.ratio"
 local rules = require "advise.rules"
 local sqtt = require "sqtt"
 local subjects_of = require "common.subjects"
+local tables_of = require "advise.tables"
+local words = require "common.bound_words"
 local write_text = require "advise.text"
 
 local null = sqtt.json.null
 
 -- With this share for the matrix unit, a kernel is said to be near its limit.
 local NEAR_LIMIT = 0.7
-local COLUMNS = {
-  "domain",
-  "rule",
-  "share",
-  "lines",
-  "finding",
-  "advice",
-  "evidence",
-  "rank",
-  "kind",
-  "kernel",
-  "dispatch",
-  "build",
-  "shape",
-}
-local DOMAIN_COLUMNS = {
-  "domain",
-  "kernel",
-  "elapsed_cycles",
-  "elapsed_ns",
-  "matrix_share",
-  "coverage",
-  "near_limit",
-  "dispatch",
-  "build",
-  "shape",
-  "dispatches",
-}
+local SUMMED =
+  "With only totals, shares are of cycles summed over waves. A wave waits while others on its SIMD work, so \z
+  waits look larger than they are, and no gate rests on them."
 
 ---One build and shape, and what was found in it.
 ---@class advise.Verdict
@@ -50,7 +30,9 @@ local DOMAIN_COLUMNS = {
 ---@field causes sqtt.Table
 ---@field matrix_share? number
 ---@field coverage? number
+---@field standing? common.Standing
 ---@field is_near_limit boolean
+---@field is_summed boolean There are only totals.
 ---@field is_partial boolean
 
 ---@param all advise.Rule[]
@@ -100,93 +82,28 @@ end
 
 ---@param subject common.Subject
 ---@param chosen advise.Rule[]
+---@param choice table Of the GPU.
 ---@return advise.Verdict
-local function judge(subject, chosen)
+local function judge(subject, chosen, choice)
   local capture = subject.view()
-  local facts, charges = Facts.of(capture), capture:elapsed()
+  local facts, charges = Facts.of(capture, false, choice), capture:elapsed()
   local findings, gaps = rules.run(chosen, facts)
   local is_partial = #charges > 0 and charges:is_partial "cycles"
-  local matrix_share = #charges > 0 and facts:charged { cause = "matrix" } or nil
+  local matrix_share = ratio(charges:where({ cause = "matrix" }):sum "cycles" or 0, charges:sum "cycles")
   return {
     subject = subject,
     simd_cycles = charges:sum "cycles",
     unknown_matrix = elapsed.unknown_matrix_note(capture, charges),
     findings = findings,
     gaps = gaps,
-    causes = elapsed.add_up(#charges > 0 and facts:charges() or charges, "cause"),
+    causes = elapsed.add_up(charges, "cause"),
+    standing = facts:standing(),
+    is_summed = facts.is_summed,
     matrix_share = matrix_share,
     coverage = elapsed.coverage(capture, { facts.kernel }, charges),
     is_near_limit = (matrix_share or 0) >= NEAR_LIMIT and not is_partial,
     is_partial = is_partial,
   }
-end
-
----@param verdicts advise.Verdict[]
----@return sqtt.Table rows, table<string, sqtt.Table> others
-local function tables_of(verdicts)
-  local rows, figures, instructions, references, gaps, domains = {}, {}, {}, {}, {}, {}
-  for i, verdict in ipairs(verdicts) do
-    local domain, dispatch, build = verdict.subject.domain, verdict.subject.dispatch, verdict.subject.build or {}
-    domains[i] = {
-      domain,
-      build.name,
-      build.cycles,
-      build.ns,
-      verdict.matrix_share,
-      verdict.coverage,
-      verdict.is_near_limit,
-      dispatch,
-      build.build,
-      build.shape,
-      build.timed,
-    }
-    for rank, found in ipairs(verdict.findings) do
-      local rule, lines = found.rule.name, {}
-      for row in (found.instructions or sqtt.table {}):rows() do
-        lines[#lines + 1] = row.line
-        instructions[#instructions + 1] =
-          { domain, rule, row.line, rawget(row, "share"), rawget(row, "text"), rawget(row, "source"), dispatch }
-      end
-      for _, text, line, header, cause, is_wait in found.references:each() do
-        table.insert(references, { domain, dispatch, rule, text, line, header, cause, is_wait })
-      end
-      local evidence = table.concat(found.evidence, "\n")
-      rows[#rows + 1] = {
-        domain,
-        rule,
-        found.share + 0.0,
-        lines,
-        found.finding,
-        found.advice,
-        evidence,
-        rank,
-        found.rule.kind,
-        build.name,
-        dispatch,
-        build.build,
-        build.shape,
-      }
-      for name, value in pairs(found.figures) do
-        figures[#figures + 1] = { domain, rule, name, value, dispatch }
-      end
-    end
-    for _, gap in ipairs(verdict.gaps) do
-      gaps[#gaps + 1] = { domain, gap.rule, gap.status, gap.reason, dispatch }
-    end
-  end
-  return sqtt.table(rows, COLUMNS),
-    {
-      domains = sqtt.table(domains, DOMAIN_COLUMNS),
-      figures = sqtt
-        .table(figures, { "domain", "rule", "name", "value", "dispatch" })
-        :sort("domain", "dispatch", "rule", "name"),
-      instructions = sqtt.table(instructions, { "domain", "rule", "line", "share", "text", "source", "dispatch" }),
-      references = sqtt.table(
-        references,
-        { "domain", "dispatch", "rule", "text", "line", "header", "cause", "is_wait" }
-      ),
-      unjudged = sqtt.table(gaps, { "domain", "rule", "status", "reason", "dispatch" }),
-    }
 end
 
 ---@param capture sqtt.Capture
@@ -236,7 +153,7 @@ return {
   inputs = function(_, options)
     return options.explain and "none" or "merged"
   end,
-  options = {
+  options = gpu.with_options {
     explain = { type = "string", value = "RULE", help = "print a rule's definition and threshold, or `all`" },
     fail_on = {
       default = {},
@@ -254,17 +171,21 @@ return {
     local chosen, gates = choose_rules(options)
     local list = builds.of(capture)
     local subjects, verdicts, simd_cycles = subjects_of(capture, list), {}, nil
-    local only_shown = options.format == "text" and not next(gates)
-    for i = 1, only_shown and math.min(#subjects, write_text.MOST_SHOWN) or #subjects do
-      verdicts[i] = judge(subjects[i], chosen)
+    local choice, standings = gpu.choice(options), {}
+    for i = 1, next(gates) and #subjects or headings.shown(subjects, options) do
+      verdicts[i] = judge(subjects[i], chosen, choice)
+      standings[#standings + 1] = verdicts[i].standing
       simd_cycles = verdicts[i].simd_cycles and (simd_cycles or 0) + verdicts[i].simd_cycles or simd_cycles
     end
     local gate, failed = apply_gates(gates, list, verdicts)
     local notes, is_partial = notes_on(capture, list, verdicts)
     local rows, tables = tables_of(verdicts)
-    notes[#notes + 1] = #rows > 0
+    notes[#notes + 1] = words.assumptions(standings)
+    notes[#notes + 1] = #rows:where { summed = true } > 0 and SUMMED or nil
+    notes[#notes + 1] = #rows:where { summed = false } > 0
         and "The time is that of the traced SIMDs. A share says where to look, and promises no gain." .. (#rows:where {
           kind = "shape",
+          superseded_by = { missing = true },
         } > 0 and " Those marked * see the same cycles from another side, and do not add to the rest." or "")
       or nil
     return {
@@ -277,7 +198,7 @@ return {
       failed = failed,
       text = function(out, shown)
         out:write(failed and ("Gate %s: %s.\n\n"):format(gate, sqtt.escape.terminal(failed)) or "")
-        write_text.findings(out, shown, verdicts, #subjects)
+        write_text.findings(out, shown, verdicts, subjects)
       end,
     }
   end,

@@ -134,25 +134,27 @@ end
 ---@param out file*
 ---@param rows sqtt.Table
 ---@param whole integer?
----@param mark integer?
-local function write_listing(out, rows, whole, mark)
-  local heading, source
+---@param options table
+local function write_listing(out, rows, whole, options)
+  local mark, heading, source = options.mark, nil, nil
+  local live_column = options.registers and "%4s  " or "%.0s"
   local charge_columns = #rows:where { charged = { missing = false } } > 0 and "%7s %-19s " or "%.0s%.0s"
   for row in rows:head(MOST_LINES):rows() do
     local own_heading = safe(row.domain .. (row["function"] and ": " .. row["function"] or ""))
     if own_heading ~= heading then
       out:write(heading and "\n" or "", own_heading, "\n")
       out:write(("%6s %9s %6s %12s %11s  "):format("line", "hits", "share", "cycles", "stall"))
-      out:write(charge_columns:format("elapsed", "cause"), "instruction\n")
+      out:write(charge_columns:format("elapsed", "cause"), live_column:format "live", "instruction\n")
       heading, source = own_heading, nil
     end
     local comment = row.source ~= source and row.source and "; " .. safe(format.source(row.source)) or ""
     local hits, text = row.status == "ran" and format.number(row.hits) or "", safe(row.text or "[unknown line]")
-    local line = ("%6s %9s %s  %s%s"):format(
+    local line = ("%6s %9s %s  %s%s%s"):format(
       (mark and row.line == mark and "> " or "") .. (row.line or ""),
       hits,
       cost_columns(row, whole, row.cycles, row.stall),
       charge_columns:format(row.charged_share and format.percent(row.charged_share, 1) or "", row.cause or ""),
+      live_column:format(row.live_vgprs or "?"),
       row.loops
     )
     out:write(
@@ -209,6 +211,7 @@ return {
     source = { default = false, help = "make the source lines the main table, and leave out the disassembly" },
     loop = { type = "string", value = "HEADER", help = "only the loop that begins at that instruction, or `main`" },
     lines = { type = "string", value = "A..B", help = "only the instructions with those numbers" },
+    registers = { default = false, help = "show how many vector registers are live before each instruction" },
     mark = { type = "integer", value = "N", help = "point at that instruction" },
   },
   run = function(capture, options)
@@ -241,7 +244,9 @@ return {
         "domain",
         "charged",
         "charged_share",
-        "cause"
+        "cause",
+        "live_vgprs",
+        "purpose"
       )
     local lines, notes = source_lines(capture, code), capture:instruction_gaps()
     if #lines == 0 then
@@ -265,7 +270,7 @@ return {
       notes = notes,
       text = function(out, rows)
         if not options.source then
-          write_listing(out, rows, whole, options.mark)
+          write_listing(out, rows, whole, options)
         end
         write_sources(out, options.source and rows or lines, whole)
       end,

@@ -1,5 +1,7 @@
 local builds = require "common.builds"
 local elapsed = require "common.elapsed"
+local live = require "common.live"
+local places = require "common.source_places"
 local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
@@ -28,6 +30,7 @@ local DEFINITION =
   it, to an instruction that issues, or else to what holds up the wave that issues next. A wait is charged to the \z
   load that it waited for, and a barrier to what its last wave was doing (through_barriers). A share says where to \z
   look; removing one cause can expose another."
+local PURPOSES = "A vector instruction's purpose is where its result ends up. It has none if nothing uses that."
 
 ---@type table<string, fun(charges: sqtt.Table, capture: sqtt.Capture): sqtt.Table>
 local GROUPINGS = {}
@@ -49,11 +52,22 @@ local function with_cause(charges, by)
 end
 
 function GROUPINGS.source(charges)
+  local placed =
+    charges:derive("helper", places.helper, "source", "own_source"):derive("source", places.own, "source", "own_source")
+  local helpers = placed:group { by = { "source", "helper" }, cycles = { "sum", "cycles" } }
+  return with_cause(placed, { "source" }):join(
+    helpers:group { by = "source", helper = { "max_by", "helper", "cycles" } },
+    "source"
+  )
+end
+
+function GROUPINGS.purpose(charges, capture)
+  local purposes = capture:code():where({ class = "valu" }):select("domain", "line", "purpose")
   return with_cause(
-    charges:derive("source", function(chain)
-      return sqtt.inline_chain(chain)[1] or "[no source]"
-    end, "source"),
-    { "source" }
+    charges:join(purposes, { "domain", "line" }, { keep_unmatched = true }):derive("purpose", function(purpose, class)
+      return purpose or class == "valu" and "[no purpose]" or class == "matrix" and "[matrix]" or "[not vector]"
+    end, "purpose", "class"),
+    { "purpose" }
   )
 end
 
@@ -122,10 +136,10 @@ end
 local function columns_for_people(rows, has_domains)
   local is_there, columns = {}, {}
   for _, name in ipairs(rows:columns()) do
-    is_there[name] = name ~= "source" or #rows:where { source = { missing = false } } > 0
+    is_there[name] = name ~= "source" and name ~= "helper" or #rows:where { [name] = { missing = false } } > 0
   end
   is_there.domain = is_there.domain and has_domains
-  for name in ("line loop scope share cycles through_barriers cause text source domain"):gmatch "%S+" do
+  for name in ("line loop scope purpose share cycles through_barriers cause text source helper domain"):gmatch "%S+" do
     columns[#columns + 1] = is_there[name] and name or nil
   end
   return columns
@@ -141,14 +155,14 @@ return {
     group = {
       default = "instruction",
       alias = "by",
-      choices = { "instruction", "cause", "source", "loop", "scope", "region" },
+      choices = { "instruction", "cause", "source", "loop", "scope", "region", "purpose" },
       help = "what a row is; a scope is the innermost marker scope, or --region",
     },
   },
   one_pass = true,
   run = function(capture, options, out)
     if options.format == "svg" or (options.output or ""):lower():find "%.svg$" then
-      sqtt.emit("svg", capture, out, { by = "elapsed" })
+      sqtt.emit("svg", capture, out, { by = options.group == "purpose" and "purpose" or "elapsed" })
       return { written = true }
     elseif options.group == "region" and not capture.options.regions then
       sqtt.fail("--group region needs at least one --region", 2)
@@ -186,6 +200,10 @@ return {
       all their traced time. --kernel chooses a kernel or a build, and --dispatch a launch."
       or nil
     notes[#notes + 1] = cycles and DEFINITION
+    if cycles and options.group == "purpose" then
+      local doubt = live.doubt(capture:registers())
+      table.insert(notes, PURPOSES .. (doubt and (" Some are not known, since %s."):format(doubt) or ""))
+    end
     local grouped = grouping(charges, capture)
     return {
       rows = grouped,

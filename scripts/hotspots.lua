@@ -1,3 +1,4 @@
+local places = require "common.source_places"
 local sqtt = require "sqtt"
 
 local COSTS = { "hits", "latency", "stall", "idle", "cycles" }
@@ -14,23 +15,28 @@ local function add_up(rows, key)
   return rows:group(spec):select(key, table.unpack(COSTS))
 end
 
----An instruction counts for its innermost line, and for `inclusive` once at each line of its chain.
+---An instruction counts for its own line, and for `inclusive` once at each line of its chain from there outwards.
 ---@param code sqtt.Table
 ---@return sqtt.Table
 local function by_source(code)
-  local places = {}
-  for row in add_up(code, "source"):rows() do
-    local seen = {}
-    for _, place in ipairs(sqtt.inline_chain(row.source or "[no source]")) do
-      local own = { source = place, inclusive = not seen[place] and row.cycles or 0 }
-      for _, cost in ipairs(COSTS) do
-        own[cost] = row[cost] and (next(seen) and 0 or row[cost])
+  local found = {}
+  for row in add_up(code, "source"):join(code:group { by = { "source", "own_source" } }, "source"):rows() do
+    local first, seen = places.own(row.source, row.own_source), {}
+    local chain = row.own_source and sqtt.inline_chain(row.source) or { first }
+    for _, place in ipairs(chain) do
+      if place == first or next(seen) and not place:find ":[0?]$" then
+        local own = { source = place, inclusive = not seen[place] and row.cycles or 0 }
+        own.helper = not next(seen) and places.helper(row.source, row.own_source) or nil
+        for _, cost in ipairs(COSTS) do
+          own[cost] = row[cost] and (next(seen) and 0 or row[cost])
+        end
+        found[#found + 1], seen[place] = own, true
       end
-      places[#places + 1], seen[place] = own, true
     end
   end
-  local rows = sqtt.table(places, { "source", "inclusive", table.unpack(COSTS) })
-  return add_up(rows, "source"):join(rows:group { by = "source", inclusive = { "sum", "inclusive" } }, "source")
+  local rows = sqtt.table(found, { "source", "inclusive", "helper", table.unpack(COSTS) })
+  local more = { by = "source", inclusive = { "sum", "inclusive" }, helper = { "max_by", "helper", "cycles" } }
+  return add_up(rows, "source"):join(rows:group(more):select("source", "inclusive", "helper"), "source")
 end
 
 ---@param rows sqtt.Table
@@ -116,8 +122,11 @@ return {
         "class",
         "code_object",
         "address",
-        "domain"
+        "domain",
+        "own_source"
       )
+    local first_columns = rows:columns()
+    local last_column = (options.group == "source" or options.group == "instruction") and table.remove(first_columns)
     rows = rows
       :derive("mean_latency", function(hits, latency)
         return hits and hits > 0 and latency / hits or nil
@@ -126,6 +135,11 @@ return {
         return own and cycles > 0 and own / cycles or nil
       end, "cycles")
       :sort "-cycles"
+    table.move({ "mean_latency", "share", last_column or nil }, 1, 3, #first_columns + 1, first_columns)
+    rows = rows:select(first_columns)
+    if options.group == "instruction" then
+      rows = rows:derive("helper", places.helper, "source", "own_source")
+    end
 
     local histogram = cost_by_position(code)
     if options.line then
@@ -142,8 +156,11 @@ return {
     end
     if options.group == "instruction" then
       columns = { "line", "share", "cycles", "hits", "latency", "stall", "idle", "mean_latency", "text" }
-      columns[#columns + 1] = totals.with_source and "source"
+      columns[#columns + 1] = totals.with_source and "own_source"
+      columns[#columns + 1] = rows:max "helper" and "helper"
       columns[#columns + 1] = not is_one_domain and "domain" or nil
+    elseif options.group == "source" and not rows:max "helper" then
+      columns = { table.unpack(first_columns, 1, #first_columns - 1) }
     end
 
     local is_from_files = not cycles

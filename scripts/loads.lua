@@ -10,9 +10,12 @@ local write_wrapped = require "common.wrapped"
 local format = sqtt.format
 
 local SHOWN_ROWS = 20
+local HOISTING = { "earliest_line", "held_by", "last_use_line", "address_line" }
+local SHOWN = { "line", "hits", "waited", "latency", "cover", "gap", "wait_line", "earliest_line", "held_by", "text" }
 local ABOUT = { "kernel", "dispatch", "build", "shape" }
 local COLUMNS = {
-  loads = "line text latency timed hits bytes bytes_in_flight cover waited wait_line ahead gap gap_line header source",
+  loads = "line text latency timed hits bytes bytes_in_flight cover waited wait_line ahead gap gap_line header source \z
+    earliest_line held_by last_use_line address_line",
   kernels = "load_bytes bytes_in_flight loading_share latency timed",
   loops = "header load_bytes bytes_in_flight loading_share latency timed gap idle_gap",
   drains = "counted_line counted_text wait_line wait_text loads waited header",
@@ -20,7 +23,8 @@ local COLUMNS = {
 local DEFINITION = "A load is in flight from its issue to the end of the wait that retires it, which is an upper \z
   bound. Bytes in flight are a mean over the time of a traced CU, with all lanes. latency is the median of the times \z
   that it held up a wait: 400 to 700 cycles on a quiet path, and 2,000 or more on a full one. cover is the cycles \z
-  until its wait begins, and gap those since the wait before it ended. ahead counts its wave's loads in flight."
+  until its wait begins, and gap those since the wait before it ended. It could move up to \z
+  earliest_line with the arithmetic for its address, but not past what it is held by."
 
 ---@param row table Gets the figures of the pipeline.
 ---@param work sqtt.Row
@@ -44,6 +48,9 @@ local function list_loads(view, code, cu_cycles)
       row[name] = value
     end
     row.text, row.header, row.source = own.text, own.header, own.own_source or own.source
+    for _, name in ipairs(HOISTING) do
+      row[name] = own[name]
+    end
     row.bytes_in_flight = load.bytes and load.flight and ratio(1.0 * load.bytes * load.flight, cu_cycles)
     row.cover, row.gap = load.cover and math.floor(load.cover + 0.5), load.gap and math.floor(load.gap + 0.5)
     table.insert(rows, row)
@@ -79,8 +86,9 @@ end
 ---@param code table<integer, sqtt.Row>
 ---@return table[]
 local function list_drains(view, code)
-  local rows, sums = {}, { by = { "counted_line", "wait_line" }, loads = "count", waited = { "sum", "waited" } }
-  for _, counted, wait, loads, waited in pipeline.drains(view):group(sums):sort("-waited"):each() do
+  local sums = { by = { "counted_line", "wait_line" }, loads = { "distinct", "line" }, waited = { "sum", "waited" } }
+  local rows, drained = {}, pipeline.waits(view):where { counted_line = { missing = false } }
+  for _, counted, wait, loads, waited in drained:group(sums):sort("-waited"):each() do
     local row = { counted_line = counted, wait_line = wait, loads = loads, waited = waited, header = code[wait].header }
     row.counted_text, row.wait_text = code[counted].text, code[wait].text
     table.insert(rows, row)
@@ -98,7 +106,9 @@ local function measure(subject)
     return { kernels = { {} }, loads = {}, loops = {}, drains = {} }
   end
   local ran = view:code():where { hits = { min = 1 }, line = { missing = false } }
-  ran = ran:select("line", "text", "source", "own_source")
+  ran = ran
+    :select("line", "text", "source", "own_source")
+    :join(view:registers():select("line", table.unpack(HOISTING)), "line")
   for row in ran:join(view:loop_lines():select("line", "header"), "line", { keep_unmatched = true }):rows() do
     code[row.line] = row
   end
@@ -169,8 +179,7 @@ local function write_part(out, own, rows, top)
     end
   end
   out:write "\n"
-  local shown = rows:select("line", "hits", "waited", "latency", "cover", "gap", "ahead", "wait_line", "header", "text")
-  sqtt.emit("text", shown, out, { top = top or SHOWN_ROWS })
+  sqtt.emit("text", rows:select(SHOWN), out, { top = top or SHOWN_ROWS })
 end
 
 ---@type sqtt.Report

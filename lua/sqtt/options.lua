@@ -35,7 +35,7 @@ local SHARED = {
   profile = {
     {
       "by",
-      choices = { "markers", "source", "loops", "regions", "code-object", "elapsed", "commands", "samples" },
+      choices = { "markers", "source", "loops", "regions", "code-object", "elapsed", "purpose", "commands", "samples" },
       help = "what the frames are (default: regions, markers, source or samples)",
     },
     {

@@ -32,6 +32,7 @@ local plot = {}
 ---@field apart? boolean Give each series a row of its own, on one scale. More than twelve lines get that anyway.
 ---@field percent? boolean The values are fractions.
 ---@field limit? { value: number, name: string } A level to mark.
+---@field marks? sqtt.Table Stretches of `x` to show under the axis: `name from to`, in a row for each name.
 ---@field height? integer Of the area, in pixels.
 
 ---A lane for each track of a Timeline.
@@ -101,6 +102,7 @@ function plot.series(spec)
     "apart",
     "percent",
     "limit",
+    "marks",
     "height",
   })
 end

@@ -10,7 +10,7 @@ local NAMES_BY_STYLE = {
   loop = "header parent loop",
   cause = "cause",
   address = "address base",
-  source = "",
+  source = "helper",
   kernel = "kernel",
 }
 local BY_ENDING = {

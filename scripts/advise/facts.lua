@@ -1,13 +1,21 @@
 -- What a rule is told about one dispatch. Each answer is worked out when it is first asked for, and then kept.
+local bounds = require "common.bounds"
 local builds = require "common.builds"
+local charges_of_totals = require "advise.totals"
 local limits = require "common.limits"
 local lines_of_loop = require "common.loop_lines"
+local live = require "common.live"
+local pipeline = require "common.pipeline"
+local places = require "common.source_places"
 local sqtt = require "sqtt"
 
 local format = sqtt.format
 
 local INSTRUCTION = { "line", "text", "opcode", "class", "source", "own_source" }
-local FACTS = { "line", "unit", "access", "kind", "bytes", "base", "is_indexed", "counters" }
+local FACTS =
+  { "line", "unit", "access", "kind", "bytes", "base", "is_indexed", "counters", "offset", "purpose", "header" }
+-- A wave is empty if it leaves within so many instructions, and the longest runs this many times as many.
+local MOST_OF_EMPTY_WAVE, LEAST_TIMES_LONGER = 64, 4
 
 ---What some words of a finding stand for, so that a page can link them to the trace.
 ---@class advise.Reference
@@ -22,38 +30,33 @@ local FACTS = { "line", "unit", "access", "kind", "bytes", "base", "is_indexed",
 ---@field kernel? builds.Build Of that dispatch alone.
 ---@field is_rdna boolean
 ---@field is_brief boolean Only each finding's first sentence is shown, so a rule may leave out what is slow to find.
+---@field is_summed boolean There are only totals, so shares are of cycles summed over waves.
+---@field takes_totals? boolean The rule in hand can work with those.
 ---@field refer fun(words: string, target: advise.Reference): string Gives the words back.
 ---@field describe fun(row: sqtt.Row): string As in "instruction 1134, scratch_load_dwordx4 (gemm.hip:88)".
 ---@field private references table<string, advise.Reference>
+---@field private choice table? Of the GPU.
 ---@field private kept table<string, any>
 local Facts = {}
 Facts.__index = Facts
 
----@param row sqtt.Row With `source`.
----@return string # such as " (gemm.hip:88, through util.h:12)"
-local function place_of(row)
-  ---@type string?
-  local innermost = sqtt.inline_chain(row.source)[1]
-  innermost = innermost and not innermost:find ":[0?]$" and innermost or nil
-  local own = rawget(row, "own_source") or innermost
-  local helper = innermost and innermost ~= own and ", through " .. format.source(innermost) or ""
-  return own and (" (%s%s)"):format(format.source(own), helper) or ""
-end
-
 ---@param capture sqtt.Capture Of one dispatch, or of a domain that has none.
 ---@param is_brief? boolean
+---@param choice? { gpu: string?, bandwidth: number? }
 ---@return advise.Facts
-function Facts.of(capture, is_brief)
+function Facts.of(capture, is_brief, choice)
   local domain, kernel = capture:domains()[1], builds.of(capture)[1]
   local facts = { capture = capture, domain = domain, kernel = kernel, is_rdna = domain.has_wgps }
   facts.kept, facts.references, facts.is_brief = {}, {}, is_brief or false
+  facts.choice, facts.is_summed = choice, domain.traced == 0 and (capture:code():sum "hits" or 0) > 0
   function facts.refer(words, target)
     facts.references[words] = target
     return words
   end
   function facts.describe(row)
     local name = row.line and facts.refer("instruction " .. row.line, { line = row.line }) or "instruction ?"
-    return ("%s, %s%s"):format(name, row.opcode or "of unknown code", place_of(row))
+    local place = places.describe(row.source, rawget(row, "own_source"))
+    return ("%s, %s%s"):format(name, row.opcode or "of unknown code", place)
   end
   return setmetatable(facts, Facts)
 end
@@ -71,6 +74,24 @@ end
 ---@return string
 function Facts.percent(share)
   return format.percent(share, 1)
+end
+
+---@param share number
+---@return string # such as "17.8% of the time"
+function Facts:of_time(share)
+  return self.percent(share) .. (self.is_summed and " of the cycles summed over waves" or " of the time")
+end
+
+---@param line integer
+---@return string # its number, which a page links to where the wait lasted longest
+function Facts:name_wait(line)
+  return self.refer(tostring(line), { line = line, is_wait = true })
+end
+
+---@param row sqtt.Row Of the instructions that `charged` gives.
+---@return string # a line of evidence
+function Facts:worst(row)
+  return ("worst, with %s: %s"):format(self.percent(row.share), self.describe(row))
 end
 
 ---@param opcode string?
@@ -121,13 +142,43 @@ function Facts.scratch_access(_, row)
   return row and row.is_scratch and row.access or nil
 end
 
----@return sqtt.Table # `capture:elapsed()`
-function Facts:charges()
-  local charges = self:keep("charges", function()
-    return self.capture:elapsed()
+---The traced waves that leave at once, if others do work.
+---@return sqtt.Table # `wave_id instructions`
+function Facts:empty_waves()
+  return self:keep("empty waves", function()
+    local ran = self:code():where { hits = { min = 1 } }
+    local waves = self.capture:waves():where({ traced = true }):select("wave_id", "instructions")
+    -- Counting each wave's instructions takes a pass, and waves can differ only at a branch.
+    if #ran:where { class = "branch" } == 0 then
+      return waves:head(0):collect()
+    end
+    waves = waves:collect()
+    local most = math.min(MOST_OF_EMPTY_WAVE, (waves:max "instructions" or 0) // LEAST_TIMES_LONGER)
+    return waves:where { instructions = { max = most } }
   end)
+end
+
+---@return sqtt.Table # `capture:elapsed()`, without the cycles of empty waves
+function Facts:charges()
+  if self.is_summed and self.takes_totals then
+    return self:keep("totals", function()
+      return charges_of_totals(self:code())
+    end)
+  end
   Facts.need(self.domain.traced > 0 or nil, "there are no instructions of traced waves")
+  local charges = self:keep("charges", function()
+    local empty = self:empty_waves():values "wave_id"
+    return self.capture:elapsed { where = empty[1] and { wave_id = { except = empty } } }
+  end)
   return Facts.need(#charges > 0 and charges or nil, "the waves' instructions have no stalls, or no code")
+end
+
+---@return integer # the cycles that shares are of
+function Facts:whole()
+  local charges = self:charges()
+  return self:keep("whole", function()
+    return ((self.is_summed or #self:empty_waves() == 0) and charges or self.capture:elapsed()):sum "cycles"
+  end)
 end
 
 ---The share of the traced SIMDs' time in some charges, and their instructions from the largest down.
@@ -135,9 +186,9 @@ end
 ---@param column? "cycles"|"through_barriers" What is added up; by default `cycles`.
 ---@return number share
 ---@return sqtt.Table instructions `line text opcode class source own_source cycles share`, and the facts
----`unit access kind bytes base is_indexed counters`
+---`unit access kind bytes base is_indexed counters offset purpose header`
 function Facts:charged(conditions, column)
-  local whole = self:charges():sum "cycles"
+  local whole = self:whole()
   local rows = self:charges():where(conditions):group { by = INSTRUCTION, cycles = { "sum", column or "cycles" } }
   rows = rows:where({ cycles = { min = 1 } }):derive("share", function(cycles)
     return cycles / whole
@@ -163,30 +214,60 @@ function Facts:main_loop()
   end)
 end
 
+---@return sqtt.Table # of `pipeline.waits`
+function Facts:waits()
+  return self:keep("waits", function()
+    return pipeline.waits(self.capture)
+  end)
+end
+
 ---How a memory instruction was waited for, by the wait that it held up longest: that `wait` (a row of `code`), and the
 ---means of `cover` and `latency_bound` as `capture:dependencies()` has them, over the times that it was the newest.
 ---@param line integer
 ---@return { wait: sqtt.Row, cover: integer, latency_bound: integer, is_at_once: boolean }?
 function Facts:waited_for(line)
-  if self.is_brief then
-    return nil
-  end
-  local all = self:keep("dependencies", function()
-    return self.capture:dependencies():where({ waited = { min = 1 } }):group {
-      by = { "line", "wait_line" },
-      waited = { "sum", "waited" },
-      cover = { "mean", "cover" },
-      latency_bound = { "mean", "latency_bound" },
-    }
-  end)
-  local row = all:where({ line = line }):sort("-waited")[1]
+  local sums = { by = "wait_line", waited = { "sum", "waited" }, held = { "sum", "held" } }
+  sums.cover, sums.flight = { "sum", "held_cover" }, { "sum", "held_flight" }
+  local row = self:waits():where({ line = line, held = { min = 1 } }):group(sums):sort("-waited")[1]
   return row
     and {
       wait = self:instruction(row.wait_line),
-      cover = math.floor(row.cover + 0.5),
-      latency_bound = math.floor(row.latency_bound + 0.5),
+      cover = math.floor(row.cover / row.held + 0.5),
+      latency_bound = math.floor(row.flight / row.held + 0.5),
       is_at_once = row.wait_line == line + 1,
     }
+end
+
+---@return common.Standing? # the dispatch's work, held against the GPU
+function Facts:standing()
+  return self:keep("standing", function()
+    return self.kernel and bounds.of(self.capture, self.choice)[self.kernel.typical.dispatch]
+  end)
+end
+
+---@return sqtt.Table # `capture:registers()`, for the kernel's code
+function Facts:registers()
+  return self:keep("registers", function()
+    return live.rows(self.capture)
+  end)
+end
+
+---@return sqtt.Table # `capture:dataflow()`
+function Facts:dataflow()
+  return self:keep("dataflow", function()
+    return self.capture:dataflow()
+  end)
+end
+
+---@return sqtt.Table # `capture:waste()`, for what ran; and of invariant instructions, for what ran repeatedly
+function Facts:waste()
+  return self:keep("waste", function()
+    local entries = self.capture:loops():select("header", "entries")
+    local ran = self:code():where({ hits = { min = 1 } }):select("line", "hits", "header")
+    return self.capture:waste():join(ran, "line"):join(entries, "header", { keep_unmatched = true }):where(function(row)
+      return row.waste ~= "invariant" or row.hits >= 2 * row.entries
+    end)
+  end)
 end
 
 ---@return sqtt.Row? # the kernel's registers and limits on occupancy, as `sqttlua occupancy --limits` has them

@@ -26,7 +26,7 @@ local function judge(verdict, limits, exceeded, unjudged)
     doubts[gap.rule] = gap.reason
   end
   for _, found in ipairs(verdict.findings) do
-    shares[found.rule.name] = found.share
+    shares[found.rule.name] = not verdict.is_summed and found.share or nil
   end
   for name, limit in pairs(limits) do
     if shares[name] and shares[name] >= limit then

@@ -4,16 +4,25 @@ local sqtt = require "sqtt"
 local rules = {}
 
 -- Findings rank by this, and then by share.
-local PLACE_OF_KIND = { capture = 1, cause = 2, shape = 3, remark = 4 }
+local PLACE_OF_KIND = { capture = 1, bound = 2, cause = 3, shape = 4, remark = 5 }
 local FIELDS = { share = "number", finding = "string", advice = "string" }
-local OPTIONAL_FIELDS = { evidence = "table", figures = "table", instructions = "Table", is_decisive = "boolean" }
+local OPTIONAL_FIELDS = {
+  evidence = "table",
+  figures = "table",
+  instructions = "Table",
+  is_decisive = "boolean",
+  supersedes = "table",
+  spends = "string",
+  saves = "string",
+}
 local MOST_INSTRUCTIONS, MOST_NAMES = 10, 4
 
 ---What a file `rules/NAME.lua` returns.
 ---@class advise.Rule
 ---@field summary string Its definition, for `--explain`.
 ---@field threshold? number The least share of a finding; 0 by default.
----@field kind? "capture"|"cause"|"shape"|"remark" By default `cause`.
+---@field kind? "capture"|"bound"|"cause"|"shape"|"remark" By default `cause`.
+---@field takes_totals? boolean Without waves, its charges are made from the totals of the instructions.
 ---@field check fun(facts: advise.Facts, threshold: number): advise.Finding?
 ---@field name? string Set when it is loaded.
 ---@field error? string Why it did not load.
@@ -26,8 +35,13 @@ local MOST_INSTRUCTIONS, MOST_NAMES = 10, 4
 ---@field figures? table<string, number?> The numbers in those, by name.
 ---@field instructions? sqtt.Table Those behind it, the worst first; with a column `line`.
 ---@field is_decisive? boolean The trace says nothing of the kernel, so only the rules about the capture are run.
+---@field supersedes? string[] Rules whose advice is of no use while this holds.
+---@field spends? "registers"|"lds" Its advice takes more of that.
+---@field saves? "registers"|"lds" Or less. Of two findings that pull against each other, the first supersedes.
 ---@field rule? advise.Rule Set by `run`.
 ---@field references? sqtt.Table Likewise.
+---@field superseded_by? string Likewise.
+---@field own_source? string Likewise: that of its first instruction.
 
 ---A rule that gave no answer.
 ---@class advise.Gap
@@ -44,7 +58,7 @@ local function load_rule(name)
   end
   local fault = not ok and tostring(rule)
     or (type(rule) ~= "table" or type(rule.check) ~= "function") and "its file must return a table with a `check`"
-    or not PLACE_OF_KIND[rule.kind or "cause"] and "its `kind` must be capture, cause, shape or remark"
+    or not PLACE_OF_KIND[rule.kind or "cause"] and "its `kind` must be capture, bound, cause, shape or remark"
     or type(rule.threshold or 0) ~= "number" and "its `threshold` must be a number"
   rule = fault and { error = fault } or rule
   return {
@@ -52,6 +66,7 @@ local function load_rule(name)
     summary = tostring(rule.summary or ""),
     threshold = rule.threshold or 0,
     kind = rule.kind or "cause",
+    takes_totals = rule.takes_totals,
     check = rule.check,
     error = rule.error,
   }
@@ -75,6 +90,7 @@ end
 ---@param facts advise.Facts
 ---@return advise.Finding?
 local function apply(rule, facts)
+  facts.takes_totals = rule.takes_totals
   local found = rule.check(facts, rule.threshold)
   if not found then
     return nil
@@ -101,7 +117,49 @@ local function apply(rule, facts)
   found.rule, found.evidence, found.figures = rule, evidence, figures
   found.references = facts:references_in(table.concat({ found.finding, found.advice, table.unpack(evidence) }, "\n"))
   found.instructions = worst and worst:head(MOST_INSTRUCTIONS):collect()
+  local first = found.instructions and found.instructions[1]
+  found.own_source = first and (facts:instruction(first.line) or {}).own_source
   return found.share > 0 and found.share >= rule.threshold and found or nil
+end
+
+---@param found advise.Finding
+---@param other advise.Finding
+---@return boolean
+local function supersedes(found, other)
+  for _, name in ipairs(found.supersedes or {}) do
+    if name == other.rule.name then
+      return true
+    end
+  end
+  return false
+end
+
+---@param found advise.Finding
+---@param other advise.Finding
+---@return boolean
+local function pull_apart(found, other)
+  return found.spends and found.spends == other.saves or found.saves and found.saves == other.spends or false
+end
+
+---No two findings that stand contradict each other. The others stay for gates, and come last.
+---@param ranked advise.Finding[]
+---@return advise.Finding[]
+local function settle(ranked)
+  local standing, superseded = {}, {}
+  for _, does_win in ipairs { supersedes, pull_apart } do
+    for _, found in ipairs(ranked) do
+      for _, other in ipairs(ranked) do
+        if other ~= found and not found.superseded_by and not other.superseded_by and does_win(found, other) then
+          other.superseded_by = found.rule.name
+          other.advice = ("Leave this until %s is mended."):format(found.rule.name)
+        end
+      end
+    end
+  end
+  for _, found in ipairs(ranked) do
+    table.insert(found.superseded_by and superseded or standing, found)
+  end
+  return table.move(superseded, 1, #superseded, #standing + 1, standing)
 end
 
 ---@param list advise.Rule[]
@@ -133,7 +191,7 @@ function rules.run(list, facts)
     end
     return a.share > b.share or a.share == b.share and a.rule.name < b.rule.name
   end)
-  return findings, gaps
+  return settle(findings), gaps
 end
 
 ---@param gaps advise.Gap[]

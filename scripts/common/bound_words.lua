@@ -93,8 +93,10 @@ function words.room(standing)
     return ("Spread over all of them, the same work would take at most %s less time."):format(room)
   elseif standing.room == 0 then
     return "Only less work would be faster."
+  elseif standing.bound ~= "latency" then
+    return ("It is near its limit: with the same work, at most %s of the time can go."):format(room)
   end
-  local memory = standing.bound == "latency" and standing.units.memory.share or 1
+  local memory = standing.units.memory.share or 1
   local is_less = memory < 1 and 1 - memory < standing.room
   local uncached = is_less and (", or %s if no request hits a cache"):format(percent(1 - memory)) or ""
   return ("With the same work, at most %s of the time can go%s."):format(room, uncached)

@@ -24,7 +24,8 @@ live.USES = {
 }
 
 ---@param capture sqtt.Capture Of one dispatch, or of a domain that has none.
----@return sqtt.Table # `registers`, with the code's `text source own_source hits is_scratch access`; for the kernel alone
+---@return sqtt.Table # `registers`, with the code's `text source own_source hits is_scratch access`; for the kernel
+---alone
 function live.rows(capture)
   local code = capture:code():where { line = { missing = false } }
   local ran = code:where({ hits = { min = 1 } }):group({ by = "function" }):select "function"
@@ -67,7 +68,8 @@ end
 ---The live registers before a line, grouped by their use and by what made them.
 ---@param capture sqtt.Capture Of one dispatch.
 ---@param line integer
----@return sqtt.Table # `file use opcode source registers producers line`, the largest first. `line` is the first producer
+---@return sqtt.Table # `file use opcode source registers producers line`, the largest first. `line` is the first
+---producer
 function live.groups(capture, line)
   local in_flight = loads_in_flight(capture, line)
   local code = capture:code():select("line", "opcode", "own_source"):where { line = { missing = false } }

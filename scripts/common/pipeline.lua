@@ -1,14 +1,25 @@
 -- How the loads of one dispatch overlap. docs/reference/limits.md has the definitions.
 local pipeline = {}
 
-local FIGURES = { "line", "wait_line", "bytes", "latency", "latency_bound", "cover", "waited", "in_flight" }
-local MARKS = { "gap", "gap_line", "counted_line", "counted_retired", "issued", "wave_id" }
+local COLUMNS = {
+  "line",
+  "wait_line",
+  "bytes",
+  "latency",
+  "latency_bound",
+  "cover",
+  "waited",
+  "in_flight",
+  "gap",
+  "gap_line",
+  "issued",
+  "wave_id",
+}
 
 ---@param capture sqtt.Capture Of one dispatch.
 ---@return sqtt.Table # its rows of `dependencies` for loads from vector memory; lazy
 function pipeline.executions(capture)
-  local columns = table.move(MARKS, 1, #MARKS, #FIGURES + 1, { table.unpack(FIGURES) })
-  return capture:dependencies():select(columns):where { in_flight = { missing = false } }
+  return capture:dependencies():select(COLUMNS):where { in_flight = { missing = false } }
 end
 
 ---A row for each load. `wait_line` is the wait that it held up longest, and `gap` the mean cycles from the wait at
@@ -33,16 +44,25 @@ function pipeline.loads(capture)
   }
 end
 
----A row for each load that a counted wait left in flight, and a wait for all then took, with no load between.
----`needless` counts the times that the counted wait retired nothing.
+---Sums for each memory instruction of any unit and the waits around it: `line wait_line counted_line gap_line hits
+---waited flight`. `held_cover` and `held_flight` are of the `held` times that it was its wait's newest. `needless`
+---counts the times that the wait at `counted_line` retired nothing, and `idle_gaps` adds up the `idle` gaps before it
+---in which the wave had no load in flight.
 ---@param capture sqtt.Capture Of one dispatch.
----@return sqtt.Table # `counted_line wait_line line hits needless waited`
-function pipeline.drains(capture)
-  return pipeline.executions(capture):where({ counted_line = { missing = false } }):group {
-    by = { "counted_line", "wait_line", "line" },
+---@return sqtt.Table
+function pipeline.waits(capture)
+  local is_held, is_idle = { waited = { min = 1 } }, { in_flight = 0 }
+  return capture:dependencies():group {
+    by = { "line", "wait_line", "counted_line", "gap_line" },
     hits = "count",
-    needless = { "count", "line", where = { counted_retired = 0 } },
     waited = { "sum", "waited" },
+    flight = { "sum", "latency_bound" },
+    held = { "count", "line", where = is_held },
+    held_cover = { "sum", "cover", where = is_held },
+    held_flight = { "sum", "latency_bound", where = is_held },
+    needless = { "count", "line", where = { counted_retired = 0 } },
+    idle = { "count", "gap", where = is_idle },
+    idle_gaps = { "sum", "gap", where = is_idle },
   }
 end
 

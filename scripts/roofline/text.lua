@@ -59,7 +59,11 @@ local function parts_for_people(kernel)
     rows[i] = row
   end
   return sqtt
-    .table(rows, { "part", "time", "bound", "room", "matrix", "vector", "lds", "memory", "FLOP/s of a CU", "B/s of a CU" })
+    .table(
+      rows,
+      { "part", "time", "bound", "room", "matrix", "vector", "lds", "memory", "FLOP/s of a CU", "B/s of a \z
+      CU" }
+    )
     :styled { time = "share", room = "share", matrix = "share", vector = "share", lds = "share", memory = "share" }
 end
 

@@ -1,5 +1,15 @@
 local MOST_CAUSES = 3
 
+---@param cause string The late wave's largest.
+---@return string
+local function advice_for(cause)
+  if cause:find "_wait$" or cause:find "_stall$" then
+    return ("Every wave of the workgroup pays for the slowest one's %s, so shortening that pays twice."):format(cause)
+  end
+  return "The waves have unequal work between two barriers, or take turns on one SIMD. Share it evenly, or move it \z
+    past the barrier."
+end
+
 ---@type advise.Rule
 return {
   summary = "The time in which a SIMD waited at a barrier for a wave that came late (through_barriers), by what that \z
@@ -17,15 +27,15 @@ return {
     local causes = facts:charges():where(late):group { by = "cause", cycles = { "sum", "through_barriers" } }
     local parts, figures = {}, { seen_share = seen, unseen_share = unseen }
     for i, cause, cycles in causes:where({ cycles = { min = 1 } }):sort("-cycles"):head(MOST_CAUSES):each() do
-      figures[cause .. "_share"] = cycles / facts:charges():sum "cycles"
-      parts[i] = cause .. " " .. facts.percent(figures[cause .. "_share"])
+      figures[cause .. "_share"] = cycles / facts:whole()
+      parts[i] = facts.refer(cause, { cause = cause }) .. " " .. facts.percent(figures[cause .. "_share"])
     end
     return {
       share = seen + unseen,
       finding = facts.percent(seen + unseen) .. " of the time is spent at barriers, waiting for a late wave",
       evidence = {
         parts[1] and "that wave was in " .. table.concat(parts, ", ") .. "; other findings count these cycles too",
-        worst[1] and ("worst, with %s: %s"):format(facts.percent(worst[1].share), facts.describe(worst[1])),
+        worst[1] and facts:worst(worst[1]),
         unseen > 0 and ("for %s no late wave was seen, since one SIMD is traced; most at %s"):format(
           facts.percent(unseen),
           facts.describe(barriers[1])
@@ -33,9 +43,7 @@ return {
       },
       figures = figures,
       instructions = seen >= unseen and worst or barriers,
-      advice = seen >= unseen
-          and "Every wave of the workgroup pays for that delay. Shorten it, share the work evenly, or move it past \z
-            the barrier."
+      advice = seen >= unseen and advice_for(causes:sort("-cycles")[1].cause)
         or "Trace the other SIMDs (--att-simd-select) to see what the late waves do. If they do the same, use fewer \z
           barriers.",
     }

@@ -1,3 +1,4 @@
+local largest_group = require "advise.largest_group"
 local number = require("sqtt").format.number
 
 -- An LDS instruction that issues freely takes 4 cycles, and as many again for each 4 bytes that it writes.
@@ -8,32 +9,32 @@ return {
   summary = "The time in which an LDS instruction was ready but the LDS took no more (lds_stall), and the issue of \z
     those that took over twice as long as their data needs. A trace cannot tell a bank conflict from a full queue.",
   threshold = 0.05,
+  takes_totals = true,
   check = function(facts, threshold)
     local is_long, stall_share = {}, facts:charged { cause = "lds_stall" }
     for row in facts:code():where({ class = "lds", hits = { min = 1 } }):rows() do
       local written = row.access == "load" and 0 or facts.width(row.opcode) or 4
-      is_long[row.line] = (row.latency - row.stall) / row.hits > 2 * (ISSUE_CYCLES + written)
+      is_long[row.line] = row.stall and (row.latency - row.stall) / row.hits > 2 * (ISSUE_CYCLES + written)
     end
-    local share, worst = facts:charged(function(row)
+    local share, all = facts:charged(function(row)
       return row.cause == "lds_stall" or row.cause == "lds_issue" and is_long[row.line]
     end)
-    if share < threshold or not worst[1] then
+    if share < threshold or not all[1] then
       return nil
     end
+    local _, _, worst = largest_group(all, function(row)
+      return row.opcode
+    end)
     local code, width = assert(facts:instruction(worst[1].line)), facts.width(worst[1].opcode)
     return {
       share = share,
-      finding = facts.percent(share) .. " of the time is charged to accesses that the LDS could not take yet",
+      finding = facts:of_time(share) .. " is charged to accesses that the LDS could not take yet",
       evidence = {
         share > stall_share and ("%s in stalls, and %s in long issues"):format(
           facts.percent(stall_share),
           facts.percent(share - stall_share)
         ),
-        ("worst, with %s: %s, which takes %s cycles each time"):format(
-          facts.percent(worst[1].share),
-          facts.describe(worst[1]),
-          number(code.latency // code.hits)
-        ),
+        ("%s, which takes %s cycles each time"):format(facts:worst(worst[1]), number(code.latency // code.hits)),
       },
       figures = {
         stall_share = stall_share,

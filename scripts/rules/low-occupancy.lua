@@ -1,4 +1,5 @@
 local count = require("sqtt").format.count
+local live = require "common.live"
 
 local ADVICE = {
   {
@@ -17,6 +18,15 @@ local ADVICE = {
   { "workgroup", "Another workgroup size, or longer waves, may keep more of them resident." },
   { "", "What limits the waves is not known: it takes the code objects, or rocprofv3 --kernel-trace in the same run." },
 }
+
+---@param facts advise.Facts
+---@param limits sqtt.Row|table
+---@return string? # how far the registers are from one more wave
+local function distance(facts, limits)
+  local peak = limits.vgprs_for_more and live.peak(facts:registers())
+  return peak
+    and ("one more wave needs at most %d, and %d are live at the peak"):format(limits.vgprs_for_more, peak.live)
+end
 
 ---@type advise.Rule
 return {
@@ -39,11 +49,13 @@ return {
     for _, choice in ipairs(ADVICE) do
       advice = advice or (limits.limited_by or ""):find(choice[1]) and choice[2]
     end
+    local by_registers = not has_room and (limits.limited_by or ""):find "vgpr"
+    local saves = by_registers and "registers" or not has_room and (limits.limited_by or ""):find "lds" and "lds" or nil
     if has_room and not facts.kernel.typical.queued then
       advice = ADVICE[1][2]
     elseif has_room then
       advice = "More would fit, so the launch is too small, or its waves end as fast as they start: give it more work."
-    elseif (limits.limited_by or ""):find "vgpr" and facts:charged { cause = { match = "^scratch_" } } > 0 then
+    elseif by_registers and facts:charged { cause = { match = "^scratch_" } } > 0 then
       advice = "It uses scratch already, so a lower cap on registers would only spill more: mend the waits themselves."
     end
     return {
@@ -59,10 +71,12 @@ return {
           limits.limited_by,
           (limits.inferred or ""):find "limited_by" and " (inferred)" or ""
         ) .. (registers and ("; %d vector registers in use"):format(registers) or ""),
+        by_registers and distance(facts, limits),
       },
       figures = { waves_per_simd = waves, registers = registers, lds_bytes = limits.lds_bytes },
       instructions = worst,
       advice = advice,
+      saves = saves,
     }
   end,
 }

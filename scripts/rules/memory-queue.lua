@@ -1,3 +1,5 @@
+local largest_group = require "advise.largest_group"
+
 local WIDEST = 16
 
 ---@param by_access table<string, number>
@@ -31,11 +33,15 @@ return {
   summary = "The time in which a vector memory instruction was ready but the memory path took no more \z
     (memory_stall). A trace cannot tell scattered addresses from a lack of bandwidth.",
   threshold = 0.05,
+  takes_totals = true,
   check = function(facts, threshold)
-    local share, worst = facts:charged { cause = "memory_stall" }
-    if share < threshold or not worst[1] then
+    local share, all = facts:charged { cause = "memory_stall" }
+    if share < threshold or not all[1] then
       return nil
     end
+    local _, _, worst = largest_group(all, function(row)
+      return (row.access or "") .. ((facts.width(row.opcode) or WIDEST) < WIDEST and " narrow" or "")
+    end)
     local by_access, narrow = { load = 0, store = 0, atomic = 0, other = 0 }, 0
     for _, opcode, access, own in worst:group({ by = { "opcode", "access" }, share = { "sum", "share" } }):each() do
       if access ~= "atomic" and (facts.width(opcode) or WIDEST) < WIDEST then
@@ -48,16 +54,9 @@ return {
     local counters = facts.is_rdna and "GL2C_HIT and GL2C_MISS" or "TCP_TOTAL_CACHE_ACCESSES and TCC_MISS"
     return {
       share = share,
-      finding = ("%s of the time is charged to %s that the memory path could not take yet"):format(
-        facts.percent(share),
-        what
-      ),
+      finding = ("%s is charged to %s that the memory path could not take yet"):format(facts:of_time(share), what),
       evidence = {
-        ("worst, with %s: %s%s"):format(
-          facts.percent(worst[1].share),
-          facts.describe(worst[1]),
-          width and (", of %d bytes a lane"):format(width) or ""
-        ),
+        facts:worst(worst[1]) .. (width and (", of %d bytes a lane"):format(width) or ""),
         narrow > 0 and ("%s is on accesses of less than %d bytes a lane"):format(facts.percent(narrow), WIDEST),
       },
       figures = {

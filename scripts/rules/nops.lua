@@ -5,6 +5,7 @@ local LONGEST = 64
 return {
   summary = "The time charged to s_nop, which the compiler puts where an instruction would use a result too early.",
   threshold = 0.05,
+  takes_totals = true,
   check = function(facts, threshold)
     local is_padding = {}
     for _, line, hits, latency in
@@ -31,14 +32,10 @@ return {
     local most = after:group({ by = "before", share = { "sum", "share" } }):sort("-share")[1]
     return {
       share = share,
-      finding = facts.percent(share) .. " of the time is charged to s_nop",
+      finding = facts:of_time(share) .. " is charged to s_nop",
       evidence = {
         ("%s is in those that follow %s"):format(facts.percent(most.share), most.before),
-        ("worst, with %s: %s, after %s"):format(
-          facts.percent(worst[1].share),
-          facts.describe(worst[1]),
-          after[1].before
-        ),
+        facts:worst(worst[1]) .. ", after " .. after[1].before,
       },
       figures = { commonest_share = most.share },
       instructions = worst,

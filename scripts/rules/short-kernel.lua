@@ -39,8 +39,11 @@ return {
       },
       figures = { before_share = share - after, after_share = after, first_line = first, last_line = last },
       instructions = worst,
-      advice = "Starting and ending cost more than the work. Give each wave more to do, or fuse the kernel with a \z
-        neighbour.",
+      advice = "Starting and ending cost more than the work. "
+        .. (
+          facts.kernel.typical.queued and "Its waves run in several rounds, so give each more to do."
+          or "Its waves all fit at once, so fewer and longer ones would not help: fuse the kernel with a neighbour."
+        ),
     }
   end,
 }

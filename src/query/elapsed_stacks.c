@@ -1,10 +1,14 @@
-/* The SIMDs' time by kernel, scope or loop, cause and instruction. */
+/* The SIMDs' time by kernel, scope or loop, cause and instruction. By purpose, that comes before the cause. */
+#include "analysis/dataflow.h"
+#include "analysis/purposes.h"
 #include "query/stacks.h"
 
 typedef struct {
     Profile *profile;
     ScopeFrames scopes;
     Shortcomings shortcomings;
+    bool is_by_purpose;
+    const Dataflow *dataflow; /* of the domain in hand, if so */
 } ElapsedFolding;
 
 static bool add_charge(ElapsedFolding *folding, const Code *code, const Flow *flow, Charge charged) {
@@ -14,6 +18,11 @@ static bool add_charge(ElapsedFolding *folding, const Code *code, const Flow *fl
     uint32_t node = folding->scopes.items[charged.key.scope];
     if (flow && row)
         node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
+    if (folding->dataflow && row && row->facts.class_id == CLASS_VALU) {
+        Purpose purpose = purpose_of_row(folding->dataflow, code, (size_t)(row - code->rows.items));
+        const char *name = purpose == NO_PURPOSE ? "[no purpose]" : PURPOSE_NAMES[purpose];
+        node = profile_child(profile, node, intern_string(profile->context, name));
+    }
     const char *tag = state == STATE_MATRIX || state == STATE_ISSUE ? "_[c]" : "_[o]";
     node = profile_child(
         profile, node,
@@ -60,13 +69,17 @@ static bool fold_domain(void *data, const Question *question, sqtt_error *err) {
         return false;
     profile->partial |= elapsed ? elapsed->base.is_partial : question->waves.count > 0;
     const char *note = shortcoming(question, elapsed);
-    bool ok = !elapsed || add_charges(folding, question, elapsed, err);
+    folding->dataflow = folding->is_by_purpose ? dataflow_of(question->trace, err) : NULL;
+    bool ok =
+        (folding->dataflow || !folding->is_by_purpose) && (!elapsed || add_charges(folding, question, elapsed, err));
+    result_release(folding->dataflow);
     result_release(elapsed);
     return ok && (!note || shortcomings_add(&folding->shortcomings, note, question->trace->domain) || fail_memory(err));
 }
 
 Profile *elapsed_stacks(Capture *capture, const StackOptions *options, sqtt_error *err) {
-    ElapsedFolding folding = {.profile = profile_new(capture->context, err)};
+    ElapsedFolding folding = {.profile = profile_new(capture->context, err),
+                              .is_by_purpose = options->by == BY_PURPOSE};
     Profile *profile = folding.profile;
     bool ok = profile && ask_domains(capture, &options->query, fold_domain, &folding, err) &&
               shortcomings_note(&folding.shortcomings, profile, "cycles", err);

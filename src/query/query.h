@@ -38,7 +38,8 @@ typedef enum {
     BY_CODE_OBJECT,
     BY_ELAPSED,
     BY_COMMANDS,
-    BY_SAMPLES
+    BY_SAMPLES,
+    BY_PURPOSE
 } StacksBy;
 typedef enum { METRIC_CYCLES, METRIC_LATENCY, METRIC_STALL, METRIC_IDLE, METRIC_HITS } Metric;
 

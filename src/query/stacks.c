@@ -1,7 +1,7 @@
 #include "query/stacks.h"
 
-const char *const STACKS_BY_NAMES[] = {"",        "markers",  "source",  "loops", "regions", "code-object",
-                                       "elapsed", "commands", "samples", NULL};
+const char *const STACKS_BY_NAMES[] = {"",        "markers",  "source",  "loops",   "regions", "code-object",
+                                       "elapsed", "commands", "samples", "purpose", NULL};
 const char *const METRIC_NAMES[] = {"cycles", "latency", "stall", "idle", "hits", NULL};
 
 const DeclaredOptions STACK_OPTIONS = OPTIONS(
@@ -16,11 +16,15 @@ bool other_shards_have_records(const Capture *capture) {
     return false;
 }
 
+static bool is_by_charges(StacksBy by) {
+    return by == BY_ELAPSED || by == BY_PURPOSE;
+}
+
 static Profile *stacks_by(Capture *capture, StackOptions options, StacksBy by, sqtt_error *err) {
     options.by = by;
     bool is_by_time = by == BY_MARKERS && !options.isa && !options.states && options.metric == METRIC_CYCLES;
     Profile *profile = by == BY_SAMPLES    ? sample_stacks(capture, &options, err)
-                       : by == BY_ELAPSED  ? elapsed_stacks(capture, &options, err)
+                       : is_by_charges(by) ? elapsed_stacks(capture, &options, err)
                        : by == BY_COMMANDS ? command_stacks(capture, err)
                                            : (is_by_time ? marker_stacks : code_stacks)(capture, &options, err);
     if (!profile)
@@ -109,7 +113,7 @@ static const char *fault_in(const Capture *capture, const StackOptions *options,
     }
     if (by >= BY_COMMANDS && (options->states || options->metric != METRIC_CYCLES))
         return "only a thread trace has metrics and states";
-    if (by == BY_ELAPSED && options->metric != METRIC_CYCLES) {
+    if (is_by_charges(by) && options->metric != METRIC_CYCLES) {
         give_reason(options, "elapsed-metric");
         return "elapsed time is in cycles, and has no other metric";
     }

@@ -88,8 +88,8 @@ local Capture = {}
 
 ---What the frames of a Profile are, and what weighs them.
 ---@class sqtt.StackOptions
----@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"elapsed"|"commands"|"samples" By default the first
----that there is, of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
+---@field by? "markers"|"source"|"loops"|"regions"|"code-object"|"elapsed"|"purpose"|"commands"|"samples" By default the
+---first that there is, of regions, markers, source, folded files, PC samples, and the nanoseconds of commands.
 ---@field sample_kind? "host-trap"|"stochastic" Which PC samples; needed if there are both.
 ---@field metric? "cycles"|"latency"|"stall"|"idle"|"hits" The weight of an instruction. Cycles are latency + idle.
 ---@field isa? boolean Add instructions as leaves; under markers and regions, with their source lines.
@@ -216,9 +216,9 @@ function Capture:inline_chains() end
 ---@return sqtt.Table
 function Capture:code(options) end
 
----A row for each instruction: `domain line`, the registers that it `reads` and `writes`, as in "v[0:3] s4 exec", and how
----many are live before it: `live_vgprs live_agprs live_sgprs`. `purposes` lists all that a vector instruction's result
----is for. `chain_line` is the first of those of one purpose that feed each other between two branches.
+---A row for each instruction: `domain line`, the registers that it `reads` and `writes`, as in "v[0:3] s4 exec", and
+---how many are live before it: `live_vgprs live_agprs live_sgprs`. `purposes` lists all that a vector instruction's
+---result is for. `chain_line` is the first of those of one purpose that feed each other between two branches.
 ---
 ---A load from vector memory could be issued before `earliest_line`, with the arithmetic for its address. There it is
 ---`held_by` an address, store, barrier, mask, lds access or branch. Above `last_use_line` it needs other registers to
@@ -232,13 +232,14 @@ function Capture:registers() end
 
 ---A row for each register that an instruction reads, and each instruction that may have written it last: `domain
 ---producer consumer register role`. The first two are lines; a value that the wave began with has no producer. `role`
----is operand, address, accumulator, or kept for a register that is written in part. EXEC is left out where it is implied.
+---is operand, address, accumulator, or kept for a register that is written in part. EXEC is left out where it is
+---implied.
 ---@return sqtt.Table
 function Capture:dataflow() end
 
 ---A row for each register that is live before one instruction: `domain line register file producer use`. `file` is
----vector, accumulator or scalar. `use` is "carried" if the loop around the line never touches it, "accumulator", "loaded",
----or else its purpose.
+---vector, accumulator or scalar. `use` is "carried" if the loop around the line never touches it, "accumulator",
+---"loaded", or else its purpose.
 ---@param options? { line?: integer } By default the one with the most vector and accumulator registers live.
 ---@return sqtt.Table
 function Capture:live_values(options) end

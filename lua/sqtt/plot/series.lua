@@ -215,6 +215,33 @@ local function draw_apart(canvas, area, spec, list, shows_peaks)
 end
 
 ---@param canvas sqtt.internal.Canvas
+---@param area sqtt.internal.Area
+---@param marks sqtt.Table
+local function draw_marks(canvas, area, marks)
+  local names, pixels = {}, {}
+  local function pixel_of(x)
+    return math.max(0, math.min(area.width - 1, math.floor((x - area.from) / (area.to - area.from) * area.width)))
+  end
+  for _, name, from, to in marks:each("name", "from", "to") do
+    if not pixels[name] then
+      names[#names + 1], pixels[name] = name, {}
+    end
+    for pixel = pixel_of(from), pixel_of(to) do
+      pixels[name][pixel] = 1
+    end
+  end
+  for i = 1, math.min(#names, MOST_SERIES) do
+    local top = canvas.y + 2
+    local path = path_of(pixels[names[i]], area, function(value)
+      return top + (1 - value) * (LOWEST_STRIP - 3)
+    end, true)
+    canvas:text(LEFT - 6, top + 9, names[i], "end", LEFT - 8)
+    canvas:add('<path d="%s" fill="%s"/>', path, Canvas.colour(Canvas.COLOURS))
+    canvas:advance(LOWEST_STRIP + 1)
+  end
+end
+
+---@param canvas sqtt.internal.Canvas
 ---@param spec sqtt.SeriesPlot
 return function(canvas, spec)
   local from, to = spec.from or spec.rows:min(spec.x), spec.to or spec.rows:max(spec.x)
@@ -237,6 +264,9 @@ return function(canvas, spec)
   local list, shows_peaks = table.move(all, 1, math.min(#all, MOST_SERIES), 1, {}), is_aggregated and not spec.stacked
   local draw = not spec.stacked and #list > (spec.apart and 1 or Canvas.COLOURS) and draw_apart or draw_together
   draw(canvas, area, spec, list, shows_peaks)
+  if spec.marks then
+    draw_marks(canvas, area, spec.marks)
+  end
   if is_aggregated then
     local each = format.number((area.to - area.from) / area.width) .. (spec.unit and " " .. spec.unit or "")
     canvas:note(
