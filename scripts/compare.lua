@@ -1,12 +1,15 @@
+local bounds = require "common.bounds"
 local builds = require "common.builds"
 local conditions = require "common.conditions"
 local elapsed = require "common.elapsed"
+local gpu = require "common.gpu"
 local layers_of = require "common.layers"
 local limits = require "common.limits"
 local ranking = require "compare.ranking"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 local wants_page = require "common.wants_page"
+local words = require "common.bound_words"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 
@@ -31,20 +34,26 @@ local COLUMNS = {
   "shape",
   "agent",
   "uncertain",
+  "bound",
+  "tflops",
+  "tbs",
 }
 local KERNEL_WIDTH = 40
+local NO_CLOCK =
+  "Cycles are ranked, and some traces have no clock. A variant that draws more power can run at a lower clock, and \z
+    so gain less time than cycles."
 
 ---@param charges sqtt.Table Of one kernel.
 ---@param row table
 ---@return integer? # the cycles that are charged to the matrix unit
 local function add_causes(charges, row)
   local causes = elapsed.add_up(charges, "cause")
-  local whole, largest = causes:sum "cycles", causes[1]
-  if not largest or largest.cause == "unknown" then
+  local whole, loss = causes:sum "cycles", causes:where({ cause = { except = "matrix" } })[1] or {}
+  if not causes[1] or causes[1].cause == "unknown" then
     return nil
   end
   local matrix = causes:where({ cause = "matrix" }):sum "cycles"
-  row.cause, row.cause_share = largest.cause, largest.share
+  row.cause, row.cause_share = loss.cause, loss.share
   -- Matrix instructions that ran and got no cycles are not known.
   row.matrix_share = (matrix or #charges:where { class = "matrix" } == 0) and ratio(matrix or 0, whole) or nil
   row.scratch_share = ratio(causes:where({ cause = { match = "^scratch_" } }):sum "cycles" or 0, whole)
@@ -65,14 +74,18 @@ end
 ---@param layer common.Layer
 ---@param rows table<builds.Build, table>
 ---@param remarks table<string, true> Gets the notes on its charges.
-local function add_layer(layer, rows, remarks)
-  local charges, needs = layer.view:elapsed(), {}
+---@param choice table Of the GPU.
+local function add_layer(layer, rows, remarks, choice)
+  local charges, needs, standings = layer.view:elapsed(), {}, bounds.of(layer.view, choice)
   for row in limits.of_kernels(layer.view):rows() do
     needs[row.kernel] = row
   end
   for name, member in pairs(layer.members) do
     local row, own = rows[member.build], needs[name] or {}
     row.waves_per_simd, row.vgprs, row.agprs, row.scratch_bytes = own.observed, own.vgprs, own.agprs, own.scratch_bytes
+    local standing = standings[member.row.dispatch]
+    row.bound, row.tflops, row.tbs = standing.bound, standing.gpu_tflops, standing.gpu_tbs
+    row.standing = { gpu = standing.gpu, work = standing.work }
     local matrix_cycles = add_causes(charges:where { kernel = member.row.kernel or { missing = true } }, row)
     row.conditions = conditions.of(member.build, matrix_cycles)
   end
@@ -85,8 +98,9 @@ end
 ---@param capture sqtt.Capture
 ---@param input string
 ---@param notes string[]
+---@param choice table Of the GPU.
 ---@return compare.Input
-local function measure(capture, input, notes)
+local function measure(capture, input, notes, choice)
   local list, rows, remarks = builds.of(capture), {}, {}
   if not list[1] then
     local has_only_totals = capture:domains():select("only_totals"):max "only_totals"
@@ -105,7 +119,7 @@ local function measure(capture, input, notes)
     return { builds.model(build) }
   end
   for _, layer in ipairs(layers_of(capture, list, model_of)) do
-    add_layer(layer, rows, remarks)
+    add_layer(layer, rows, remarks, choice)
   end
   local own, sorted = builds.notes(list), {}
   for note in pairs(remarks) do
@@ -123,11 +137,11 @@ end
 ---@param notes string[]
 ---@return compare.Input[]
 local function measure_all(inputs, options, notes)
-  local measured, open_options = {}, sqtt.open_options(options)
+  local measured, open_options, choice = {}, sqtt.open_options(options), gpu.choice(options)
   for _, input in ipairs(inputs) do
     local ok, own = pcall(function()
       local capture <close> = sqtt.open(input, open_options)
-      return measure(capture, input, notes)
+      return measure(capture, input, notes, choice)
     end)
     local kind, status = sqtt.error_kind(own)
     if ok then
@@ -221,7 +235,10 @@ local function for_people(rows, labels)
       change = row.change == 0 and "best" or format.change(row.change),
       noise = row.noise and format.percent(row.noise, 1),
       matrix = format.percent(row.matrix_share, 1),
-      ["largest cause"] = row.cause and row.cause .. " " .. format.percent(row.cause_share, 1),
+      bound = row.bound,
+      ["TFLOP/s"] = row.tflops,
+      ["TB/s"] = row.tbs,
+      ["largest loss"] = row.cause and row.cause .. " " .. format.percent(row.cause_share, 1),
       ["waves/SIMD"] = row.waves_per_simd,
       registers = row.vgprs and row.vgprs + (row.agprs or 0),
       scratch = row.scratch_bytes and row.scratch_bytes > 0 and format.count(row.scratch_bytes, "byte")
@@ -235,7 +252,10 @@ local function for_people(rows, labels)
   columns[#columns + 1] = rows:max "elapsed_ns" and "time" or nil
   columns[#columns + 1] = "change"
   columns[#columns + 1] = rows:max "noise" and "noise" or nil
-  table.move({ "matrix", "largest cause", "waves/SIMD", "registers", "scratch" }, 1, 5, #columns + 1, columns)
+  columns[#columns + 1] = "bound"
+  columns[#columns + 1] = (rows:max "tflops" or 0) > 0 and "TFLOP/s" or nil
+  columns[#columns + 1] = rows:max "tbs" and "TB/s" or nil
+  table.move({ "matrix", "largest loss", "waves/SIMD", "registers", "scratch" }, 1, 5, #columns + 1, columns)
   return sqtt.table(shown, columns)
 end
 
@@ -275,7 +295,7 @@ local function draw(rows, labels)
     bars("matrix_share", "the matrix unit's share of the time", function()
       return ""
     end),
-    bars("cause_share", "the largest cause", function(row)
+    bars("cause_share", "the largest loss", function(row)
       return row.cause and ": " .. row.cause or ""
     end),
   }
@@ -287,7 +307,9 @@ return {
   description = "sqttlua compare A B C... Each input is a variant, and so is each build of a single input.\n"
     .. "-o X.html writes a page with their main loops, X.svg a plot, and X.md a table for a pull request.",
   uses = { "table" },
-  options = { format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "html" } } },
+  options = gpu.with_options {
+    format = { shared = true, choices = { "text", "csv", "json", "jsonl", "markdown", "svg", "html" } },
+  },
   inputs = "none",
   run = function(inputs, options, out)
     if type(inputs) ~= "table" or not inputs[1] then
@@ -298,9 +320,9 @@ return {
     if not measured[1] then
       sqtt.fail("no input could be used; " .. table.concat(notes, "; "))
     end
-    local listed, labels = list_rows(measured), {}
+    local listed, labels, standings = list_rows(measured), {}, {}
     for _, row in ipairs(listed) do
-      labels[key_of(row)] = row.label
+      labels[key_of(row)], standings[#standings + 1] = row.label, row.standing
     end
     local outcome, warnings = ranking.of(measured, notes)
     local rows, wholes = sqtt.table(listed, COLUMNS), table_of_inputs(measured)
@@ -314,9 +336,15 @@ return {
     notes[#notes + 1] = #rows:where { dispatches = 1 } > 0
         and "A variant with one dispatch has no known noise; trace several to see what a small change is worth."
       or nil
+    notes[#notes + 1] = listed[2]
+        and #rows:where { elapsed_cycles = { missing = false }, elapsed_ns = { missing = true } } > 0
+        and NO_CLOCK
+      or nil
+    notes[#notes + 1] = words.assumptions(standings)
     notes[#notes + 1] =
-      "Shares are of the traced SIMDs' time. Waves for each SIMD are the most that were seen. Without \z
-      code objects, registers are the highest that the code names."
+      "Rates are estimates for the GPU. Shares are of the traced SIMDs' time, and a loss is any cause but matrix. \z
+      Waves for each SIMD are the most that were seen. Without code objects, registers are the highest that the code \z
+      names."
     local function write_tables(target, shown, kind)
       if has_several and measured[2] and outcome.common > 0 then
         sqtt.emit(kind, wholes_for_people(wholes), target, { top = #wholes })

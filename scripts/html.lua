@@ -1,5 +1,6 @@
 local choose_dispatches = require "html.choice"
 local dispatches_view = require "html.dispatches"
+local gpu = require "common.gpu"
 local sqtt = require "sqtt"
 local views = require "html.views"
 local workspace_of = require "html.workspace"
@@ -10,6 +11,8 @@ local count = sqtt.format.count
 local REPORTS = {
   { "hotspots", "Hotspots" },
   { "waits", "Waits" },
+  { "loads", "Loads" },
+  { "registers", "Registers" },
   { "loops", "Loops" },
   { "matrix", "Matrix unit" },
   { "scopes", "Scopes" },
@@ -24,6 +27,7 @@ local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-
 ---@class html.Page
 ---@field store html.Store
 ---@field options table
+---@field choice table Of the GPU.
 ---@field sample_graphs table[]
 ---@field budget integer What is left of it.
 ---@field left_out integer
@@ -34,12 +38,13 @@ local NO_WAVES = "No selected wave ran on the traced engines; try a wider --att-
 ---@return table[]
 local function views_of_domain(page, capture, budget)
   local store = page.store
-  local summary, flames = views.of_stacks(store, capture, page.sample_graphs, capture.options.regions ~= nil)
+  local summary, flames = views.of_stacks(store, capture, page.sample_graphs, page.choice)
   local data, left_out, spent = workspace_of(capture, store, budget)
   page.budget, page.left_out = page.budget - spent, page.left_out + left_out
   local trace =
     { id = "trace", title = "Trace", kind = "trace", absence = NO_WAVES, blob = data and store:put_json(data) }
   local list = { summary, views.of_elapsed(store, capture), trace, flames }
+  table.insert(list, views.of_result(store, "roofline", "Roofline", sqtt.run("roofline", capture, page.choice)))
   for _, report in ipairs(REPORTS) do
     list[#list + 1] = views.of_result(store, report[1], report[2], sqtt.run(report[1], capture, { format = "text" }))
   end
@@ -78,6 +83,7 @@ end
 ---@return table # the index
 local function fill(store, capture, options)
   local page = { store = store, options = options, budget = options.max_instructions, left_out = 0 }
+  page.choice = gpu.choice(options)
   page.sample_graphs = views.draw_graphs(store, capture, views.SAMPLE_GRAPHS)
   local chosen, left_out = choose_dispatches(capture, options.max_domains)
   local index, needs, names = { domains = {}, sources = {} }, {}, {}
@@ -117,7 +123,7 @@ return {
   summary = "One page to explore and share a capture: findings, timeline, instructions, source and reports",
   description = "Give -o FILE.html. The page opens from disk, with no server and no network.",
   uses = {},
-  options = {
+  options = gpu.with_options {
     max_domains = {
       default = 12,
       type = "integer",

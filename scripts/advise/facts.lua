@@ -221,6 +221,18 @@ function Facts:waits()
   end)
 end
 
+---@param charged sqtt.Table Instructions, as `charged` gives them.
+---@param waits sqtt.Table Some rows of `waits`.
+---@return number # the part of those instructions' shares that these waits account for
+function Facts:charged_in(charged, waits)
+  local share = 0
+  for _, line, waited in waits:where({ waited = { min = 1 } }):each("line", "waited") do
+    local own = charged:where({ line = line }):sum "share" or 0
+    share = share + own * waited / self:waits():where({ line = line }):sum "waited"
+  end
+  return share
+end
+
 ---How a memory instruction was waited for, by the wait that it held up longest: that `wait` (a row of `code`), and the
 ---means of `cover` and `latency_bound` as `capture:dependencies()` has them, over the times that it was the newest.
 ---@param line integer

@@ -171,12 +171,27 @@ local function estimate(standing)
   return nil
 end
 
+---Workgroups go round all the CUs that they may use before any waits for a slot.
+---@param capture sqtt.Capture
+---@param time sqtt.Row
+---@return boolean
+local function reuses_slots(capture, time)
+  local waves = capture:waves():select("dispatch", "se", "cu", "simd", "slot"):where { dispatch = time.dispatch }
+  return time.queued and (waves:group({ by = { "se", "cu", "simd", "slot" }, count = "count" }):max "count" or 0) > 1
+end
+
+---@param capture sqtt.Capture
 ---@param standing common.Standing Of a whole dispatch, whose work is not in doubt.
-local function judge(standing)
+local function judge(capture, standing)
   local work, time = assert(standing.work), standing.time
   -- Each engine has one CU at least.
   local cus = standing.engine_cus or time.traced_engines
-  if time.cus and not time.fault and time.cus < LEAST_CUS * cus then
+  local has_few = time.cus and not time.fault and time.cus < LEAST_CUS * cus
+  if has_few and standing.gpu.is_size_assumed and reuses_slots(capture, time) then
+    standing.engine_cus = nil
+    find_full_unit(standing)
+    standing.no_estimate = "its waves queued for a few CUs, so the GPU is smaller than the one assumed"
+  elseif has_few then
     standing.bound, standing.room = "launch", standing.engine_cus and 1 - time.cus / cus
     standing.no_estimate = estimate(standing)
   elseif work.cu_cycles < LEAST_COVERAGE * work.cus * (time.elapsed_cycles or 0) then
@@ -207,7 +222,7 @@ function bounds.of(capture, choice)
     standing.no_bound = find_doubt(standing, capture.options.slot ~= nil or capture.options.wave ~= nil)
     standing.no_estimate = standing.no_bound
     if not standing.no_bound then
-      judge(standing)
+      judge(capture, standing)
     end
     standings[time.dispatch] = standing
   end

@@ -20,6 +20,7 @@ local OPTIONS = {
 ---@field target? sqtt.Target The likeliest. Missing if there is no record of it.
 ---@field cus? number On RDNA, WGPs.
 ---@field engines? integer
+---@field is_size_assumed boolean
 ---@field bandwidth_tbs? number
 ---@field clock_ghz? number
 ---@field lds_peak? integer Bytes in each cycle of a CU.
@@ -154,6 +155,7 @@ function gpu.identify(targets, agent, time, clock, choice)
   local product, own = entry and entry.product or {}, not choice.gpu and agent or {}
   found.name, found.target = product.name, entry and entry.target or targets[1]
   found.cus, found.engines = own.cus or product.cus, own.engines or product.engines
+  found.is_size_assumed = found.assumed[1] ~= nil and not own.cus
   found.clock_ghz, found.bandwidth_tbs = clock or product.clock_ghz, choice.bandwidth or product.bandwidth_tbs
   if found.clock_ghz and not clock then
     table.insert(found.assumed, ("that it ran at its highest clock, %g GHz"):format(found.clock_ghz))

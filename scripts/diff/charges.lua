@@ -5,6 +5,7 @@ local builds = require "common.builds"
 local conditions = require "common.conditions"
 local layers_of = require "common.layers"
 local places = require "diff.places"
+local source_places = require "common.source_places"
 local sqtt = require "sqtt"
 
 local NOT_TRACED, NO_LOOP, NO_SCOPE, IMBALANCE = "[not traced]", "[no loop]", "[no scope]", "imbalance"
@@ -35,6 +36,7 @@ local LEAST_REST = 1e-6
 ---@return diff.Item[] items, string stack
 local function items_of(side, name, row, loop, by)
   local line = side:item("lines", row.own_source or places.NO_SOURCE, name)
+  line.helper = line.helper or source_places.helper(row.source, row.own_source)
   local items = { side:item("causes", row.cause, name), side:item("classes", row.class or "other", name), line }
   local frames = by == "source" and (row.source and places.frames_of(row.source) or places.NO_SOURCE) .. ";"
     or by == "loops" and loop and loop.stack

@@ -102,6 +102,7 @@ end
 ---@return table
 function compare.item(before, after, old, new, per)
   local row = { name = (old or new or {}).name, kernel = (old or new or {}).kernel, was = old and old.was }
+  row.helper = new and new.helper or old and old.helper
   row.before, row.before_spread = before:value(old, per)
   row.after, row.after_spread = after:value(new, per)
   row.delta = (row.after or 0) - (row.before or 0)
@@ -134,6 +135,7 @@ function compare.kind(before, after, kind, per)
   end
   local columns = { table.unpack(COLUMNS) }
   columns[#columns + 1] = kind == "lines" and per == "elapsed" and "was" or nil
+  columns[#columns + 1] = kind == "lines" and "helper" or nil
   return sqtt.table(rows, { "size", table.unpack(columns) }):sort("-size", "name", "kernel"):select(columns)
 end
 

@@ -3,6 +3,7 @@ local Side = require "diff.side"
 local builds = require "common.builds"
 local layers_of = require "common.layers"
 local places = require "diff.places"
+local source_places = require "common.source_places"
 local sqtt = require "sqtt"
 
 local AGGREGATES = { latency = { "sum", "duration" }, hits = "count" }
@@ -55,7 +56,9 @@ local function group_of(side, charges, kernel, row)
     add_to_last_group(charges, kernel, side.total)
     add_to_last_group(charges, kernel, side:item("kernels", kernel.name, kernel.name))
     add_to_last_group(charges, kernel, side:item("classes", class, kernel.name))
-    add_to_last_group(charges, kernel, side:item("lines", place, kernel.name))
+    local line = side:item("lines", place, kernel.name)
+    line.helper = line.helper or source_places.helper(row.source, row.own_source)
+    add_to_last_group(charges, kernel, line)
     while loop do
       add_to_last_group(charges, kernel, loop.item, loop.header)
       loop = loop.parent

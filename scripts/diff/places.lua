@@ -2,7 +2,7 @@
 local builds = require "common.builds"
 local sqtt = require "sqtt"
 
-local places = { NO_SOURCE = "[no source]", MAIN_LOOP = "main loop" }
+local places = { NO_SOURCE = require("common.source_places").NO_SOURCE, MAIN_LOOP = "main loop" }
 
 ---Lines and addresses change with every build, so a loop is named by its place among the loops: 2.1 is the first in the
 ---second.

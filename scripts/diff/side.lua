@@ -15,6 +15,7 @@
 ---@field most? number
 ---@field opcodes? string[] Of a source line.
 ---@field text? string Of a source line.
+---@field helper? string Of a source line: the first library function that was inlined at it.
 ---@field was? string The name of a source line before it moved.
 
 ---@class diff.Side

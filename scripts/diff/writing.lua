@@ -155,6 +155,7 @@ local function for_people(rows, has_kernels, rounds)
   columns[#columns + 1] = has.spread and "spread" or nil
   columns[#columns + 1] = "verdict"
   columns[#columns + 1] = has.was and "was" or nil
+  columns[#columns + 1] = has.helper and "helper" or nil
   columns[#columns + 1] = has_kernels and "kernel" or nil
   local function short(column)
     return function(row)

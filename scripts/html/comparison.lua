@@ -9,7 +9,7 @@ local comparison = {}
 
 local MOST_VARIANTS_ALIGNED = 8
 local LOOP_COLUMNS = { "before_line", "after_line", "before", "after", "change", "delta", "after_cause", "text" }
-local ITEM_COLUMNS = { "name", "before", "after", "change", "delta", "spread", "verdict", "was" }
+local ITEM_COLUMNS = { "name", "before", "after", "change", "delta", "spread", "verdict", "was", "helper" }
 local VARIANT_COLUMNS = {
   "input",
   "elapsed_cycles",
@@ -17,6 +17,9 @@ local VARIANT_COLUMNS = {
   "change",
   "noise",
   "matrix_share",
+  "bound",
+  "tflops",
+  "tbs",
   "cause",
   "cause_share",
   "waves_per_simd",

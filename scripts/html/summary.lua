@@ -8,7 +8,7 @@ local traced_waves = require "common.traced_waves"
 local format = sqtt.format
 
 -- The page shows these topics of `summary` in other ways.
-local REPLACED = { "kernel", "elapsed", "causes", "advise" }
+local REPLACED = { "kernel", "elapsed", "waves", "bound", "rates", "causes", "advise" }
 
 ---@param capture sqtt.Capture
 ---@return string[]
@@ -21,9 +21,10 @@ local function warnings_of(capture)
 end
 
 ---@param capture sqtt.Capture Of one dispatch.
+---@param choice table Of the GPU.
 ---@return table
-return function(capture)
-  local summary, advice = sqtt.run("summary", capture), sqtt.run("advise", capture)
+return function(capture, choice)
+  local summary, advice = sqtt.run("summary", capture, choice), sqtt.run("advise", capture, choice)
   local verdict, charges = advice.tables.domains[1] or {}, capture:elapsed()
   local list = builds.of(capture)
   local kernel = list[1]
@@ -38,7 +39,7 @@ return function(capture)
     causes = elapsed.add_up(charges, "cause"),
     colours = COLOURS,
     sample = elapsed.coverage_note(verdict.coverage),
-    near_limit = verdict.near_limit and verdict.matrix_share or nil,
+    bound = summary.rows:where { topic = { "bound", "rates" } },
     no_causes = #charges == 0 and table.concat(elapsed.charge_notes(capture, charges), " ") or nil,
     findings = advice.rows,
     references = advice.tables.references,

@@ -12,6 +12,7 @@ local NEEDS_WHOLE = "The evidence is about whole folders, and this page was writ
 local GRAPHS = {
   { "markers", "By markers", { by = "markers" } },
   { "elapsed", "By elapsed time", { by = "elapsed" } },
+  { "purpose", "By purpose", { by = "purpose" } },
   { "source", "By source line", { by = "source" } },
   { "states", "Running and waiting", { states = true } },
   { "loops", "By loop", { by = "loops" } },
@@ -160,15 +161,16 @@ end
 ---@param store html.Store
 ---@param capture sqtt.Capture Of one domain.
 ---@param sample_graphs table[] Of the whole capture.
----@param has_regions boolean
+---@param choice table Of the GPU.
 ---@return table summary, table flames
-function views.of_stacks(store, capture, sample_graphs, has_regions)
+function views.of_stacks(store, capture, sample_graphs, choice)
   local graphs = { table.unpack(GRAPHS) }
-  graphs[1] = has_regions and { "markers", "By regions", { by = "regions" } } or graphs[1]
+  graphs[1] = capture.options.regions and { "markers", "By regions", { by = "regions" } } or graphs[1]
   local drawn = views.draw_graphs(store, capture, graphs)
   table.move(sample_graphs, 1, #sample_graphs, #drawn + 1, drawn)
   -- The summary comes second, so that its warnings include what the graphs came across.
-  local summary = { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(summary_of(capture)) }
+  local summary =
+    { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(summary_of(capture, choice)) }
   return summary, { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(drawn) }
 end
 

@@ -1,13 +1,18 @@
 local MOST_CAUSES = 3
+local ISSUING =
+  { vector_issue = "vector", lds_issue = "LDS", memory_issue = "memory", other_issue = "scalar", matrix = "matrix" }
 
 ---@param cause string The late wave's largest.
 ---@return string
 local function advice_for(cause)
-  if cause:find "_wait$" or cause:find "_stall$" then
-    return ("Every wave of the workgroup pays for the slowest one's %s, so shortening that pays twice."):format(cause)
+  local unit = ISSUING[cause]
+  if unit then
+    return ("The others wait while that wave issues %s instructions. Make those fewer, or move some to where it has \z
+      time to spare, across the barrier."):format(unit)
   end
-  return "The waves have unequal work between two barriers, or take turns on one SIMD. Share it evenly, or move it \z
-    past the barrier."
+  return ("Every wave of the workgroup pays for the last one's %s: shorten that, or move it past the barrier."):format(
+    cause
+  )
 end
 
 ---@type advise.Rule

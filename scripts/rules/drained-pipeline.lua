@@ -30,19 +30,6 @@ local function origin_of(facts, wait, loads)
   return ""
 end
 
----@param facts advise.Facts
----@param charged sqtt.Table
----@param waits sqtt.Table Some rows of `facts:waits()`.
----@return number # the part of those loads' charges that these waits account for
-local function share_in(facts, charged, waits)
-  local share = 0
-  for _, line, waited in waits:where({ waited = { min = 1 } }):each("line", "waited") do
-    local own = charged:where({ line = line }):sum "share" or 0
-    share = share + own * waited / facts:waits():where({ line = line }):sum "waited"
-  end
-  return share
-end
-
 ---@type advise.Rule
 return {
   summary = "The part of memory_wait that is in a wait for all loads, in a loop, which follows a wait for a count \z
@@ -60,7 +47,7 @@ return {
       local wait = assert(facts:instruction(drain.wait_line))
       local loads = wait.header and facts:code():where { line = waits:values "line", header = { missing = false } }
       if loads and loads[1] and is_needless(facts, drain, loads) then
-        local own = share_in(facts, charged, waits)
+        local own = facts:charged_in(charged, waits)
         share = share + own
         worst = own > worst.share and { share = own, wait = wait, counted = drain.counted_line, loads = loads } or worst
       end

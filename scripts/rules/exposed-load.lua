@@ -4,6 +4,7 @@ local waiting = require "advise.waiting"
 
 -- Moving a load up by fewer instructions hides nothing worth the work.
 local LEAST_MOVE = 16
+local BEHIND = { store = "a store", barrier = "a barrier", lds = "an LDS access", mask = "a change of the EXEC mask" }
 
 ---@param facts advise.Facts
 ---@param found advise.Waiting
@@ -40,6 +41,9 @@ local function outside_loops(facts, load)
   elseif earlier and load.held_by == "branch" then
     return ("%s, and a branch keeps it from the loads that %d waits for. Load before the branch, with a clamped \z
       address or a buffer's own bounds check, so that the latency is paid once."):format(start, earlier)
+  elseif earlier and BEHIND[load.held_by] then
+    return ("%s, and is issued only after the wait at %d for other loads, behind %s. If it does not depend on that, \z
+      issue it with those, so that the latency is paid once."):format(start, earlier, BEHIND[load.held_by])
   elseif load.line - load.earliest_line >= LEAST_MOVE and not load.last_use_line then
     local between = facts:code():where { line = { min = load.earliest_line, max = load.line }, unit = "memory" }
     if #between == 1 then
@@ -89,7 +93,12 @@ return {
     found.advice = advice_for(facts, found)
     local standing = facts:standing()
     local requested = standing and standing.units.memory.share or 0
-    if requested >= bounds.FULL and found.access == "load" then
+    if
+      requested >= bounds.FULL
+      and requested <= 1
+      and assert(standing).bound == "latency"
+      and found.access == "load"
+    then
       found.evidence[3] = ("requests are at %s of memory's bandwidth already, so unless caches serve many, little is \z
         to be gained"):format(facts.percent(requested))
     end

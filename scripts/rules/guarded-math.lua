@@ -39,8 +39,8 @@ local IDIOMS = {
   },
   bf16_rounding = {
     "round to bf16 with bit operations",
-    "Keep the upper 16 bits with a shift, which rounds towards 0 and so doubles the error. On gfx950 a cast to __bf16 \z
-      is one instruction, and rounds as now.",
+    "On gfx950 a cast to __bf16 is one instruction, and rounds the same. Elsewhere, keep the upper 16 bits with a \z
+      shift, which rounds towards 0 and so doubles the error.",
   },
 }
 

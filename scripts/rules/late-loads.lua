@@ -30,7 +30,7 @@ local function batch_from(facts, first, charged)
   local awaited = own:sort("-waited")[1]
   local delay = first.idle_gaps / first.idle + first.flight / first.hits - awaited.flight / awaited.hits
   local hidden = awaited.waited > 0 and math.min(1, delay * awaited.hits / awaited.waited) or 0
-  local share = hidden * (charged:where({ line = awaited.line }):sum "share" or 0)
+  local share = hidden * facts:charged_in(charged, own:where { line = awaited.line })
   local lines = own:group({ by = "line" }):values()
   return { first = first, awaited = awaited, lines = lines, delay = math.floor(delay + 0.5), share = share }
 end

@@ -5,6 +5,11 @@ local waiting = require "advise.waiting"
 ---@param found advise.Waiting
 ---@return string
 local function advice_on_reads(facts, found)
+  local before = facts:instruction(found.instructions[1].line - 1) or {}
+  if found.wait and found.wait.line == found.instructions[1].line + 1 and before.limits == found.wait.limits then
+    return "It stands alone between two waits, so it pays the whole latency. Issue it with the reads before it, and \z
+      wait once. In inline assembly, give them one statement."
+  end
   local room = room_for(facts, found.batch)
   if room.fits == false and found.waits_for_all and found.batch[2] then
     return ("There is no room to read a whole step ahead. %s Wait for a count above 0, and start on the first reads \z

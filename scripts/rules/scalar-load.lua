@@ -23,15 +23,13 @@ end
 ---@param rounds integer
 ---@return string
 local function advice_on_arguments(facts, load, rounds)
+  local is_queued = facts.kernel.typical.queued
   local advice = rounds > 1 and "Load all arguments in one round, at the start."
-    or "It reads the kernel's arguments, and each wave pays for that once."
+    or "It reads the kernel's arguments: "
+      .. (is_queued and "give each wave more work for that one wait." or "only fusing launches would share that wait.")
   local is_within = load.offset and load.bytes and load.offset + load.bytes <= PRELOADED_BYTES
-  if facts.is_rdna or not load.offset then
-    return advice
-  elseif is_within then
-    return advice .. " From CDNA 3 on they can be preloaded (-mllvm -amdgpu-kernarg-preload-count=16)."
-  end
-  return advice .. " These lie past the first 16 words, so move those that are needed first to the front of the list."
+  local preload = " From CDNA 3 on they can be preloaded (-mllvm -amdgpu-kernarg-preload-count=16)."
+  return advice .. (is_within and not facts.is_rdna and preload or "")
 end
 
 ---@type advise.Rule

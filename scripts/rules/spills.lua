@@ -32,8 +32,10 @@ local function on_pressure(facts, worst, allocated)
   )
   local reloads = worst:where({ access = "load" }):values "line"
   if allocated and peak.live < TIGHT * allocated then
-    advice = "The others are lost to how wide values are laid out. Fix the order of the loads and matrix instructions \z
-      (__builtin_amdgcn_sched_barrier), or make the largest group smaller."
+    advice = ("%d registers are never needed at once, and are lost to how wide values are laid out: fix the order of \z
+      the loads and matrix instructions (__builtin_amdgcn_sched_barrier), or make the largest group smaller."):format(
+      allocated - peak.live
+    )
   end
   if reloads[1] and are_addresses(facts, reloads) then
     advice = "Most reloads are addresses: keep one base, and reach the rest by constant offsets. " .. advice

@@ -59,7 +59,7 @@ end
 local function cite_chain(facts, own)
   local sums = { by = "chain_line", share = { "sum", "share" }, size = "count", last = { "max", "line" } }
   local chain = own:where({ chain_line = { missing = false } }):group(sums):sort("-share")[1]
-  if not chain then
+  if not chain or chain.size == 1 then
     return facts:worst(own[1])
   end
   local members = own:where { chain_line = chain.chain_line }

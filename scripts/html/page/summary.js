@@ -1,6 +1,5 @@
 // The first screen: how long the kernel took, where the time went, and what to change.
 import { causeBar } from "./causes.js";
-import { showShare } from "./cells.js";
 import { groupRows, rowsOf, unpackJson } from "./data.js";
 import { element, figures, section } from "./elements.js";
 import { link, toWorst } from "./place.js";
@@ -13,7 +12,6 @@ const MOST_LINES = 8;
 const SHARES =
   "Shares are of the traced SIMDs' time, in which each cycle counts once. They say where to look, and promise no gain.";
 const SHAPES = "A finding marked * sees the same cycles from another side, and does not add to the rest.";
-const SUMMED = "Summed over waves, which wait while others work";
 
 /** @type {(name: string) => HTMLElement} */
 function kernelName(name) {
@@ -46,16 +44,19 @@ function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, ref
 
 /** @type {(data: Row, context: Context) => HTMLElement | false} */
 function findingSection(data, context) {
-  const findings = rowsOf(data.findings);
-  const limit = `It is near its limit: the matrix unit is busy for ${showShare(data.near_limit)} of the time.`;
+  const findings = rowsOf(data.findings).filter(({ superseded_by }) => !superseded_by);
+  const superseded = rowsOf(data.findings).filter(({ superseded_by }) => superseded_by);
+  const later = [...groupRows(superseded, ({ superseded_by }) => superseded_by)].map(([winner, own]) =>
+    element("p", {}, `Of no use until ${winner} is mended: ${own.map(({ rule }) => rule).join(", ")}.`),
+  );
   const items = findings.map((finding) => findingItem(finding, rowsOf(data.references), context));
   if (!items.length && data.no_causes !== undefined) return false;
   return section(
     "Findings",
-    data.near_limit && element("p", {}, limit),
     items.length
       ? element("ol", { id: "findings", className: "card" }, ...items)
       : element("p", {}, "No rule reached its threshold."),
+    ...later,
   );
 }
 
@@ -85,8 +86,6 @@ function notesOf(data, { index }) {
 /** @type {(context: Context) => Promise<Content>} */
 export async function summaryView(context) {
   const data = await unpackJson(context.view.blob);
-  const facts = rowsOf(data.facts);
-  const waves = facts.findIndex(({ topic }) => topic === "waves");
   const causes =
     data.no_causes === undefined
       ? causeBar(rowsOf(data.causes), data.colours)
@@ -95,10 +94,10 @@ export async function summaryView(context) {
     kernelName(data.kernel ?? ""),
     figures(data.figures),
     ...[...data.warnings, ...data.notes].map((text) => warning(text, context)),
+    factSection("How far from the limit", rowsOf(data.bound), [], context),
     section("Where the time went", causes, data.sample && element("small", {}, data.sample)),
     findingSection(data, context),
-    factSection("By elapsed time", facts.slice(0, waves), rowsOf(data.fact_references), context),
-    factSection(SUMMED, facts.slice(waves + 1), rowsOf(data.fact_references), context),
+    factSection("In the code", rowsOf(data.facts), rowsOf(data.fact_references), context),
     noteList(notesOf(data, context), context),
   ];
   return { nodes };
