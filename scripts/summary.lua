@@ -79,10 +79,12 @@ local function find_bound(subject)
   if not (standing and standing.work) then
     return
   end
-  local figures, room, rates = {}, words.room(standing), words.rates(standing)
+  local figures, room, rates = { path_share = standing.path_share }, words.room(standing), words.rates(standing)
   for name, unit in pairs(standing.units) do
     figures[name .. "_share"] = unit.share
   end
+  figures.cus, figures.engine_cus, figures.latency =
+    standing.time.cus, standing.engine_cus, standing.work.median_latency
   subject.add { "bound", words.bound(standing), report = "roofline", figures = figures }
   if room then
     subject.add { "bound", room, share = standing.room, report = "roofline", figures = { room = standing.room } }
@@ -165,7 +167,9 @@ end
 ---@param subject summary.Subject
 local function examine(subject)
   find_time(subject)
-  find_waves(subject)
+  if #subject.charges == 0 or subject.domain.absent > 0 then
+    find_waves(subject)
+  end
   find_bound(subject)
   if #subject.charges > 0 then
     find_causes(subject)

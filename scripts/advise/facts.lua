@@ -274,9 +274,14 @@ end
 ---@return sqtt.Table # `capture:waste()`, for what ran; and of invariant instructions, for what ran repeatedly
 function Facts:waste()
   return self:keep("waste", function()
+    -- A kernel that writes no memory is a benchmark, whose instructions are there to be run.
+    local has_output = #self:code():where { access = { "store", "atomic" } } > 0
     local entries = self.capture:loops():select("header", "entries")
     local ran = self:code():where({ hits = { min = 1 } }):select("line", "hits", "header")
     return self.capture:waste():join(ran, "line"):join(entries, "header", { keep_unmatched = true }):where(function(row)
+      if row.waste == "unread" then
+        return has_output
+      end
       return row.waste ~= "invariant" or row.hits >= 2 * row.entries
     end)
   end)

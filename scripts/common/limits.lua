@@ -37,15 +37,29 @@ local function rounded_up(number, step)
   return math.max(step, (number + step - 1) // step * step)
 end
 
----The GPU of each domain, where the agents of its run say: by its handle, or because they are all alike.
+---@param path string
+---@return string
+local function folder_of(path)
+  return path:match "^(.*)/[^/]+/*$" or "."
+end
+
+---The GPU of each domain, where the agents of its run say: by its handle, or because they are all alike. A domain that
+---is linked to no dispatch takes the agent files beside it.
 ---@param capture sqtt.Capture
 ---@return table<string, sqtt.Row>
 function limits.agents(capture)
-  local agents, by_domain = capture:agents(), {}
-  for link in (#agents > 0 and capture:dispatch_links() or agents):rows() do
-    local own = agents:where { agent = link.agent or -1 }
-    own = #own == 0 and link.run and agents:where { run = link.run } or own
-    by_domain[link.domain] = #own:group { by = { "architecture", "cus" } } == 1 and own[1] or nil
+  local agents, by_domain, runs_in = capture:agents(), {}, {}
+  if #agents == 0 then
+    return by_domain
+  end
+  for _, path, run in capture:files():where({ kind = "agent-info" }):each("path", "run") do
+    runs_in[folder_of(path)] = runs_in[folder_of(path)] or {}
+    table.insert(runs_in[folder_of(path)], run)
+  end
+  for link in capture:dispatch_links():join(capture:domains():select("domain", "path"), "domain"):rows() do
+    local own, runs = agents:where { agent = link.agent or -1 }, link.run or runs_in[folder_of(link.path)]
+    own = #own == 0 and runs and agents:where { run = runs } or own
+    by_domain[link.domain] = #own:group { by = { "architecture", "cus", "product" } } == 1 and own[1] or nil
   end
   return by_domain
 end

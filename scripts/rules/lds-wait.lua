@@ -5,8 +5,10 @@ local waiting = require "advise.waiting"
 ---@param found advise.Waiting
 ---@return string
 local function advice_on_reads(facts, found)
-  local before = facts:instruction(found.instructions[1].line - 1) or {}
-  if found.wait and found.wait.line == found.instructions[1].line + 1 and before.limits == found.wait.limits then
+  local line = found.instructions[1].line
+  local before, earlier = facts:instruction(line - 1) or {}, facts:instruction(line - 2) or {}
+  local follows_read = earlier.unit == "lds" and earlier.access == "load"
+  if follows_read and found.wait and found.wait.line == line + 1 and before.limits == found.wait.limits then
     return "It stands alone between two waits, so it pays the whole latency. Issue it with the reads before it, and \z
       wait once. In inline assembly, give them one statement."
   end

@@ -216,18 +216,18 @@ enum { MOST_OPERANDS = 16 };
 
 /* The catalogue has one form of each memory instruction. A dash passes over its operand. */
 static bool adjust_roles(Operation *operation, Chars operands, char *roles) {
-    size_t listed = strlen(roles), count = count_operands(operands);
+    size_t listed = strlen(roles);
     if (operation->facts->access == ACCESS_ATOMIC && operation->facts->unit != UNIT_LDS) {
         bool returns =
             chars_contain(operands, " glc") || chars_contain(operands, " sc0") || chars_contain(operands, "_RETURN");
-        if (roles[0] == 'a' && count > listed) {
+        if (roles[0] == 'a' && returns) {
             memmove(roles + 1, roles, listed);
             roles[0] = 'w';
         } else if (roles[0] == 'r' && returns) {
             roles[0] = 'x';
         }
     } else if (roles[0] == 'w' && chars_end_with(operands, " lds")) {
-        if (count < listed)
+        if (count_operands(operands) < listed)
             memmove(roles, roles + 1, listed);
         else
             roles[0] = '-';

@@ -22,14 +22,15 @@ struct FileTarget {
 #define CODE_OBJECT "1_gfx942_code_object_id_2.out"
 #define OF_MARKERS "markers scopes accesses access_patterns by=markers,whole_wave"
 #define OF_HOST "commands calls agents by=commands timeline"
-#define OF_ROWS "domains waves instructions code loops waits by=elapsed"
+#define OF_ROWS "domains waves instructions code loops waits work by=elapsed"
 #define OF_TOKENS OF_ROWS " records occupancy kernels counters activity timeline"
 
 static const FileTarget FILE_TARGETS[] = {
     {"archive", "packed", "packed", .questions = "files domains"},
     {"atp", "a.atp", "a.atp", .questions = OF_HOST},
     {"code", "ui/code.json", "",
-     .questions = "code funcmap kernels samples loops waits matrix by=source,isa states scopes"},
+     .questions = "code funcmap kernels samples loops waits matrix by=source,isa states scopes registers dataflow "
+                  "live_values waste"},
     {"csv", "1_kernel_trace.csv stats_ui.csv", "",
      .questions = OF_HOST " samples by=samples recorded_totals dispatch_links kernels"},
     {"elf", CODE_OBJECT, "", .questions = "funcmap code_objects sections kernels scopes"},

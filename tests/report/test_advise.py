@@ -1,18 +1,8 @@
 """advise and its rules. All captures here are synthetic, and each share follows from the cycles written beside it."""
 
-from support.builder import Wave, in_turn, listing, write_trace
-from support.harness import EXAMPLE, CommandTest
-
-TIME = 1000
-LOAD, STORE = "global_load_dword v0, v1, off", "global_store_dword v1, v0, off"
-VM_WAIT, LGKM_WAIT = "s_waitcnt vmcnt(0)", "s_waitcnt lgkmcnt(0)"
-SCALAR, FILLER, END = "s_load_dwordx2 s[4:5], s[0:1], 0x0", "s_add_u32 s2, s2, 1", "s_endpgm"
-MATRIX = "v_mfma_f32_32x32x8_f16 a[0:15], v[0:1], v[2:3], a[0:15]"
-
-
-def waited(load, wait, cycles):
-    return [(load, 0, 4), (wait, cycles, cycles)]
-
+from support.advising import END, FILLER, LGKM_WAIT, LOAD, MATRIX, SCALAR, STORE, TIME, VM_WAIT, Advising, waited
+from support.builder import Wave, in_turn, listing
+from support.harness import EXAMPLE
 
 # For each rule: the cycles of 1000 at its threshold, and the instructions that take so many.
 SIMPLE_RULES = {
@@ -25,31 +15,6 @@ SIMPLE_RULES = {
     "nops": (50, lambda n: [("s_nop 15", 0, n)]),
     "vector-work": (100, lambda n: [("v_cvt_f16_f32_e32 v0, v1", 0, n)]),
 }
-
-
-class Advising(CommandTest):
-    count = 0
-
-    def trace(self, waves, code, **settings):
-        self.count += 1
-        return write_trace(self.folder / f"t{self.count}", waves, code, **settings)
-
-    def kernel(self, steps, others=(), **settings):
-        """One wave of 1000 cycles. Each step is (text, stall, duration), and runs once."""
-        steps = [*steps, (FILLER, 0, TIME - 4 - sum(step[2] for step in steps)), (END, 0, 4)]
-        wave = in_turn(0, [(line, *step[1:]) for line, step in enumerate(steps, 1)])
-        return self.trace([wave, *others], listing(*(step[0] for step in steps)), **settings)
-
-    def found(self, rule, trace):
-        report = self.json("advise", trace)
-        self.assertEqual([row for row in report["unjudged"] if row["status"] == "failed"], [])
-        row = next((row for row in report["rows"] if row["rule"] == rule), None)
-        figures = {row["name"]: row["value"] for row in report["figures"] if row["rule"] == rule}
-        return row and {**row, **figures}
-
-    def assert_boundary(self, rule, share, firing, missing):
-        self.assertAlmostEqual(self.found(rule, firing)["share"], share)
-        self.assertIsNone(self.found(rule, missing))
 
 
 class Rules(Advising):
@@ -102,7 +67,7 @@ class Rules(Advising):
         texts |= {"conversion": "v_cvt_f32_f16_e32 v0, v0", "integer": "v_add_u32_e32 v0, v1, v2"}
         found = self.found("vector-work", self.kernel([(text, 0, 40 * n) for n, text in enumerate(texts.values(), 1)]))
         self.assertEqual([found[f"{kind}_share"] for kind in texts], [0.04, 0.08, 0.12, 0.16])
-        self.assertIn("addresses", found["advice"])
+        self.assertIn("What they are for is not known", found["advice"])
 
     def test_barrier_straggler(self):
         def trace(late):
@@ -171,7 +136,11 @@ class Ranking(Advising):
         self.assertEqual([(row["topic"], row["share"]) for row in last[:2]], [("advise", 0.3), ("advise", 0.1)])
 
     def test_a_kernel_near_its_limit_is_told_so(self):
-        trace = self.trace([in_turn(0, [(1, 0, 32)] * 30 + [(2, 0, 4)])], listing(MATRIX, END))
+        others = [Wave(0, 964, cu=cu) for cu in (0, *range(2, 9))]
+        trace = self.trace(
+            [*(in_turn(0, [(1, 0, 32)] * 30 + [(2, 0, 4)], simd=simd) for simd in range(4)), *others],
+            listing(MATRIX, END),
+        )
         report = self.json("advise", trace)
         self.assertEqual((report["rows"], report["domains"][0]["near_limit"]), ([], True))
         self.assertIn("near its limit", self.sqttlua("advise", trace).stdout)

@@ -186,4 +186,11 @@ class Instructions(Cases):
         case = "inlined-helper.tar.xz"
         self.assertRegex(self.text("advise", case), r"ds_read_b128 \(\S*kernel.py:55,.*dwordx4 \(\S*kernel.py:40,")
         for text in (self.text("summary", case), self.text("diff", case, case)):
-            self.assertEqual([place in text for place in ("py:40", "py:55", "py:290", "py:0")], [1, 1, 0, 0])
+            self.assertEqual([place in text for place in ("py:40", "py:55", "py:0")], [1, 1, 0])
+            self.assertRegex(text, r"kernel.py:40\b.*standard.py:290")
+        for report in ("hotspots", "elapsed"):
+            rows = self.json(report, CASES / case, "--group=source")["rows"]
+            self.assertRegex(
+                " ".join(f"{row['source']} {row['helper']}" for row in rows), r"py:\d\d \S*standard.py:290"
+            )
+            self.assertEqual([row for row in rows if re.search(r":0$|standard", row["source"])], [])

@@ -13,6 +13,7 @@ from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
+from support import liveness_model
 from support.builder import edit_json
 from support.harness import CommandTest
 
@@ -41,8 +42,8 @@ class Published(CommandTest):
                     yield capture, domain, figures
 
     def test_each_rule_is_found_where_it_must_be(self):
-        firsts = {"gemm-starved": "spills", "early-layout": "exposed-load", "many-waves": "memory-queue"}
-        firsts |= {"rope": "scalar-load", "attention": "vector-work"}
+        firsts = {"gemm-starved": "spills", "early-layout": "exposed-load", "many-waves": "memory-bound"}
+        firsts |= {"rope": "scalar-load", "attention": "vector-work", "hgemm": "few-cus"}
         others = {
             "attention": {"exposed-load", "nops", "imbalance", "coarse-source"},
             "no-swizzle": {"lds-queue", "barrier-straggler"},
@@ -60,6 +61,73 @@ class Published(CommandTest):
                 self.assertEqual("spills" in rules, capture.name == "gemm-starved")
                 if capture.name in firsts:
                     self.assertEqual(rules[0], firsts[capture.name])
+
+    def test_the_work_equals_the_expected_work(self):
+        checked = 0
+        for path in (self.data / "expected/work").iterdir():
+            found = {row["domain"]: row for row in self.json("roofline", self.unpacked / path.stem)["work"]}
+            for domain, figures in json.loads(path.read_text()).items():
+                figures = figures if figures["waves"] else dict.fromkeys(figures)  # absent waves did not do nothing
+                self.assertEqual({name: found[domain][name] for name in figures}, figures, path.stem)
+                checked += 1
+        self.assertGreaterEqual(checked, 16)
+
+    def test_the_work_is_that_of_the_problems_that_the_authors_state(self):
+        for name, column, waves, problem in (
+            ("gemm-busy", ["matrix_flops"], 8192, 2 * 8192**3),
+            ("hgemm", ["matrix_flops"], 336, 2 * 32 * 384 * 7168),
+            ("many-waves", ["load_bytes", "store_bytes"], 262_144, 2 * 16384 * (8 + 1) * 7168),
+        ):
+            (work,) = self.json("roofline", self.unpacked / name)["work"]
+            self.assertEqual(sum(work[own] for own in column) * waves, problem * work["waves"])
+            self.assertAlmostEqual(work["all_waves"] / waves, 1, delta=0.05)
+        self.assertEqual((work["gpu_bytes"], round(work["gpu_tbs"], 1)), (problem, 5.9))
+
+    def test_the_bounds(self):
+        bounds = {"hgemm": "launch", "gemm-busy": "matrix", "many-waves": "memory"}
+        bounds |= dict.fromkeys(["gemm-starved", "attention", "rope"], "latency")
+        for name, bound in bounds.items():
+            self.assertEqual(self.json("roofline", self.unpacked / name)["bounds"][0]["bound"], bound, name)
+        (hgemm,) = self.json("roofline", self.unpacked / "hgemm")["bounds"]
+        self.assertEqual((hgemm["cus"], hgemm["engine_cus"]), (11, 32))
+        rows = self.json("roofline", self.unpacked / "five-dispatches")["bounds"]
+        by_dispatch = {row["domain"].rsplit("_")[-1]: row["bound"] for row in rows}
+        self.assertEqual((by_dispatch["1"], by_dispatch["7"]), ("vector", None))
+
+    def test_matrix_cycles_equal_the_hardwares_counter(self):
+        capture = self.unpacked / "gemm-counters"
+        ours = self.rows("capture:work { per = 'cu' }", capture)
+        self.assertEqual([row["matrix_cycles"] for row in ours], [1024, 1024])
+        counted = "select se, cu, sum(value) busy from counters where name = 'SQ_VALU_MFMA_BUSY_CYCLES' group by 1, 2"
+        theirs = {(row["se"], row["cu"]): row["busy"] for row in self.json("sql", counted, capture)["rows"]}
+        self.assertEqual([theirs[row["se"], row["cu"]] for row in ours], [1024, 1024])
+
+    def test_wasted_instructions_are_found(self):
+        for name, rule, share in (
+            ("gemm-busy", "no-ops", 0.069),
+            ("no-swizzle", "no-ops", 0.057),
+            ("swizzle", "no-ops", 0.047),
+            ("attention", "guarded-math", 0.05),
+        ):
+            (row,) = self.json("advise", self.unpacked / name, "--only", rule)["rows"]
+            self.assertGreaterEqual(round(row["share"], 3), share)
+        lines = [
+            row["line"] for row in self.rows("capture:waste():where { core_line = 749 }", self.unpacked / "attention")
+        ]
+        self.assertEqual(lines, [745, 747, 748, 752, 753])
+
+    def test_no_more_registers_are_live_than_are_allocated(self):
+        for capture in self.traces:
+            for row in self.json("registers", capture)["kernels"]:
+                for name in ("vgprs", "agprs", "sgprs") if row["vgprs"] else ():
+                    self.assertLessEqual(row[f"peak_{name}"], row[name] or 0, capture.name)
+
+    def test_live_registers_of_a_kernel_that_spills_equal_the_naive_model(self):
+        capture = self.unpacked / "gemm-starved"
+        code = self.rows('capture:code():select("address", "text", "live_vgprs")', capture)
+        expected = liveness_model.count_live([row["text"] for row in code], [row["address"] for row in code], "v")
+        self.assertEqual([row["live_vgprs"] for row in code], expected)
+        self.assertEqual(self.json("registers", capture)["summary"]["peak_vgprs"], max(expected))
 
     def test_elapsed_equals_the_expected_charges(self):
         expected = sorted((self.data / "expected/elapsed").iterdir())

@@ -150,6 +150,27 @@ class Published(RawTest):
         rows = self.json("check", "run", status=3)["rows"]
         self.assertEqual({row["status"] for row in rows if row["check"] == "raw-trace"}, {"contradictory"})
 
+    def test_the_work_of_raw_traces_is_the_expected_work(self):
+        twins = {
+            "gfx950-scaled": "early-layout",
+            "gfx950-counters": "gemm-counters",
+            "gfx950-pytorch": "five-dispatches",
+        }
+        for name, twin in (twins | {"gfx942-loads/width15-reuse16-waves1": "nanobench"}).items():
+            expected = json.loads((DATA / f"real/expected/work/{twin}.json").read_text())
+            rows = self.json("roofline", self.unpacked / name, "--from-raw")["work"]
+            self.assertTrue(rows)
+            for row in rows:
+                self.assertEqual({key: row[key] for key in expected[row["domain"]]}, expected[row["domain"]])
+
+    def test_a_drained_pipeline_and_late_loads_are_found(self):
+        small = self.unpacked / "gfx950-scaled-small-tiles"
+        first = self.json("advise", small)["rows"][0]
+        self.assertEqual((first["rule"], first["lines"][:2]), ("drained-pipeline", [537, 529]))
+        self.assertEqual(self.json("roofline", small)["bounds"][0]["bound"], "latency")
+        rules = {row["rule"] for row in self.json("advise", self.unpacked / "gfx950-scaled")["rows"]}
+        self.assertEqual(rules & {"late-loads", "drained-pipeline"}, {"late-loads"})
+
     def test_conclusions_on_radeon_are_those_of_the_folder(self):
         for name in ("gfx11-gemm", "gfx11-lds-wmma", "gfx12-gemm-many", "gfx12-lds-wmma", "gfx12-asm-many"):
             for report in ("advise", "elapsed", "loops", "waits"):

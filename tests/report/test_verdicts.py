@@ -262,7 +262,7 @@ class Compare(Verdicts):
         self.assertEqual(
             [[row[name] for name in names] for row in report["rows"]],
             [
-                ["fast", 104, 0, "matrix", 64 / 104, 0, None, 1],
+                ["fast", 104, 0, "memory_wait", 64 / 104, 0, None, 1],
                 ["noisy", 234, 130 / 104, "memory_wait", 64 / 204, 0, 52 / 234, 1],
                 ["spills", 404, 300 / 104, "scratch_wait", 64 / 404, 328 / 404, None, 2],
             ],

@@ -105,11 +105,12 @@ static uint64_t read_table(const char *name) {
 }
 
 TEST(the_engine_survives_every_failure) {
-    static const char *const names[] = {"records",      "markers",      "scopes",          "accesses",     "waves",
-                                        "instructions", "code",         "funcmap",         "domains",      "by=markers",
-                                        "by=source",    "by=loops",     "loops",           "iterations",   "matrix",
-                                        "waits",        "wait_links",   "access_patterns", "occupancy",    "activity",
-                                        "kernels",      "code_objects", "recorded_totals", "elapsed_spans"};
+    static const char *const names[] = {
+        "records",   "markers",    "scopes",   "accesses",     "waves",           "instructions",
+        "code",      "funcmap",    "domains",  "by=markers",   "by=source",       "by=loops",
+        "loops",     "iterations", "matrix",   "waits",        "wait_links",      "access_patterns",
+        "occupancy", "activity",   "kernels",  "code_objects", "recorded_totals", "elapsed_spans",
+        "work",      "registers",  "dataflow", "live_values",  "waste",           "by=purpose"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         sweep(read_table, names[i]);
     static const char *const others[][2] = {{"examples/host/trace.atp", "commands"},
