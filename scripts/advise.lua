@@ -3,6 +3,7 @@ local apply_gates = require "advise.gates"
 local builds = require "common.builds"
 local elapsed = require "common.elapsed"
 local gpu = require "common.gpu"
+local gain_finder = require "advise.gains"
 local headings = require "common.headings"
 local ratio = require "common.ratio"
 local rules = require "advise.rules"
@@ -32,6 +33,7 @@ local SUMMED =
 ---@field coverage? number
 ---@field standing? common.Standing
 ---@field is_near_limit boolean
+---@field is_prediction boolean
 ---@field is_summed boolean There are only totals.
 ---@field is_partial boolean
 
@@ -83,11 +85,15 @@ end
 ---@param subject common.Subject
 ---@param chosen advise.Rule[]
 ---@param choice table Of the GPU.
+---@param add_gains? fun(findings: advise.Finding[], facts: advise.Facts)
 ---@return advise.Verdict
-local function judge(subject, chosen, choice)
+local function judge(subject, chosen, choice, add_gains)
   local capture = subject.view()
   local facts, charges = Facts.of(capture, false, choice), capture:elapsed()
   local findings, gaps = rules.run(chosen, facts)
+  if add_gains then
+    add_gains(findings, facts)
+  end
   local is_partial = #charges > 0 and charges:is_partial "cycles"
   local matrix_share = ratio(charges:where({ cause = "matrix" }):sum "cycles" or 0, charges:sum "cycles")
   return {
@@ -99,6 +105,7 @@ local function judge(subject, chosen, choice)
     causes = elapsed.add_up(charges, "cause"),
     standing = facts:standing(),
     is_summed = facts.is_summed,
+    is_prediction = facts.domain.prediction ~= nil,
     matrix_share = matrix_share,
     coverage = elapsed.coverage(capture, { facts.kernel }, charges),
     is_near_limit = (matrix_share or 0) >= NEAR_LIMIT and not is_partial,
@@ -161,6 +168,7 @@ return {
       help = "exit with 3 if it is found, or cannot be judged; repeatable",
     },
     threshold = { default = {}, value = "RULE=SHARE", help = "the least share of that rule's findings; repeatable" },
+    gains = { default = true, help = "do not replay the trace for each finding's gain" },
     only = { default = {}, value = "RULE", help = "run only these rules; repeatable" },
     skip = { default = {}, value = "RULE", help = "leave out these rules; repeatable" },
   },
@@ -171,9 +179,9 @@ return {
     local chosen, gates = choose_rules(options)
     local list = builds.of(capture)
     local subjects, verdicts, simd_cycles = subjects_of(capture, list), {}, nil
-    local choice, standings = gpu.choice(options), {}
+    local choice, standings, add_gains = gpu.choice(options), {}, options.gains and gain_finder() or nil
     for i = 1, next(gates) and #subjects or headings.shown(subjects, options) do
-      verdicts[i] = judge(subjects[i], chosen, choice)
+      verdicts[i] = judge(subjects[i], chosen, choice, add_gains)
       standings[#standings + 1] = verdicts[i].standing
       simd_cycles = verdicts[i].simd_cycles and (simd_cycles or 0) + verdicts[i].simd_cycles or simd_cycles
     end

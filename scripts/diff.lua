@@ -1,3 +1,4 @@
+local builds = require "common.builds"
 local compare = require "diff.compare"
 local gates = require "diff.gates"
 local main_loops = require "diff.main_loops"
@@ -173,6 +174,18 @@ local function unjudged(reason, has_tables)
   return result
 end
 
+---@param capture sqtt.Capture
+---@return boolean # whether a replay made it, or the trace that its stacks are from
+local function is_prediction(capture)
+  if #capture:files():where { kind = { "folded", "pprof" } } > 0 then
+    return #capture:stacks():frames():where { name = { contains = builds.PREDICTION } } > 0
+  end
+  local has_domains, domains = pcall(function()
+    return capture:domains():select("prediction"):collect()
+  end)
+  return has_domains and domains:max "prediction" ~= nil
+end
+
 ---@type sqtt.Report
 return {
   summary = "Did my change help? Two captures, traces or folded files, item by item",
@@ -222,6 +235,10 @@ return {
     if not limits[1] then
       return run(captures, options, limits, format, out)
     end
+    local has_tables = not FORMAT_OF_ENDING[format] and not wants_page(options)
+    if is_prediction(captures[1]) or is_prediction(captures[2]) then
+      return unjudged("an input is a prediction, which no GPU ran, so no gate can pass", has_tables)
+    end
     local ok, outcome = pcall(run, captures, options, limits, format, out)
     if ok then
       return outcome
@@ -230,6 +247,6 @@ return {
     if status ~= 1 or kind ~= "failed" and kind ~= "no-data" then
       error(outcome, 0)
     end
-    return unjudged(tostring(outcome), not FORMAT_OF_ENDING[format] and not wants_page(options))
+    return unjudged(tostring(outcome), has_tables)
   end,
 }

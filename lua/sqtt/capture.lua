@@ -135,6 +135,31 @@ function Capture:derived_counters(options)
   return require "sqtt.derived"(self, options)
 end
 
+---Changes to try in a replay. A Table has a row for each `edit` of each `line`: remove, hide, defer, prefetch, hoist,
+---ideal, or with an `amount` earlier, latency or resident, which needs no line. Rows with the same `change`, a name,
+---are tried together; without that column all are.
+---@alias sqtt.Edits sqtt.Table|table[]
+
+---Replays each dispatch that has traced waves, with each change: `domain edit cautious hopeful limit noise dispatch`.
+---`edit` is the change's name, and the figures are fractions of the `recorded_cycles` of the traced CUs. If they are
+---missing, `fault` says why. With `is_sample`, only some workgroups were replayed, of so many `instructions`.
+---@param edits sqtt.Edits
+---@param options? { budget?: integer } The most instructions to run in all replays, or their equal in other work. A row
+---says what its dispatch `spent`.
+---@return sqtt.Table
+function Capture:replay(edits, options)
+  return require("sqtt.replay").gains(self, edits, options)
+end
+
+---Writes the replay of the capture's one dispatch as a capture, which is marked as a prediction. The waves of the other
+---CUs get the same gain.
+---@param path string Of an archive: .tar.gz, .tar.xz, .tar.zst, .tar or .zip.
+---@param edits sqtt.Edits One change.
+---@param options? { reading?: "cautious"|"hopeful" } The first by default.
+function Capture:save_replay(path, edits, options)
+  require("sqtt.replay").save(self, path, edits, options)
+end
+
 ---@param domain sqtt.Row
 ---@return string?
 local function instruction_gap(domain)

@@ -72,6 +72,13 @@ function sqtt.inline_chain(source)
   return core.inline_chain(source)
 end
 
+---Compiles an extended regular expression of POSIX, in which `\d` is a digit. The function says whether a text has it.
+---@param pattern string
+---@return fun(text: string): boolean
+function sqtt.regex(pattern)
+  return core.regex(pattern)
+end
+
 ---The names of the Lua files in one folder of the search path, sorted: those bundled, and the user's.
 ---@param folder string Such as "rules". `require(folder .. "." .. name)` loads one.
 ---@return string[]

@@ -94,6 +94,19 @@ function Facts:worst(row)
   return ("worst, with %s: %s"):format(self.percent(row.share), self.describe(row))
 end
 
+---@param edit string Its kind.
+---@param lines sqtt.Table|integer[] With a column `line`.
+---@return table[] # for a finding's `edits`
+function Facts.edit(edit, lines)
+  local rows = {}
+  for i, line in
+    ipairs(sqtt.type(lines) == "Table" and (lines --[[@as sqtt.Table]]):values "line" or lines)
+  do
+    rows[i] = { edit = edit, line = line }
+  end
+  return rows
+end
+
 ---@param opcode string?
 ---@return integer? # the bytes that a memory instruction moves for each lane
 function Facts.width(opcode)

@@ -6,7 +6,9 @@ local MOST_REASONS = 8
 ---@param verdict advise.Verdict
 ---@return string? # why no rule can be trusted with it
 local function doubt_about(verdict)
-  if not verdict.simd_cycles then
+  if verdict.is_prediction then
+    return "it is a prediction, which no GPU ran"
+  elseif not verdict.simd_cycles then
     return "there are no instructions of traced waves, or they have no stalls or no code"
   elseif verdict.is_partial then
     return "some instructions are lacking"
@@ -26,7 +28,7 @@ local function judge(verdict, limits, exceeded, unjudged)
     doubts[gap.rule] = gap.reason
   end
   for _, found in ipairs(verdict.findings) do
-    shares[found.rule.name] = not verdict.is_summed and found.share or nil
+    shares[found.rule.name] = not (verdict.is_summed or verdict.is_prediction) and found.share or nil
   end
   for name, limit in pairs(limits) do
     if shares[name] and shares[name] >= limit then

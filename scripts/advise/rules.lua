@@ -38,6 +38,9 @@ local MOST_INSTRUCTIONS, MOST_NAMES = 10, 4
 ---@field supersedes? string[] Rules whose advice is of no use while this holds.
 ---@field spends? "registers"|"lds" Its advice takes more of that.
 ---@field saves? "registers"|"lds" Or less. Of two findings that pull against each other, the first supersedes.
+---@field edits? sqtt.Edits What its advice stands for in a replay. `run` makes it a list, named after the rule.
+---@field gain? common.Gain
+---@field lines? integer[] Set by `run`: of all its instructions.
 ---@field rule? advise.Rule Set by `run`.
 ---@field references? sqtt.Table Likewise.
 ---@field superseded_by? string Likewise.
@@ -86,6 +89,17 @@ function rules.load(kinds)
   return loaded
 end
 
+---@param edits sqtt.Edits
+---@param name string
+---@return table[]?
+local function list_edits(edits, name)
+  local list = {}
+  for i, row in ipairs(edits) do
+    list[i] = { change = name, edit = rawget(row, "edit"), amount = rawget(row, "amount"), line = rawget(row, "line") }
+  end
+  return list[1] and list
+end
+
 ---@param rule advise.Rule
 ---@param facts advise.Facts
 ---@return advise.Finding?
@@ -116,6 +130,7 @@ local function apply(rule, facts)
   local worst = found.instructions and found.instructions:where { line = { missing = false } }
   found.rule, found.evidence, found.figures = rule, evidence, figures
   found.references = facts:references_in(table.concat({ found.finding, found.advice, table.unpack(evidence) }, "\n"))
+  found.lines, found.edits = worst and worst:values "line", found.edits and list_edits(found.edits, rule.name)
   found.instructions = worst and worst:head(MOST_INSTRUCTIONS):collect()
   local first = found.instructions and found.instructions[1]
   found.own_source = first and (facts:instruction(first.line) or {}).own_source

@@ -1,4 +1,5 @@
 -- The tables of `advise`.
+local gains = require "common.gains"
 local places = require "common.source_places"
 local sqtt = require "sqtt"
 local words = require "common.bound_words"
@@ -21,6 +22,9 @@ local COLUMNS = {
   "source_line",
   "superseded_by",
   "summed",
+  "gain_low",
+  "gain_high",
+  "gain",
 }
 local DOMAIN_COLUMNS = {
   "domain",
@@ -96,6 +100,9 @@ return function(verdicts)
         source_line,
         found.superseded_by,
         verdict.is_summed,
+        found.gain and found.gain.low,
+        found.gain and found.gain.high,
+        found.gain and gains.describe(found.gain),
       }
       for name, value in pairs(found.figures) do
         figures[#figures + 1] = { domain, rule, name, value, dispatch }
@@ -105,7 +112,7 @@ return function(verdicts)
       gaps[#gaps + 1] = { domain, gap.rule, gap.status, gap.reason, dispatch }
     end
   end
-  return sqtt.table(rows, COLUMNS),
+  return sqtt.table(rows, COLUMNS):styled { gain_low = "share", gain_high = "share" },
     {
       domains = sqtt.table(domains, DOMAIN_COLUMNS):styled { room = "share" },
       figures = sqtt

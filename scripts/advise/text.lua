@@ -66,10 +66,20 @@ local function write_verdict(out, rows, verdict)
     for line in (row.evidence .. "\n" .. row.advice):gmatch "[^\n]+" do
       write_wrapped(out, line, "", INDENT)
     end
+    if row.gain_low then
+      write_wrapped(out, "For that, " .. row.gain .. ".", "", INDENT)
+    end
   end
   local notes, gaps = list_superseded(rows), rules.notes_on(verdict.gaps, "lacks data")
   if not verdict.findings[1] and #verdict.causes > 0 then
     table.insert(notes, "No rule reached its threshold.")
+  end
+  local unknown = rows:where { gain = { missing = false }, gain_low = { missing = true } }
+  for _, gain in unknown:group({ by = "gain" }):each() do
+    table.insert(
+      notes,
+      ("For %s there is %s."):format(table.concat(unknown:where({ gain = gain }):values "rule", ", "), gain)
+    )
   end
   table.move(gaps, 1, #gaps, #notes + 1, notes)
   out:write(notes[1] and "\n" or "")

@@ -2,7 +2,7 @@
 local filters_waves = require "common.filters_waves"
 local sqtt = require "sqtt"
 
-local builds = { UNKNOWN_KERNEL = "[unknown kernel]" }
+local builds = { UNKNOWN_KERNEL = "[unknown kernel]", PREDICTION = "[prediction] " }
 
 local format = sqtt.format
 

@@ -1,4 +1,6 @@
 -- Which build and shape of one input is to be compared with which of another. docs/compare.md has the rules.
+local builds = require "common.builds"
+
 local pairing = {}
 
 local MOST_SHAPE_CHANGE = 1.25
@@ -98,7 +100,8 @@ end
 ---@param build builds.Build
 ---@return string
 local function name_of(build)
-  return build.name
+  local mark = builds.PREDICTION
+  return build.name:sub(1, #mark) == mark and build.name:sub(#mark + 1) or build.name
 end
 
 ---@param old builds.Build[]

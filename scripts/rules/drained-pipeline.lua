@@ -76,6 +76,7 @@ return {
           :concat(worst.loads),
         advice = ("Take out the wait at %d, or give it the count of %d."):format(wait.line, counted.line)
           .. origin_of(facts, wait, worst.loads),
+        edits = facts.edit("remove", { wait.line }),
         supersedes = 2 * share >= all and { "exposed-load", "late-loads", "low-occupancy" } or nil,
       }
   end,

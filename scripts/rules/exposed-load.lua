@@ -16,16 +16,18 @@ local function in_a_loop(facts, found)
     return ("There is no room to load %s ahead. %s Halve the tile's depth, so that one half loads while the other is \z
       worked on%s"):format(is_early and "further" or "a tile", room.words, counted)
   end
-  found.spends = room.spends
+  local loads = facts:code():where { unit = "memory", access = "load", header = { missing = false } }
+  found.spends, found.edits = room.spends, facts.edit("prefetch", loads)
   local change = is_early and "It is issued ahead, but not far enough for its latency. Prefetch one more tile"
     or "Issue it earlier: load the next tile while this one is worked on"
   return change .. counted .. " " .. room.words
 end
 
 ---@param facts advise.Facts
+---@param found advise.Waiting
 ---@param load sqtt.Row Of `registers`.
 ---@return string
-local function outside_loops(facts, load)
+local function outside_loops(facts, found, load)
   local loads = facts:code():where({ unit = "memory", access = "load", hits = { min = 1 } }):values "line"
   local earlier =
     facts:waits():where({ line = loads, wait_line = { max = load.line }, held = { min = 1 } }):max "wait_line"
@@ -47,6 +49,7 @@ local function outside_loops(facts, load)
   elseif load.line - load.earliest_line >= LEAST_MOVE and not load.last_use_line then
     local between = facts:code():where { line = { min = load.earliest_line, max = load.line }, unit = "memory" }
     if #between == 1 then
+      found.edits = facts.edit("hoist", { load.line })
       return ("%s. Its address can be ready by instruction %d: issue it there."):format(start, load.earliest_line)
     end
   end
@@ -76,7 +79,7 @@ local function advice_for(facts, found)
       or "The two latencies add up: pass that value as an argument, or give the wave other work between them."
     return ("Its address comes from %s, so it cannot be issued earlier. %s"):format(facts.describe(source), change)
   end
-  return found.is_in_loop and in_a_loop(facts, found) or outside_loops(facts, load)
+  return found.is_in_loop and in_a_loop(facts, found) or outside_loops(facts, found, load)
 end
 
 ---@type advise.Rule

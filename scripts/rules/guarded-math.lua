@@ -81,6 +81,7 @@ return {
       evidence = evidence,
       figures = figures,
       instructions = worst,
+      edits = facts.edit("remove", worst),
       advice = table.concat(advice, " "),
     }
   end,

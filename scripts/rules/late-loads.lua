@@ -106,6 +106,7 @@ return {
       figures = { wait_line = worst.first.gap_line, gap = gap, delay = worst.delay },
       instructions = facts:code():where({ line = worst.lines }):sort "-line",
       advice = assert(worst.advice),
+      edits = facts.edit(worst.first.gap_line > worst.first.line and "prefetch" or "hoist", worst.lines),
       spends = worst.spends,
       supersedes = says_all and { "exposed-load" } or nil,
     }

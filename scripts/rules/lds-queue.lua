@@ -43,6 +43,7 @@ return {
         width = width,
       },
       instructions = worst,
+      edits = facts.edit("ideal", facts:code():where { unit = "lds", hits = { min = 1 } }),
       advice = ("A trace cannot tell a bank conflict from a full queue; the counter %s can. If there are conflicts, \z
         swizzle or pad the layout. If not, %s."):format(
         facts.is_rdna and "SQC_LDS_BANK_CONFLICT" or "SQ_LDS_BANK_CONFLICT",

@@ -2,13 +2,26 @@ local room_for = require "advise.room"
 local waiting = require "advise.waiting"
 
 ---@param facts advise.Facts
+---@param line integer
+---@return boolean # whether it is a read between two like waits, of which the first follows another read
+local function stands_alone(facts, line)
+  local rows = facts:code():where { line = { min = line - 2, max = line + 1 } }
+  local reads = rows:where { unit = "lds", access = "load", line = { line - 2, line } }
+  return #rows == 4 and #reads == 2 and rows[2].limits ~= nil and rows[2].limits == rows[4].limits
+end
+
+---@param facts advise.Facts
 ---@param found advise.Waiting
 ---@return string
 local function advice_on_reads(facts, found)
-  local line = found.instructions[1].line
-  local before, earlier = facts:instruction(line - 1) or {}, facts:instruction(line - 2) or {}
-  local follows_read = earlier.unit == "lds" and earlier.access == "load"
-  if follows_read and found.wait and found.wait.line == line + 1 and before.limits == found.wait.limits then
+  if found.wait and stands_alone(facts, found.instructions[1].line) then
+    local waits = facts:code():where { limits = found.wait.limits, hits = { min = 1 } }
+    found.edits = facts.edit(
+      "remove",
+      waits:where(function(wait)
+        return stands_alone(facts, wait.line + 1)
+      end)
+    )
     return "It stands alone between two waits, so it pays the whole latency. Issue it with the reads before it, and \z
       wait once. In inline assembly, give them one statement."
   end
@@ -45,6 +58,8 @@ return {
       found.advice = "The wait is for an atomic. Add up within the wave first, so that one lane issues it."
     else
       found.advice = advice_on_reads(facts, found)
+      local reads = facts:code():where { unit = "lds", access = "load", header = { missing = false } }
+      found.edits = found.spends and found.is_in_loop and facts.edit("prefetch", reads) or found.edits
     end
     return found
   end,

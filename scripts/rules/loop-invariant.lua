@@ -26,6 +26,7 @@ return {
       evidence = { facts:worst(worst[1]) .. ", in the " .. loop },
       figures = { instructions = #worst, registers = needed },
       instructions = worst,
+      edits = facts.edit("remove", worst),
       advice = (
         free and needed > free and "Work out before the loop as many as there are registers for. "
         or "Work them out once, before the loop. "

@@ -44,6 +44,7 @@ return {
       },
       figures = { instructions = #all },
       instructions = worst,
+      edits = facts.edit("remove", worst),
       advice = advice,
     }
   end,

@@ -39,6 +39,7 @@ return {
       },
       figures = { commonest_share = most.share },
       instructions = worst,
+      edits = facts.edit("remove", worst),
       advice = "Put independent instructions in their place: interleave two chains of work, so that no result is \z
         used at once.",
     }

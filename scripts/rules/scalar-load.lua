@@ -56,6 +56,7 @@ return {
     found.evidence[3] = rounds > 1 and ("a wave waits for scalar loads in %d rounds, one after another"):format(rounds)
     if found.is_in_loop then
       found.advice = "Load it before the loop, or an iteration ahead."
+      found.edits = facts.edit("prefetch", found.instructions:where { header = { missing = false } })
     elseif is_argument[load.line] then
       found.advice = advice_on_arguments(facts, load, rounds)
     else

@@ -92,6 +92,7 @@ return {
         wait_line = waited and waited.wait.line,
       },
       instructions = worst,
+      edits = facts.edit("remove", facts:code():where { is_scratch = true, hits = { min = 1 } }),
       advice = advice,
       saves = kind == "spill" and "registers" or nil,
     }

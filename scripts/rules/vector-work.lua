@@ -127,6 +127,7 @@ return {
       },
       figures = figures,
       instructions = worst,
+      edits = purposes == "address" and facts.edit("remove", own:where { header = { missing = false } }) or nil,
       advice = advice_for(facts, purposes, own)
         .. (is_overlapped and " Put what remains between matrix instructions, so that both units work." or ""),
     }

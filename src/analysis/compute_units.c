@@ -1,9 +1,7 @@
 #include "analysis/compute_units.h"
 
-enum {
-    RELEASE_SLACK = 16,     /* the waves of a workgroup leave a barrier within this many cycles of each other */
-    LONGEST_LAST_STAY = 32, /* on RDNA, a wave that stays longer is waiting for another */
-};
+/* On RDNA, a wave that stays longer is waiting for another. */
+enum { LONGEST_LAST_STAY = 32 };
 
 typedef struct {
     ComputeUnits *units;

@@ -4,6 +4,9 @@
 
 #include "analysis/analysis.h"
 
+/* The waves of a workgroup leave a barrier within this many cycles of each other. */
+enum { RELEASE_SLACK = 16 };
+
 typedef struct {
     Wave *wave;
     Wave *last; /* to arrive; NULL if that is on a SIMD that was not traced */

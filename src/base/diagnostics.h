@@ -67,6 +67,7 @@
     X(AMBIGUOUS_SIZE, "ambiguous-size", true, \
       "a long device name runs into a copy's size, and nothing says where it ends; the size is missing") \
     X(UNBALANCED_MARKER, "unbalanced-marker", true, "a host marker lacks its begin or its end, and is left out") \
+    X(PREDICTION, "prediction", true, "no GPU ran this trace: a replay predicted it, with an edit") \
     X(DUPLICATE_INPUT, "duplicate-input", false, "an input holds the same as another, and is counted once") \
     X(UNOPENED_ARCHIVE, "unopened-archive", false, \
       "an archive inside a folder or another archive is passed over; give it as an input to read it") \

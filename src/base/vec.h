@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define VEC(type) \
     struct { \
@@ -19,6 +20,10 @@ bool vec_grow(void *items_address, size_t *capacity, size_t needed, size_t item_
     (((needed) <= (vec)->capacity && (vec)->items) || \
      vec_grow((void *)&(vec)->items, &(vec)->capacity, (needed), sizeof(__typeof__(*(vec)->items))))
 #define vec_push(vec, ...) (vec_reserve(vec, (vec)->count + 1) && ((vec)->items[(vec)->count++] = (__VA_ARGS__), true))
+#define vec_append(vec, from, added) \
+    (vec_reserve(vec, (vec)->count + (added) + 1) && \
+     (!(added) || memcpy((vec)->items + (vec)->count, from, (added) * sizeof *(vec)->items)) && \
+     ((vec)->count += (added), true))
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((void *)(vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 #define vec_sort(vec, compare) \

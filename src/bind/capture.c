@@ -141,4 +141,5 @@ void open_capture(lua_State *L) {
     lua_pop(L, 1);
     luaL_setfuncs(L, functions, 0);
     open_open_options(L);
+    open_replay(L);
 }

@@ -14,6 +14,7 @@ Capture *check_any_capture(lua_State *L, int index);
 /* questions.c */
 /* Adds the methods that ask a Capture something, to the table on top of the stack. */
 void add_questions(lua_State *L);
+void open_replay(lua_State *L);
 const Table *push_wave_columns(lua_State *L);
 
 /* open_options.c */

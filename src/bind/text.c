@@ -1,6 +1,7 @@
-/* Functions on strings: escaping, demangling, and chains of inlined calls. */
+/* Functions on strings: escaping, demangling, searching, and chains of inlined calls. */
 #include "base/demangler.h"
 #include "base/escape.h"
+#include "base/expression.h"
 #include "bind/bind.h"
 #include "trace/code.h"
 
@@ -31,8 +32,37 @@ static int split_chain(lua_State *L) {
     return 1;
 }
 
+typedef struct {
+    regex_t regex;
+    bool is_compiled;
+} TextSearch;
+
+static void free_search(void *search) {
+    if (((TextSearch *)search)->is_compiled)
+        regfree(&((TextSearch *)search)->regex);
+}
+
+static int search_text(lua_State *L) {
+    const char *text = luaL_checkstring(L, 1);
+    const TextSearch *search = lua_touserdata(L, lua_upvalueindex(2));
+    lua_pushboolean(L, regex_finds(&search->regex, text));
+    return 1;
+}
+
+static int compile_search(lua_State *L) {
+    sqtt_error err;
+    const char *pattern = luaL_checkstring(L, 1);
+    TextSearch *search = push_box(L, sizeof(TextSearch), free_search);
+    if (!(search->is_compiled = regex_compile(&search->regex, pattern, &err)))
+        raise_error(L, &err);
+    lua_pushlightuserdata(L, search);
+    lua_pushcclosure(L, search_text, 2);
+    return 1;
+}
+
 void open_text(lua_State *L) {
-    static const luaL_Reg functions[] = {{"demangle", demangle_symbol}, {"inline_chain", split_chain}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"demangle", demangle_symbol}, {"inline_chain", split_chain}, {"regex", compile_search}, {NULL, NULL}};
     luaL_setfuncs(L, functions, 0);
     lua_newtable(L);
     for (int i = 0; i < ESCAPE_COUNT; i++) {

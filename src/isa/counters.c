@@ -88,3 +88,12 @@ CounterFacts counters_awaited(Chars opcode, const Operands *operands, const Gene
     }
     return facts;
 }
+
+void spell_wait(Buffer *text, int vmcnt, int lgkmcnt) {
+    enum { MOST_VMCNT = 63, MOST_LGKMCNT = 15 };
+    buffer_add_string(text, "s_waitcnt");
+    if (vmcnt != NO_COUNT || lgkmcnt == NO_COUNT)
+        buffer_format(text, " vmcnt(%d)", vmcnt < MOST_VMCNT ? vmcnt : MOST_VMCNT);
+    if (lgkmcnt != NO_COUNT)
+        buffer_format(text, " lgkmcnt(%d)", lgkmcnt < MOST_LGKMCNT ? lgkmcnt : MOST_LGKMCNT);
+}

@@ -1,6 +1,7 @@
 /* The wait counters that an instruction joins, or waits on. */
 #pragma once
 
+#include "base/buffer.h"
 #include "isa/operands.h"
 #include "isa/targets.h"
 
@@ -28,6 +29,9 @@ typedef struct {
 
 /* As the generation's assembly spells it. */
 const char *wait_counter_name(Counter counter, const Generation *generation);
+
+/* The text of a wait on gfx9. A counter with NO_COUNT is not waited for. */
+void spell_wait(Buffer *text, int vmcnt, int lgkmcnt);
 
 /* `class_id` is an InstructionClass. */
 CounterFacts counters_joined(Chars opcode, int class_id, bool only_writes, const Generation *generation);

@@ -9,7 +9,7 @@ const char *const UNIT_NAMES[UNIT_COUNT] = {"scratch", "memory", "lds", "scalar_
 const char *const ACCESS_NAMES[NO_ACCESS] = {"load", "store", "atomic"};
 const char *const KIND_NAMES[NO_KIND] = {
     "accumulator", "conversion", "transcendental", "lane",    "move",   "select",  "float", "bit",
-    "integer",     "scaled",     "to_lds",         "padding", "signal", "meeting", "end"};
+    "integer",     "scaled",     "to_lds",         "padding", "signal", "meeting", "end",   "priority"};
 
 static const OpcodeRule CLASSES[] = {
     {CLASS_MATRIX, "v_mfma v_smfma v_wmma_f v_wmma_b v_wmma_i v_wmma_scale v_swmma"},
@@ -48,6 +48,7 @@ static const OpcodeRule OTHER_KINDS[] = {
     {KIND_SIGNAL, "s_barrier_signal"},
     {KIND_MEETING, "s_barrier$ s_barrier_wait$"},
     {KIND_END, "s_endpgm"},
+    {KIND_PRIORITY, "s_setprio"},
     {NO_KIND, NULL},
 };
 

@@ -51,6 +51,7 @@ typedef enum __attribute__((packed)) {
     KIND_SIGNAL,  /* tells a barrier that the wave has come */
     KIND_MEETING, /* holds the wave until its workgroup has come */
     KIND_END,
+    KIND_PRIORITY, /* s_setprio, which takes no unit */
     NO_KIND
 } InstructionKind;
 

@@ -6,7 +6,7 @@
 #include "trace/kernels.h"
 
 typedef struct {
-    const Text *domain, *path, *layout, *architecture, *counters, *architectures;
+    const Text *domain, *path, *layout, *architecture, *counters, *architectures, *prediction;
     int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
     int64_t raw_files, undetailed;
     bool has_wgps, traces_one_simd;
@@ -108,6 +108,7 @@ static Step produce_domain(Scan *scan, sqtt_error *err) {
                        .pc_sampling = trace->index.has.pc_samples,
                        .raw_files = (int64_t)folder_of(self->base.cursor.capture->inputs, trace->domain)->raw_count,
                        .only_totals = trace->index.has.only_totals,
+                       .prediction = trace->index.prediction,
                        .layout = trace->index.layout};
     for (Engine *engine = trace->engines.items; engine && engine < trace->engines.items + trace->engines.count;
          engine++)
@@ -158,6 +159,7 @@ static Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_
         FIELD(INTEGER, DomainRow, undetailed),
         FIELD(BOOLEAN, DomainRow, has_wgps),
         FIELD(BOOLEAN, DomainRow, traces_one_simd),
+        FIELD(TEXT, DomainRow, prediction),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, sizeof *options, err);

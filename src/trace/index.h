@@ -127,6 +127,7 @@ typedef struct {
 typedef struct {
     Capabilities has;
     const Text *layout;                /* only to show; or NULL */
+    const Text *prediction;            /* the edit with which a replay made this trace; NULL if a GPU did */
     int64_t generation;                /* of the GPU: 9 for gfx942; or MISSING */
     bool lost_generation;              /* so that it is to be told from the code */
     Targets ruled_out;                 /* though they are of that generation */

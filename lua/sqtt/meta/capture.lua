@@ -123,7 +123,8 @@ local Capture = {}
 ---`generation` is 9 for gfx942, and `architectures` lists those of `sqtt.architectures` that the opcodes allow.
 ---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no
 ---waves, but only a code.json or a stats CSV. If no wave was traced, `undetailed` counts those that its raw files show
----on the target compute unit. `has_wgps` and `traces_one_simd` are as in its Target.
+---on the target compute unit. `has_wgps` and `traces_one_simd` are as in its Target. A trace that a replay made has
+---its edit as `prediction`.
 ---@return sqtt.Table
 function Capture:domains() end
 
@@ -208,10 +209,10 @@ function Capture:inline_chains() end
 ---and `limits` those that it waits on, such as "vmcnt=1 lgkmcnt=0". `mnemonic` is the opcode without its encoding.
 ---
 ---`kind` is, for a vector instruction, accumulator, conversion, transcendental, lane, move, select, float, bit or
----integer. For some others it is scaled, lane, to_lds, padding, signal, meeting or end. `own_source` is the innermost
----place in `source` that has a line, and is not in a library. `offset` is the constant that a scalar load adds to its
----`base`. A vector instruction's `purpose` is where its result ends up: address, matrix_operand, stored, control or
----mixed. `live_vgprs` is as in `registers`, and missing if there is any doubt.
+---integer. For some others it is scaled, lane, to_lds, padding, signal, meeting, end or priority. `own_source` is the
+---innermost place in `source` that has a line, and is not in a library. `offset` is the constant that a scalar load
+---adds to its `base`. A vector instruction's `purpose` is where its result ends up: address, matrix_operand, stored,
+---control or mixed. `live_vgprs` is as in `registers`, and missing if there is any doubt.
 ---@param options? sqtt.CodeOptions
 ---@return sqtt.Table
 function Capture:code(options) end

@@ -24,6 +24,9 @@
 ---@field describe_opcode fun(mnemonic: string, architecture: string): table
 ---@field targets fun(name?: string): sqtt.Target[]
 ---@field catalogue_lines fun(instruction?: string): string
+---@field regex fun(pattern: string): fun(text: string): boolean
+---@field replay fun(capture: sqtt.Capture, changes: table[][], budget: integer): sqtt.Table
+---@field predict fun(capture: sqtt.Capture, changes: table[][], is_hopeful: boolean): sqtt.Table
 ---@field inline_chain fun(source?: string): string[]
 ---@field sql fun(capture?: sqtt.Capture, query: string, values: table): sqtt.Table
 ---@field table_names fun(): string[]

@@ -20,7 +20,7 @@ function kernelName(name) {
 }
 
 /** @type {(finding: Row, references: Row[], context: Context) => HTMLElement} */
-function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, references, context) {
+function findingItem({ rank, rule, kind, finding, evidence, advice, lines, gain }, references, context) {
   const own = references.filter((reference) => reference.rule === rule);
   /** @type {(text: string, className?: string) => HTMLElement} */
   const sentence = (text, className = "") => element("p", { className }, ...prose(text, context, own));
@@ -38,6 +38,7 @@ function findingItem({ rank, rule, kind, finding, evidence, advice, lines }, ref
       ...evidence.split("\n").map((/** @type {string} */ text) => sentence(text, "evidence")),
       first.length > 1 && element("p", { className: "evidence" }, "instructions, the costliest first:", ...links),
       sentence(advice),
+      gain && element("p", { className: "gain" }, `Gain: ${gain}.`),
     ),
   );
 }

@@ -146,6 +146,8 @@ static bool index_folder(TraceSource *source, TraceIndex *index, Code *code, Occ
                                 .pc_samples = manifest->pc_sampling || has_only_samples,
                                 .stochastic_samples = manifest->is_stochastic};
     index->generation = manifest->gfxip;
+    if ((index->prediction = manifest->prediction))
+        tally_add(reading.tally, DIAGNOSTIC_PREDICTION, "%s", manifest->prediction->bytes);
     index->category_names = manifest->is_v2 ? V2_CATEGORY_NAMES : CATEGORY_NAMES;
     index->objects = &self->objects->contents;
     const char *layout = layout_of(manifest, launches);

@@ -112,6 +112,8 @@ static bool parse(Manifest *manifest, const char *path, const Reading *reading) 
             manifest->version = json_interned(json, reading->context);
         } else if (json_text_is(json, "gfxip")) {
             manifest->gfxip = (int64_t)json_unsigned(json, INT32_MAX);
+        } else if (json_text_is(json, "sqttlua_prediction")) {
+            manifest->prediction = json_interned(json, reading->context);
         } else if (json_text_is(json, "thread_trace")) {
             manifest->thread_trace = json_boolean(json);
         } else if (json_text_is(json, "pc_sampling")) {

@@ -20,6 +20,7 @@ typedef struct {
     VEC(const Text *) counter_names;
     const Text *version; /* NULL in layout V2 */
     int64_t gfxip;
+    const Text *prediction; /* the edit that a replay made it with; or NULL */
     bool thread_trace, pc_sampling, is_stochastic;
     bool is_v2;
     bool is_lost; /* so that the lists are of the files that are there */
