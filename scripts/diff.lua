@@ -108,6 +108,18 @@ local function result_of(comparison, tables, gate, notes)
   return { rows = rows, tables = tables, summary = summary, partial = partial, notes = notes, failed = gate.reason }
 end
 
+---@param capture sqtt.Capture
+---@return boolean # whether a replay made it, or the trace that its stacks are from
+local function is_prediction(capture)
+  if #capture:files():where { kind = { "folded", "pprof" } } > 0 then
+    return #capture:stacks():frames():where { name = { contains = builds.PREDICTION } } > 0
+  end
+  local has_domains, domains = pcall(function()
+    return capture:domains():select("prediction"):collect()
+  end)
+  return has_domains and domains:max "prediction" ~= nil
+end
+
 ---@param captures sqtt.Capture[]
 ---@param options table
 ---@param limits diff.Limit[]
@@ -139,7 +151,14 @@ local function run(captures, options, limits, format, out)
     return { written = true, failed = gate.reason, notes = notes }
   end
   local result = result_of(comparison, tables, gate, notes)
-  local lead = writing.headlines(result, verdict.details(comparison))
+  local details = verdict.details(comparison)
+  for i, side in ipairs { "before", "after" } do
+    result.summary[side .. "_is_prediction"] = is_prediction(captures[i])
+    if result.summary[side .. "_is_prediction"] then
+      table.insert(details, 1, ("The trace %s is a prediction: no GPU ran it."):format(side))
+    end
+  end
+  local lead = writing.headlines(result, details)
   -- The causes say most, so people see them first.
   if kinds[2] == "causes" and not options.by then
     kinds[1], kinds[2] = kinds[2], kinds[1]
@@ -172,18 +191,6 @@ local function unjudged(reason, has_tables)
     out:write(sqtt.escape.markdown(writing.gate_line(result)), "\n")
   end
   return result
-end
-
----@param capture sqtt.Capture
----@return boolean # whether a replay made it, or the trace that its stacks are from
-local function is_prediction(capture)
-  if #capture:files():where { kind = { "folded", "pprof" } } > 0 then
-    return #capture:stacks():frames():where { name = { contains = builds.PREDICTION } } > 0
-  end
-  local has_domains, domains = pcall(function()
-    return capture:domains():select("prediction"):collect()
-  end)
-  return has_domains and domains:max "prediction" ~= nil
 end
 
 ---@type sqtt.Report

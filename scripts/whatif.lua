@@ -21,6 +21,7 @@ local COLUMNS = {
   "noise",
   "gain_low",
   "gain_high",
+  "gain",
   "reason",
   "matched",
   "kernel",
@@ -65,13 +66,27 @@ local function kernel_of(subject, choice)
   return kernel
 end
 
+---The edits are the user's, so what the engine refuses in them is no fault of this script.
+---@generic T
+---@param work fun(...): T
+---@return T
+local function with_users_edit(work, ...)
+  local ok, result = pcall(work, ...)
+  if not ok and sqtt.error_kind(result) == "argument" then
+    sqtt.fail("--edit: " .. result.cause, 2)
+  elseif not ok then
+    error(result, 0)
+  end
+  return result
+end
+
 ---@param text string
 ---@param kernel whatif.Kernel
 ---@return whatif.Trial
 local function trial_of(text, kernel)
   local trial = { name = text, parts = {}, edits = {} }
   for i, part in ipairs(edits.read(text)) do
-    trial.parts[i] = { text = part.text, edits = edits.resolve(part, kernel) }
+    trial.parts[i] = { text = part.text, edits = with_users_edit(edits.resolve, part, kernel) }
     for _, row in ipairs(trial.parts[i].edits) do
       table.insert(trial.edits, { change = text, edit = row.edit, amount = row.amount, line = row.line })
     end
@@ -102,7 +117,7 @@ local function replay(trials, facts)
       table.move(trial.edits, 1, #trial.edits, #all + 1, all)
     end
   end
-  for i, row in ipairs(all[1] and facts.capture:replay(all) or {}) do
+  for i, row in ipairs(all[1] and with_users_edit(facts.capture.replay, facts.capture, all) or {}) do
     matched[i].row, matched[i].gain = row, gains.judge(row, matched[i].edits, facts)
   end
 end
@@ -171,7 +186,7 @@ local function row_of(subject, trial, facts)
   row.domain, row.dispatch, row.edit, row.matched =
     subject.domain, subject.dispatch, trial.name, table.concat(matches, "; ")
   row.kernel, row.build, row.shape = build.name, build.build, build.shape
-  row.gain_low, row.gain_high, row.reason = gain.low, gain.high, gain.reason
+  row.gain_low, row.gain_high, row.reason, row.gain = gain.low, gain.high, gain.reason, gains.describe(gain)
   return row
 end
 
@@ -182,16 +197,10 @@ local function write_rows(out, rows)
     write_wrapped(out, "No finding of `advise` has an edit to try; give one with --edit.")
   end
   for row in rows:rows() do
-    local gain = { low = row.gain_low, high = row.gain_high, reason = row.reason, is_sample = row.is_sample }
     out:write "\n"
     write_wrapped(out, row.edit)
     write_wrapped(out, row.matched, "", INDENT)
-    write_wrapped(
-      out,
-      gains.describe(gain) .. (row.gain_low and "; at most " .. format.percent(row.limit, 1) or ""),
-      "",
-      INDENT
-    )
+    write_wrapped(out, row.gain .. (row.gain_low and "; at most " .. format.percent(row.limit, 1) or ""), "", INDENT)
   end
 end
 

@@ -2,7 +2,7 @@
 local gains = require "common.gains"
 
 -- About a fifth of a second.
-local BUDGET = 5000000
+local BUDGET = 11000000
 local LEAST_LEAD = 0.1
 
 ---@param found advise.Finding

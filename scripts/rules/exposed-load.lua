@@ -12,12 +12,14 @@ local BEHIND = { store = "a store", barrier = "a barrier", lds = "an LDS access"
 local function in_a_loop(facts, found)
   local room, is_early = room_for(facts, found.batch), found.is_ahead or found.is_covered
   local counted = found.waits_for_all and ", and wait for a count above 0." or "."
+  local loads = facts:code():where { unit = "memory", access = "load", header = { missing = false } }
+  -- Each change gives a load a whole iteration to arrive; only loads that have one already get a second.
+  found.edits = facts.edit(is_early and room.fits ~= false and not found.waits_for_all and "prefetch" or "defer", loads)
   if room.fits == false then
     return ("There is no room to load %s ahead. %s Halve the tile's depth, so that one half loads while the other is \z
       worked on%s"):format(is_early and "further" or "a tile", room.words, counted)
   end
-  local loads = facts:code():where { unit = "memory", access = "load", header = { missing = false } }
-  found.spends, found.edits = room.spends, facts.edit("prefetch", loads)
+  found.spends = room.spends
   local change = is_early and "It is issued ahead, but not far enough for its latency. Prefetch one more tile"
     or "Issue it earlier: load the next tile while this one is worked on"
   return change .. counted .. " " .. room.words
@@ -31,19 +33,22 @@ local function outside_loops(facts, found, load)
   local loads = facts:code():where({ unit = "memory", access = "load", hits = { min = 1 } }):values "line"
   local earlier =
     facts:waits():where({ line = loads, wait_line = { max = load.line }, held = { min = 1 } }):max "wait_line"
-  local start = "It is outside any loop"
+  local start, with_earlier = "It is outside any loop", facts.edit("hide", found.batch)
   if not load.earliest_line then
     return start .. ", and without the operands it is not known whether it could be issued earlier."
   elseif earlier and load.earliest_line <= earlier then
     local room = load.last_use_line and room_for(facts, { load.line }) or {}
     if room.fits ~= false then
+      found.edits = with_earlier
       return ("%s, and is issued only after the wait at %d for other loads. Issue it with those, so that the latency \z
         is paid once.%s"):format(start, earlier, room.words and " " .. room.words or "")
     end
   elseif earlier and load.held_by == "branch" then
+    found.edits = with_earlier
     return ("%s, and a branch keeps it from the loads that %d waits for. Load before the branch, with a clamped \z
       address or a buffer's own bounds check, so that the latency is paid once."):format(start, earlier)
   elseif earlier and BEHIND[load.held_by] then
+    found.edits = with_earlier
     return ("%s, and is issued only after the wait at %d for other loads, behind %s. If it does not depend on that, \z
       issue it with those, so that the latency is paid once."):format(start, earlier, BEHIND[load.held_by])
   elseif load.line - load.earliest_line >= LEAST_MOVE and not load.last_use_line then

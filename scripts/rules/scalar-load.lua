@@ -59,6 +59,11 @@ return {
       found.edits = facts.edit("prefetch", found.instructions:where { header = { missing = false } })
     elseif is_argument[load.line] then
       found.advice = advice_on_arguments(facts, load, rounds)
+      local first = facts:waits():where({ line = loads, held = { min = 1 } }):min "wait_line"
+      local later = facts:code():where({ line = loads }):where(function(row)
+        return is_argument[row.line] and row.line > (first or math.huge)
+      end)
+      found.edits = facts.edit("hide", later)
     else
       found.advice = "Its address is not that of the arguments: pass the value itself as an argument."
     end

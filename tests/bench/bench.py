@@ -2,7 +2,7 @@
 """Time sqttlua beside two baselines on the same files, in one run.
 
 The baselines are `cat` of every JSON file, and Python's `json.load` of each and nothing more; for a text file,
-`cat` and `awk` adding up one column. With --release, each command also runs with the last release, built from git.
+`cat` and `awk` adding up one column. With --other or --release, each command also runs with that build.
 The file cache is warm. Times are medians and include process start-up.
 """
 
@@ -37,12 +37,17 @@ ON_LARGE = (
 DERIVE = (
     'capture:instructions():derive("end", function(t, d) return t + d end, "time", "duration"):sort("-end"):head(5)'
 )
+REPLAYED = ("gemm-starved", "gemm-busy", "no-swizzle", "attention", "five-dispatches", "gfx950-scaled-long")
+REPLAYS = 'local edits = {} for i = 1, %d do edits[i] = { change = i, edit = "resident", amount = 0 } end \
+    return capture:replay(edits)'
 GROUP = 'capture:records():group { sum = { "sum", "time" } }'
 
 
-def ours(label: str, words: Words, options: argparse.Namespace, with_release: bool = True) -> Contender:
-    released = Contender(label, [options.release, *words, "-q"]) if options.release and with_release else None
-    return Contender(label, [options.sqttlua, *words, "-q"], released)
+def ours(label: str, words: Words, options: argparse.Namespace, with_other: bool = True) -> Contender:
+    # A release from before the replay knows no --no-gains.
+    plain = [word for word in words if word != "--no-gains" or not options.release]
+    other = Contender(label, [options.other, *plain, "-q"]) if options.other and with_other else None
+    return Contender(label, [options.sqttlua, *words, "-q"], other)
 
 
 def compare(title: str, capture: Path, reports: dict[str, Words], options: argparse.Namespace) -> None:
@@ -67,7 +72,7 @@ def race(
     for contender in contenders:
         seconds = contender.seconds
         figures = f"{seconds:8.3f} {loading / seconds:21.1f}x {seconds / copying:10.1f}x"
-        print(f"  {contender.label:<18} {figures}{contender.beside_release()}", flush=True)
+        print(f"  {contender.label:<18} {figures}{contender.beside_other()}", flush=True)
 
 
 def against(title: str, heading: str, pairs: list[tuple[Contender, Contender]], options: argparse.Namespace) -> None:
@@ -76,7 +81,7 @@ def against(title: str, heading: str, pairs: list[tuple[Contender, Contender]], 
     for own, other in pairs:
         take_turns([own, other], options.rounds, options.work)
         figures = f"{own.seconds:8.3f} {own.seconds / other.seconds:21.2f}x {own.cpu_over(other):7.2f}x"
-        print(f"  {own.label:<18} {figures}{own.beside_release()}", flush=True)
+        print(f"  {own.label:<18} {figures}{own.beside_other()}", flush=True)
 
 
 def at_most(rounds: int, options: argparse.Namespace) -> argparse.Namespace:
@@ -167,8 +172,8 @@ def run_sizes(options: argparse.Namespace) -> None:
             repeated.write(original, folder, times, (comma, comma.replace(",", ":")))
         return folder
 
-    def diff(label: str, folder: Path, with_release: bool) -> Contender:
-        return ours(label, ["diff", folder, folder], options, with_release)
+    def diff(label: str, folder: Path, with_other: bool) -> Contender:
+        return ours(label, ["diff", folder, folder], options, with_other)
 
     if starved := published(options.work, "gemm-starved"):
         compact, spaced = (repeat(starved, 1, comma) for comma in (",", ", "))
@@ -265,6 +270,37 @@ def run_raw(options: argparse.Namespace) -> None:
         against("Synthetic, 1 GB with a file of 250 MB, three rounds at most", "a tenth", pairs, at_most(3, options))
 
 
+def run_diagnosis(options: argparse.Namespace) -> None:
+    """The bound, the registers and the replay."""
+
+    def on(folder: Path, *words: str) -> Contender:
+        return ours(" ".join(words)[:18], [*words, folder], options, False)
+
+    small, large = (shaped(shapes.long_kernel, count, options) for count in (10_000, 100_000))
+    against(
+        "Synthetic, a kernel of 100,000 instructions",
+        "a tenth",
+        [(on(large, "registers"), on(small, "registers"))],
+        options,
+    )
+    found = {name: published(options.work, name) for name in REPLAYED}
+    captures = {name: folder for name, folder in found.items() if folder}
+    if len(captures) < len(REPLAYED):
+        print("\nReplays: skipped, since SQTTLUA_TEST_DATA does not name the published captures")
+        return
+    starved, scaled = captures["gemm-starved"], captures["gfx950-scaled-long"]
+    commands = (["roofline"], ["loads"], ["registers"], ["whatif", "--edit", "remove=scratch_"])
+    against("gemm-starved", "elapsed", [(on(starved, *words), on(starved, "elapsed")) for words in commands], options)
+    for name, folder in captures.items():
+        against(name, "--no-gains", [(on(folder, "advise"), on(folder, "advise", "--no-gains"))], options)
+    traced = json.loads(subprocess.check_output(on(scaled, "waves", "--format=json").command))["summary"][
+        "instructions"
+    ]
+    one, five = (on(scaled, "-e", REPLAYS % count).count_instructions(options.work) for count in (1, 5))
+    # Each change is replayed under two readings.
+    print(f"\ngfx950-scaled-long: {(five - one) / 8 / traced:.0f} machine instructions to replay each traced one")
+
+
 def run_packages(options: argparse.Namespace) -> None:
     """The portable wheel holds the program of the portable archive."""
     python, wheels = ROOT / "build-tools/python/bin/python", sorted((ROOT / "dist").glob("*.whl"))
@@ -311,6 +347,7 @@ PARTS = {
     "text": run_text_files,
     "traces": run_traces,
     "raw": run_raw,
+    "diagnosis": run_diagnosis,
     "sizes": run_sizes,
     "shapes": run_shapes,
     "packages": run_packages,
@@ -324,11 +361,13 @@ def main() -> None:
     parser.add_argument(
         "--large", action="store_true", help="add 20 million records, 800 MB of waves and 1 GB of raw traces"
     )
-    parser.add_argument("--release", action="store_true", help="time the last release too")
+    other = parser.add_mutually_exclusive_group()
+    other.add_argument("--other", type=Path, help="time this build of the program too")
+    other.add_argument("--release", action="store_true", help="the same, with the last release, built from git")
     parser.add_argument("--work", type=Path, help="keep the generated captures here, for the next run")
     parser.add_argument("--only", choices=PARTS, action="append", help="run only this part")
     options = parser.parse_args()
-    options.release = options.release and release.build() / "build/sqttlua"
+    options.other = release.build() / "build/sqttlua" if options.release else options.other
     with tempfile.TemporaryDirectory() as temporary:
         options.work = options.work or Path(temporary)
         options.work.mkdir(parents=True, exist_ok=True)

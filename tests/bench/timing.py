@@ -17,7 +17,7 @@ Words = list[str | Path]
 class Contender:
     label: str
     command: Words
-    release: Contender | None = None  # the same command, with the program of the last release
+    other: Contender | None = None  # the same command, with another build of the program
     times_itself: bool = False  # it prints its seconds, which leave out its start-up
     wall_times: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
@@ -56,19 +56,20 @@ class Contender:
         """The median of the ratios within each round, which a change in the machine's load moves least."""
         return statistics.median(own / theirs for own, theirs in zip(self.cpu_times, other.cpu_times, strict=True))
 
-    def beside_release(self) -> str:
+    def beside_other(self) -> str:
         """The last columns of its row."""
         own = f" {self.peak_megabytes:8.1f}"
-        return (
-            f"{own} {self.cpu_over(self.release):13.2f}x {self.release.peak_megabytes:11.1f}" if self.release else own
-        )
+        if not self.other:
+            return own
+        ratios = f"{self.seconds / self.other.seconds:12.2f}x {self.cpu_over(self.other):6.2f}x"
+        return f"{own} {ratios} {self.other.peak_megabytes:11.1f}"
 
 
-LAST_HEADINGS = f" {'peak MB':>8} {'CPU / release':>14} {'its peak MB':>11}"
+LAST_HEADINGS = f" {'peak MB':>8} {'time / other':>13} {'CPU':>7} {'its peak MB':>11}"
 
 
 def take_turns(contenders: list[Contender], rounds: int, scratch: Path) -> None:
-    everyone = [own for contender in contenders for own in (contender, contender.release) if own]
+    everyone = [own for contender in contenders for own in (contender, contender.other) if own]
     for contender in everyone:
         contender.warm_up(scratch)
     for turn in range(rounds):

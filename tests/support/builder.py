@@ -108,7 +108,7 @@ def write_trace(
             "timeline": [[2, 4]],
             "waitcnt": None,
         }
-        documents[name] = {"wave": body if layout == "V2" else {"cu": wave.cu, **body}}
+        documents[name] = {"wave": body if layout == "V2" else {"cu": wave.cu, "simd": wave.simd, **body}}
     for engine in sorted({wave.se for wave in waves if wave.words}):
         records = [
             [word[0], word[1], wave.cu, wave.simd, wave.slot, word[2] if len(word) > 2 else 0]
