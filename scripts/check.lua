@@ -60,9 +60,10 @@ local function coverage_of(capture, domain)
     engines = table.concat(own:group({ by = "se" }):values(), " "),
     observed_cus = domain.launched and #own:where { cu = { missing = false } },
     launched = domain.launched,
-    traced = domain.traced,
-    traced_share = (domain.launched or 0) > 0 and domain.traced / domain.launched or nil,
-    traced_cus = table.concat(names, " "),
+    traced = domain.traced + domain.absent,
+    traced_share = (domain.launched or 0) > 0 and (domain.traced + domain.absent) / domain.launched or nil,
+    traced_cus = (names[1] or domain.absent == 0) and table.concat(names, " ") or nil,
+    files_absent = domain.absent,
   }
 end
 
@@ -130,6 +131,18 @@ local function apply_rules(capture, chosen, add)
   end
 end
 
+---@param text string
+---@param domains sqtt.Table
+---@return string? # the one that holds a file which the text names
+local function domain_named_in(text, domains)
+  for _, domain, path in domains:each("domain", "path") do
+    if text:find(path .. "/", 1, true) then
+      return domain
+    end
+  end
+  return nil
+end
+
 ---@param capture sqtt.Capture
 ---@param options table
 ---@return sqtt.Result, sqtt.Table files
@@ -177,18 +190,27 @@ local function examine(capture, options)
       row.example or "not known",
       CAUSES[row.name] or ""
     )
-    adder()(row.severity == "note" and "note" or STATUSES[row.name] or "lost", row.name, (detail:gsub(" $", "")))
+    adder(domain_named_in(row.example or "", domains))(
+      row.severity == "note" and "note" or STATUSES[row.name] or "lost",
+      row.name,
+      (detail:gsub(" $", ""))
+    )
   end
 
   local rows = sqtt.table(findings, { "status", "check", "detail", "domain" }):sort "status"
-  local faults = rows:where({ status = { "lost", "contradictory" } }):group({ by = "check" }):values()
+  local faults = {}
+  for i, check, domain in
+    rows:where({ status = { "lost", "contradictory" } }):group({ by = "check", domain = { "first", "domain" } }):each()
+  do
+    faults[i] = check .. (domain and #domains > 1 and " in " .. domain or "")
+  end
   return {
     rows = rows,
     tables = {
       code_objects = objects,
       coverage = sqtt.table(
         coverage,
-        { "domain", "launched", "traced", "traced_share", "observed_cus", "engines", "traced_cus" }
+        { "domain", "launched", "traced", "traced_share", "observed_cus", "engines", "traced_cus", "files_absent" }
       ),
       dispatches = links,
       files = files:where({ kind = { except = "foreign" } }):select("path", "kind", "bytes", "run", "domain"):collect(),

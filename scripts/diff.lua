@@ -1,9 +1,12 @@
 local builds = require "common.builds"
+local changes = require "diff.changes"
 local compare = require "diff.compare"
 local gates = require "diff.gates"
+local gpu = require "common.gpu"
 local main_loops = require "diff.main_loops"
 local measure = require "diff.measure"
 local sqtt = require "sqtt"
+local standing = require "diff.standing"
 local times = require "diff.times"
 local verdict = require "diff.verdict"
 local wants_page = require "common.wants_page"
@@ -12,6 +15,8 @@ local writing = require "diff.writing"
 local KINDS = { "causes", "kernels", "scopes", "loops", "classes", "lines", "commands", "frames", "leaves" }
 local FORMAT_OF_ENDING = { folded = "folded", svg = "svg" }
 local PLACEHOLDERS = { "[no source]", "[no loop]", "[not traced]", "imbalance" }
+local ON_CHANGES = "A change's cycles are the elapsed time of its instructions, after less before; for a wait, the \z
+  time that it held waves up. Some of that may have moved to instructions that did not change."
 local null = sqtt.json.null
 
 ---@param before diff.Side
@@ -108,6 +113,21 @@ local function result_of(comparison, tables, gate, notes)
   return { rows = rows, tables = tables, summary = summary, partial = partial, notes = notes, failed = gate.reason }
 end
 
+---@param runs diff.RunPair[]
+---@param choice table Of the GPU.
+---@param result sqtt.Result Gets the tables `changes` and `standing`.
+---@param details string[] Gets what they say.
+local function explain(runs, choice, result, details)
+  local edited, differing
+  result.tables.changes, edited = changes.of(runs)
+  result.tables.standing, differing = standing.of(runs, choice)
+  table.move(edited, 1, #edited, #details + 1, details)
+  table.move(differing, 1, #differing, #details + 1, details)
+  if #result.tables.changes > 0 then
+    table.insert(result.notes, 1, ON_CHANGES)
+  end
+end
+
 ---@param capture sqtt.Capture
 ---@return boolean # whether a replay made it, or the trace that its stacks are from
 local function is_prediction(capture)
@@ -152,10 +172,13 @@ local function run(captures, options, limits, format, out)
   end
   local result = result_of(comparison, tables, gate, notes)
   local details = verdict.details(comparison)
+  if plan.has_time then
+    explain(changes.runs(captures, plan.times), gpu.choice(options), result, details)
+  end
   for i, side in ipairs { "before", "after" } do
     result.summary[side .. "_is_prediction"] = is_prediction(captures[i])
     if result.summary[side .. "_is_prediction"] then
-      table.insert(details, 1, ("The trace %s is a prediction: no GPU ran it."):format(side))
+      table.insert(details, 1, writing.prediction(side))
     end
   end
   local lead = writing.headlines(result, details)
@@ -203,7 +226,7 @@ return {
     .. "-o X.html writes a page, X.svg a differential flame graph, and X.folded `stack before after` lines.",
   uses = { "table" },
   inputs = "separate",
-  options = {
+  options = gpu.with_options {
     allow_unpaired = { default = false, help = "let a gate pass although a kernel or build is on one side only" },
     by = {
       choices = {

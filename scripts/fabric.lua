@@ -121,6 +121,18 @@ return {
       traced = { "sum", "traced" },
     }
     local kernels, notes = limits.of_kernels(capture)
+    local damaged = capture:domains():select("domain", "absent"):where { absent = { min = 1 } }
+    if #damaged > 0 then
+      local names, columns = damaged:values "domain", rows:columns()
+      rows = rows:join(damaged, "domain", { keep_unmatched = true }):derive("traced", function(traced, absent)
+        return not absent and traced or nil
+      end, "traced", "absent")
+      rows = rows:select(columns)
+      table.insert(
+        notes,
+        ("Wave files of %s are absent, so how many were traced is not known."):format(table.concat(names, ", "))
+      )
+    end
     local maps, map_count = maps_of(rows, limits.agents(capture), options)
     notes[#notes + 1] = #rows == 0 and "No selected wave was launched, or there is no occupancy.json; see sqttlua info."
       or nil

@@ -1,3 +1,4 @@
+local caveat_of = require "html.caveat"
 local choose_dispatches = require "html.choice"
 local dispatches_view = require "html.dispatches"
 local gpu = require "common.gpu"
@@ -95,6 +96,7 @@ local function fill(store, capture, options)
     local own = chosen[i]
     local own_views = views_of_domain(page, own.view, page.budget // (#chosen - turn + 1))
     index.domains[i] = { name = own.title, domain = own.domain, dispatch = own.dispatch, views = own_views }
+    index.domains[i].caveat = caveat_of(own.view)
   end
   index.views = views_of_capture(page, capture, names[1] ~= nil)
   if names[1] then

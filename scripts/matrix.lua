@@ -40,6 +40,7 @@ return {
         return ratio(row.loop_busy, row.loop_span)
       end,
     }
+    simds = simds:is_partial "busy" and simds:as_partial("utilisation", "loop_utilisation") or simds
     local summary, starved, notes = {}, {}, capture:instruction_gaps()
     for _, column in ipairs { "busy", "span", "loop_busy", "loop_span" } do
       summary[column] = simds:sum(column) or sqtt.json.null
@@ -74,7 +75,10 @@ return {
     notes[#notes + 1] = capture.options.slot
         and "Only the chosen slots count here; the SIMD's other waves may have kept the unit busier."
       or nil
-    local partial = { simds:sum "busy" and simds:is_partial "busy" and "busy" or nil }
+    local partial = simds:sum "busy"
+        and simds:is_partial "busy"
+        and { "busy", "loop_busy", "utilisation", "loop_utilisation" }
+      or {}
     local columns = { "se", "cu", "simd", "waves", "busy", "span", "utilisation", "header", "loop_utilisation" }
     columns[#columns + 1] = #capture:domains() > 1 and "domain" or nil
     if options.format == "text" then

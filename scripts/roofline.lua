@@ -1,6 +1,6 @@
 local bounds = require "common.bounds"
 local builds = require "common.builds"
-local draw = require "roofline.plot"
+local plot = require "roofline.plot"
 local gpu = require "common.gpu"
 local headings = require "common.headings"
 local sqtt = require "sqtt"
@@ -78,7 +78,7 @@ return {
         end)
       end,
       plot = function()
-        return draw(kernels, words.assumptions(standings))
+        return plot.figure(kernels, words.assumptions(standings))
       end,
     }
   end,

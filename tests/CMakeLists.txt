@@ -54,7 +54,7 @@ foreach(suite IN LISTS suites)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "SQTTLUA=$<TARGET_FILE:sqttlua>;SQTTLUA_SANITIZERS=${SQTTLUA_SANITIZERS}"
                                           TIMEOUT 900
                                           SKIP_RETURN_CODE 77)
-  if(name MATCHES "^browser/|^report/(raw_code|registers_llvm|install|gates)$")
+  if(name MATCHES "^browser/|^report/(raw_code|registers_llvm|mcp_sdk|install|gates)$")
     set_tests_properties(${name} PROPERTIES LABELS full)
   endif()
 endforeach()

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Installs what is missing, builds sqttlua and runs its tests.
 #   sh tests/run.sh [--all] [BUILD_FOLDER [CMAKE_OPTION...]]
-# Without --all it leaves out the tests that need a browser or LLVM, and the slowest.
+# Without --all it leaves out the tests that need a browser, Node or LLVM, and the slowest.
 set -eu
 cd "$(dirname "$0")/.."
 left_out=full
@@ -16,6 +16,9 @@ sh cmake/install-packages.sh libcmocka-dev lua5.4 lua-busted python3 python3-pex
     xz-utils time zsh groff-base parallel zstd locales
 if [ $left_out = none ]; then
     sh cmake/install-packages.sh python3-selenium chromium chromium-driver firefox-esr valgrind dpkg-dev
+    command -v npm >/dev/null || sh cmake/install-packages.sh npm
+    [ -d build-tools/mcp/node_modules/@modelcontextprotocol/sdk ] ||
+        npm install --silent --no-save --prefix build-tools/mcp @modelcontextprotocol/sdk@1.32.3
     sh cmake/install-packages.sh clang-22 lld-22 llvm-22 llvm-22-dev ||
         echo "Debian 12 has LLVM 22 in its security updates. Without it, the tests that compile GPU code will be skipped."
 fi

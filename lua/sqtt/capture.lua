@@ -104,12 +104,15 @@ end
 ---in `:line`, or to the `?` of that position; `sqtt.json.null` is NULL.
 ---@alias sqtt.SqlValues table<string|integer, any>
 
----Runs a query of SQLite over the capture's Tables, which go by the names of their methods. It can only read.
+---Runs a query of SQLite over the capture's Tables, which go by the names of their methods. It can only read. It
+---also has `median`, `percentile(x, 90)` and `stddev`, as in `Table:group`, and `REGEXP`, as in `sqtt.regex`.
 ---@param query string
 ---@param values? sqtt.SqlValues
+---@param limits? { most_rows?: integer, most_seconds?: integer } It fails if it would pass one.
 ---@return sqtt.Table
-function Capture:sql(query, values)
-  return core.sql(self or false, query, values or {})
+function Capture:sql(query, values, limits)
+  limits = runtime.check_keys(limits, { "most_rows", "most_seconds" })
+  return core.sql(self or false, query, values or {}, limits.most_rows, limits.most_seconds)
 end
 
 ---A row for each column of each table that `sql` can read from this capture: `table column type`.

@@ -192,6 +192,26 @@ function sqtt.run(name, value, options)
   return require("sqtt.report").run(name, value, options)
 end
 
+---An option of a report: one of its own, or one that it shares.
+---@class sqtt.ListedOption: sqtt.Option
+---@field key string
+---@field group "own"|"table"|"profile"|"filter"|"decoding"|"run"
+
+---A declared report, as `sqtt.reports` lists it.
+---@class sqtt.ListedReport
+---@field name string
+---@field summary? string
+---@field description? string
+---@field inputs string|function As it declares them, or "merged".
+---@field gives_tables boolean It takes the options of tables, and writes no files of its own.
+---@field options sqtt.ListedOption[]
+
+---The declared reports on the search path, by name. Those that cannot be loaded are left out.
+---@return sqtt.ListedReport[]
+function sqtt.reports()
+  return require("sqtt.report").list()
+end
+
 ---The contents of a file that goes with a script, such as a style sheet. It is looked for as modules are.
 ---@param name string Such as "html/page/style.css".
 ---@return string
@@ -301,6 +321,20 @@ end
 ---@return "file"|"folder"|"other"|nil
 function sqtt.path_kind(path)
   return (core.inspect_path(path))
+end
+
+---What a path leads to.
+---@class sqtt.PathStatus
+---@field kind "file"|"folder"|"other"
+---@field real_path string Absolute, and with no link in it.
+---@field bytes integer
+---@field changed_ns integer When it, or anything about it, last changed.
+
+---More of what a path leads to, or `nil` if nothing.
+---@param path string
+---@return sqtt.PathStatus?
+function sqtt.path_status(path)
+  return core.path_status(path)
 end
 
 ---Makes an empty set of child processes.

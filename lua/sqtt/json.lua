@@ -4,7 +4,8 @@ local runtime = require "sqtt.runtime"
 ---JSON in and out. Integers stay exact in 64 bits.
 ---@class sqtt.json
 ---@field null lightuserdata Stands for null where `nil` cannot, as in a list or a report's summary.
-local json = { null = core.null }
+---@field empty_object table Is encoded as `{}`, where any other empty table is `[]`.
+local json = { null = core.null, empty_object = {} }
 
 local MAX_DEPTH = 200
 
@@ -40,7 +41,7 @@ local function add_table(pieces, value, depth)
   for key in pairs(value) do
     keys[#keys + 1], spelled[tostring(key)] = tostring(key), key
   end
-  local is_list = #keys == #value
+  local is_list = #keys == #value and value ~= json.empty_object
   for i = 1, is_list and #keys or 0 do
     is_list = is_list and value[i] ~= nil
   end

@@ -60,6 +60,7 @@ local plot = {}
 ---@field unit? string Of `x`.
 ---@field y_unit? string
 ---@field roofs? { name: string, level?: number, slope?: number }[] Limits on `y`: a constant, or a multiple of `x`.
+---@field height? integer Of the area, in pixels; 340 by default.
 
 ---A map of cells, shaded by value. A cell that has no row, or a missing value, is hatched as unknown.
 ---@class sqtt.GridPlot
@@ -125,7 +126,7 @@ end
 ---@param spec sqtt.PointPlot
 ---@return sqtt.Panel
 function plot.points(spec)
-  return panel("points", spec, { "rows", "x", "y", "name", "title", "unit", "y_unit", "roofs" })
+  return panel("points", spec, { "rows", "x", "y", "name", "title", "unit", "y_unit", "roofs", "height" })
 end
 
 ---A shaded map.

@@ -60,6 +60,7 @@ local function replayed_waves(rows, listing)
       wave = { start = launch, stop = launch }
       waves[id] = wave
     end
+    ---@cast wave table
     local row = code_row(listing, line, text)
     row[7], row[8], row[9] = row[7] + 1, row[8] + duration, row[9] + stall
     row[10], wave.stop = row[10] + math.max(0, time - wave.stop), math.max(wave.stop, time + duration)

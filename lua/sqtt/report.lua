@@ -10,10 +10,11 @@ local FORMAT_OF_ENDING =
   { txt = "text", csv = "csv", json = "json", jsonl = "jsonl", md = "markdown", markdown = "markdown" }
 local FORMATS = { text = true, csv = true, json = true, jsonl = true, markdown = true }
 local DECLARATION_KEYS =
-  { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "name" }
+  { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "streams", "name" }
 local RESULT_KEYS =
   { "rows", "columns", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
-local RESERVED_TABLE_NAMES = { rows = true, summary = true, diagnostics = true, notes = true, partial = true }
+local RESERVED_TABLE_NAMES =
+  { rows = true, summary = true, diagnostics = true, notes = true, partial = true, left_out = true }
 
 ---@param value any
 ---@return boolean
@@ -52,6 +53,44 @@ function report.options_of(script, declaration)
     end
     return options.of(declaration)
   end)
+end
+
+---Loads a script only as far as is harmless. A plain one is not run, or is stopped where it first needs a capture.
+---@param script sqtt.internal.Script
+---@param protect fun(load: function): any, any As `pcall`.
+---@return sqtt.Report? declaration, any? fault
+function report.declaration_of(script, protect)
+  local code, is_plain = "\n" .. script.text:gsub("%-%-[^\n]*", ""), false
+  if not (code:find "\nreturn%f[%W]" and (code:find "%f[%w_]run%s*=" or code:find "%.run%s*%(")) then
+    return nil
+  end
+  local function global(_, name)
+    is_plain = is_plain or name == "capture" or name == "arg"
+    return is_plain and core.fail "it is a plain script" or _G[name]
+  end
+  local ok, value = protect(function()
+    return search.compile(script, setmetatable({}, { __index = global }))()
+  end)
+  return ok and report.is_declaration(value) and value or nil, not ok and not is_plain and value or nil
+end
+
+---@return sqtt.ListedReport[]
+function report.list()
+  search.offer_modules()
+  local list = {}
+  for _, name in ipairs(search.names()) do
+    local script = search.report(name)
+    local declaration = script and report.declaration_of(script, pcall)
+    local is_valid, all = pcall(report.options_of, script, declaration)
+    if declaration and is_valid then
+      local own = { name = name, summary = declaration.summary, description = declaration.description, options = all }
+      own.inputs = declaration.inputs or "merged"
+      own.gives_tables = table.concat(declaration.uses or { "table" }):find "table" ~= nil
+        and not declaration.writes_files
+      table.insert(list, own)
+    end
+  end
+  return list
 end
 
 ---@param format string
@@ -147,13 +186,35 @@ local function sorted(rows, order)
   return rows:sort(keys)
 end
 
+---What a Table was before `top` cut it.
+---@type table<sqtt.Table, sqtt.Table>
+local uncut = setmetatable({}, { __mode = "k" })
+
 ---@param rows sqtt.Table
 ---@param order? string
 ---@param top? integer
 ---@return sqtt.Table
 local function arranged(rows, order, top)
-  rows = order and sorted(rows, order) or rows
-  return top and rows:head(top) or rows
+  local all = order and sorted(rows, order) or rows
+  local kept = top and all:head(top) or all
+  uncut[kept] = top and (uncut[rows] or all) or uncut[rows]
+  return kept
+end
+
+---JSON is read by programs that have little room, so there `top` holds for every table.
+---@param result sqtt.Result
+---@param top integer
+---@return table<string, integer> # how many rows each table lost
+local function cut_tables(result, top)
+  local left_out = {}
+  for name, rows in pairs(result.tables) do
+    result.tables[name] = arranged(rows, nil, top)
+  end
+  for name, rows in pairs(runtime.merged(result.tables, { rows = result.rows })) do
+    local lost = #uncut[rows] - top
+    left_out[name] = lost > 0 and lost or nil
+  end
+  return left_out
 end
 
 ---Emitters do not look at what `write` gives, so for a script's own kind of file this does.
@@ -213,6 +274,8 @@ function report.write(script, value, out, layout)
   local own = not FORMATS[format] and search.format(format)
   if own then
     render_with(own, out, result)
+  elseif format == "json" then
+    require("sqtt.render.json").write(out, result, top and cut_tables(result, top))
   else
     require("sqtt.render." .. format).write(out, result, layout)
   end
@@ -271,7 +334,7 @@ local function run_named(name, value, given, format, out)
   local list, keys = report.options_of(script, declaration), {}
   local is_capture = runtime.type(value) == "Capture"
   for _, option in ipairs(list) do
-    if is_capture or option.group ~= "filter" and option.group ~= "decoding" then
+    if is_capture or declaration.inputs == "none" or option.group ~= "filter" and option.group ~= "decoding" then
       table.insert(keys, option.key)
     end
   end

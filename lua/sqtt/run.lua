@@ -77,7 +77,7 @@ local function run_declared(session, script, declaration, request, globals)
   -- A user's own report may write any format.
   report.insist_on_own_ending(not script.path and not parsed.values.format and common.output or nil, false)
   runtime.run.writes_files = declaration.writes_files
-  session:direct_output(not declaration.writes_files and common.output or nil)
+  session:direct_output(not declaration.writes_files and common.output or nil, declaration.streams)
   local call =
     report.call_of(declaration, list, parsed.values, request.keep and "json" or report.format_of_path(session.path))
   local values, layout = call.values, call.layout

@@ -4,6 +4,7 @@ local styles = {}
 local NAMES_BY_STYLE = {
   plain = "",
   share = "coverage",
+  utilisation = "",
   change = "",
   identifier = "id number load code_object track group value thread pid agent dispatch correlation",
   instruction = "line from_line producer consumer",
@@ -15,7 +16,7 @@ local NAMES_BY_STYLE = {
 }
 local BY_ENDING = {
   share = "share",
-  utilisation = "share",
+  utilisation = "utilisation",
   source = "source",
   _line = "identifier",
   wave_id = "identifier",

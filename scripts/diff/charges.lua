@@ -91,7 +91,8 @@ local function add_charges(side, own, layer, rows, loop_rows, by)
   end
   if is_model then
     own.sums, own.whole = sums, whole
-    side.main_loops[own.key] = main and { view = layer.view, header = main.header }
+    side.main_loops[own.key] = main
+      and { view = layer.view, header = main.header, scale = scale_of(dispatch, dispatch.traced) }
   end
   local scale = scale_of(dispatch, dispatch.traced)
   for item, cycles in pairs(sums) do
@@ -130,7 +131,7 @@ local function add_layer(side, layer, shares, by)
   if #charges == 0 then
     return
   end
-  side.lacks_charges = side.lacks_charges or charges:is_partial "cycles"
+  side.is_damaged = side.is_damaged or charges:is_partial "cycles"
   for row in charges:join(capture:loop_lines():select("line", "header"), "line", { keep_unmatched = true }):rows() do
     local name = row.kernel or builds.UNKNOWN_KERNEL
     rows_of[name] = rows_of[name] or {}

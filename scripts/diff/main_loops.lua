@@ -1,10 +1,13 @@
 -- diff --by instruction: the main loops of two sides, instruction by instruction.
 local alignment = require "diff.alignment"
+local edits = require "diff.edits"
+local lines_of_loop = require "common.loop_lines"
 local places = require "diff.places"
 local sqtt = require "sqtt"
 
 local main_loops = {}
 
+local SAME_WORK = 0.02
 local COLUMNS = {
   "name",
   "before",
@@ -20,37 +23,10 @@ local COLUMNS = {
   "kernel",
 }
 
----An instruction without its registers, and without the addresses that it names.
----@param row sqtt.Row
----@return string
-local function shape_of(row)
-  if row.class == "branch" then
-    return row.opcode
-  end
-  return (
-    (row.text or "")
-      :gsub("%f[%w_]([vsa])%[[%d:]+%]", "%1")
-      :gsub("%f[%w_]([vsa])%d+%f[^%w_]", "%1")
-      :gsub(" ?offset%d?:%-?%w+", "")
-      :gsub("0x%x%x%x%x+", "0x")
-  )
-end
-
----@param capture sqtt.Capture Of one domain.
----@param header integer
----@return sqtt.Table # `line`, of that loop and those inside it
-local function lines_in(capture, header)
-  local is_inside, headers = { [header] = true }, {}
-  for _, own, parent in capture:loops():sort("depth"):each("header", "parent") do
-    is_inside[own] = is_inside[own] or is_inside[parent]
-    headers[#headers + 1] = is_inside[own] and own or nil
-  end
-  return capture:loop_lines():where({ header = headers }):select "line"
-end
-
----@param place { view: sqtt.Capture, header: integer }
+---@param place { view: sqtt.Capture, header: integer, scale: number? }
 ---@param plan diff.Plan
 ---@return table[] # its instructions in order, with their cycles for each iteration
+---@return { flops: number, iterations: number } # of one iteration; and how many a SIMD ran, on average
 local function measure(place, plan)
   local view = place.view
   local iterations, costs = view:loops():where({ header = place.header })[1].iterations, view:code()
@@ -60,20 +36,23 @@ local function measure(place, plan)
   else
     costs = costs:select("line", plan.metric):rename { [plan.metric] = "cost" }
   end
-  local code =
-    view:code():select("line", "text", "opcode", "mnemonic", "class"):join(lines_in(view, place.header), "line")
-  local rows = {}
+  local holds, rows, flops = lines_of_loop(view, place.header), {}, 0
+  local code = view:code():select("line", "text", "opcode", "mnemonic", "class", "flops", "hits"):where(function(row)
+    return holds[row.line]
+  end)
   for row in code:join(costs, "line", { keep_unmatched = true }):sort("line"):rows() do
     rows[#rows + 1] = {
       line = row.line,
       text = row.text or "[unknown line]",
-      shape = shape_of(row),
+      shape = edits.shape_of(row),
       opcode = row.mnemonic or "",
       cause = rawget(row, "cause"),
       cycles = (row.cost or 0) / iterations,
     }
+    flops = flops + (row.flops or 0) * (row.hits or 0)
   end
-  return rows
+  local ran = view:code():where({ line = place.header })[1]
+  return rows, { flops = flops / math.max(1, ran and ran.hits or 0), iterations = iterations * (place.scale or 0) }
 end
 
 ---@param old table?
@@ -85,9 +64,11 @@ local function row_of(old, new, kernel)
   local row = { name = after.text or before.text, kernel = kernel, before = before.cycles, after = after.cycles }
   row.before_line, row.before_cause, row.before_text = before.line, before.cause, before.text
   row.after_line, row.after_cause, row.delta = after.line, after.cause, (row.after or 0) - (row.before or 0)
-  row.change = old and new and row.before > 0 and row.delta / row.before or nil
+  row.delta = (row.before or not old) and (row.after or not new) and row.delta or nil
+  row.change = old and new and row.delta and row.before > 0 and row.delta / row.before or nil
   row.verdict = not old and "only after"
     or not new and "only before"
+    or not row.delta and "not known"
     or row.delta == 0 and "same"
     or row.delta > 0 and "more"
     or "less"
@@ -111,13 +92,33 @@ local function add_aligned(old, new, kernel, rows)
 end
 
 ---@param rows table[]
----@return number
+---@return number?
 local function cycles_of(rows)
   local sum = 0.0
   for _, row in ipairs(rows) do
-    sum = sum + row.cycles
+    sum = sum + (row.cycles or 0)
   end
-  return sum
+  return (rows[1] or {}).cycles and sum
+end
+
+---A SIMD's time is shared among its waves, so with some of them absent the others would seem slower.
+---@param rows table[]
+---@param factor number? Without one, their cycles are not known.
+local function scale(rows, factor)
+  for _, row in ipairs(rows) do
+    row.cycles = factor and row.cycles * factor
+  end
+end
+
+---Without matrix work to go by, the two launches are taken to do the same in all.
+---@param old { flops: number, iterations: number }
+---@param new { flops: number, iterations: number }
+---@return number # how many iterations afterwards do the work of one before
+local function equal_work(old, new)
+  local factor = old.flops > 0 and new.flops > 0 and old.flops / new.flops
+    or old.iterations > 0 and new.iterations > 0 and new.iterations / old.iterations
+    or 1
+  return math.abs(factor - 1) < SAME_WORK and 1.0 or factor
 end
 
 ---@param before diff.Side
@@ -135,12 +136,19 @@ function main_loops.aligned(before, after, plan)
     sqtt.fail(("no kernel has a %s on both sides, so there are no instructions to align"):format(places.MAIN_LOOP))
   end
   for i, kernel in sqtt.table(kernels, { "kernel", "cost" }):sort("-cost", "kernel"):each "kernel" do
-    local old, new = measure(before.main_loops[kernel], plan), measure(after.main_loops[kernel], plan)
+    local old, old_work = measure(before.main_loops[kernel], plan)
+    local new, new_work = measure(after.main_loops[kernel], plan)
+    local factor = plan.per == "elapsed" and equal_work(old_work, new_work) or 1.0
+    scale(old, not before.is_damaged and 1 or nil)
+    scale(new, not after.is_damaged and factor or nil)
     add_aligned(old, new, kernel, rows)
-    iterations[i] = { kernel, cycles_of(old), cycles_of(new), #old, #new }
+    iterations[i] = { kernel, cycles_of(old), cycles_of(new), #old, #new, factor }
   end
   return sqtt.table(rows, COLUMNS),
-    sqtt.table(iterations, { "kernel", "before", "after", "before_instructions", "after_instructions" })
+    sqtt.table(
+      iterations,
+      { "kernel", "before", "after", "before_instructions", "after_instructions", "after_iterations" }
+    )
 end
 
 return main_loops

@@ -25,13 +25,14 @@
 ---@field waves table<string, integer> By kernel, and under "" in all.
 ---@field iterations table<string, integer> Likewise, of the main loops.
 ---@field stacks sqtt.Profile
----@field main_loops table<string, { view: sqtt.Capture, header: integer, item: diff.Item? }> By kernel.
+---@field main_loops table<string, { view: sqtt.Capture, header: integer, scale: number?, item: diff.Item? }> By kernel.
 ---@field conditions table<string, table> By kernel, for a side by elapsed time; so are the next four.
 ---@field opcodes? table<string, string[]> By source line.
 ---@field texts? table<string, string> Likewise.
 ---@field has_outliers? boolean One value can be so far off that the spread says nothing.
 ---@field busy? integer The union of a host trace's commands.
----@field lacks_charges? boolean
+---@field lacks_charges? boolean A build has none.
+---@field is_damaged? boolean The charges of some waves are absent.
 ---@field untypical? { key: string, excess: number }[] The builds whose items add up to more than their time.
 ---@field partial? boolean
 ---@field has_spread boolean

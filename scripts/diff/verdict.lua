@@ -127,6 +127,11 @@ function verdict.warnings(comparison, rows)
     local text = "a kernel is only in the %s input, so the totals are of other work: %s."
     table.insert(rows, { kernel = own.kernel, what = "kernels", text = text:format(own.side, times.short(own.kernel)) })
   end
+  for _, side in ipairs { "before", "after" } do
+    local text =
+      "%s, the instructions of some waves are absent or unmatched, so the items are less sure than the total."
+    rows[#rows + 1] = comparison[side].is_damaged and { what = "damage", text = text:format(side) } or nil
+  end
   if comparison.plan.has_time then
     add_doubts(comparison.plan.times, rows)
   end
@@ -137,12 +142,12 @@ end
 ---@param notes string[]
 local function add_elapsed_notes(comparison, notes)
   local before, after = comparison.before, comparison.after
-  if before.lacks_charges or after.lacks_charges then
-    table.insert(
-      notes,
-      "The instructions of some waves are absent, unmatched or without stalls, so the items are less \z
-      sure than the total."
-    )
+  for i, side in ipairs { before, after } do
+    notes[#notes + 1] = side.lacks_charges
+        and ("%s, a kernel has no instructions with stalls, so the items are less sure than the total."):format(
+          i == 1 and "Before" or "After"
+        )
+      or nil
   end
   table.insert(
     notes,

@@ -5,7 +5,7 @@ local times = require "diff.times"
 local writing = {}
 
 local format, null = sqtt.format, sqtt.json.null
-local SHOWN_ROWS, MOST_LOOPS, MOST_WARNINGS, PERCENT_WIDTH = 12, 3, 8, 7
+local SHOWN_ROWS, SHOWN_CHANGES, MOST_LOOPS, MOST_WARNINGS, PERCENT_WIDTH = 12, 6, 3, 8, 7
 
 ---@param summary table
 ---@param partial string[]
@@ -66,23 +66,25 @@ end
 
 ---@param result sqtt.Result
 ---@return string
-local function first_line(result)
+function writing.first_line(result)
   local summary, is_partial = result.summary or {}, result.partial[1] ~= nil
   if summary.per ~= "elapsed" then
     local has_time = summary.elapsed_change and summary.elapsed_change ~= null
     local time = has_time and " Elapsed time, " .. elapsed_change(summary, result.partial):gsub(" elapsed", "")
     return cost_change(summary, result.partial[1] == "before" or result.partial[1] == "after") .. (time or "")
   end
-  local line = elapsed_change(summary, result.partial)
-    .. (is_partial and " A time is partial, so the change is not known." or noise_of(summary))
+  local speed = ({ less = " It is faster.", more = " It is slower." })[summary.verdict] or ""
   if is_partial or summary.before_busy_cycles == summary.before and summary.after_busy_cycles == summary.after then
-    return line
+    return elapsed_change(summary, result.partial)
+      .. (is_partial and " A time is partial, so the change is not known." or speed .. noise_of(summary))
   end
-  return ("%s: the GPU is busy for %s → %s cycles. Dispatches overlap; their own times add up to %s"):format(
+  local busy = summary.busy_change ~= null and summary.busy_change or 0
+  return ("%s: the GPU is busy for %s → %s cycles.%s Dispatches overlap; their own times add up to %s"):format(
     format.change(summary.busy_change ~= null and summary.busy_change or nil),
     format.number(summary.before_busy_cycles),
     format.number(summary.after_busy_cycles),
-    line
+    busy < 0 and " It is faster." or busy > 0 and " It is slower." or "",
+    elapsed_change(summary, result.partial) .. noise_of(summary)
   )
 end
 
@@ -91,16 +93,24 @@ end
 function writing.loop_lines(result)
   local summary, loops, lines = result.summary or {}, result.tables.iterations, {}
   for i, row in ipairs(loops and loops:head(MOST_LOOPS) or {}) do
-    lines[i] = ("The main loop%s: %s → %s %s for each iteration of a wave, in %d → %d instructions."):format(
+    lines[i] = ("The main loop%s: %s → %s %s for %s, in %d → %d instructions."):format(
       #loops > 1 and " of " .. times.short(row.kernel) or "",
       format.number(row.before),
       format.number(row.after),
       summary.items_per == "elapsed" and "SIMD cycles" or summary.unit,
+      row.after_iterations == 1 and "each iteration of a wave"
+        or ("the same work, which is one iteration of a wave before and %.3g after"):format(row.after_iterations),
       row.before_instructions,
       row.after_instructions
     )
   end
   return lines
+end
+
+---@param side string
+---@return string
+function writing.prediction(side)
+  return ("The trace %s is a prediction: no GPU ran it."):format(side)
 end
 
 ---@param warnings sqtt.Table?
@@ -124,7 +134,7 @@ end
 ---@param details string[]
 ---@return string[] # the verdict, and the lines that qualify it
 function writing.headlines(result, details)
-  local lines = { first_line(result) }
+  local lines = { writing.first_line(result) }
   for _, more in ipairs { details, writing.loop_lines(result) } do
     table.move(more, 1, #more, #lines + 1, lines)
   end
@@ -173,6 +183,29 @@ local function for_people(rows, has_kernels, rounds)
   return rows:derive({ name = short "name", kernel = short "kernel", change = change, spread = spread }):select(columns)
 end
 
+---@param rows sqtt.Table Of `changes`.
+---@return sqtt.Table
+function writing.changes(rows)
+  local has_kernels = #rows:group { by = "kernel" } > 1
+  return rows
+    :derive({
+      cycles = function(row)
+        return row.cycles and math.floor(row.cycles + 0.5)
+      end,
+      text = function(row)
+        local text = row.kind == "changed" and row.before_text .. " → " .. row.text or row.text
+        return text .. (row.count > 1 and (", and %d like it"):format(row.count - 1) or "")
+      end,
+      where = function(row)
+        return row.in_main_loop and "main loop" or "elsewhere"
+      end,
+      kernel = function(row)
+        return times.short(row.kernel)
+      end,
+    })
+    :select { "cycles", "kind", "where", "before_line", "after_line", "text", has_kernels and "kernel" or nil }
+end
+
 ---The items of a host trace are by name, so its builds are shown too where a name has several.
 ---@param out file*
 ---@param result sqtt.Result
@@ -211,6 +244,11 @@ function writing.report(result, lead, kinds, options, is_markdown)
     for i, line in ipairs(lead) do
       local marked = i == 1 and "**" .. line:gsub(":", "**:", 1) or "\n" .. sqtt.escape.markdown(line)
       out:write(is_markdown and marked or line, "\n")
+    end
+    if #(result.tables.changes or {}) > 0 then
+      out:write(is_markdown and "\nWhat changed:\n\n" or "\nchanges:\n")
+      local rows = writing.changes(result.tables.changes)
+      sqtt.emit(is_markdown and "markdown" or "text", rows, out, { top = options.top or SHOWN_CHANGES })
     end
     for i, kind in ipairs(kinds) do
       local rows = result.tables[kind] or main

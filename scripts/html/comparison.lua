@@ -31,10 +31,20 @@ local VARIANT_COLUMNS = {
   "build",
   "shape",
 }
-local LOOP_NOTE = "before and after are for each iteration of a wave. Instructions are matched whatever their \z
+local LOOP_NOTE =
+  "before is for an iteration of a wave, and after for the same work. Instructions are matched whatever their \z
   registers and addresses; a red row is only in the first loop, and a green one only in the second."
 
+local EXPECTED = { failed = true, ["no-data"] = true, usage = true }
 local ITEM_STYLES = { change = "change", spread = "share" }
+
+---@param result sqtt.Result Of diff.
+---@return string[]
+local function item_columns(result)
+  local columns = { table.unpack(ITEM_COLUMNS) }
+  columns[#columns + 1] = #(result.tables.kernels or {}) > 1 and "kernel" or nil
+  return columns
+end
 
 ---@param captures sqtt.Capture[]
 ---@return string
@@ -48,37 +58,63 @@ local function name_sides(captures)
   return ("Before is %s; after is %s."):format(table.unpack(names))
 end
 
+---@param result sqtt.Result Of diff.
+---@return string[] # what every view of it must say
+local function caveats_of(result)
+  local caveats = {}
+  for i, text in ipairs(writing.warnings(result.tables.warnings)) do
+    caveats[i] = "Warning: " .. text
+  end
+  for _, side in ipairs { "before", "after" } do
+    local is_partial = (" " .. table.concat(result.partial, " ") .. " "):find(" " .. side .. " ", 1, true)
+    caveats[#caveats + 1] = is_partial and ("Warning: %s, data is lacking, so the total is partial."):format(side)
+    caveats[#caveats + 1] = result.summary[side .. "_is_prediction"] and writing.prediction(side) or nil
+  end
+  return caveats
+end
+
+---@param result sqtt.Result Of diff.
+---@return table? # for a view
+local function changes_table(result)
+  local rows = result.tables.changes
+  return rows and views.named_table("changes", writing.changes(rows))
+end
+
 ---@param store html.Store
 ---@param id string
 ---@param title string
 ---@param captures sqtt.Capture[]
----@param options? table Of diff.
+---@param options? table Of diff. Without them, the view is all that the page has of the pair.
 ---@return table
 local function loop_view(store, id, title, captures, options)
   local asked = { by = "instruction", per = options and options.per, metric = options and options.metric }
-  local ok, result = pcall(sqtt.run, "diff", captures, asked)
+  local is_aligned, result = pcall(sqtt.run, "diff", captures, asked)
+  local absence = not is_aligned and "The main loops are not aligned: " .. tostring(result) .. "."
+  local ok = is_aligned
+  if not ok and not options and EXPECTED[sqtt.error_kind(result)] then
+    ok, result = pcall(sqtt.run, "diff", captures)
+  end
   if not ok then
-    local kind = sqtt.error_kind(result)
-    return (kind == "failed" or kind == "no-data" or kind == "usage")
-        and {
-          id = id,
-          title = title,
-          kind = "report",
-          absence = "The main loops are not aligned: " .. tostring(result) .. ".",
-        }
+    return EXPECTED[sqtt.error_kind(result)] and { id = id, title = title, kind = "report", absence = absence }
       or error(result, 0)
   end
-  local lead = writing.headlines(result, {})
-  table.insert(lead, #writing.loop_lines(result) + 1, table.remove(lead, 1))
-  table.insert(lead, name_sides(captures))
-  local columns = { table.unpack(LOOP_COLUMNS) }
-  columns[#columns + 1] = #result.rows:group { by = "kernel" } > 1 and "kernel" or nil
-  local aligned = {
-    rows = result.rows:rename({ name = "text" }):styled { change = "change" },
-    columns = columns,
-    notes = { LOOP_NOTE },
-  }
-  return views.of_result(store, id, title, aligned, { lead = lead, has_verdicts = true })
+  local data = { lead = writing.loop_lines(result), tables = {}, summary = {}, has_verdicts = true }
+  table.insert(data.lead, options and #data.lead + 1 or 1, writing.first_line(result))
+  table.insert(data.lead, name_sides(captures))
+  data.notes = { absence or LOOP_NOTE }
+  if not options then
+    local causes = result.tables.causes
+    data.tables[#data.tables + 1] = changes_table(result)
+    data.tables[#data.tables + 1] = causes
+      and views.named_table("causes", causes:styled(ITEM_STYLES), item_columns(result))
+  end
+  if is_aligned then
+    local columns = { table.unpack(LOOP_COLUMNS) }
+    columns[#columns + 1] = #result.rows:group { by = "kernel" } > 1 and "kernel" or nil
+    local rows = result.rows:rename({ name = "text" }):styled { change = "change" }
+    table.insert(data.tables, views.named_table("rows", rows, columns))
+  end
+  return { id = id, title = title, kind = "report", blob = store:put_json(data), warnings = caveats_of(result) }
 end
 
 ---@class html.Difference
@@ -94,8 +130,7 @@ end
 function comparison.write_diff(out, difference)
   local result, kinds = difference.result, difference.kinds
   write_page(out, "Before and after", function(store)
-    local tables, columns = {}, { table.unpack(ITEM_COLUMNS) }
-    columns[#columns + 1] = #(result.tables.kernels or {}) > 1 and "kernel" or nil
+    local tables, columns = { changes_table(result) }, item_columns(result)
     for _, kind in ipairs(kinds) do
       tables[#tables + 1] = kind ~= "instructions"
           and views.named_table(kind, (result.tables[kind] or result.rows):styled(ITEM_STYLES), columns)
@@ -114,6 +149,7 @@ function comparison.write_diff(out, difference)
       loop_view(store, "loop", "Main loop", difference.captures, difference.options),
       { id = "flames", title = "Flame graph", kind = "flames", blob = store:put_json { graph } },
     }
+    list[3].warnings = caveats_of(result)
     return { domains = {}, views = list, sources = {} }
   end)
 end
@@ -126,10 +162,7 @@ function comparison.write_variants(out, result, headline, open_options)
   local others = result.tables.inputs:values "input"
   local best = table.remove(others, 1)
   if #others > MOST_VARIANTS_ALIGNED then
-    table.insert(
-      result.notes,
-      ("Only the main loops of the next %d variants are aligned."):format(MOST_VARIANTS_ALIGNED)
-    )
+    table.insert(result.notes, ("Only the next %d variants are held against the best."):format(MOST_VARIANTS_ALIGNED))
   end
   write_page(out, "Variants", function(store)
     local lead = { headline }
@@ -144,13 +177,13 @@ function comparison.write_variants(out, result, headline, open_options)
     rows = rows:styled { change = "change", noise = "share" }
     local ranking = { rows = rows, columns = VARIANT_COLUMNS, notes = result.notes, plot = result.plot }
     if others[1] and #result.rows > #result.tables.inputs then
-      ranking.tables = { inputs = result.tables.inputs:styled { change = "change", noise = "share" } }
+      ranking.tables = { inputs = result.tables.inputs:styled { change = "change" } }
     end
     local list = { views.of_result(store, "ranking", "Ranking", ranking, { lead = lead, has_verdicts = true }) }
     local first <close> = sqtt.open(best, open_options)
     for i = 1, math.min(#others, MOST_VARIANTS_ALIGNED) do
       local other <close> = sqtt.open(others[i], open_options)
-      local title = ("Main loop: %s → %s"):format(best:match "([^/]*)/*$", others[i]:match "([^/]*)/*$")
+      local title = ("%s → %s"):format(best:match "([^/]*)/*$", others[i]:match "([^/]*)/*$")
       list[i + 1] = loop_view(store, "loop-" .. i, title, { first, other })
     end
     return { domains = {}, views = list, sources = {} }

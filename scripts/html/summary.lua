@@ -15,7 +15,8 @@ local REPLACED = { "kernel", "elapsed", "waves", "bound", "rates", "causes", "ad
 local function warnings_of(capture)
   local warnings = {}
   for row in capture:diagnostics({ so_far = true }):where({ severity = "warning" }):rows() do
-    warnings[#warnings + 1] = ("%s (%s): %s"):format(row.name, format.number(row.count), row.message)
+    local example = row.example and ". The first: " .. row.example or ""
+    warnings[#warnings + 1] = ("%s (%s): %s%s"):format(row.name, format.number(row.count), row.message, example)
   end
   return warnings
 end

@@ -1,7 +1,9 @@
 -- The views that are a report's result, or flame graphs.
 local COLOURS = require "common.cause_colours"
+local bounds = require "common.bounds"
 local filters_waves = require "common.filters_waves"
 local gather = require "common.gather"
+local roofline = require "roofline.plot"
 local sqtt = require "sqtt"
 local summary_of = require "html.summary"
 
@@ -64,6 +66,19 @@ local function totals_of(result)
 end
 
 ---@param store html.Store
+---@param figure sqtt.Figure
+---@return string
+local function put_figure(store, figure)
+  figure.width = figure.width or views.PICTURE_WIDTH
+  for i, note in ipairs(figure.notes or {}) do
+    figure.notes[i] = note:gsub(" %(%-%-[%l-]+%)", ""):gsub("; choose with %-%-.*", ".")
+  end
+  return store:put(gather(function(out)
+    sqtt.plot.write(out, figure)
+  end))
+end
+
+---@param store html.Store
 ---@param id string
 ---@param title string
 ---@param result sqtt.Result
@@ -88,12 +103,7 @@ function views.of_result(store, id, title, result, more)
   local data = more or {}
   data.tables, data.summary, data.totals, data.notes = tables, result.summary or {}, totals_of(result), result.notes
   data.failed = result.failed == true and "Its check failed." or result.failed or nil
-  data.plot = result.plot
-    and store:put(gather(function(out)
-      local figure = result.plot()
-      figure.width = figure.width or views.PICTURE_WIDTH
-      sqtt.plot.write(out, figure)
-    end))
+  data.plot = result.plot and put_figure(store, result.plot())
   view.blob = store:put_json(data)
   return view
 end
@@ -118,9 +128,6 @@ function views.of_evidence(store, capture)
     return views.of_result(store, "evidence", "Evidence", { notes = { NEEDS_WHOLE } })
   end
   local result, remarks = sqtt.run("check", capture), {}
-  local absent = capture:domains():where({ absent = { min = 1 } }):select("domain", "absent")
-  result.tables.coverage =
-    result.tables.coverage:join(absent:rename { absent = "files_absent" }, "domain", { keep_unmatched = true })
   -- A row has no room for a whole sentence.
   for i, status, detail, domain in
     result.rows:where({ status = { except = "ok" } }):head(MOST_REMARKS):each("status", "detail", "domain")
@@ -169,8 +176,10 @@ function views.of_stacks(store, capture, sample_graphs, choice)
   local drawn = views.draw_graphs(store, capture, graphs)
   table.move(sample_graphs, 1, #sample_graphs, #drawn + 1, drawn)
   -- The summary comes second, so that its warnings include what the graphs came across.
-  local summary =
-    { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(summary_of(capture, choice)) }
+  local data = summary_of(capture, choice)
+  local small = roofline.small(select(2, next(bounds.of(capture, choice))))
+  data.roofline = small and put_figure(store, small)
+  local summary = { id = "summary", title = "Summary", kind = "summary", blob = store:put_json(data) }
   return summary, { id = "flames", title = "Flame graphs", kind = "flames", blob = store:put_json(drawn) }
 end
 

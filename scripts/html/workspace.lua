@@ -41,6 +41,15 @@ local function with_samples(capture, code)
   return code:join(own:group { by = keys, samples = { "sum", "samples" } }, keys, { keep_unmatched = true })
 end
 
+---@param capture sqtt.Capture
+---@param code sqtt.Table
+---@return sqtt.Table # `consumer producer`, among the instructions that ran
+local function flows_of(capture, code)
+  local ran = code:where({ hits = { min = 1 }, line = { missing = false } }):values "line"
+  local flows = ran[1] and capture:dataflow():where { consumer = ran, producer = ran }
+  return flows and flows:group { by = { "consumer", "producer" } } or sqtt.table({}, { "consumer", "producer" })
+end
+
 ---What the page has only of the chosen waves.
 ---@param capture sqtt.Capture
 ---@param store html.Store
@@ -141,11 +150,23 @@ return function(capture, store, budget)
   local data = {
     waves = waves:join(kernels, "kernel"):select("kernel_number", table.unpack(WAVE)),
     kernels = kernels,
-    main_loop = capture:loops():sort("-inside"):head(1):values("header")[1],
+    main_loop = capture:loops():where({ is_main = true }):sort("-inside"):values("header")[1],
     absent = domain.absent,
     cu_names = names,
     chains = capture:inline_chains():select("line", "location"),
-    code = with_samples(capture, code):select("line", "text", "opcode", "class", "hits", "cycles", "stall", "samples"),
+    code = with_samples(capture, code):select(
+      "line",
+      "text",
+      "opcode",
+      "class",
+      "hits",
+      "cycles",
+      "stall",
+      "samples",
+      "live_vgprs"
+    ),
+    loads = code:where({ access = "load", unit = { "memory", "scratch" } }):select("line", "bytes"),
+    flows = store:put_columns(flows_of(capture, code), fields("+consumer", "+producer")),
     is_partial = code:is_partial "cycles",
     reference = reference_of(code),
     sources = capture:sources():select("path", "number", "text"),

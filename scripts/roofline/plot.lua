@@ -4,6 +4,9 @@ local ratio = require "common.ratio"
 local sqtt = require "sqtt"
 local words = require "common.bound_words"
 
+local plot = {}
+
+local SMALL_WIDTH, SMALL_HEIGHT = 440, 120
 local MOST_DRAWN, NAME_WIDTH = 12, 44
 -- Lanes that a SIMD works on in a cycle.
 local LANES, RDNA_LANES = 16, 32
@@ -80,10 +83,42 @@ local function place(point, number, roofs)
   return { name = name, intensity = ratio(speed, units.memory.demand), speed = speed }
 end
 
+---@param rows table[]
+---@param roofs table[]
+---@param height integer?
+---@return sqtt.Panel
+local function roofline_of(rows, roofs, height)
+  return sqtt.plot.points {
+    rows = sqtt.table(rows, { "name", "intensity", "speed" }),
+    name = "name",
+    x = "intensity",
+    y = "speed",
+    unit = "operations for each byte requested",
+    y_unit = "operations in each cycle of a traced CU",
+    roofs = roofs,
+    height = height,
+  }
+end
+
+---@param standing common.Standing?
+---@return sqtt.Figure? # the roofline alone, if the kernel has a place in it
+function plot.small(standing)
+  local roofs = {}
+  local row = standing and standing.work and place({ name = "", standing = standing }, 1, roofs)
+  if not (row and (row.intensity or 0) > 0 and roofs[1]) then
+    return nil
+  end
+  for _, roof in ipairs(roofs) do
+    roof.name = roof.name:match "^[^:]*"
+  end
+  row.name = "this kernel"
+  return { roofline_of({ row }, roofs, SMALL_HEIGHT), title = "Roofline", width = SMALL_WIDTH }
+end
+
 ---@param kernels roofline.Kernel[]
 ---@param assumptions string?
 ---@return sqtt.Figure
-return function(kernels, assumptions)
+function plot.figure(kernels, assumptions)
   local points, rows, roofs = points_of(kernels), {}, {}
   local figure = { title = "Roofline", notes = { assumptions } }
   for i = 1, math.min(#points, MOST_DRAWN) do
@@ -100,15 +135,7 @@ return function(kernels, assumptions)
       title = ("%d. %s: each unit against its peak"):format(i, points[i].name),
     }
   end
-  figure[1] = sqtt.plot.points {
-    rows = sqtt.table(rows, { "name", "intensity", "speed" }),
-    name = "name",
-    x = "intensity",
-    y = "speed",
-    unit = "operations for each byte requested",
-    y_unit = "operations in each cycle of a traced CU",
-    roofs = roofs,
-  }
+  figure[1] = roofline_of(rows, roofs)
   table.insert(figure.notes, "A point above the slope of memory is served by caches.")
   if #points > MOST_DRAWN then
     table.insert(
@@ -118,3 +145,5 @@ return function(kernels, assumptions)
   end
   return figure
 end
+
+return plot

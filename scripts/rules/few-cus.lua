@@ -35,7 +35,7 @@ return {
     local time = standing.time
     local grid = time.workgroups and "; the grid has " .. format.count(time.workgroups, "workgroup") or ""
     return {
-      share = standing.room or 1 - time.cus / time.traced_engines,
+      share = standing.room or (1 - time.cus / time.traced_engines),
       finding = "the GPU is not filled: only " .. words.cus_used(standing),
       evidence = { ("they ran %s%s"):format(format.count(time.launched, "wave"), grid) },
       figures = { cus = time.cus, engine_cus = standing.engine_cus, workgroups = time.workgroups },

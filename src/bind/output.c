@@ -1,6 +1,7 @@
 #include "bind/output.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -144,13 +145,34 @@ static int create_file(lua_State *L) {
     return 2;
 }
 
+static const char *kind_of(const struct stat *status) {
+    return S_ISREG(status->st_mode) ? "file" : S_ISDIR(status->st_mode) ? "folder" : "other";
+}
+
+static int describe_path(lua_State *L) {
+    struct stat status;
+    char real[PATH_MAX];
+    if (!realpath(luaL_checkstring(L, 1), real) || stat(real, &status))
+        return 0;
+    lua_createtable(L, 0, 4);
+    lua_pushstring(L, kind_of(&status));
+    lua_setfield(L, -2, "kind");
+    lua_pushstring(L, real);
+    lua_setfield(L, -2, "real_path");
+    lua_pushinteger(L, status.st_size);
+    lua_setfield(L, -2, "bytes");
+    lua_pushinteger(L, status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec);
+    lua_setfield(L, -2, "changed_ns");
+    return 1;
+}
+
 /* "file", "folder" or "other", and then its identity, which all its names share; nothing if there is no such thing. */
 static int inspect_path(lua_State *L) {
     struct stat status;
     const char *path = luaL_checkstring(L, 1);
     if (stat(path, &status))
         return 0;
-    lua_pushstring(L, S_ISREG(status.st_mode) ? "file" : S_ISDIR(status.st_mode) ? "folder" : "other");
+    lua_pushstring(L, kind_of(&status));
     lua_pushfstring(L, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
     return 2;
 }
@@ -185,11 +207,9 @@ void open_output(lua_State *L) {
     static const luaL_Reg metamethods[] = {{"__gc", discard}, {"__close", discard}, {NULL, NULL}};
     static const luaL_Reg methods[] = {{"commit", commit}, {NULL, NULL}};
     static const Class class = {OUTPUT_TYPE, metamethods, methods, NULL, NULL};
-    static const luaL_Reg functions[] = {{"create_file", create_file},
-                                         {"inspect_path", inspect_path},
-                                         {"list_folder", list_folder},
-                                         {"make_folder", make_folder},
-                                         {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"create_file", create_file},   {"inspect_path", inspect_path},
+                                         {"path_status", describe_path}, {"list_folder", list_folder},
+                                         {"make_folder", make_folder},   {NULL, NULL}};
     define_class(L, &class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -58,11 +58,14 @@ static SqlParameter read_parameter(lua_State *L) {
     return parameter;
 }
 
-/* (capture or nil, query, values) */
+/* (capture or nil, query, values, most rows, most seconds) */
 static int run_query(lua_State *L) {
     sqtt_error err;
     Capture *capture = lua_isnil(L, CAPTURE) ? NULL : check_capture(L, CAPTURE);
-    SqlRequest request = {.context = context_of(L), .query = luaL_checkstring(L, QUERY)};
+    SqlRequest request = {.context = context_of(L),
+                          .query = luaL_checkstring(L, QUERY),
+                          .most_rows = luaL_optinteger(L, VALUES + 1, 0),
+                          .most_seconds = luaL_optinteger(L, VALUES + 2, 0)};
     if (!lua_istable(L, VALUES))
         raise_usage(L, "the values for SQL must be in a table, as in { 5, name = \"x\" }");
     lua_settop(L, VALUES);

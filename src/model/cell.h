@@ -47,3 +47,6 @@ static inline int cell_compare(ColumnType type, Cell a, Cell b) {
         return a.text == b.text ? 0 : text_compare(a.text, b.text);
     return type == TYPE_REAL ? (a.real > b.real) - (a.real < b.real) : compare_i64(a.integer, b.integer);
 }
+
+/* For sums and products that must not overflow. */
+__extension__ typedef __int128 Wide;

@@ -7,8 +7,6 @@
 #include "model/transform.h"
 #include "model/value_counts.h"
 
-__extension__ typedef __int128 Wide;
-
 typedef struct {
     union {
         Wide integer_sum;
@@ -161,13 +159,6 @@ static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) 
     return true;
 }
 
-/* The nearest rank: the least value that at least `percent` of the values do not exceed. */
-static Cell percentile(Accumulator *from, double percent, ColumnType type) {
-    enum { MILLION = 1000000 };
-    Wide whole = (Wide)100 * MILLION, rank = ((Wide)llround(percent * MILLION) * from->count + whole - 1) / whole;
-    return value_counts_at(&from->values, type, (size_t)rank);
-}
-
 static bool fit(Wide value, const Aggregate *aggregate, Cell *result, sqtt_error *err) {
     if (value > INT64_MAX || value <= INT64_MIN)
         return fail(err, SQTT_ERROR_ARGUMENT, "the %s '%s' does not fit in 64 bits",
@@ -200,7 +191,7 @@ static bool conclude(const Aggregate *aggregate, ColumnType type, Accumulator *f
     else if (kind == AGGREGATE_STDDEV)
         *result = from->count < 2 ? MISSING_CELL : real_cell(sqrt(from->spread.squares / (double)(from->count - 1)));
     else if (kind == AGGREGATE_PERCENTILE)
-        *result = percentile(from, aggregate->percent, type);
+        *result = value_counts_percentile(&from->values, type, aggregate->percent);
     else if (kind != AGGREGATE_SUM)
         *result = from->chosen.value;
     else if (type == TYPE_REAL)

@@ -171,7 +171,6 @@ Profile *profile_invert(const Profile *profile, sqtt_error *err) {
 }
 
 static int64_t scaled_exactly(const Node *node, int64_t factor, int64_t divisor) {
-    __extension__ typedef __int128 Wide;
     Wide product = (Wide)node->self * factor, unit = (Wide)divisor * BILLION;
     Wide rest = product % divisor * BILLION + (Wide)node->billionths * factor;
     return (int64_t)(product / divisor + (2 * rest + unit) / (2 * unit));

@@ -1,3 +1,6 @@
+#include <time.h>
+
+#include "model/sql_functions.h"
 #include "model/sql_table.h"
 
 enum { STEPS_PER_CHECK = 10000 };
@@ -7,7 +10,8 @@ typedef struct {
     sqlite3 *database;
     sqlite3_stmt *statement;
     SqlOffer *offers;
-    bool adds_up; /* the query calls sum, total or count */
+    time_t deadline; /* or 0 */
+    bool adds_up;    /* the query calls sum, total or count */
 } Query;
 
 static bool fail_query(Query *query, sqtt_error *err) {
@@ -19,13 +23,17 @@ static bool fail_query(Query *query, sqtt_error *err) {
         return fail_memory(err);
     if (!context_proceed(query->session.request->context, err))
         return false;
+    if (sqlite3_errcode(query->database) == SQLITE_INTERRUPT)
+        return fail(err, SQTT_ERROR_ARGUMENT, "SQL: the query takes too long");
     if (sqlite3_errcode(query->database) == SQLITE_AUTH)
         return fail(err, SQTT_ERROR_ARGUMENT, "SQL: a query can only read");
     return fail(err, SQTT_ERROR_ARGUMENT, "SQL: %s", sqlite3_errmsg(query->database));
 }
 
-static int should_stop(void *context) {
-    return atomic_load(&((Context *)context)->interrupted);
+static int should_stop(void *data) {
+    const Query *query = data;
+    return atomic_load(&query->session.request->context->interrupted) ||
+           (query->deadline && time(NULL) > query->deadline);
 }
 
 /* What writes is refused by sqlite3_stmt_readonly. These two pass for reading. */
@@ -51,9 +59,12 @@ static bool open_database(Query *query, sqtt_error *err) {
         if (sqlite3_create_module(query->database, request->tables[i].name, &SQL_TABLE_MODULE, &query->offers[i]))
             return fail_memory(err);
     }
+    if (!add_sql_functions(query->database))
+        return fail_memory(err);
+    query->deadline = request->most_seconds ? time(NULL) + request->most_seconds : 0;
     /* Otherwise a misspelt column in double quotes would be a string. */
     sqlite3_db_config(query->database, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-    sqlite3_progress_handler(query->database, STEPS_PER_CHECK, should_stop, request->context);
+    sqlite3_progress_handler(query->database, STEPS_PER_CHECK, should_stop, query);
     sqlite3_set_authorizer(query->database, authorize, query);
     return true;
 }
@@ -176,6 +187,9 @@ static void mark_partial(Table *table, const Query *query) {
 static bool take_rows(Table *table, Query *query, sqtt_error *err) {
     int status;
     for (; (status = sqlite3_step(query->statement)) == SQLITE_ROW; table->row_count++) {
+        if (table->row_count && table->row_count == query->session.request->most_rows)
+            return fail(err, SQTT_ERROR_ARGUMENT, "SQL: the query has over %lld rows; group them, or add a LIMIT",
+                        (long long)table->row_count);
         if (!table_reserve(table, (size_t)table->row_count + 1, err))
             return false;
         for (int column = 0; column < table->column_count; column++)

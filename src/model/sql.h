@@ -24,7 +24,8 @@ typedef struct {
     size_t table_count;
     const SqlParameter *parameters;
     size_t parameter_count;
-    Buffer *warnings; /* gets a line for each */
+    int64_t most_rows, most_seconds; /* 0 for any number */
+    Buffer *warnings;                /* gets a line for each */
 } SqlRequest;
 
 Table *table_from_sql(const SqlRequest *request, sqtt_error *err);

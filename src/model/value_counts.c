@@ -1,5 +1,7 @@
 #include "model/value_counts.h"
 
+#include <math.h>
+
 #include "base/vec.h"
 
 enum { FEWEST_SETTLED = 4096 };
@@ -39,11 +41,19 @@ static int by_text(const void *a, const void *b) {
                         value_of(TYPE_TEXT, ((const Keyed *)b)->key).text);
 }
 
-Cell value_counts_at(ValueCounts *counts, ColumnType type, size_t rank) {
+static Cell value_at(ValueCounts *counts, ColumnType type, size_t rank) {
     if (type == TYPE_TEXT)
         vec_sort(counts, by_text);
     const Keyed *item = counts->items;
     for (size_t seen = item->index; seen < rank; seen += item->index)
         item++;
     return value_of(type, item->key);
+}
+
+Cell value_counts_percentile(ValueCounts *counts, ColumnType type, double percent) {
+    enum { MILLION = 1000000 };
+    Wide whole = (Wide)100 * MILLION, count = 0;
+    for (size_t i = 0; i < counts->count; i++)
+        count += counts->items[i].index;
+    return value_at(counts, type, (size_t)((llround(percent * MILLION) * count + whole - 1) / whole));
 }

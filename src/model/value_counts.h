@@ -14,5 +14,5 @@ typedef struct {
 bool value_counts_add(ValueCounts *counts, ColumnType type, Cell value);
 /* Leaves one item for each value. */
 bool value_counts_settle(ValueCounts *counts);
-/* Once settled: the value at a rank from 1. */
-Cell value_counts_at(ValueCounts *counts, ColumnType type, size_t rank);
+/* Once settled, and if there are any: the least value that at least `percent` of the values do not exceed. */
+Cell value_counts_percentile(ValueCounts *counts, ColumnType type, double percent);

@@ -18,7 +18,7 @@ static const Field FIELDS[] = {
     STARVED_FIELD("valu", STARVED_BY_VALU),
     FIELD(INTEGER, MatrixUnit, other),
     FIELD(INTEGER, MatrixUnit, header),
-    FIELD(INTEGER, MatrixUnit, loop_busy),
+    TOTAL(MatrixUnit, loop_busy),
     FIELD(INTEGER, MatrixUnit, loop_span),
     FIELD(INTEGER, MatrixUnit, waves),
     FIELD(INTEGER, MatrixUnit, instructions),

@@ -57,7 +57,7 @@ def code_rows(folder: Path, count: int) -> None:
 
 
 def long_kernel(folder: Path, count: int) -> None:
-    """Loops of a hundred instructions, whose values are spread over 200 registers. One wave runs it straight through."""
+    """Loops of a hundred instructions over 200 registers. One wave runs it straight through."""
     sums = (f"v_add_f32_e32 v{i % 200}, v{i * 7 % 200}, v{i * 13 % 200}" for i in range(count))
     texts = ["s_cbranch_scc1 65436" if i % 100 == 99 else text for i, text in enumerate(sums)] + ["s_endpgm"]
     wave = wave_of(0, 8 * count + 8, [], list(range(1, count + 2)))

@@ -69,13 +69,13 @@ describe("the annotations", function()
     for _, member in ipairs(entries.Capture.members) do
       if member.returns == "Table" and member.member ~= "sql" then
         local text = member.text .. (member.text:find "wave%scolumns" and entries.Capture.text or "")
-        for _, column in ipairs(capture[member.member](capture):columns()) do
+        for _, column in ipairs(capture[member.member](capture, member.member == "replay" and {} or nil):columns()) do
           assert.matches("[`%s]" .. column .. "[`%s]", text)
         end
         checked = checked + 1
       end
     end
-    assert.equal(46, checked)
+    assert.equal(47, checked)
   end)
 
   it("name exactly the options that are accepted", function()

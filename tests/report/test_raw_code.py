@@ -207,7 +207,7 @@ class Objects(CodeTest):
                         self.rows(f"capture:{question}", "run", "--objdump", name) for name in ("none", OBJDUMP)
                     )
                     for row in short + whole:
-                        for key in [key for key in row if "text" in key or key == "waits_for"]:
+                        for key in [key for key in row if "text" in key or key in NEED_OPERANDS]:
                             del row[key]
                     self.assertEqual(short, whole)
                     self.assertTrue(short)

@@ -1,6 +1,7 @@
 """The REPL, through a real terminal and through a pipe."""
 
 import re
+import sys
 import xml.etree.ElementTree as ET
 
 import pexpect
@@ -146,3 +147,16 @@ class OnAPipe(CommandTest):
         self.assertIn("Table:group(spec) -> Table", self.session("help(capture:waves().group)"))
         self.assertIn("Its columns: time value", self.session("help(capture:records())"))
         self.assertRegex(self.session("help 'rename'"), r"(?s)Table:rename.*Profile:rename")
+
+
+class Arguments(CommandTest):
+    def test_a_report_takes_inputs(self):
+        self.run_program(sys.executable, EXAMPLE.parent / "make_capture.py", "--prefetch", "the next")
+        for line, words in (
+            ("diff 'the next' --top 1", ("diff", EXAMPLE, "the next", "--top=1")),
+            (f"diff 'the next' {EXAMPLE}", ("diff", "the next", EXAMPLE)),
+            (f"compare 'the next' {EXAMPLE} --se 0", ("compare", "the next", EXAMPLE, "--se=0")),
+            ("loops 'the next'", ("loops", "the next")),
+            ("isa v_add_f32", ("isa", "v_add_f32")),
+        ):
+            self.assertEqual(self.sqttlua("-i", EXAMPLE, input=line).stdout, self.sqttlua(*words).stdout, line)

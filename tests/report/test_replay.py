@@ -255,7 +255,7 @@ class Predictions(Replaying):
         prediction = self.predicted(trace, "remove=s_nop")
         for report in ("elapsed", "summary", "advise", "perfetto", "folded", "speedscope", "roofline"):
             self.assertIn("prediction", self.sqttlua(report, prediction, "-o", "-").stdout, report)
-        self.assertIn("prediction", "".join(ET.fromstring(self.sqttlua("flamegraph", prediction).stdout).itertext()))
+        self.assertIn("prediction", "".join(ET.fromstring(self.sqttlua("svg", prediction).stdout).itertext()))
         self.assertRegex(self.sqttlua("diff", trace, prediction).stdout, r"-39\.2%.*\n.*after is a prediction")
         self.sqttlua("check", prediction, "--archive=copy.tar.gz")
         self.assertEqual(self.diagnostics("copy.tar.gz"), {"prediction": 1})
@@ -278,6 +278,6 @@ class Predictions(Replaying):
         self.assertIn("exactly one", self.refusal("whatif", prediction, "--save=x.tar.gz", status=2))
 
     def test_one_that_was_stored_in_the_first_format_opens(self):
-        stored = ROOT / "tests/data/released/prediction-1.tar.gz"
+        stored = ROOT / "tests/data/prediction-1.tar.gz"
         self.assertEqual(self.diagnostics(stored), {"prediction": 1})
         self.assertEqual(sum(self.causes(stored).values()), 8 * 608 + 4)

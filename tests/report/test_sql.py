@@ -2,6 +2,7 @@
 
 import signal
 import sqlite3
+import statistics
 import subprocess
 
 from support.harness import EXAMPLE, SQTTLUA, CommandTest
@@ -91,3 +92,41 @@ class Sql(CommandTest):
     def test_tables_are_listed_for_an_input_without_a_thread_trace(self):
         folded = self.write("a.folded", "main;f 3\n")
         self.assertIn("files", {row["table"] for row in self.json("sql", "--tables", folded)["rows"]})
+
+
+class Functions(CommandTest):
+    def values(self, expressions, numbers="(7), (NULL), (1), (9007199254740993), (4)", **settings):
+        query = f"WITH t(x) AS (VALUES {numbers}) SELECT {expressions} FROM t"
+        if settings:
+            return self.refusal("sql", query, **settings)
+        return list(self.json("sql", query)["rows"][0].values())
+
+    def test_percentiles_are_by_nearest_rank_and_exact(self):
+        asked = "median(x), percentile(x, 0), percentile(x, 51), percentile(x, 100)"
+        self.assertEqual(self.values(asked), [4, 1, 7, 9007199254740993])
+        self.assertEqual(self.values("median(x)", "(3), (0.5), (2)"), [2])
+        self.assertEqual(self.values("median(x), stddev(x)", "(NULL)"), [None, None])
+
+    def test_stddev_is_that_of_a_sample(self):
+        self.assertAlmostEqual(self.values("stddev(x)", "(2), (4.5), (9)")[0], statistics.stdev([2, 4.5, 9]))
+        self.assertEqual(self.values("stddev(x)", "(2)"), [None])
+
+    def test_regexp_searches(self):
+        self.assertEqual(
+            self.values(r"sum(x REGEXP 'b\d+$'), count(x REGEXP 'a')", "('ds_b64'), ('b6_'), (NULL)"), [1, 2]
+        )
+
+    def test_wrong_arguments_are_named(self):
+        for asked, words in (
+            ("percentile(x, 101)", "0 to 100"),
+            ("median('a')", "numbers"),
+            ("x REGEXP '('", "no regular"),
+        ):
+            self.assertIn(words, self.values(asked, status=2))
+
+    def test_a_script_can_limit_a_query(self):
+        for query, limit, words in (
+            (ENDLESS, "most_seconds", "too long"),
+            ("SELECT * FROM code", "most_rows", "over 1 rows"),
+        ):
+            self.assertIn(words, self.refusal("-e", f"capture:sql('{query}', {{}}, {{ {limit} = 1 }})", EXAMPLE))

@@ -1,5 +1,4 @@
 -- --help, --list and shell completion, all drawn from declarations.
-local Session = require "sqtt.cli.session"
 local arguments = require "sqtt.cli.arguments"
 local core = require "sqtt.core"
 local host = require "sqtt.host"
@@ -27,29 +26,18 @@ local HEADINGS =
   { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
 local FLAG_WIDTH = 26
 
----Loads a script only as far as is harmless. A plain one is not run, or is stopped where it first needs a capture.
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
 ---@return sqtt.Report? declaration, string summary
 local function describe(session, script)
   local comment = script.text:gsub("^#[^\n]*\n", ""):match "^%s*%-%-+%s*([^\n]*)" or "(a plain script)"
-  local code = "\n" .. script.text:gsub("%-%-[^\n]*", "")
-  if not (code:find "\nreturn%f[%W]" and (code:find "%f[%w_]run%s*=" or code:find "%.run%s*%(")) then
-    return nil, comment
-  end
-  local is_plain = false
-  local function stop()
-    is_plain = true
-    core.fail "it is a plain script"
-  end
-  local outcome, value = host.protect(function()
-    return search.compile(script, Session.environment { capture = stop, arg = stop })()
+  local declaration, fault = report.declaration_of(script, function(load)
+    local outcome, value = host.protect(load)
+    session:direct_output()
+    return outcome ~= "failed", value
   end)
-  session:direct_output()
-  if outcome == "done" and report.is_declaration(value) then
-    return value, tostring(value.summary or comment)
-  end
-  return nil, outcome == "failed" and not is_plain and "cannot be loaded: " .. value or comment
+  return declaration,
+    fault and "cannot be loaded: " .. fault or tostring(declaration and declaration.summary or comment)
 end
 
 ---@param option sqtt.internal.Option

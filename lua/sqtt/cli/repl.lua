@@ -13,6 +13,8 @@ local show = require "sqtt.render.value"
 
 local repl = {}
 
+local NO_CAPTURE = "no capture is open: capture = sqtt.open(PATH)"
+
 ---`cd load` is short for `cd "load"`, and `ls` for `ls()`, unless the user has taken the name for a variable.
 ---@param line string
 ---@param globals table
@@ -51,24 +53,32 @@ local function words_of(text)
   return quote and core.fail "a quote is not closed" or words
 end
 
----A line that starts with a report's name, and goes on with nothing or with options, runs it on `capture`. After `sql`
----comes a query.
+---Inputs take the place of `capture`; but a report that compares is given `capture` first, if it would have only one.
+---@param declaration sqtt.Report
+---@param list sqtt.internal.Option[]
+---@param parsed sqtt.internal.Parsed
+---@param globals table
+---@return any # the first argument of `run`
+local function input_of(declaration, list, parsed, globals)
+  local opened = parsed.inputs[1] and Session.open_for(declaration, list, parsed)
+  if opened and (declaration.inputs ~= "separate" or opened[2]) then
+    return opened
+  end
+  local own = options.narrowed(globals.capture or core.fail(NO_CAPTURE), list, parsed.values)
+  return declaration.inputs == "separate" and { own, opened and opened[1] } or own
+end
+
+---A line that starts with a report's name runs it, on `capture` unless it names inputs. After `sql` comes a query.
 ---@param line string
 ---@param globals table
 ---@return boolean # whether it did
 local function run_report(line, globals)
   local name, rest = line:match "^%s*([%a_][%w_-]*)%f[%s%z]%s*(.-)%s*$"
-  local is_query = name == "sql" and rest:find "^%a" ~= nil
-  local script = name
-    and globals[name] == nil
-    and (rest == "" or is_query or rest:find "^%-%-?%a")
-    and search.report(name)
+  local script = name and globals[name] == nil and not rest:find "^[=,(]" and search.report(name)
   if not script then
     return false
-  end
-  local capture = globals.capture or core.fail "no capture is open: capture = sqtt.open(PATH)"
-  if is_query then
-    globals._ = capture:sql(rest)
+  elseif name == "sql" and rest:find "^%a" then
+    globals._ = (globals.capture or core.fail(NO_CAPTURE)):sql(rest)
     show.write(io.stdout, table.pack(globals._))
     return true
   end
@@ -76,17 +86,11 @@ local function run_report(line, globals)
   if report.is_declaration(declaration) then
     local list = report.options_of(script, declaration)
     local parsed = arguments.parse(words_of(rest), list)
-    local narrowing, target = options.shared_values(list, parsed.values, "filter", "decoding"), parsed.values.output
-    if parsed.inputs[1] or declaration.inputs == "separate" then
-      core.fail(("here %s runs on `capture` alone; for other inputs, use sqtt.emit"):format(name))
-    end
-    local given = options.shared_values(list, parsed.values, "own", "table", "profile", "run")
-    report.emit(
-      name,
-      next(narrowing) and capture:view(narrowing) or capture,
-      not declaration.writes_files and target or nil,
-      given
-    )
+    local input = input_of(declaration, list, parsed, globals)
+    local opens_itself = declaration.inputs == "none" and parsed.inputs[1]
+    local given = opens_itself and parsed.values
+      or options.shared_values(list, parsed.values, "own", "table", "profile", "run")
+    report.emit(name, input, not declaration.writes_files and parsed.values.output or nil, given)
   end
   return true
 end
@@ -132,7 +136,7 @@ function repl.run(session, words)
   local globals = Session.environment {}
   globals.capture = parsed.inputs[1] and Session.open(parsed.inputs, list, parsed.values)
   local commands, frame_names = explorer.new(function()
-    return globals.capture or core.fail "no capture is open: capture = sqtt.open(PATH)"
+    return globals.capture or core.fail(NO_CAPTURE)
   end)
   commands.help, commands.exit = require "sqtt.cli.repl_help", host.exit
   for name, command in pairs(commands) do

@@ -28,7 +28,7 @@
 ---@field replay fun(capture: sqtt.Capture, changes: table[][], budget: integer): sqtt.Table
 ---@field predict fun(capture: sqtt.Capture, changes: table[][], is_hopeful: boolean): sqtt.Table
 ---@field inline_chain fun(source?: string): string[]
----@field sql fun(capture?: sqtt.Capture, query: string, values: table): sqtt.Table
+---@field sql fun(capture?: sqtt.Capture, query: string, values: table, rows?: integer, seconds?: integer): sqtt.Table
 ---@field table_names fun(): string[]
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
@@ -78,6 +78,7 @@
 ---@field nearest fun(name: string, names: string[]): string?
 ---@field create_file fun(path: string): sqtt.internal.Output, file*
 ---@field inspect_path fun(path: string): "file"|"folder"|"other"|nil, string
+---@field path_status fun(path: string): sqtt.PathStatus?
 ---@field found_paths fun(capture: sqtt.Capture): string[], string[] Its files, and its trace folders.
 ---@field folder_has_member fun(folder: string, path: string): boolean
 ---@field list_folder fun(path: string): string[]

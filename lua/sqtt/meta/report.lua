@@ -11,6 +11,7 @@
 ---a list with one for each input, or the bare words; or a function that chooses among those.
 ---@field uses? ("table"|"profile")[] Which of those groups of shared options it takes; both by default.
 ---@field one_pass? boolean It goes through the instructions once at most, so its capture is opened with `one_pass`.
+---@field streams? boolean What it writes to stdout goes there at once, and not only when it has succeeded.
 ---@field writes_files? boolean It reads `options.output` and writes its own files; `out` is then always stdout.
 
 ---One option of a report.

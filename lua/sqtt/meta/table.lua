@@ -46,9 +46,11 @@ local Table = {}
 ---@field style sqtt.Style
 
 ---How a column's cells read in text, Markdown and the page. A `share` is a percentage, and a `change` a signed one.
+---A `utilisation` is a share that has `≥` if it is partial.
 ---An `identifier` is a number whose digits are not grouped; `instruction` and `loop` are those that the page links to
 ---the trace, as it does a `cause`. A `source` loses its folders, and a `kernel` its namespaces if it is long.
----@alias sqtt.Style "plain"|"share"|"change"|"identifier"|"instruction"|"loop"|"cause"|"address"|"source"|"kernel"
+---@alias sqtt.Style "plain"|"share"|"utilisation"|"change"|"identifier"|"instruction"|"loop"|"cause"|"address"
+---| "source"|"kernel"
 
 ---Iterates over some columns, or all. Each step gives the row number and then plain values, and allocates nothing
 ---(but for a payload's list). This is the fast way to loop.

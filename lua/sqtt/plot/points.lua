@@ -31,25 +31,25 @@ end
 ---@return [number, number, number] corners The least x, the greatest, and the least y.
 local function draw_axes(canvas, spec, xs, ys)
   canvas:unit(spec.y_unit)
-  local top, width = canvas.y, canvas.width - LEFT - RIGHT
+  local top, width, height = canvas.y, canvas.width - LEFT - RIGHT, spec.height or HEIGHT
   local left, right = decades_around(xs)
   local low, high = decades_around(ys)
   local function place(x, y)
     return LEFT + width * (math.log(x, 10) - left) / (right - left),
-      top + HEIGHT * (high - math.log(y, 10)) / (high - low)
+      top + height * (high - math.log(y, 10)) / (high - low)
   end
   for power = left, right, (right - left) // 12 + 1 do
     local x = place(10 ^ power, 1)
-    canvas:rule(("M%.1f %.1fv%d"):format(x, top, HEIGHT + 4), power == left)
-    canvas:text(x, top + HEIGHT + 17, label_of(power), "middle")
+    canvas:rule(("M%.1f %.1fv%d"):format(x, top, height + 4), power == left)
+    canvas:text(x, top + height + 17, label_of(power), "middle")
   end
   for power = low, high, (high - low) // 12 + 1 do
     local _, y = place(1, 10 ^ power)
     canvas:rule(("M%d %.1fh%d"):format(LEFT, y, width), power == low)
     canvas:text(LEFT - 6, y + 4, label_of(power), "tick")
   end
-  canvas:text(LEFT + width / 2, top + HEIGHT + 35, spec.unit or "", "middle")
-  canvas:advance(HEIGHT + 44)
+  canvas:text(LEFT + width / 2, top + height + 35, spec.unit or "", "middle")
+  canvas:advance(height + 44)
   return place, { 10 ^ left, 10 ^ right, 10 ^ low }
 end
 

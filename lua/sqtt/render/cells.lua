@@ -19,8 +19,8 @@ function cells.show(value, style, is_partial)
     return "—"
   elseif math.type(value) == "integer" and INTEGER_FORMS[style] then
     return INTEGER_FORMS[style]:format(value)
-  elseif math.type(value) == "float" and style == "share" then
-    return format.percent(value, 1)
+  elseif math.type(value) == "float" and (style == "share" or style == "utilisation") then
+    return (is_partial and style == "utilisation" and "≥" or "") .. format.percent(value, 1)
   elseif type(value) == "number" and style == "change" then
     return format.change(value)
   elseif type(value) == "string" and style == "source" then

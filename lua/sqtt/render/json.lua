@@ -20,7 +20,8 @@ end
 
 ---@param out file*
 ---@param result sqtt.Result
-function render.write(out, result)
+---@param left_out? table<string, integer> How many rows each table lost to --top.
+function render.write(out, result, left_out)
   local nothing = require("sqtt.table").from_rows {}
   out:write '{"rows":'
   json.write(out, result.rows or nothing)
@@ -30,6 +31,9 @@ function render.write(out, result)
   end
   out:write(',\n"summary":', next(result.summary or {}) and json.encode(result.summary) or "{}")
   out:write(',\n"partial":', json.encode(partial_sums(result)), ',\n"notes":', json.encode(result.notes))
+  if left_out then
+    out:write(',\n"left_out":', next(left_out) and json.encode(left_out) or "{}")
+  end
   -- Last, because reading the rows is what finds the damage.
   out:write ',\n"diagnostics":'
   json.write(out, runtime.run.diagnostics and runtime.run.diagnostics() or nothing)

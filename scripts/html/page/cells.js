@@ -7,6 +7,7 @@ const FORMATS = [0, 1, 2, 3].map(
   (digits) => new Intl.NumberFormat("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits }),
 );
 const MISSING = "—";
+const [LONGEST_KERNEL, NAMESPACES] = [40, /^void |\(anonymous namespace\)::|\b\w+::/g];
 
 /** @type {(value: number, isReal?: boolean) => string} */
 export function showNumber(value, isReal = !Number.isInteger(value)) {
@@ -29,10 +30,13 @@ export function showCount(count, noun) {
 /** @type {(value: any, column: Column) => string} */
 export function showCell(value, { type, partial, style = "plain" }) {
   if (value === null || value === undefined || Number.isNaN(value)) return MISSING;
-  if (typeof value !== "number") return style === "source" ? String(value).replace(/[^ ]*\//g, "") : String(value);
+  if (style === "source" && typeof value === "string") return value.replace(/[^ ]*\//g, "");
+  if (style === "kernel" && value.length > LONGEST_KERNEL) return value.replace(NAMESPACES, "");
+  if (typeof value !== "number") return String(value);
   if (style === "address") return `0x${value.toString(16)}`;
   if (style === "change") return (value > 0 ? "+" : value < 0 ? "-" : "") + showShare(Math.abs(value));
   if (style === "share") return showShare(value);
+  if (style === "utilisation") return (partial ? "≥" : "") + showShare(value);
   if (IDENTIFIERS.includes(style)) return String(value);
   return (partial ? "≥" : "") + showNumber(value, type ? type === "real" : undefined);
 }

@@ -6,8 +6,9 @@ import { byId } from "./elements.js";
 /** @typedef {{columns: Column[], rows: any[][]}} PackedTable */
 /** @typedef {{columns: {name: string, delta?: boolean}[], blob: string, count: number}} PackedColumns */
 /** @typedef {Record<string, Float64Array>} Columns A missing cell is NaN. */
-/** @typedef {{id: string, title: string, kind: string, blob?: string, absence?: string}} View */
-/** @typedef {{name: string, domain: string, dispatch?: number, views: View[]}} Domain One dispatch of it. */
+/** @typedef {{id: string, title: string, kind: string, blob?: string, absence?: string, warnings?: string[]}} View */
+/** @typedef {{mark: string, text: string}} Caveat */
+/** @typedef {{name: string, domain: string, dispatch?: number, caveat?: Caveat, views: View[]}} Domain One dispatch. */
 /** @typedef {{domains: Domain[], views: View[], sources: string[], omission?: string}} Index */
 /** @typedef {{index: Index, view: View, domain?: Domain}} Context A view of the whole capture has no domain. */
 /** @typedef {{nodes: (Node | false | undefined)[], onShown?: () => void}} Content */

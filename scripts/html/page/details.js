@@ -9,6 +9,8 @@ import { CLASSES } from "./trace.js";
 /** @import {Child} from "./elements.js" */
 /** @import {Chosen, Trace} from "./trace.js" */
 
+const MOST_FLOWS = 8;
+
 /** @type {(trace: Trace, execution: number, text: string, id?: string) => HTMLElement} */
 function linkToExecution(trace, execution, text, id = "") {
   const { line, time } = rowAt(trace.executed, execution);
@@ -20,27 +22,30 @@ function linkToExecution(trace, execution, text, id = "") {
 function aboutExecution(trace, { wave, line, execution }) {
   const worst = Object.assign(link(toWorst("charge", line), "worst"), { id: "worst" });
   if (execution === undefined) {
-    const reason = trace.lackOf(wave) ?? "it never ran this instruction";
-    return [element("p", { id: "execution" }, `${wave.wave}: ${reason}. `, worst)];
+    const own = trace.executionsOf(wave, line);
+    const ran = own.length
+      ? `it ran this instruction ${showCount(own.length, "time")}`
+      : "it never ran this instruction";
+    const first = own.length > 0 && linkToExecution(trace, own[0], "first");
+    return [element("p", { id: "execution" }, `${wave.wave}: ${trace.lackOf(wave) ?? ran}. `, first, " ", worst)];
   }
   const [all, { time, duration, stall, idle }] = [trace.executionsOf(wave, line), rowAt(trace.executed, execution)];
   const at = all.indexOf(execution);
-  /** @type {(name: string, other?: number) => Child[]} */
-  const step = (name, other) => (other === undefined ? [] : [linkToExecution(trace, other, name, name), " "]);
+  /** It keeps its place, and the focus, where it leads nowhere. @type {(name: string, other?: number) => Child[]} */
+  const step = (name, other) => [
+    other === undefined
+      ? element("span", { id: name, tabIndex: -1, ariaDisabled: true }, name)
+      : linkToExecution(trace, other, name, name),
+    " ",
+  ];
   const costs = [
     showCount(duration, "cycle"),
     stall && `${showNumber(stall)} stalled`,
     idle && `${showNumber(idle)} idle before`,
   ];
   return [
-    element(
-      "p",
-      {},
-      `Execution ${at + 1} of ${all.length} in this wave: `,
-      ...step("previous", all[at - 1]),
-      ...step("next", all[at + 1]),
-      worst,
-    ),
+    element("p", {}, ...step("previous", all[at - 1]), ...step("next", all[at + 1]), worst),
+    element("p", {}, `Execution ${at + 1} of ${all.length} in this wave`),
     element("p", { id: "execution" }, `At ${showNumber(time)}: ${costs.filter(Boolean).join(", ")}`),
   ];
 }
@@ -80,6 +85,16 @@ function aboutBarrier(trace, wave, stay) {
   return [element("h2", {}, "Last to arrive"), element("p", { id: "last" }, name, delay)];
 }
 
+/** @type {(trace: Trace, role: string, title: string, lines: number[]) => Child[]} */
+function aboutValues(trace, role, title, lines) {
+  const changes = { at: undefined, source: undefined, "filter.trace.code": undefined };
+  const items = lines
+    .slice(0, MOST_FLOWS)
+    .map((line) => element("li", {}, link({ ...changes, line }, trace.textOf(line))));
+  const more = lines.length > MOST_FLOWS && element("li", {}, `and ${showNumber(lines.length - MOST_FLOWS)} more`);
+  return items.length ? [element("h2", {}, title), element("ul", { id: `${role}s` }, ...items, more)] : [];
+}
+
 /** @type {(trace: Trace, opcode: string) => Child[]} */
 function aboutOpcode(trace, opcode) {
   const entries = rowsOf(trace.data.reference).filter(({ mnemonic }) => mnemonic === opcode);
@@ -105,9 +120,11 @@ export function describe(trace, chosen, remark) {
   if (!row || line === undefined) return [said || "Select an instruction."];
   return [
     element("p", { className: "kernel" }, trace.textOf(line)),
-    said,
     ...aboutExecution(trace, chosen),
+    said,
     ...(execution === undefined ? [] : stay ? aboutBarrier(trace, wave, stay) : aboutPartners(trace, execution)),
+    ...aboutValues(trace, "producer", "Reads what these wrote", trace.flowsOf(line, "consumer", "producer")),
+    ...aboutValues(trace, "consumer", "Its result is read by", trace.flowsOf(line, "producer", "consumer")),
     ...aboutOpcode(trace, row.opcode),
   ];
 }

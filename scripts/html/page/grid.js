@@ -16,7 +16,7 @@ import { link, place } from "./place.js";
  */
 
 const ROW_HEIGHT = 22;
-const SPARE_ROWS = 4;
+const [SPARE_ROWS, FIRST_SCREEN] = [4, 30];
 // In characters.
 const [PADDING, LONGEST_FRACTION, NARROWEST_NAME, USUAL_TEXT, WIDEST_TEXT] = [1.6, 8, 26, 56, 200];
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 15, PageUp: -15, Home: -1e9, End: 1e9 };
@@ -32,7 +32,7 @@ function widthOf(column, rows) {
   let width = Math.max(...words.map((word) => word.length), words.length > 2 ? 0.7 * column.name.length : 0);
   for (const value of isNumeric(column) ? [-ends[0], ends[1]] : values)
     width = Math.max(width, showCell(value, column).length);
-  const isShare = column.style === "share" || column.style === "change";
+  const isShare = ["share", "utilisation", "change"].includes(column.style ?? "");
   return Math.min(WIDEST_TEXT, Math.max(width, isShare ? 6 : column.type === "real" ? LONGEST_FRACTION : 0)) + PADDING;
 }
 
@@ -84,7 +84,8 @@ export class Grid {
       if (column.name === "text") {
         least += width;
         // Each row is laid out alone, so a long instruction pushes aside only its own neighbour.
-        this.node.style.setProperty("--text", `${i < lastNumber ? width : Math.min(width, USUAL_TEXT)}ch`);
+        const usual = Math.min(USUAL_TEXT, widthOf(column, all.slice(0, FIRST_SCREEN)));
+        this.node.style.setProperty("--text", `${i < lastNumber ? width : usual}ch`);
         return "max-content";
       }
       const givesWay = !isNumeric(column) && (i < lastNumber || width > 3 * NARROWEST_NAME);
@@ -187,10 +188,11 @@ export class Grid {
     for (const column of this.columns) {
       const [value, shown] = [row[column.name], showCell(row[column.name], column)];
       const target = value === null ? undefined : linkOf?.(row, column);
-      const className = /^[<>]?[\d.]+%$/.test(shown) ? "number" : classOfColumn(column);
+      const className = /^≥?[<>]?[\d.]+%$/.test(shown) ? "number" : classOfColumn(column);
       const cell = element("div", { role: "gridcell", className, title: isNumeric(column) ? "" : (value ?? "") });
       cell.append(target ? Object.assign(link(target, shown), { tabIndex: -1 }) : element("bdi", {}, shown));
       if (column.name === bar) cell.style.setProperty("--bar", `${(100 * Math.abs(value)) / this.longestBar || 0}%`);
+      if (column.name === bar && value < 0) cell.style.setProperty("--heat", "var(--gain)");
       line.append(cell);
     }
     return line;

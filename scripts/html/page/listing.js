@@ -4,31 +4,42 @@ import { FilteredTable } from "./tables.js";
 
 /** @import {Column, Row} from "./data.js" */
 /** @import {Trace} from "./trace.js" */
-/** @typedef {{waves: Row[], from: number, to: number}} Part Of the trace: instructions that start in that range. */
+/** @typedef {{waves: Row[], from: number, to: number}} Part Of the trace: what passed in that range. */
 
 const COSTS = ["hits", "cycles", "stall"];
+
+/** @type {(indent: string) => string} The pane is narrow. */
+function narrowed(indent) {
+  return " ".repeat(Math.ceil(indent.replaceAll("\t", "    ").length / 4));
+}
 
 /** @type {(trace: Trace) => Row[]} The lines of the embedded files, and of any other file those that have instructions. */
 function sourceRows({ data, code }) {
   const texts = new Map(rowsOf(data.sources).map(({ path, number, text }) => [`${path}:${number}`, text]));
   const sources = new Set([...texts.keys(), ...[...code.values()].flatMap(({ places }) => places)]);
   const order = new Intl.Collator("en", { numeric: true });
-  return [...sources].sort(order.compare).map((source) => ({ source, text: texts.get(source) ?? null }));
+  return [...sources]
+    .sort(order.compare)
+    .map((source) => ({ source, text: texts.get(source)?.replace(/^\s+/, narrowed) ?? null }));
 }
 
 /** @type {(trace: Trace, part: Part) => {costs?: Map<number, Row>, isPartial: boolean}} No costs if all are unknown. */
 function costsOf(trace, { waves, from, to }) {
-  const { line, time, cycles, stall } = trace.executed;
+  const { line, time, duration, cycles, stall } = trace.executed;
+  /** @type {(start: number, stop: number) => number} */
+  const within = (start, stop) => Math.max(0, Math.min(stop, to) - Math.max(start, from));
   const costs = new Map();
   for (const [key, row] of trace.code) costs.set(key, { hits: 0, cycles: 0, stall: row.stall === null ? null : 0 });
   const resident = waves.filter(({ start, stop }) => stop >= from && start <= to);
   for (const wave of resident) {
-    for (let i = trace.firstFrom(wave, from); i < wave.end && time[i] <= to; i++) {
-      const cost = costs.get(line[i]);
-      if (!cost) continue;
+    for (let [i, end] = trace.around(wave, from, to); i < end; i++) {
+      // Its cycles include the gap before it.
+      const [cost, stop] = [costs.get(line[i]), time[i] + duration[i]];
+      const spent = within(stop - cycles[i], stop);
+      if (!cost || !(spent || (time[i] >= from && time[i] < to))) continue;
       cost.hits++;
-      cost.cycles += cycles[i];
-      cost.stall += stall[i];
+      cost.cycles += spent;
+      cost.stall += within(time[i], time[i] + stall[i]);
     }
   }
   const isPartial = resident.some(({ end }) => !end);
@@ -36,7 +47,7 @@ function costsOf(trace, { waves, from, to }) {
 }
 
 export class Listing {
-  /** @param {Trace} trace @param {(line: number, source?: string) => void} onSelect */
+  /** @param {Trace} trace @param {(line?: number, source?: string) => void} onSelect */
   constructor(trace, onSelect) {
     this.trace = trace;
     this.isPartial = false;
@@ -68,7 +79,7 @@ export class Listing {
           this.lines.filter(({ places }) => places.includes(source)),
           "cycles",
         );
-        if (costliest) onSelect(costliest.line, source);
+        onSelect(costliest?.line, source);
       },
       classOf: ({ source }) => (this.related.places.includes(source) ? "related" : ""),
     });
@@ -110,12 +121,13 @@ export class Listing {
       { name: "line", type: "integer", style: "instruction" },
       ...COSTS.filter((name) => isFilled(this.trace.code.values(), name)).map(cost),
       ...whole.filter(({ name }) => !isPart && isFilled(this.lines, name)),
+      ...(isFilled(this.lines, "live_vgprs") ? [{ name: "live_vgprs", type: "integer" }] : []),
       { name: "text" },
     ];
     this.source.main = [
       cost("cycles"),
-      { name: "source", style: "source" },
       ...(isFilled(this.source.rows, "text") ? [{ name: "text" }] : []),
+      { name: "source", style: "source" },
     ];
     this.code.update();
     this.source.update();
@@ -125,7 +137,7 @@ export class Listing {
   select(line, partners, source) {
     const row = this.lines.find((other) => other.line === line);
     const places = row?.places ?? [];
-    this.related = { places, partners, source: places.includes(source) ? source : places[0] };
+    this.related = { places, partners, source: !row || places.includes(source) ? source : places[0] };
     this.code.grid.select(row);
     this.source.grid.select(this.source.rows.find((other) => other.source === this.related.source));
   }

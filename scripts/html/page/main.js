@@ -4,7 +4,7 @@ import { dispatchView } from "./dispatches.js";
 import { byId, chooser, element, refill, showTip } from "./elements.js";
 import { flameView } from "./flames.js";
 import { link, place } from "./place.js";
-import { absence } from "./prose.js";
+import { absence, warning } from "./prose.js";
 import { referenceView } from "./reference.js";
 import { reportView } from "./reports.js";
 import { summaryView } from "./summary.js";
@@ -41,7 +41,10 @@ function drawSidebar(current, domain) {
     });
   const names = index.domains.map(({ name }) => [name, name.replace(/ui_output_(agent_\d+_)?/, "")]);
   const isAmbiguous = new Set(names.map(([, short]) => short)).size < names.length;
-  const choices = isAmbiguous ? names.map(([name]) => [name, name]) : names;
+  const choices = names.map(([name, short], i) => {
+    const { caveat } = index.domains[i];
+    return [name, (isAmbiguous ? name : short) + (caveat ? `, ${caveat.mark}` : "")];
+  });
   refill(
     byId("views"),
     domain && chooser("domain", "Domain", choices, domain.name, (name) => place.go(place.inDomain(name))),
@@ -51,8 +54,9 @@ function drawSidebar(current, domain) {
   );
 }
 
-async function visit() {
-  const visitNumber = ++latestVisit;
+/** @param {number} [scroll] Where the reader had scrolled to, on coming back. */
+async function visit(scroll = 0) {
+  const [visitNumber, focused] = [++latestVisit, document.activeElement?.id];
   const domain = index.domains.find(({ name }) => name === place.get("domain")) ?? index.domains.at(0);
   const views = [...(domain?.views ?? []), ...index.views];
   const view = views.find(({ id }) => id === place.get("view")) ?? views.find(({ blob }) => blob) ?? views[0];
@@ -65,15 +69,19 @@ async function visit() {
   const content = view.blob ? await VIEWS[view.kind](context) : { nodes: [absence(view.absence ?? "", context)] };
   if (visitNumber !== latestVisit) return;
   main.className = view.blob ? view.kind : "";
-  refill(main, element("h1", {}, view.title), ...content.nodes);
-  main.scrollTop = 0;
+  const caveats = [context.domain?.caveat?.text, ...(view.warnings ?? [])].map(
+    (text) => text && warning(text, context),
+  );
+  refill(main, element("h1", {}, view.title), ...caveats, ...content.nodes);
+  main.scrollTop = scroll;
   content.onShown?.();
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   main.dataset.view = view.id;
 }
 
 byId("theme").onclick = () => {
   place.set({ theme: isDark() ? "light" : "dark" });
-  visit();
+  visit(byId("main").scrollTop);
 };
 place.follow(visit);
 await visit();

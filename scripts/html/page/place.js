@@ -1,5 +1,5 @@
 // All that the reader has chosen, kept in the URL's fragment: for reloads, for links, and for Back.
-import { element } from "./elements.js";
+import { byId, element } from "./elements.js";
 
 /** @import {Child} from "./elements.js" */
 /** @typedef {Record<string, any>} Changes A key that is undefined or empty is removed. */
@@ -11,6 +11,7 @@ const OF_ONE_DOMAIN = /^(wave|line|at|source|from|to|zoom|row\..*)$/;
 let values = new URLSearchParams(location.hash.slice(1));
 let lastWritten = -LEAST_PAUSE;
 let timer = 0;
+/** @type {(scroll?: number) => void} */
 let onMove = () => {};
 
 /** @type {(changes: Changes) => URLSearchParams} */
@@ -26,7 +27,7 @@ function changed(changes) {
 function write() {
   clearTimeout(timer);
   lastWritten = performance.now();
-  history.replaceState("visited", "", `#${values}`);
+  history.replaceState({ scroll: byId("main").scrollTop }, "", `#${values}`);
 }
 
 export const place = {
@@ -48,7 +49,7 @@ export const place = {
   go(changes) {
     write();
     values = changed(changes);
-    history.pushState("visited", "", `#${values}`);
+    history.pushState({ scroll: 0 }, "", `#${values}`);
     onMove();
   },
 
@@ -58,15 +59,15 @@ export const place = {
     return { ...Object.fromEntries(stale.map((key) => [key, undefined])), domain: name };
   },
 
-  /** @param {() => void} show */
+  /** @param {(scroll?: number) => void} show */
   follow(show) {
     onMove = show;
     addEventListener("popstate", ({ state }) => {
       clearTimeout(timer);
       const theme = place.get("theme");
       values = new URLSearchParams(location.hash.slice(1));
-      if (state === "visited") place.set({ theme });
-      show();
+      if (state) place.set({ theme });
+      show(state?.scroll);
     });
   },
 };

@@ -52,8 +52,8 @@ function answerPointer(svg) {
   };
 }
 
-/** @type {(source: string, context: Context) => HTMLElement} */
-export function plotSection(source, context) {
+/** @type {(source: string) => HTMLElement} */
+export function plotCard(source) {
   const svg = /** @type {SVGSVGElement} */ (
     new DOMParser().parseFromString(source, "image/svg+xml").querySelector("svg")
   );
@@ -61,6 +61,11 @@ export function plotSection(source, context) {
   // Its style sheet must not reach the page.
   holder.attachShadow({ mode: "open" }).append(svg, element("style", {}, THEME));
   answerPointer(svg);
+  return holder;
+}
+
+/** @type {(source: string, context: Context) => HTMLElement} */
+export function plotSection(source, context) {
   const savers = saveButtons(context, context.view.id, () => source);
-  return element("section", {}, toolbar(element("h2", {}, "Plot"), ...savers), holder);
+  return element("section", {}, toolbar(element("h2", {}, "Plot"), ...savers), plotCard(source));
 }

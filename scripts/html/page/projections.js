@@ -7,6 +7,7 @@ import { CLASSES } from "./trace.js";
 import {
   CLASS_COLOURS,
   chargeLane,
+  flightLanes,
   hitWave,
   paintInstructions,
   pickInstruction,
@@ -101,6 +102,7 @@ function oneWave(trace, chosen) {
       ...(hasCharges ? [chargeLane(trace, `SIMD${wave.simd}'s charge`, wave)] : []),
       ...scopeLanes(trace, [wave], Number.POSITIVE_INFINITY),
       ...(wave.end ? classes : [waveLane(trace, "wave", [wave], chosen)]),
+      ...flightLanes(trace, wave.wave, [wave]),
       ...late,
     ],
     ...extentOf([wave, ...(trace.scopes.get(wave.wave_id) ?? [])]),
@@ -123,7 +125,10 @@ function wholeCu(trace, chosen) {
   return {
     caption: `${trace.cuName(chosen.wave)}, on its engine's clock. A crowded pixel shows the class that fills most of it`,
     unit: "cycles",
-    lanes: slots.flatMap(({ own, lane }) => (lane.isChosen ? [...scopeLanes(trace, own, 3), lane] : [lane])),
+    lanes: [
+      ...slots.flatMap(({ own, lane }) => (lane.isChosen ? [...scopeLanes(trace, own, 3), lane] : [lane])),
+      ...flightLanes(trace, trace.cuName(chosen.wave), waves),
+    ],
     ...extentOf(waves),
     legend: waveLegend(trace, waves),
     marks: [{ lane: laneOf(chosen.wave), start, stop, role: "wave" }, ...marks],

@@ -35,11 +35,23 @@ function nodeOf({ 0: text, groups = {} }, context, references) {
   return (groups.report && linkToReport(groups.report, context)) || element("code", {}, text.slice(1, -1));
 }
 
+/** @type {(text: string) => string} The reader has no command line. What says how to collect a trace stays. */
+function withoutOptions(text) {
+  const isOurs = (/** @type {string} */ clause) =>
+    / --(?!att|kernel-trace)\w/.test(clause) && !/rocprofv3|`/.test(clause);
+  return text
+    .replace(/ \(--(?!att)[a-z-]+\)/g, "")
+    .replace(/(; |(?<=\.) )(?:[^;.]|\.(?=\S))*\.?/g, (clause, start) =>
+      isOurs(clause) ? (start === "; " && clause.endsWith(".") ? "." : "") : clause,
+    );
+}
+
 /**
  * The words that `references` has, as rows of the reports' table of that name, lead into the trace.
  * @type {(text: string, context: Context, references?: Row[]) => (Node | string)[]}
  */
-export function prose(text, context, references = []) {
+export function prose(sentences, context, references = []) {
+  const text = withoutOptions(sentences);
   const longestFirst = references.map((own) => own.text).sort((a, b) => b.length - a.length);
   const literals = longestFirst.map((words) => `(?<!\\w)${words.replace(/\W/g, "\\$&")}(?!\\w)`);
   const parts = [];

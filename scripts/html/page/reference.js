@@ -8,11 +8,17 @@ import { reportTable } from "./tables.js";
 /** @import {Content, Context, Row} from "./data.js" */
 /** @import {Result} from "./reports.js" */
 
-/** @type {(text: string) => RegExp} A pasted instruction loses its operands and encoding, and * is any text. */
-function patternOf(text) {
-  const [name] = text.trim().split(/\s/);
-  const literal = name.replace(/(_e32|_e64|_dpp|_sdwa)+$/i, "").replace(/[^\w*]/g, "\\$&");
+/** @type {(word: string) => RegExp} It loses its encoding, and * is any text. */
+function patternOf(word) {
+  const literal = word.replace(/(_e32|_e64|_dpp|_sdwa)+$/i, "").replace(/[^\w*]/g, "\\$&");
   return new RegExp(literal.replaceAll("*", ".*"), "i");
+}
+
+/** @type {(text: string) => RegExp[]} One for each word; but a pasted instruction loses its operands. */
+function patternsOf(text) {
+  const words = text.trim().split(/\s+/);
+  const isPasted = words[0].includes("_") && /^([vsa]\d|\d)|[,[(]/.test(words[1] ?? "");
+  return (isPasted ? words.slice(0, 1) : words).map(patternOf);
 }
 
 /** @type {(row: Row, architecture?: string) => boolean} */
@@ -27,9 +33,9 @@ export async function referenceView(context) {
   const [forms, matrix, types] = tables.map((named) => reportTable(named, context));
   const searched = [forms, matrix].map(({ table }) => ({ table, all: table.rows }));
   function update() {
-    const [pattern, architecture] = [patternOf(place.get("instruction") ?? ""), place.get("architecture")];
+    const [patterns, architecture] = [patternsOf(place.get("instruction") ?? ""), place.get("architecture")];
     for (const { table, all } of searched) {
-      table.rows = all.filter((row) => pattern.test(row.name) && isOn(row, architecture));
+      table.rows = all.filter((row) => patterns.every((pattern) => pattern.test(row.name)) && isOn(row, architecture));
       table.filter.hidden = true;
       table.update();
     }
@@ -45,7 +51,7 @@ export async function referenceView(context) {
     size: 44,
     value: place.get("instruction") ?? "",
   });
-  search.placeholder = "A name, a part of one, or ds_read*b64";
+  search.placeholder = "A name, parts of one, or ds_read*b64";
   search.oninput = () => choose("instruction", search.value);
   const names = [...new Set(searched[0].all.flatMap((row) => row.architectures.split(" ")))].sort();
   const choices = [["", "any"], ...names.map((name) => [name, name])];

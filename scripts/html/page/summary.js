@@ -1,8 +1,9 @@
 // The first screen: how long the kernel took, where the time went, and what to change.
 import { causeBar } from "./causes.js";
-import { groupRows, rowsOf, unpackJson } from "./data.js";
+import { groupRows, rowsOf, unpackJson, unpackText } from "./data.js";
 import { element, figures, section } from "./elements.js";
 import { link, toWorst } from "./place.js";
+import { plotCard } from "./plots.js";
 import { absence, linkToReport, noteList, prose, warning } from "./prose.js";
 
 /** @import {Content, Context, Row} from "./data.js" */
@@ -91,11 +92,18 @@ export async function summaryView(context) {
     data.no_causes === undefined
       ? causeBar(rowsOf(data.causes), data.colours)
       : absence(data.no_causes || "No wave was traced instruction by instruction.", context);
+  const bound = factSection("How far from the limit", rowsOf(data.bound), [], context);
+  const overview = element("div", {}, figures(data.figures), bound);
+  const roofline = data.roofline && (await unpackText(data.roofline));
   const nodes = [
     kernelName(data.kernel ?? ""),
-    figures(data.figures),
     ...[...data.warnings, ...data.notes].map((text) => warning(text, context)),
-    factSection("How far from the limit", rowsOf(data.bound), [], context),
+    element(
+      "div",
+      { className: "beside" },
+      overview,
+      roofline && Object.assign(plotCard(roofline), { id: "roofline" }),
+    ),
     section("Where the time went", causes, data.sample && element("small", {}, data.sample)),
     findingSection(data, context),
     factSection("In the code", rowsOf(data.facts), rowsOf(data.fact_references), context),

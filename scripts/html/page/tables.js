@@ -24,10 +24,11 @@ const BARS = [
 ];
 const FEWEST_TO_FILTER = 8;
 
-/** @type {(row: Row, column: Column, wanted: string) => boolean} As it is shown, or as it is stored. */
+/** @type {(row: Row, column: Column, wanted: string) => boolean} As it is shown; a number needs no commas. */
 function holds(row, column, wanted) {
   const value = row[column.name] ?? null;
-  return value !== null && `${showCell(value, column)}\n${value}`.toLowerCase().includes(wanted);
+  const shown = value === null ? "" : showCell(value, column).toLowerCase();
+  return shown.includes(wanted) || (typeof value === "number" && shown.replaceAll(",", "").includes(wanted));
 }
 
 export class FilteredTable {
@@ -51,6 +52,7 @@ export class FilteredTable {
       place.set({ [`filter.${this.key}`]: this.filter.value });
       this.grid.node.scrollTop = 0;
       this.update();
+      this.grid.select(this.grid.selected);
     };
     const all = element("input", { type: "checkbox", checked: Boolean(place.get(`all.${this.key}`)) });
     all.onchange = () => {

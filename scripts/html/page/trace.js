@@ -26,12 +26,13 @@ function rangesOf(ids) {
 
 export class Trace {
   /** @param {Row} data @param {Columns[]} detail @param {Row[][]} overview */
-  constructor(data, [executed, retired, stays, spans], [charges, residency]) {
+  constructor(data, [executed, retired, stays, spans, flows], [charges, residency]) {
     this.data = data;
     this.executed = executed;
     this.retired = retired;
     this.stays = stays;
     this.spans = spans;
+    this.flows = flows;
     this.retiredRanges = rangesOf(retired.wave_id);
     this.stayRanges = rangesOf(stays.wave_id);
     /** @type {string[]} A span's cause is a position in these, from 1. */
@@ -40,6 +41,9 @@ export class Trace {
     this.residency = residency;
     this.activity = rowsOf(data.overview.activity);
     this.longest = rowsOf(data.longest);
+    this.loadBytes = new Map(rowsOf(data.loads).map(({ line, bytes }) => [line, bytes]));
+    /** @type {Map<string, Row[]>} Of the bytes in flight, by the name of a wave or a CU. */
+    this.flightSteps = new Map();
     /** @type {Map<number | undefined, Row>} Each has the `places` of its inline chain. */
     this.code = new Map(rowsOf(data.code).map((row) => [row.line, Object.assign(row, { places: [] })]));
     for (const { line, location } of rowsOf(data.chains)) this.code.get(line)?.places.push(location);
@@ -147,6 +151,25 @@ export class Trace {
     return found.filter((other) => other !== undefined);
   }
 
+  /** The lines at one end of the flows that have this line at the other. @param {number} line @param {string} own @param {string} other */
+  flowsOf(line, own, other) {
+    return [...this.flows[other].filter((_, i) => this.flows[own][i] === line).sort()];
+  }
+
+  /** A wave's loads from vector memory, each from its issue to the end of the wait that retired it. @param {Row} wave */
+  flightsOf(wave) {
+    const { line, time, wait_line, wait_time } = this.retired;
+    const flights = [];
+    for (let [i, end] = this.retiredRanges.get(wave.wave_id) ?? [0, 0]; i < end; i++) {
+      const bytes = this.loadBytes.get(line[i]);
+      const load = bytes ? this.executionAt(wave, line[i], time[i]) : undefined;
+      const wait = load === undefined ? undefined : this.executionAt(wave, wait_line[i], wait_time[i]);
+      if (load === undefined || wait === undefined) continue;
+      flights.push({ start: time[i] + (this.executed.stall[load] || 0), stop: this.timesOf(wait).stop, bytes });
+    }
+    return flights;
+  }
+
   /** For a barrier, its row of `capture:barriers()`. @param {number} execution */
   stayOf(execution) {
     const [first, end] = this.stayRanges.get(this.executed.wave_id[execution]) ?? [0, 0];
@@ -192,7 +215,8 @@ const loaded = {};
 /** @type {(blob?: string) => Promise<Trace>} */
 async function load(blob) {
   const data = await unpackJson(blob);
-  const detail = ["executed", "retired", "stays", "spans"].map((name) => unpackColumns(data.detail[name]));
+  const packed = ["executed", "retired", "stays", "spans"].map((name) => data.detail[name]);
+  const detail = [...packed, data.flows].map(unpackColumns);
   const overview = ["charges", "residency"].map((name) => unpackRows(data.overview[name]));
   return new Trace(data, await Promise.all(detail), await Promise.all(overview));
 }

@@ -2,7 +2,7 @@
 import { showCount, showNumber, showShare } from "./cells.js";
 import { firstThat, groupRows } from "./data.js";
 import { themeColour } from "./elements.js";
-import { Cover, paintRuns, paintSpan, paintStacked, spanAt, spanLane } from "./lanes.js";
+import { Cover, levelLane, paintRuns, paintSpan, paintStacked, spanAt, spanLane } from "./lanes.js";
 import { GUTTER } from "./scene.js";
 import { CLASSES, LOOK_BACK, simdOf } from "./trace.js";
 
@@ -12,16 +12,16 @@ import { CLASSES, LOOK_BACK, simdOf } from "./trace.js";
 
 /** @type {Record<string, string>} */
 export const CLASS_COLOURS = {
-  matrix: "#2fb594",
+  matrix: "#f2694b",
   valu: "#8ccf5f",
   salu: "#f2c94c",
   smem: "#e0a43c",
-  vmem: "#f2874b",
-  flat: "#e8a087",
+  vmem: "#2fb594",
+  flat: "#8fd3c0",
   lds: "#4cc3e0",
-  branch: "#c9a0f0",
-  wait: "#6d9cf2",
-  barrier: "#ee7fb0",
+  branch: "#ee7fb0",
+  wait: "#4f8fe8",
+  barrier: "#9d9ff5",
   nop: "#b4b9c2",
   message: "#b79c85",
   other: "#8c96a5",
@@ -212,4 +212,34 @@ export function shareLane(trace, label, wave) {
       return own[0] && { text: [`${showCount(step, "cycle")} from ${showNumber(own[0].bin)}`, ...shares].join("\n") };
     },
   };
+}
+
+/** @type {(trace: Trace, waves: Row[]) => Row[]} */
+function stepsInFlight(trace, waves) {
+  const changes = waves
+    .flatMap((wave) => trace.flightsOf(wave))
+    .flatMap(({ start, stop, bytes }) => [
+      [start, bytes],
+      [stop, -bytes],
+    ])
+    .sort((a, b) => a[0] - b[0]);
+  const steps = [];
+  for (let i = 0, bytes = 0; i + 1 < changes.length; i++) {
+    bytes += changes[i][1];
+    if (changes[i + 1][0] > changes[i][0]) steps.push({ start: changes[i][0], stop: changes[i + 1][0], bytes });
+  }
+  const peak = steps.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+  return steps.map((step) => ({ ...step, peak, level: step.bytes / peak }));
+}
+
+/** @type {(trace: Trace, name: string, waves: Row[]) => Lane[]} None if they load nothing. */
+export function flightLanes(trace, name, waves) {
+  const steps = trace.flightSteps.get(name) ?? stepsInFlight(trace, waves);
+  trace.flightSteps.set(name, steps);
+  const least = waves.some(({ end }) => !end) ? "≥" : "";
+  /** @type {(step: Row) => Row} */
+  const hitOf = ({ bytes, peak }) => ({
+    text: `${least}${showCount(bytes, "byte")} in flight\na full lane is ${showNumber(peak)}`,
+  });
+  return steps.length ? [{ ...levelLane(`${least}bytes in flight`, steps, CLASS_COLOURS.vmem, hitOf), least: 18 }] : [];
 }

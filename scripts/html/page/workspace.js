@@ -1,5 +1,5 @@
 // The trace view: the timeline, the disassembly and the source, with one selection between them.
-import { showCount } from "./cells.js";
+import { showCell, showCount } from "./cells.js";
 import { greatest, rowAt } from "./data.js";
 import { describe } from "./details.js";
 import { button, chooser, element, refill, toolbar } from "./elements.js";
@@ -42,6 +42,7 @@ class Workspace {
     this.listing = new Listing(trace, (line, source) => this.selectLine(line, source));
     this.choosers = element("span", { className: "choosers" });
     this.scopeChooser = element("span");
+    this.sourceName = element("small", { id: "source-name" });
     this.details = element("div", { id: "details", className: "card", ariaLive: "polite" });
   }
 
@@ -69,6 +70,9 @@ class Workspace {
   nodes() {
     const { timeline, context } = this;
     const { code, source } = this.listing;
+    const saveTable = button("Save table", () =>
+      saveJson(context, "instructions", { ...this.basis(), filter: code.filter.value, rows: code.grid.rows }),
+    );
     const instructions = element(
       "section",
       { id: "isa" },
@@ -78,26 +82,21 @@ class Workspace {
     const sources = element(
       "section",
       { id: "source" },
-      toolbar(element("h2", {}, "Source, with what it inlines")),
+      toolbar(element("h2", {}, "Source"), this.sourceName),
       source.grid.node,
     );
-    const side = source.rows.length ? split("details", "column", 50, this.details, sources) : this.details;
+    const listings = source.rows.length ? split("instructions", "row", 60, instructions, sources) : instructions;
     const leftOut = this.trace.waves.filter(({ isLeftOut }) => isLeftOut).length;
-    const omission = `The detail of ${showCount(leftOut, "wave")} is left out (--max-instructions); sums and means cover all.`;
+    const omission = `The detail of ${showCount(leftOut, "wave")} is left out to keep the page small; sums and means cover all.`;
     return [
       toolbar(
         this.choosers,
         button("Fit", () => timeline.fit()),
         ...saveButtons(context, "timeline", () => timeline.toSvg()),
         button("Save selection", () => saveJson(context, "selection", this.selection())),
+        saveTable,
       ),
-      split(
-        "timeline",
-        "column",
-        45,
-        timeline.node,
-        split("instructions", "row", source.rows.length ? 66 : 72, instructions, side),
-      ),
+      split("timeline", "column", 48, split("details", "row", 74, timeline.node, this.details), listings),
       element(
         "small",
         { id: "omitted" },
@@ -156,12 +155,12 @@ class Workspace {
       .at(0);
   }
 
-  /** @param {number} line @param {string} [source] */
+  /** @param {number} [line] None, for a source line that has no instruction. @param {string} [source] */
   selectLine(line, source) {
     place.set({ source });
     Object.assign(this.chosen, { line, execution: this.nearest(this.chosen.wave, line) });
     this.showScene();
-    this.showSelection();
+    this.showSelection(line === undefined ? "No instruction comes from this source line." : undefined);
     this.reveal();
   }
 
@@ -214,7 +213,12 @@ class Workspace {
       this.count();
     };
     /** @type {(own: Row[]) => void} */
-    const chooseAmong = (own) => this.onPick({ wave: own.find(({ end }) => end) ?? own[0] });
+    const chooseAmong = (own) => {
+      this.onPick({ wave: own.find(({ end }) => end) ?? own[0] });
+      // Its lane shows other waves at other times.
+      const origin = this.timeline.scene.origin ?? 0;
+      this.timeline.reveal(chosen.wave.start - origin, chosen.wave.stop - origin);
+    };
     refill(
       this.choosers,
       chooser("projection", "Timeline", projections, this.projection, (projection) => change({ projection })),
@@ -237,6 +241,7 @@ class Workspace {
       execution === undefined ? [] : trace.partnersOf(execution).map((other) => trace.executed.line[other]);
     place.set({ wave: wave.wave, line, at: execution === undefined ? undefined : trace.executed.time[execution] });
     this.listing.select(line, partners, place.get("source"));
+    this.sourceName.textContent = showCell(this.listing.related.source ?? "", { name: "source", style: "source" });
     refill(this.details, ...describe(trace, chosen, remark));
   }
 
@@ -254,6 +259,18 @@ class Workspace {
     this.listing.count(scope === "mean", scope === "wave" || scope === "range" ? { waves, ...range } : undefined);
   }
 
+  /** What the listing's costs are of. */
+  basis() {
+    return {
+      wave: this.chosen.wave.wave,
+      ...this.range(),
+      clock: `cycles of SE${this.chosen.wave.se}`,
+      axis_origin: this.timeline.scene.origin ?? 0,
+      costs: this.scopeNames()[this.scope],
+      partial: this.listing.code.main.filter(({ partial }) => partial).map(({ name }) => name),
+    };
+  }
+
   selection() {
     const { trace, listing } = this;
     const { wave, line, execution } = this.chosen;
@@ -262,12 +279,7 @@ class Workspace {
       .executionsOf(wave, line)
       .map((own) => ({ ...rowAt(trace.executed, own), selected: own === execution }));
     return {
-      wave: wave.wave,
-      ...this.range(),
-      clock: `cycles of SE${wave.se}`,
-      axis_origin: this.timeline.scene.origin ?? 0,
-      costs: this.scopeNames()[this.scope],
-      partial: listing.code.main.filter(({ partial }) => partial).map(({ name }) => name),
+      ...this.basis(),
       instruction: listing.lines.find((row) => row.line === line),
       executions: lack ? null : executions,
       missing: lack,

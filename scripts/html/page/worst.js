@@ -50,7 +50,9 @@ function byCharge(trace, line, cause) {
     const other = byCycles(trace, line ?? ofAll?.line);
     return { ...other, remark: other.remark + elsewhere };
   }
-  const through = span.late_wave_id === null ? "" : ", through a barrier";
+  const late = trace.byId.get(span.late_wave_id);
+  const lack = late && trace.lackOf(late) ? ` (${trace.lackOf(late)})` : "";
+  const through = late ? `, through a barrier that waited for ${late.wave}${lack}` : "";
   return {
     line: span.line,
     execution: trace.executionBehind(position),
