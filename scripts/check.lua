@@ -20,6 +20,7 @@ local STATUSES = {
   ["unknown-payload"] = "note",
   ["wild-duration"] = "note",
   ["unknown-target"] = "note",
+  prediction = "note",
   ["uncertain-match"] = "contradictory",
   ["record-count-mismatch"] = "contradictory",
   ["retire-without-launch"] = "contradictory",

@@ -9,10 +9,11 @@ local write_page = require "html.frame"
 
 local count = sqtt.format.count
 
+-- Each has a title, and perhaps the columns that are shown at first.
 local REPORTS = {
   { "hotspots", "Hotspots" },
   { "waits", "Waits" },
-  { "loads", "Loads" },
+  { "loads", "Loads", { "line", "hits", "latency", "bytes_in_flight", "cover", "waited", "wait_line", "gap", "text" } },
   { "registers", "Registers" },
   { "loops", "Loops" },
   { "matrix", "Matrix unit" },
@@ -47,7 +48,9 @@ local function views_of_domain(page, capture, budget)
   local list = { summary, views.of_elapsed(store, capture), trace, flames }
   table.insert(list, views.of_result(store, "roofline", "Roofline", sqtt.run("roofline", capture, page.choice)))
   for _, report in ipairs(REPORTS) do
-    list[#list + 1] = views.of_result(store, report[1], report[2], sqtt.run(report[1], capture, { format = "text" }))
+    local result = sqtt.run(report[1], capture, { format = "text" })
+    result.columns = report[3] or result.columns
+    list[#list + 1] = views.of_result(store, report[1], report[2], result)
   end
   return list
 end

@@ -197,7 +197,6 @@ return {
     notes[#notes + 1] = #rows > 0 and DEFINITION or nil
     return {
       rows = rows,
-      columns = { "line", "hits", "latency", "bytes_in_flight", "cover", "waited", "wait_line", "gap", "text" },
       tables = {
         kernels = table_of("kernels", subjects, found),
         loops = table_of("loops", subjects, found),

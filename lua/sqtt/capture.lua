@@ -145,10 +145,10 @@ end
 
 ---Replays each dispatch that has traced waves, with each change: `domain edit cautious hopeful limit noise dispatch`.
 ---`edit` is the change's name, and the figures are fractions of the `recorded_cycles` of the traced CUs. If they are
----missing, `fault` says why. With `is_sample`, only some workgroups were replayed, of so many `instructions`.
+---missing, `fault` says why. With `is_sample`, only some workgroups were replayed, of so many `instructions`. So much
+---of the budget was `spent` on the dispatch.
 ---@param edits sqtt.Edits
----@param options? { budget?: integer } The most instructions to run in all replays, or their equal in other work. A row
----says what its dispatch `spent`.
+---@param options? { budget?: integer } The most instructions to run in all replays, or their equal in other work.
 ---@return sqtt.Table
 function Capture:replay(edits, options)
   return require("sqtt.replay").gains(self, edits, options)

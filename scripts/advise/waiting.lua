@@ -29,7 +29,7 @@ end
 ---@param share number
 ---@param worst sqtt.Table Waits.
 ---@param what string
----@return advise.Waiting
+---@return table
 local function from_totals(facts, share, worst, what)
   return {
     share = share,
@@ -38,7 +38,7 @@ local function from_totals(facts, share, worst, what)
     instructions = worst,
     advice = "Other waves may hide these waits. If they do not, issue earlier what they wait for; the wave files, or \z
       the .att files, tell which.",
-  } --[[@as advise.Waiting]]
+  }
 end
 
 ---@param facts advise.Facts

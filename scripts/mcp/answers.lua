@@ -54,5 +54,8 @@ return function(result, top, captures)
     top = math.min(top - 1, top * MOST_BYTES // #text)
     text = encode(result, top, diagnostics)
   end
-  return #text <= MOST_BYTES and text or sqtt.fail "the answer is too long even without its rows; ask for less"
+  if #text > MOST_BYTES then
+    sqtt.fail "the answer is too long even without its rows; ask for less"
+  end
+  return text
 end

@@ -37,13 +37,15 @@ end
 ---@param path string Absolute, or relative to one of the folders.
 ---@return string
 function Folders:resolve(path)
+  local found
   for _, root in ipairs(self.roots) do
-    local status = not path:find "\0" and sqtt.path_status(path:find "^/" and path or root .. "/" .. path)
-    if status and status.kind ~= "other" and self:holds(status) then
-      return status.real_path
-    end
+    local status = not found and not path:find "\0" and sqtt.path_status(path:find "^/" and path or root .. "/" .. path)
+    found = found or status and status.kind ~= "other" and self:holds(status) and status.real_path
   end
-  return sqtt.fail(("%s: there is no such file or folder under %s"):format(path, table.concat(self.roots, ", ")))
+  if not found then
+    sqtt.fail(("%s: there is no such file or folder under %s"):format(path, table.concat(self.roots, ", ")))
+  end
+  return found --[[@as string]]
 end
 
 ---Fails if a link leads out of the folders.

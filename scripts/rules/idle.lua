@@ -28,7 +28,7 @@ local function place_lines(facts)
       and row.address
       and before.address
       and row.address // CACHE_LINE ~= before.address // CACHE_LINE
-    local place = not before and "start" or before.class == "branch" and "branch" or "other"
+    local place = before and (before.class == "branch" and "branch" or "other") or "start"
     places[row.line or 0], before = is_new_line and not row.header and "fetch" or place, row
   end
   return places

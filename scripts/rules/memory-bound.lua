@@ -37,7 +37,7 @@ return {
     if standing.bound ~= "memory" then
       return nil
     end
-    local work, share, supersedes = assert(standing.work), standing.units.memory.share, {}
+    local work, share, supersedes = assert(standing.work), assert(standing.units.memory.share), {}
     for name in OF_NO_USE:gmatch "%S+" do
       table.insert(supersedes, name)
     end

@@ -101,8 +101,8 @@ local function in_ranges(test)
 end
 
 ---@param file string
----@param first integer
----@param last integer
+---@param first number?
+---@param last number?
 ---@return fun(row: sqtt.Row): boolean
 local function from_source(file, first, last)
   return function(row)

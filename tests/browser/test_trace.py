@@ -155,7 +155,7 @@ class Trace(PageTest):
         self.choose("scope", "range")
         self.assertEqual(self.text("#scope option:checked"), "The visible range, of SE0/CU1 alone")
         self.find("#timeline").send_keys(Keys.UP)
-        self.wait_for(lambda: self.costs() == ["1", "300", "0"])
+        self.wait_for(lambda: self.costs() == ["2", "550", "500"])  # from 250 to 750
 
     def test_the_order_follows_a_change_of_costs(self):
         self.write_page(self.small_trace())
@@ -229,7 +229,7 @@ class Trace(PageTest):
         (svg_name, svg), (png_name, png) = self.saved("Save SVG"), self.saved("Save PNG")
         self.assertEqual((svg_name, png_name, png[:4]), ("ui-timeline.svg", "ui-timeline.png", b"\x89PNG"))
         labels = labels_of(self.picture())
-        self.assertTrue(labels[0].startswith("ui: SE0/CU1") and {"110", "190", "barrier"} <= set(labels))
+        self.assertTrue(labels[0].startswith("ui: SE0/CU1") and {"120", "180", "barrier"} <= set(labels))
         self.assertNotIn("300", labels)
         difference = """
             const [svg, done] = arguments, screen = document.getElementById("timeline"), image = new Image();

@@ -51,7 +51,7 @@ class Summary(PageTest):
         self.write_page(write_trace(self.folder / "ui", [waiting(88)], CODE, layout="V2"))
         self.open()
         self.assertIn("rocprofv2 records no stall", self.text(".absence"))
-        self.assertNotIn("idle", self.text("main"))
+        self.assertEqual(self.all("#causes"), [])
 
     def test_a_long_name_takes_one_line_until_it_is_opened(self):
         name = "k" * 5000
@@ -246,7 +246,9 @@ class Others(PageTest):
             self.sqttlua(*words, "-o", "page.html")
             self.open("view=" + view)
             self.assertEqual(self.column("delta"), ["0.000", "0.000", "0.000", "50.00"])
-            self.assertEqual(self.find(".is-only-after").find_elements(By.TAG_NAME, "div")[-1].text, "s_nop 0")
+            self.assertEqual(
+                self.find("#table-rows .is-only-after").find_elements(By.TAG_NAME, "div")[-1].text, "s_nop 0"
+            )
         self.tour()
         self.open()
         self.assertEqual((self.column("input"), self.column("change")), (["fast", "slow"], ["0.0%", "+49.5%"]))

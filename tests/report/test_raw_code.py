@@ -46,6 +46,7 @@ KERNEL marks(float *out, int *count) {
     __builtin_amdgcn_s_ttracedata(1);
 }
 """
+NEED_OPERANDS = ("waits_for", "purpose", "live_vgprs")
 
 
 def generation_of(gpu):

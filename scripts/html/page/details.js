@@ -27,7 +27,9 @@ function aboutExecution(trace, { wave, line, execution }) {
       ? `it ran this instruction ${showCount(own.length, "time")}`
       : "it never ran this instruction";
     const first = own.length > 0 && linkToExecution(trace, own[0], "first");
-    return [element("p", { id: "execution" }, `${wave.wave}: ${trace.lackOf(wave) ?? ran}. `, first, " ", worst)];
+    return [
+      element("p", { id: "execution" }, `${wave.wave}: ${trace.lackOf(wave) ?? ran}. `, first, first && " ", worst),
+    ];
   }
   const [all, { time, duration, stall, idle }] = [trace.executionsOf(wave, line), rowAt(trace.executed, execution)];
   const at = all.indexOf(execution);
