@@ -87,7 +87,7 @@ end
 ---@return table[]
 local function list_drains(view, code)
   local sums = { by = { "counted_line", "wait_line" }, loads = { "distinct", "line" }, waited = { "sum", "waited" } }
-  local rows, drained = {}, pipeline.waits(view):where { counted_line = { missing = false } }
+  local rows, drained = {}, view:wait_sums():where { counted_line = { missing = false } }
   for _, counted, wait, loads, waited in drained:group(sums):sort("-waited"):each() do
     local row = { counted_line = counted, wait_line = wait, loads = loads, waited = waited, header = code[wait].header }
     row.counted_text, row.wait_text = code[counted].text, code[wait].text

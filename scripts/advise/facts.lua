@@ -5,7 +5,6 @@ local charges_of_totals = require "advise.totals"
 local limits = require "common.limits"
 local lines_of_loop = require "common.loop_lines"
 local live = require "common.live"
-local pipeline = require "common.pipeline"
 local places = require "common.source_places"
 local sqtt = require "sqtt"
 
@@ -227,10 +226,10 @@ function Facts:main_loop()
   end)
 end
 
----@return sqtt.Table # of `pipeline.waits`
+---@return sqtt.Table # `capture:wait_sums()`
 function Facts:waits()
   return self:keep("waits", function()
-    return pipeline.waits(self.capture)
+    return self.capture:wait_sums():sort("line", "wait_line", "counted_line", "gap_line")
   end)
 end
 

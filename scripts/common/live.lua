@@ -56,7 +56,7 @@ end
 ---@param line integer
 ---@return table<integer, true> # the loads that are in flight there, by the wait that retires each most often
 local function loads_in_flight(capture, line)
-  local counts = capture:dependencies():group { by = { "line", "wait_line" }, count = "count" }
+  local counts = capture:wait_sums():group { by = { "line", "wait_line" }, count = { "sum", "hits" } }
   local found = {}
   for _, load, wait in counts:group({ by = "line", wait = { "max_by", "wait_line", "count" } }):each() do
     local is_after, is_before = line > load, wait and line <= wait

@@ -44,26 +44,4 @@ function pipeline.loads(capture)
   }
 end
 
----Sums for each memory instruction of any unit and the waits around it: `line wait_line counted_line gap_line hits
----waited flight`. `held_cover` and `held_flight` are of the `held` times that it was its wait's newest. `needless`
----counts the times that the wait at `counted_line` retired nothing, and `idle_gaps` adds up the `idle` gaps before it
----in which the wave had no load in flight.
----@param capture sqtt.Capture Of one dispatch.
----@return sqtt.Table
-function pipeline.waits(capture)
-  local is_held, is_idle = { waited = { min = 1 } }, { in_flight = 0 }
-  return capture:dependencies():group {
-    by = { "line", "wait_line", "counted_line", "gap_line" },
-    hits = "count",
-    waited = { "sum", "waited" },
-    flight = { "sum", "latency_bound" },
-    held = { "count", "line", where = is_held },
-    held_cover = { "sum", "cover", where = is_held },
-    held_flight = { "sum", "latency_bound", where = is_held },
-    needless = { "count", "line", where = { counted_retired = 0 } },
-    idle = { "count", "gap", where = is_idle },
-    idle_gaps = { "sum", "gap", where = is_idle },
-  }
-end
-
 return pipeline

@@ -2,7 +2,6 @@
 local builds = require "common.builds"
 local edits = require "diff.edits"
 local lines_of_loop = require "common.loop_lines"
-local pipeline = require "common.pipeline"
 local sqtt = require "sqtt"
 
 local changes = {}
@@ -100,7 +99,7 @@ end
 ---@param is_edited table<integer, true> By line.
 ---@return table<integer, number> # elapsed cycles, by line
 local function cycles_by_line(run, is_edited)
-  local cycles, waits, waited = {}, pipeline.waits(run.view):where { waited = { min = 1 } }, {}
+  local cycles, waits, waited = {}, run.view:wait_sums():where { waited = { min = 1 } }, {}
   local charges = run.view:elapsed():where { line = { missing = false } }
   for _, line, spent in charges:group({ by = "line", cycles = { "sum", "cycles" } }):each() do
     cycles[line] = spent * run.scale

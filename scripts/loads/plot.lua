@@ -57,6 +57,18 @@ local function steps_of(loads, window)
   return sqtt.table(rows, { "time", "bytes" })
 end
 
+---@param capture sqtt.Capture
+---@param window loads.Window
+---@return sqtt.Table # the executions on its CU that can reach into it
+local function loads_during(capture, window)
+  local stop = window.start + window.cycles
+  local resident = { se = window.wave.se, cu = window.wave.cu, start = { max = stop }, stop = { min = window.start } }
+  local ids = capture:waves():where(resident):values "wave_id"
+  table.insert(ids, window.wave.wave_id)
+  local loads = pipeline.executions(capture):where({ wave_id = ids, issued = { max = stop } }):collect()
+  return loads:where { issued = { min = window.start - (loads:max "latency_bound" or 0) } }
+end
+
 ---@param subjects common.Subject[]
 ---@return sqtt.Figure
 return function(subjects)
@@ -66,7 +78,7 @@ return function(subjects)
     local window = #view:work() > 0 and typical_window(view)
     if window then
       local name = sqtt.format.kernel(sqtt.escape.terminal(subjects[i].build.name), NAME_WIDTH)
-      local loads = pipeline.executions(view:view { se = window.wave.se, cu = window.wave.cu }):collect()
+      local loads = loads_during(view, window)
       for _, panel in ipairs {
         {
           ("%s: %s, in %s"):format(name, window.title, window.wave.wave),

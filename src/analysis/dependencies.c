@@ -92,27 +92,33 @@ bool dependencies_follow(Dependencies *dependencies, const TracedWave *traced) {
             retire_loads(dependencies, &pipeline, row, at);
         if (!accesses_memory(row))
             continue;
-        Dependency operation = {.wave = traced->wave,
-                                .code = row,
-                                .time = at.time,
-                                .wait_time = MISSING,
-                                .issued = dependencies->has_stalls ? at.time + min_i64(at.stall, at.duration) : MISSING,
-                                .issue_end = at.time + at.duration,
-                                .cover = MISSING,
-                                .is_certain = MISSING,
-                                .latency_bound = MISSING,
-                                .waited = MISSING,
-                                .index = index,
-                                .wait_index = MISSING,
-                                .bytes = bytes_of_row(row, dependencies->wave_sizes),
-                                .latency = MISSING,
-                                .in_flight = MISSING,
-                                .gap = MISSING,
-                                .counted_retired = MISSING};
-        if (is_vector_load(row))
-            issue_load(&operation, &pipeline);
-        if (!vec_push(&dependencies->found, operation))
+        if (!vec_reserve(&dependencies->found, dependencies->found.count + 1))
             return false;
+        /* It names every field, and is made in its place: clearing or copying it took a third of the time. */
+        Dependency *operation = &dependencies->found.items[dependencies->found.count++];
+        *operation =
+            (Dependency){.wave = traced->wave,
+                         .code = row,
+                         .wait = NULL,
+                         .gap_wait = NULL,
+                         .counted_wait = NULL,
+                         .time = at.time,
+                         .wait_time = MISSING,
+                         .issued = dependencies->has_stalls ? at.time + min_i64(at.stall, at.duration) : MISSING,
+                         .issue_end = at.time + at.duration,
+                         .cover = MISSING,
+                         .is_certain = MISSING,
+                         .latency_bound = MISSING,
+                         .waited = MISSING,
+                         .index = index,
+                         .wait_index = MISSING,
+                         .bytes = bytes_of_row(row, dependencies->wave_sizes),
+                         .latency = MISSING,
+                         .in_flight = MISSING,
+                         .gap = MISSING,
+                         .counted_retired = MISSING};
+        if (is_vector_load(row))
+            issue_load(operation, &pipeline);
     }
     return !waits->failed;
 }

@@ -19,6 +19,7 @@ typedef struct {
 
 typedef struct {
     WorkTallies tallies;
+    WaitSums waits;
     bool met_unmatched;
 } SimdWork;
 
@@ -119,6 +120,9 @@ static bool take_wave(void *data, const TracedWave *traced) {
     Worker *worker = data;
     if (!dependencies_follow(&worker->dependencies, traced))
         return false;
+    if (worker->counting->plan->split == WORK_PER_DISPATCH &&
+        !wait_sums_add(&worker->simd->waits, &worker->dependencies))
+        return false;
     if (worker->counting->plan->split == WORK_PER_SCOPE)
         scope_walk_begin_wave(worker->scopes, traced->wave);
     const Dependency *next_access = worker->dependencies.found.items;
@@ -163,9 +167,10 @@ static bool count_simd(const void *shared, const WaveList *waves, void *data, vo
     worker->counting = counting;
     worker->simd = part;
     worker->scopes = counting->plan->scopes.regions ? counting->scopes : &own_walk;
-    worker->dependencies.has_stalls = true;
+    worker->dependencies.has_stalls = counting->trace->index.has.stalls;
     worker->dependencies.wave_sizes = counting->plan->wave_sizes;
     work_tallies_free(&worker->simd->tallies);
+    wait_sums_free(&worker->simd->waits);
     bool ok = waves_read(counting->trace, waves, &worker->scratch, take_wave, worker, err);
     worker->scopes = NULL;
     for (size_t i = 0; ok && i < worker->simd->tallies.list.count; i++) {
@@ -228,6 +233,8 @@ static bool merge_simd(void *shared, const WaveList *waves, void *part, sqtt_err
     Counting *counting = shared;
     const SimdWork *simd = part;
     counting->work->base.is_partial |= simd->met_unmatched;
+    if (!wait_sums_absorb(&counting->work->waits, &simd->waits))
+        return fail_memory(err);
     for (size_t i = 0; i < waves->count; i++)
         if (!add_simd_bit(&counting->counted_simds, waves->items[i]))
             return fail_memory(err);
@@ -251,6 +258,7 @@ static void free_worker(void *worker) {
 
 static void free_simd(void *part) {
     work_tallies_free(&((SimdWork *)part)->tallies);
+    wait_sums_free(&((SimdWork *)part)->waits);
 }
 
 static bool count_all(Counting *counting, Trace *trace, ScopeTree *tree, sqtt_error *err) {
@@ -272,7 +280,7 @@ static bool count_all(Counting *counting, Trace *trace, ScopeTree *tree, sqtt_er
     for (size_t i = 0; i < counting->in_all.list.count; i++)
         if (!vec_push(&work->rows, work_tally_row(counting->in_all.list.items[i])))
             return fail_memory(err);
-    work->base.bytes = work->rows.capacity * sizeof(WorkRow);
+    work->base.bytes = work->rows.capacity * sizeof(WorkRow) + work->waits.sums.capacity * sizeof(WaitSum);
     return true;
 }
 
@@ -299,6 +307,7 @@ static void describe(const void *request, Buffer *question) {
 
 static void free_work(Result *result) {
     vec_free(&((Work *)result)->rows);
+    wait_sums_free(&((Work *)result)->waits);
 }
 
 const Work *work_of(Trace *trace, const WaveList *waves, const WorkPlan *plan, sqtt_error *err) {

@@ -1,4 +1,4 @@
-/* capture:work() */
+/* capture:work() and :wait_sums() */
 #include "analysis/work.h"
 
 #include <math.h>
@@ -60,8 +60,6 @@ static Cell spread_of(int64_t sum, double squares, int64_t waves) {
 }
 
 static bool add_rows(Table *table, const Trace *trace, const Work *work, sqtt_error *err) {
-    if (work->base.is_partial)
-        table_note_gaps(table, LACKS_ROWS | LACKS_TERMS);
     for (const WorkRow *own = work->rows.items; own < work->rows.items + work->rows.count; own++) {
         const int64_t *figures = own->figures;
         int64_t bytes = add_known(figures[WORK_LOAD_BYTES], figures[WORK_STORE_BYTES]);
@@ -78,15 +76,14 @@ static bool add_rows(Table *table, const Trace *trace, const Work *work, sqtt_er
     return true;
 }
 
-static bool add_work(Table *table, const Question *question, sqtt_error *err) {
+/* Sets *work, or leaves it NULL if there is nothing to count. */
+static bool ask_work(Table *table, const Question *question, WorkSplit split, const Work **work, sqtt_error *err) {
     Trace *trace = question->trace;
-    if (!question->waves.count)
-        return true;
-    if (!trace->code.rows.count || !trace->index.has.stalls) {
+    if (question->waves.count && !trace->code.rows.count)
         table_note_gaps(table, LACKS_ROWS);
+    if (!question->waves.count || !trace->code.rows.count)
         return true;
-    }
-    WorkPlan plan = {.split = ((const WorkOptions *)question->options)->per};
+    WorkPlan plan = {.split = split};
     if (plan.split == WORK_PER_SCOPE)
         plan.scopes = scopes_asked_for(question);
     if (!inputs_find_dispatches(question->capture->inputs, trace, err))
@@ -94,11 +91,23 @@ static bool add_work(Table *table, const Question *question, sqtt_error *err) {
     if (plan.split == WORK_PER_LOOP && !(plan.flow = capture_flow(question->capture, trace, err)))
         return false;
     plan.wave_sizes = list_wave_sizes(question, err);
-    const Work *work = plan.wave_sizes ? work_of(trace, &question->waves, &plan, err) : NULL;
-    bool ok = work && add_rows(table, trace, work, err);
-    result_release(work);
+    *work = plan.wave_sizes ? work_of(trace, &question->waves, &plan, err) : NULL;
+    if (*work && (*work)->base.is_partial)
+        table_note_gaps(table, LACKS_ROWS | LACKS_TERMS);
     result_release(plan.flow);
     free((void *)plan.wave_sizes);
+    return *work != NULL;
+}
+
+static bool add_work(Table *table, const Question *question, sqtt_error *err) {
+    if (question->waves.count && !question->trace->index.has.stalls) {
+        table_note_gaps(table, LACKS_ROWS);
+        return true;
+    }
+    const Work *work = NULL;
+    bool ok = ask_work(table, question, ((const WorkOptions *)question->options)->per, &work, err) &&
+              (!work || add_rows(table, question->trace, work, err));
+    result_release(work);
     return ok;
 }
 
@@ -109,3 +118,47 @@ static Table *query_work(Capture *capture, const QueryOptions *options, sqtt_err
 const Query QUERY_WORK = {"work", query_work,
                           OPTIONS(WorkOptions, WHERE_OPTION, REGIONS_OPTION, WHOLE_WAVE_OPTION,
                                   CHOICE_OPTION(WorkOptions, per, SPLIT_NAMES))};
+
+typedef struct {
+    const CodeRow *code, *wait, *counted_wait, *gap_wait;
+    const Text *domain;
+    WaitSum sum;
+} NamedSum;
+
+#define SUM(name) TOTAL_AS(#name, NamedSum, sum.name)
+
+static const Field SUM_FIELDS[] = {
+    FIELD_VIA(INTEGER, NamedSum, code, line),
+    FIELD_VIA_AS("wait_line", INTEGER, NamedSum, wait, line),
+    FIELD_VIA_AS("counted_line", INTEGER, NamedSum, counted_wait, line),
+    FIELD_VIA_AS("gap_line", INTEGER, NamedSum, gap_wait, line),
+    SUM(hits),
+    SUM(waited),
+    SUM(flight),
+    SUM(held),
+    SUM(held_cover),
+    SUM(held_flight),
+    SUM(needless),
+    SUM(idle),
+    SUM(idle_gaps),
+    FIELD(TEXT, NamedSum, domain),
+};
+static const Layout SUM_LAYOUT = LAYOUT(NamedSum, SUM_FIELDS);
+
+static bool add_wait_sums(Table *table, const Question *question, sqtt_error *err) {
+    const Work *work = NULL;
+    bool ok = ask_work(table, question, WORK_PER_DISPATCH, &work, err);
+    for (size_t i = 0; ok && work && i < work->waits.sums.count; i++) {
+        WaitSum sum = work->waits.sums.items[i];
+        NamedSum row = {sum.code, sum.wait, sum.counted_wait, sum.gap_wait, question->trace->domain->name, sum};
+        ok = table_append_structs(table, &SUM_LAYOUT, &row, 1, err);
+    }
+    result_release(work);
+    return ok;
+}
+
+static Table *query_wait_sums(Capture *capture, const QueryOptions *options, sqtt_error *err) {
+    return table_of_domains(capture, options, &SUM_LAYOUT, add_wait_sums, err);
+}
+
+const Query QUERY_WAIT_SUMS = {"wait_sums", query_wait_sums, NO_OPTIONS};

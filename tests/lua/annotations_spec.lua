@@ -75,7 +75,7 @@ describe("the annotations", function()
         checked = checked + 1
       end
     end
-    assert.equal(47, checked)
+    assert.equal(48, checked)
   end)
 
   it("name exactly the options that are accepted", function()

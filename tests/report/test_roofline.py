@@ -5,6 +5,7 @@ import xml.etree.ElementTree as ET
 from support.advising import END, FILLER, LOAD, MATRIX, VM_WAIT, Advising
 from support.builder import Wave, in_turn, listing, write_trace
 from support.host_files import write_csv
+from support.random_kernels import random_kernel
 
 WIDE_LOAD, WIDE_STORE = "global_load_dwordx4 v[4:7], v1, off", "global_store_dwordx4 v1, v[4:7], off"
 # What one of its 304 CUs gets of 5.3 TB/s in a cycle, at 2.1 GHz.
@@ -171,3 +172,20 @@ class Loads(Advising):
         names = ("earliest_line", "held_by", "last_use_line", "address_line")
         found = {row["line"]: [row[name] for name in names] for row in rows}
         self.assertEqual(found, {1: [1, "branch", None, None], 6: [2, "address", 3, 1], 9: [8, "store", None, None]})
+
+
+class WaitSums(Advising):
+    def test_they_are_the_dependencies_added_up(self):
+        keys = "line, wait_line, counted_line, gap_line"
+        sums = """count(*), sum(waited), sum(latency_bound), count(*) FILTER (WHERE waited > 0),
+            sum(cover) FILTER (WHERE waited > 0), sum(latency_bound) FILTER (WHERE waited > 0),
+            count(*) FILTER (WHERE counted_retired = 0), count(gap) FILTER (WHERE in_flight = 0),
+            sum(gap) FILTER (WHERE in_flight = 0), domain"""
+        for seed in range(6):
+            trace = self.trace(*random_kernel(seed), layout="V2" if seed == 0 else "V3b")
+            own, expected = (
+                [tuple(row.values()) for row in self.json("sql", query, trace)["rows"]]
+                for query in ("SELECT * FROM wait_sums", f"SELECT {keys}, {sums} FROM dependencies GROUP BY {keys}")
+            )
+            self.assertTrue(expected)
+            self.assertCountEqual(own, expected)

@@ -187,6 +187,13 @@ function Capture:instructions(options) end
 ---@return sqtt.Table
 function Capture:dependencies() end
 
+---Those rows added up, far faster than by `group`: `line wait_line counted_line gap_line hits waited flight domain`,
+---where `flight` is of `latency_bound`. `held_cover` and `held_flight` are of the `held` times that it was its wait's
+---newest. `needless` counts the times that the wait at `counted_line` retired nothing, and `idle_gaps` adds up the
+---`idle` gaps before it in which the wave had no load in flight.
+---@return sqtt.Table
+function Capture:wait_sums() end
+
 ---A row for each stay of a wave at a barrier: `line arrived released cycles group is_last` and the wave columns. The
 ---stays of one `group` were released together, and `last_wave_id` came last. It is missing if that wave was not traced.
 ---@return sqtt.Table

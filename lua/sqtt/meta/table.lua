@@ -49,8 +49,10 @@ local Table = {}
 ---A `utilisation` is a share that has `≥` if it is partial.
 ---An `identifier` is a number whose digits are not grouped; `instruction` and `loop` are those that the page links to
 ---the trace, as it does a `cause`. A `source` loses its folders, and a `kernel` its namespaces if it is long.
----@alias sqtt.Style "plain"|"share"|"utilisation"|"change"|"identifier"|"instruction"|"loop"|"cause"|"address"
----| "source"|"kernel"
+---@alias sqtt.Style "plain"|"share"|"utilisation"|"change"|"address"|"source"|"kernel"|sqtt.LinkStyle
+
+---The styles of numbers and names that stand for something.
+---@alias sqtt.LinkStyle "identifier"|"instruction"|"loop"|"cause"
 
 ---Iterates over some columns, or all. Each step gives the row number and then plain values, and allocates nothing
 ---(but for a payload's list). This is the fast way to loop.
