@@ -5,6 +5,7 @@ local charges_of_totals = require "advise.totals"
 local limits = require "common.limits"
 local lines_of_loop = require "common.loop_lines"
 local live = require "common.live"
+local own_code = require "common.own_code"
 local places = require "common.source_places"
 local sqtt = require "sqtt"
 
@@ -134,11 +135,11 @@ function Facts:keep(name, make)
   return self.kept[name][1]
 end
 
----@return sqtt.Table # `capture:code()`, with the `header` of each line's innermost loop
+---@return sqtt.Table # `capture:code()` for the functions that ran, with the `header` of each line's innermost loop
 function Facts:code()
   return self:keep("code", function()
     local loops = self.capture:loop_lines():select("line", "header")
-    return self.capture:code():join(loops, "line", { keep_unmatched = true }):collect()
+    return own_code(self.capture):join(loops, "line", { keep_unmatched = true }):collect()
   end)
 end
 

@@ -1,4 +1,5 @@
 -- What is live in a kernel's registers, and why that may not be known.
+local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 
 local live = {}
@@ -27,10 +28,8 @@ live.USES = {
 ---@return sqtt.Table # `registers`, with the code's `text source own_source hits is_scratch access`; for the kernel
 ---alone
 function live.rows(capture)
-  local code = capture:code():where { line = { missing = false } }
-  local ran = code:where({ hits = { min = 1 } }):group({ by = "function" }):select "function"
-  code = #ran > 0 and code:join(ran, "function") or code
-  return code
+  return own_code(capture)
+    :where({ line = { missing = false } })
     :select("line", "text", "source", "own_source", "hits", "is_scratch", "access")
     :join(capture:registers(), "line")
     :collect()

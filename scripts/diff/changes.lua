@@ -2,6 +2,7 @@
 local builds = require "common.builds"
 local edits = require "diff.edits"
 local lines_of_loop = require "common.loop_lines"
+local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 
 local changes = {}
@@ -43,10 +44,8 @@ end
 ---@param run diff.Run
 ---@param has_loop boolean Both sides have a main loop.
 local function list_code(run, has_loop)
-  local code, holds = run.view:code(), has_loop and lines_of_loop(run.view, run.main.header) or {}
-  local ran = code:where { hits = { min = 1 }, line = { missing = false } }
-  local names = ran:where({ ["function"] = { missing = false } }):group({ by = "function" }):values "function"
-  code = names[1] and code:where { ["function"] = names, line = { missing = false } } or ran
+  local code = own_code(run.view):where { line = { missing = false } }
+  local holds = has_loop and lines_of_loop(run.view, run.main.header) or {}
   local first, last = math.huge, 0
   for line in pairs(holds) do
     first, last = math.min(first, line), math.max(last, line)

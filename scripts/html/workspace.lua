@@ -2,6 +2,7 @@
 local COLOURS = require "common.cause_colours"
 local choose_waves = require "html.detail"
 local cu_names = require "common.cu_names"
+local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 
 local MOST_BINS, ALL_BINS = 400, 4000
@@ -41,13 +42,21 @@ local function with_samples(capture, code)
   return code:join(own:group { by = keys, samples = { "sum", "samples" } }, keys, { keep_unmatched = true })
 end
 
+-- The dispatches of a domain share its code.
+---@type table<html.Store, table<string, sqtt.Table>>
+local flows_by_store = setmetatable({}, { __mode = "k" })
+
 ---@param capture sqtt.Capture
+---@param store html.Store
+---@param domain string
 ---@param code sqtt.Table
 ---@return sqtt.Table # `consumer producer`, among the instructions that ran
-local function flows_of(capture, code)
-  local ran = code:where({ hits = { min = 1 }, line = { missing = false } }):values "line"
-  local flows = ran[1] and capture:dataflow():where { consumer = ran, producer = ran }
-  return flows and flows:group { by = { "consumer", "producer" } } or sqtt.table({}, { "consumer", "producer" })
+local function flows_of(capture, store, domain, code)
+  local ran, known =
+    code:where({ hits = { min = 1 }, line = { missing = false } }):values "line", flows_by_store[store] or {}
+  flows_by_store[store], known[domain] =
+    known, known[domain] or capture:dataflow():group { by = { "consumer", "producer" } }
+  return ran[1] and known[domain]:where { consumer = ran, producer = ran } or known[domain]:head(0)
 end
 
 ---What the page has only of the chosen waves.
@@ -118,7 +127,7 @@ end
 ---@return table? data, integer left_out, integer spent
 return function(capture, store, budget)
   local waves = capture:waves():select("kernel", "instructions", table.unpack(WAVE)):collect()
-  local code = capture:code():collect()
+  local code = own_code(capture):collect()
   if #waves:where { start = { missing = false } } == 0 then
     return nil, 0, 0
   end
@@ -153,7 +162,7 @@ return function(capture, store, budget)
     main_loop = capture:loops():where({ is_main = true }):sort("-inside"):values("header")[1],
     absent = domain.absent,
     cu_names = names,
-    chains = capture:inline_chains():select("line", "location"),
+    chains = capture:inline_chains():select("line", "location"):join(code:select "line", "line"),
     code = with_samples(capture, code):select(
       "line",
       "text",
@@ -166,7 +175,7 @@ return function(capture, store, budget)
       "live_vgprs"
     ),
     loads = code:where({ access = "load", unit = { "memory", "scratch" } }):select("line", "bytes"),
-    flows = store:put_columns(flows_of(capture, code), fields("+consumer", "+producer")),
+    flows = store:put_columns(flows_of(capture, store, domain.domain, code), fields("+consumer", "+producer")),
     is_partial = code:is_partial "cycles",
     reference = reference_of(code),
     sources = capture:sources():select("path", "number", "text"),

@@ -34,24 +34,41 @@ static bool is_near(const char *folder, const char *home) {
     return !strcmp(folder, home) || !strcmp(parent.string, home);
 }
 
-/* The raw traces of this dispatch are named <prefix>_<agent>_shader_engine_<SE>_<dispatch>.att. */
-static void look_at_raw_traces(const Discovery *found, const HostRun *run, const DispatchLink *link, const char *home,
-                               bool *has_some, bool *has_own) {
+typedef struct {
+    Path folder;
+    Chars prefix; /* empty if it has none */
+} RawTraceName;
+
+typedef VEC(RawTraceName) RawTraceNames;
+
+/* The raw traces of this dispatch are named <prefix>_<agent>_shader_engine_<SE>_<dispatch>.att. False if memory ran
+ * out. */
+static bool list_raw_traces(const Discovery *found, const DispatchLink *link, RawTraceNames *names) {
     for (size_t i = 0; i < found->files.count; i++) {
         const SideFile *file = &found->files.items[i];
+        if (file->kind != FILE_RAW_TRACE)
+            continue;
         const char *name = path_base_name(file->real_path), *rest = strstr(name, "_shader_engine_");
         Chars agent = chars_final_digits((Chars){name, rest ? rest : name});
         int64_t number, dispatch;
-        Path folder;
-        if (file->kind != FILE_RAW_TRACE || !rest || !read_prefix(&rest, "_shader_engine_") ||
-            !read_decimal(&rest, &number) || !read_prefix(&rest, "_") || !read_decimal(&rest, &dispatch) ||
-            dispatch != link->number || !read_decimal(&(const char *){agent.start}, &number) || number != link->agent)
+        if (!rest || !read_prefix(&rest, "_shader_engine_") || !read_decimal(&rest, &number) ||
+            !read_prefix(&rest, "_") || !read_decimal(&rest, &dispatch) || dispatch != link->number ||
+            !read_decimal(&(const char *){agent.start}, &number) || number != link->agent)
             continue;
-        path_parent(&folder, file->real_path);
-        *has_some |= is_near(folder.string, home);
-        *has_own |= run->prefix && agent.start > name && !strcmp(folder.string, run->folder->bytes) &&
-                    chars_are((Chars){name, agent.start - 1}, run->prefix->bytes);
+        RawTraceName own = {.prefix = {name, agent.start - (agent.start > name)}};
+        path_parent(&own.folder, file->real_path);
+        if (!vec_push(names, own))
+            return false;
     }
+    return true;
+}
+
+static bool owns_raw_traces(const RawTraceNames *names, const HostRun *run) {
+    for (size_t i = 0; run->prefix && i < names->count; i++)
+        if (chars_are(names->items[i].prefix, run->prefix->bytes) &&
+            !strcmp(names->items[i].folder.string, run->folder->bytes))
+            return true;
+    return false;
 }
 
 /* Code objects are named <prefix>_<gfx>_code_object_id_<id>.out. */
@@ -109,6 +126,7 @@ typedef struct {
     const Trace *trace;
     Path home;
     size_t runs_near;
+    RawTraceNames raw_traces;
     DispatchLink *link;
     const HostRun *run;
     const HostTrace *host;
@@ -199,9 +217,7 @@ static bool search_run(Linking *linking, HostRun *run, sqtt_error *err) {
         return false;
     linking->run = run;
     linking->host = &loaded->trace;
-    linking->has_raw = linking->has_own_raw = false;
-    look_at_raw_traces(linking->inputs->found, run, linking->link, linking->home.string, &linking->has_raw,
-                       &linking->has_own_raw);
+    linking->has_own_raw = owns_raw_traces(&linking->raw_traces, run);
     const Command *command = find_by_number(linking);
     if (!command && linking->has_own_raw)
         command = find_by_kernel(linking);
@@ -219,11 +235,21 @@ static bool search_runs(Linking *linking, sqtt_error *err) {
     if (link->number == MISSING)
         return conclude(link, true, "its name has no dispatch id");
     path_parent(&linking->home, folder_of(linking->inputs, linking->trace->domain)->real_path);
-    for (size_t i = 0; i < runs->count; i++)
-        linking->runs_near += is_near(runs->items[i].folder->bytes, linking->home.string);
+    if (!list_raw_traces(linking->inputs->found, link, &linking->raw_traces))
+        return fail_memory(err);
+    for (size_t i = 0; i < linking->raw_traces.count; i++)
+        linking->has_raw |= is_near(linking->raw_traces.items[i].folder.string, linking->home.string);
+    bool has_owner = false;
+    for (size_t i = 0; i < runs->count; i++) {
+        bool is_beside = is_near(runs->items[i].folder->bytes, linking->home.string);
+        linking->runs_near += is_beside;
+        has_owner |= is_beside && owns_raw_traces(&linking->raw_traces, &runs->items[i]);
+    }
     link->evidence = linking->runs_near ? "no run beside it has that dispatch id" : "no run is beside it";
-    for (size_t i = 0; !link->run && i < runs->count; i++)
-        if (is_near(runs->items[i].folder->bytes, linking->home.string) && !search_run(linking, &runs->items[i], err))
+    /* If a run owns the raw traces, no other can be linked, and none need be read. */
+    for (HostRun *run = runs->items; !link->run && run < runs->items + runs->count; run++)
+        if ((!has_owner || owns_raw_traces(&linking->raw_traces, run)) &&
+            is_near(run->folder->bytes, linking->home.string) && !search_run(linking, run, err))
             return false;
     return true;
 }
@@ -241,8 +267,10 @@ const DispatchLink *link_dispatches(Inputs *inputs, Trace *trace, sqtt_error *er
     }
     link->count = count;
     read_names(inputs, trace->domain, link);
-    if (search_runs(&(Linking){.inputs = inputs, .trace = trace, .link = link}, err) &&
-        (intmap_put_pointer(&inputs->links, (uintptr_t)trace->domain, link) || fail_memory(err)))
+    Linking linking = {.inputs = inputs, .trace = trace, .link = link};
+    bool ok = search_runs(&linking, err);
+    vec_free(&linking.raw_traces);
+    if (ok && (intmap_put_pointer(&inputs->links, (uintptr_t)trace->domain, link) || fail_memory(err)))
         return link;
     free(link);
     return NULL;

@@ -232,7 +232,9 @@ def run_shapes(options: argparse.Namespace) -> None:
         pairs = []
         for report in reports.split():
             words: Words = [report, "-o", options.work / ("out.d" if report == "perfetto" else "out.txt")]
-            pairs.append((ours(report, [*words, large], options), ours(report, [*words, small], options, False)))
+            inputs = 2 if report == "diff" else 1
+            own, tenth = ([*words, *[folder] * inputs] for folder in (large, small))
+            pairs.append((ours(report, own, options), ours(report, tenth, options, False)))
         against(f"Synthetic, {size:,} {name}", "a tenth", pairs, at_most(3, options))
         if name == "domains":
             page, summary = (

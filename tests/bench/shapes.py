@@ -1,11 +1,14 @@
 """Synthetic captures that are large in one awkward way each. Every writer takes a folder and how large to be."""
 
 import random
+import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from support.builder import EXIT, Wave, enter, write_trace  # type: ignore[import-not-found]
+from support.host_files import write_kernels  # type: ignore[import-not-found]
 
+RAW_EXAMPLE = Path(__file__).resolve().parents[2] / "examples/raw"
 BODY = [
     "global_load_dword v0, v1, off",
     "s_waitcnt vmcnt(0)",
@@ -43,17 +46,43 @@ def domains(folder: Path, count: int) -> None:
         write_trace(folder / f"ui_output_agent_1_dispatch_{number}", waves, CODE, funcmap=funcmap(2))
 
 
+def processes(folder: Path, count: int) -> None:
+    """Each has its own raw trace, code object and kernel trace."""
+    folder.mkdir()
+    for pid in range(1000, 1000 + count):
+        for path in RAW_EXAMPLE.glob("synthetic_*"):
+            shutil.copyfile(path, folder / path.name.replace("synthetic", str(pid)).replace("_5_", f"_{pid}_"))
+        write_kernels(folder / f"{pid}_kernel_trace.csv", [("tiled_gemm", 1000, 9000, pid, 1)])
+
+
+def raw_dispatches(folder: Path, count: int) -> None:
+    folder.mkdir()
+    for path in RAW_EXAMPLE.glob("*.out"):
+        shutil.copy(path, folder)
+    for number in range(1, count + 1):
+        shutil.copyfile(
+            RAW_EXAMPLE / "synthetic_5_shader_engine_0_1.att", folder / f"synthetic_5_shader_engine_0_{number}.att"
+        )
+
+
+def kernels(folder: Path, count: int) -> None:
+    waves = [short_wave(number) for number in range(count)]
+    for number, wave in enumerate(waves, 1):
+        wave.kernel, wave.words = number, []
+    write_trace(folder / "ui", waves, CODE, tuple(f"kernel{number}" for number in range(count)))
+
+
 def code_rows(folder: Path, count: int) -> None:
     """A kernel for every hundred rows, each with one wave that runs its five-row loops twice."""
-    kernels = [f"_Z{len(name)}{name}v" for name in (f"kernel{number}" for number in range(count // 100))]
+    names = [f"_Z{len(name)}{name}v" for name in (f"kernel{number}" for number in range(count // 100))]
     code: list[tuple[str, str]] = []
     waves = []
-    for number, kernel in enumerate(kernels):
+    for number, kernel in enumerate(names):
         first = len(code) + 1
         code += [(f"; {kernel}", ""), *((BODY[i % 5], f"f{number % 50}.h:{number + i} -> k.hip:7") for i in range(100))]
         waves.append(wave_of(number, 1700, [], [first + i // 10 * 5 + i % 5 for i in range(200)]))
         waves[-1].kernel = number + 1
-    write_trace(folder / "ui", waves, code, tuple(kernels))
+    write_trace(folder / "ui", waves, code, tuple(names))
 
 
 def long_kernel(folder: Path, count: int) -> None:
@@ -97,6 +126,9 @@ ON_CODE = "waves hotspots annotate loops matrix waits wallclock summary occupanc
 SHAPES: dict[str, tuple[Callable[[Path, int], None], int, str]] = {
     "short waves": (short_waves, 100_000, f"{ON_MARKERS} {ON_CODE}"),
     "domains": (domains, 1000, f"{ON_MARKERS} {ON_CODE}"),
+    "processes": (processes, 1000, "compare advise diff"),
+    "raw dispatches": (raw_dispatches, 6000, "compare elapsed"),
+    "kernels in one domain": (kernels, 30_000, "compare"),
     "code rows": (code_rows, 1_000_000, f"info folded svg pprof html {ON_CODE}"),
     "distinct stacks": (distinct_stacks, 100_000, ON_MARKERS),
     "levels of stack": (deep_stacks, 1000, ON_MARKERS),

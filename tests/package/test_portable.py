@@ -45,6 +45,8 @@ class Portable(CommandTest):
         jobs = [
             ["advise", "capture"],
             ["advise", "raw", "--objdump=none"],
+            ["roofline", "capture"],
+            ["whatif", "capture"],
             ["folded", "raw", "--by=source"],
             ["sql", "SELECT class, sum(stall) FROM instructions GROUP BY 1", "capture"],
             ["mine.lua", "capture"],

@@ -23,13 +23,19 @@ class Installed(SnippetTest):
         [path] = (ROOT / "dist").glob("*.whl")
         return path
 
+    def diagnose(self):
+        self.run_page(ROOT / "docs/python.md", self.folder, leave_out=["pip install"])
+        for report in ("advise", "roofline", "whatif"):
+            words = (report, "examples/capture")
+            self.assertEqual(self.run_program("sqttlua", *words).stdout, self.sqttlua(*words).stdout)
+
     def test_the_wheel(self):
         self.install("python", self.wheel())
-        self.run_page(ROOT / "docs/python.md", self.folder, leave_out=["pip install"])
+        self.diagnose()
 
     def test_a_git_url(self):
         self.install("python", "git+" + self.commit_working_tree().as_uri())
-        self.run_page(ROOT / "docs/python.md", self.folder, leave_out=["pip install"])
+        self.diagnose()
 
     def test_the_oldest_python_and_no_pyarrow(self):
         self.install("oldest-python", self.wheel())

@@ -25,6 +25,16 @@ or one file: a code object, a host-side trace (.atp, CSV, rocpd) or folded stack
 local HEADINGS =
   { own = "Options", table = "Tables", profile = "Stacks", filter = "Filters", decoding = "Reading", run = "Running" }
 local FLAG_WIDTH = 26
+local QUESTIONS = {
+  { "Start here", "summary advise whatif diff html" },
+  { "What is in the capture, and can it be trusted?", "info check funcmap" },
+  { "How far from the limit?", "roofline loads registers occupancy matrix" },
+  { "Where did the time go?", "elapsed hotspots annotate loops waits scopes samples" },
+  { "What did the hardware do?", "waves fabric activity counters memory" },
+  { "Which variant, and what ran around it?", "compare dispatches timeline" },
+  { "Pictures, and files for other tools", "svg wallclock perfetto speedscope pprof folded flamegraph merge" },
+  { "Questions of your own", "sql mcp isa" },
+}
 
 ---@param session sqtt.internal.Session
 ---@param script sqtt.internal.Script
@@ -72,7 +82,7 @@ local function option_lines(list)
 end
 
 ---@param session sqtt.internal.Session
----@return string
+---@return table<string|integer, string> # a line for each, by position and by name
 local function report_lines(session)
   local lines, width, names = {}, 0, search.names()
   for _, name in ipairs(names) do
@@ -87,13 +97,30 @@ local function report_lines(session)
       .. (" "):rep(width - #name + 2)
       .. core.escape.terminal(select(2, describe(session, script)) .. origin)
       .. "\n"
+    lines[name] = lines[i]
   end
-  return table.concat(lines)
+  return lines
+end
+
+---@param session sqtt.internal.Session
+---@return string
+local function reports_by_question(session)
+  local lines, parts, is_shown = report_lines(session), {}, {}
+  for _, question in ipairs(QUESTIONS) do
+    parts[#parts + 1] = "\n" .. question[1]:gsub("[^?]$", "%0:") .. "\n"
+    for name in question[2]:gmatch "%S+" do
+      parts[#parts + 1], is_shown[lines[name]] = "  " .. lines[name], true
+    end
+  end
+  for _, line in ipairs(lines) do
+    parts[#parts + 1] = not is_shown[line] and "  " .. line or nil
+  end
+  return table.concat(parts)
 end
 
 ---@param session sqtt.internal.Session
 function help.list(session)
-  local lines = report_lines(session)
+  local lines = table.concat(report_lines(session))
   session.out:write(lines)
 end
 
@@ -113,7 +140,7 @@ function help.show(session, script)
       option_lines(list)
     )
   else
-    text = USAGE .. "\nReports:\n" .. report_lines(session):gsub("[^\n]+", "  %0") .. option_lines(options.of())
+    text = USAGE .. reports_by_question(session) .. option_lines(options.of())
   end
   session.out:write(text)
 end

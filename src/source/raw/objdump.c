@@ -92,8 +92,24 @@ static int by_start(const void *left, const void *right) {
     return (a->start > b->start) - (a->start < b->start);
 }
 
-bool disassemble(Objdump *objdump, const ObjectCode *object, Stretch **stretches, size_t count, Context *context,
-                 sqtt_error *err) {
+static uint64_t key_of(const Stretch *stretch) {
+    return (uint64_t)stretch->digest << 32 | (uint32_t)stretch->start;
+}
+
+/* Gives whether an equal stretch has been disassembled. */
+static bool copy_texts(const Objdump *objdump, Stretch *stretch) {
+    const Stretch *twin = intmap_get_pointer(&objdump->done, key_of(stretch));
+    size_t count = stretch->instructions.count;
+    bool is_equal = twin && twin->start == stretch->start && twin->instructions.count == count;
+    for (size_t i = 0; is_equal && i < count; i++)
+        is_equal = twin->instructions.items[i].text == stretch->instructions.items[i].text;
+    for (size_t i = 0; is_equal && i < count; i++)
+        stretch->instructions.items[i].whole_text = twin->instructions.items[i].whole_text;
+    return stretch->is_disassembled = is_equal;
+}
+
+static bool run_all(Objdump *objdump, const ObjectCode *object, Stretch **stretches, size_t count, Context *context,
+                    sqtt_error *err) {
     qsort((void *)stretches, count, sizeof(Stretch *), by_start);
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count && stretches[end]->start < stretches[end - 1]->end + WIDEST_GAP)
@@ -103,5 +119,25 @@ bool disassemble(Objdump *objdump, const ObjectCode *object, Stretch **stretches
                                : run_any(&run, objdump, context, err)))
             return false;
     }
+    return true;
+}
+
+bool disassemble(Objdump *objdump, const ObjectCode *object, Stretch **stretches, size_t count, Context *context,
+                 sqtt_error *err) {
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        Stretch *stretch = stretches[i];
+        if (!object_code_digest(object, stretch, err))
+            return false;
+        if (!copy_texts(objdump, stretch)) {
+            stretches[i] = stretches[left];
+            stretches[left++] = stretch;
+        }
+    }
+    if (!run_all(objdump, object, stretches, left, context, err))
+        return false;
+    for (size_t i = 0; i < left; i++)
+        if (stretches[i]->is_disassembled && !intmap_put_pointer(&objdump->done, key_of(stretches[i]), stretches[i]))
+            return fail_memory(err);
     return true;
 }
