@@ -51,7 +51,8 @@ static void describe_code(const Trace *trace, Buffer *question) {
     for (size_t i = 0; i < trace->code.rows.count; i++) {
         const CodeRow *row = &rows[i], *before = i ? row - 1 : row;
         uint32_t words[] = {(uint32_t)row->text->id, (uint32_t)((uint64_t)row->address - (uint64_t)before->address),
-                            (row->function != before->function) | (row->code_object != before->code_object) << 1};
+                            (row->function != before->function ? 1U : 0) |
+                                (row->code_object != before->code_object ? 2U : 0)};
         buffer_add(question, words, sizeof words);
     }
 }
@@ -73,7 +74,7 @@ const Dataflow *dataflow_of(Trace *trace, sqtt_error *err) {
     flow->base = (Result){.references = 1, .free_members = free_dataflow, .question = question};
     if (!compute(flow, trace, err)) {
         result_release(flow);
-        return NULL;
+        return NULL; // NOLINT(clang-analyzer-unix.Malloc): that was its only reference
     }
     results_add(known, &flow->base);
     return flow;

@@ -196,7 +196,7 @@ static void hoist(Editor *editor, double cycles) {
 }
 
 static int32_t scaled(int32_t cycles, double factor) {
-    return (int32_t)fmin(rint(cycles * factor), LONGEST_REPLAY / 2);
+    return (int32_t)fmin(rint(cycles * factor), LONGEST_REPLAY / 2.0);
 }
 
 static void scale_latency(const Editor *editor, Service *services, double factor) {

@@ -22,7 +22,7 @@ bool vec_grow(void *items_address, size_t *capacity, size_t needed, size_t item_
 #define vec_push(vec, ...) (vec_reserve(vec, (vec)->count + 1) && ((vec)->items[(vec)->count++] = (__VA_ARGS__), true))
 #define vec_append(vec, from, added) \
     (vec_reserve(vec, (vec)->count + (added) + 1) && \
-     (!(added) || memcpy((vec)->items + (vec)->count, from, (added) * sizeof *(vec)->items)) && \
+     (!(added) || memcpy((vec)->items + (vec)->count, from, (added) * sizeof(__typeof__(*(vec)->items)))) && \
      ((vec)->count += (added), true))
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 #define vec_free(vec) (free((void *)(vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)

@@ -213,6 +213,10 @@ class Objects(CodeTest):
                     self.assertEqual(short, whole)
                     self.assertTrue(short)
                 short, whole = (self.json("advise", "run", "--objdump", name)["rows"] for name in ("none", OBJDUMP))
+                # How far up a load could move is known only from the operands.
+                lacking = [i for i, row in enumerate(short) if "without the operands" in row["advice"]]
+                self.assertEqual([short[i]["rule"] for i in lacking], ["exposed-load"])
+                short[lacking[0]]["advice"] = whole[lacking[0]]["advice"]
                 self.assertEqual(
                     *([(row["rule"], row["share"], row["advice"]) for row in own] for own in (short, whole))
                 )
