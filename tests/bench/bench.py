@@ -37,6 +37,7 @@ ON_LARGE = (
 DERIVE = (
     'capture:instructions():derive("end", function(t, d) return t + d end, "time", "duration"):sort("-end"):head(5)'
 )
+ADVISE = "advise --no-gains"
 REPLAYED = ("gemm-starved", "gemm-busy", "no-swizzle", "attention", "five-dispatches", "gfx950-scaled-long")
 REPLAYS = 'local edits = {} for i = 1, %d do edits[i] = { change = i, edit = "resident", amount = 0 } end \
     return capture:replay(edits)'
@@ -249,7 +250,7 @@ def run_raw(options: argparse.Namespace) -> None:
         return
 
     def on(folder: Path, words: str) -> Contender:
-        return ours(words, [*words.split(), folder], options, False)
+        return ours(words, [*words.split(), folder], options, "-j" not in words)
 
     def repeat(megabytes: list[int], as_dispatches: bool = False) -> Path:
         folder: Path = options.work / f"raw-{len(megabytes)}-{sum(megabytes)}{'-dispatches' * as_dispatches}"
@@ -259,16 +260,17 @@ def run_raw(options: argparse.Namespace) -> None:
 
     rows = json.loads(subprocess.check_output(on(scaled, "waves --format json").command))["summary"]["instructions"]
     print(f"\ngfx950-scaled-long: machine instructions for each of its {rows:,} traced ones")
-    for contender in (on(scaled, "waves --from-raw"), on(scaled, "waves"), on(scaled, "info --from-raw")):
+    for words in ("waves", "waves --from-raw", "elapsed --from-raw", "advise --no-gains --from-raw"):
+        contender = on(scaled, words)
         print(f"  {contender.label:<18} {contender.count_instructions(options.work) / rows:8.0f}")
-    pairs = [(on(scaled, f"{report} --from-raw"), on(scaled, report)) for report in ("waves", "advise")]
+    pairs = [(on(scaled, f"{report} --from-raw"), on(scaled, report)) for report in ("waves", ADVISE)]
     against("gfx950-scaled-long", "its JSON", pairs, options)
     for name, folder in (("engines", repeat([10] * 8)), ("dispatches", repeat([10] * 8, as_dispatches=True))):
-        pairs = [(on(folder, report), on(folder, f"{report} -j 1")) for report in ("info", "waves", "advise")]
+        pairs = [(on(folder, report), on(folder, f"{report} -j 1")) for report in ("info", "waves", ADVISE)]
         against(f"Synthetic, 8 {name} of 10 MB", "-j 1", pairs, options)
     if options.large:
         large, small = repeat([250] + [50] * 15), repeat([25] + [5] * 15)
-        pairs = [(on(large, report), on(small, report)) for report in ("info", "waves", "advise")]
+        pairs = [(on(large, report), on(small, report)) for report in ("waves", ADVISE)]
         against("Synthetic, 1 GB with a file of 250 MB, three rounds at most", "a tenth", pairs, at_most(3, options))
 
 

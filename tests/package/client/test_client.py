@@ -105,7 +105,9 @@ def test_a_report_is_that_of_the_command(capture, tmp_path):
         expected["summary"],
         expected["notes"],
     )
-    assert list(result.tables["causes"]) == expected["causes"] and result.failed is None
+    causes = list(result.tables["causes"])
+    assert (causes[:3], len(causes) - 3) == (expected["causes"], expected["left_out"]["causes"])
+    assert result.failed is None
     assert capture.run("svg", by="loops").output() == command("svg", EXAMPLE, "--by=loops")
     capture.run("waves").save(tmp_path / "waves.csv")
     assert (tmp_path / "waves.csv").read_bytes() == command("waves", EXAMPLE, "--format=csv")
