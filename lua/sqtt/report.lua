@@ -8,6 +8,7 @@ local report = {}
 
 local FORMAT_OF_ENDING =
   { txt = "text", csv = "csv", json = "json", jsonl = "jsonl", md = "markdown", markdown = "markdown" }
+local MOST_CHARACTERS = 600
 local FORMATS = { text = true, csv = true, json = true, jsonl = true, markdown = true }
 local DECLARATION_KEYS =
   { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "streams", "name" }
@@ -201,6 +202,26 @@ local function arranged(rows, order, top)
   return kept
 end
 
+---@param rows sqtt.Table
+---@return sqtt.Table shortened, integer count Of the cells whose text was too long.
+local function shorten_texts(rows)
+  local count = 0
+  rows = rows:collect()
+  for _, column in ipairs(rows:schema()) do
+    local before, texts = count, {}
+    for i, text in (column.type == "text" and rows or rows:head(0)):each(column.name) do
+      texts[i] = text and require("sqtt.format").shorten(text, MOST_CHARACTERS)
+      count = count + (text and #text > MOST_CHARACTERS and texts[i] ~= text and 1 or 0)
+    end
+    local at = 0
+    rows = count > before and rows:derive(column.name, function()
+      at = at + 1
+      return texts[at]
+    end) or rows
+  end
+  return rows, count
+end
+
 ---JSON is read by programs that have little room, so there `top` holds for every table.
 ---@param result sqtt.Result
 ---@param top integer
@@ -210,9 +231,18 @@ local function cut_tables(result, top)
   for name, rows in pairs(result.tables) do
     result.tables[name] = arranged(rows, nil, top)
   end
+  local shortened = 0
   for name, rows in pairs(runtime.merged(result.tables, { rows = result.rows })) do
-    local lost = #uncut[rows] - top
-    left_out[name] = lost > 0 and lost or nil
+    local lost, short, count = #uncut[rows] - top, shorten_texts(rows)
+    left_out[name], shortened = lost > 0 and lost or nil, shortened + count
+    local owner = name == "rows" and result or result.tables
+    owner[name] = short
+  end
+  if shortened > 0 then
+    local note = ("With --top, texts of over %d characters, such as kernel names, are cut short."):format(
+      MOST_CHARACTERS
+    )
+    result.notes = table.move({ note }, 1, 1, #result.notes + 1, runtime.merged(result.notes))
   end
   return left_out
 end

@@ -4,18 +4,7 @@ local sqtt = require "sqtt"
 
 local json = sqtt.json
 
-local MOST_BYTES, MOST_CHARACTERS = 24000, 600
-
----@param value any
----@return any
-local function shortened(value)
-  if type(value) == "table" then
-    for key, item in pairs(value) do
-      value[key] = shortened(item)
-    end
-  end
-  return type(value) == "string" and #value > MOST_CHARACTERS and sqtt.format.shorten(value, MOST_CHARACTERS) or value
-end
+local MOST_BYTES = 24000
 
 ---@param result sqtt.Result
 ---@param top integer
@@ -28,7 +17,7 @@ local function encode(result, top, diagnostics)
   -- Those of the report are of every capture that was ever opened.
   answer.diagnostics, answer.failed = diagnostics, result.failed
   for name, value in pairs(answer) do
-    answer[name] = (name == "rows" or type(value) ~= "table" or next(value)) and shortened(value) or nil
+    answer[name] = (name == "rows" or type(value) ~= "table" or next(value)) and value or nil
   end
   return json.encode(answer)
 end

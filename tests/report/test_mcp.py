@@ -151,3 +151,9 @@ class Top(CommandTest):
             self.assertLess(len(done.stdout), 12_000, words)
             self.assertEqual({name: cut[name] for name in tables}, {name: whole[name][:2] for name in tables})
             self.assertEqual(cut["left_out"], {name: len(whole[name]) - 2 for name in tables if len(whole[name]) > 2})
+
+    def test_it_cuts_a_long_name_and_says_so(self):
+        trace = write_trace(self.folder / "ui", [in_turn(0, [(1, 0, 4)])], listing(END), kernels=("k" * 5000,))
+        whole, cut = self.json("waves", trace), self.json("waves", trace, "--top=3")
+        self.assertEqual(cut["rows"], [{**whole["rows"][0], "kernel": "k" * 599 + "…"}])
+        self.assertIn("cut short", cut["notes"][-1])
