@@ -1,3 +1,4 @@
+local result_of = require "common.sql_result"
 local sqtt = require "sqtt"
 
 ---@param texts string[]
@@ -46,11 +47,7 @@ local function answer(capture, query, values)
   elseif not ok then
     error(rows, 0)
   end
-  local is_partial = rows:is_partial(rows:columns()[1])
-  return {
-    rows = rows,
-    notes = { is_partial and "Some rows of the input are absent or damaged, so this is partial." or nil },
-  }
+  return result_of(rows)
 end
 
 ---@type sqtt.Report

@@ -202,22 +202,23 @@ local function arranged(rows, order, top)
   return kept
 end
 
+---@param text string?
+---@return string?
+local function shorten(text)
+  return text and require("sqtt.format").shorten(text, MOST_CHARACTERS)
+end
+
 ---@param rows sqtt.Table
 ---@return sqtt.Table shortened, integer count Of the cells whose text was too long.
 local function shorten_texts(rows)
   local count = 0
   rows = rows:collect()
   for _, column in ipairs(rows:schema()) do
-    local before, texts = count, {}
-    for i, text in (column.type == "text" and rows or rows:head(0)):each(column.name) do
-      texts[i] = text and require("sqtt.format").shorten(text, MOST_CHARACTERS)
-      count = count + (text and #text > MOST_CHARACTERS and texts[i] ~= text and 1 or 0)
+    local before = count
+    for _, text in (column.type == "text" and rows or rows:head(0)):each(column.name) do
+      count = count + (text and #text > MOST_CHARACTERS and shorten(text) ~= text and 1 or 0)
     end
-    local at = 0
-    rows = count > before and rows:derive(column.name, function()
-      at = at + 1
-      return texts[at]
-    end) or rows
+    rows = count > before and rows:derive(column.name, shorten, column.name) or rows
   end
   return rows, count
 end

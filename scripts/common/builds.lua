@@ -297,4 +297,11 @@ function builds.notes(list)
   return notes
 end
 
+---@param timed sqtt.Row A dispatch.
+---@param traced integer Waves.
+---@return number # what turns a charge of so many waves into elapsed cycles
+function builds.scale(timed, traced)
+  return timed.launched and timed.launched / traced / timed.launched_simds or 0
+end
+
 return builds

@@ -4,16 +4,16 @@ local edits = require "diff.edits"
 local lines_of_loop = require "common.loop_lines"
 local own_code = require "common.own_code"
 local sqtt = require "sqtt"
+local times = require "diff.times"
 
 local changes = {}
-
-local format = sqtt.format
 
 local COLUMNS =
   { "kind", "text", "before_line", "after_line", "cycles", "count", "before_text", "in_main_loop", "kernel" }
 local MOST_BUILDS = 4
 -- More forms than this of one family are one row.
 local MOST_FORMS = 2
+local GROUPED_CLASSES = { wait = true, valu = true, salu = true, matrix = true }
 local LOAD_COUNTERS = { vmcnt = true, loadcnt = true }
 
 ---One side's dispatch of a build.
@@ -30,15 +30,12 @@ local LOAD_COUNTERS = { vmcnt = true, loadcnt = true }
 ---@field after diff.Run
 
 ---@param row sqtt.Row
----@return string # in words
-local function family_of(row)
-  if row.class == "wait" then
-    return "waits"
-  elseif row.access then
-    return ("%s %ss"):format(row.unit:gsub("_", " "):gsub("lds", "LDS"), row.access)
+---@return string # the same for instructions that may share a row
+local function group_of(row)
+  if row.class ~= "wait" and row.access then
+    return row.unit .. " " .. row.access
   end
-  local words = { valu = "vector", salu = "scalar", matrix = "matrix" }
-  return (words[row.class] or "other") .. " instructions"
+  return GROUPED_CLASSES[row.class] and row.class or "other"
 end
 
 ---@param run diff.Run
@@ -52,7 +49,7 @@ local function list_code(run, has_loop)
   end
   run.code = {}
   for row in code:select("line", "text", "opcode", "mnemonic", "class", "unit", "access", "limits", "hits"):rows() do
-    local own = { line = row.line, text = row.text, shape = edits.shape_of(row), group = family_of(row) }
+    local own = { line = row.line, text = row.text, shape = edits.shape_of(row), group = group_of(row) }
     own.family = (row.access or row.class == "wait" or row.class == "matrix") and own.group or row.mnemonic or ""
     own.part, own.hits, own.limits = row.line < first and 1 or row.line <= last and 2 or 3, row.hits or 0, row.limits
     own.leap = row.class == "branch" and row.text or nil
@@ -70,24 +67,24 @@ local function run_of(capture, list, build)
     return nil
   end
   local view, typical = builds.view(capture, list, model.domain, { model.dispatch }), assert(build).typical or model
-  local scale = typical.launched / model.traced / typical.launched_simds
+  local scale = builds.scale(typical, model.traced)
   return #view:elapsed() > 0
       and { view = view, dispatch = model.dispatch, scale = scale, main = view:loops():where({ is_main = true })[1] }
     or nil
 end
 
 ---@param captures sqtt.Capture[]
----@param times diff.Times
+---@param paired diff.Times
 ---@return diff.RunPair[] # of the builds whose time changed most
-function changes.runs(captures, times)
+function changes.runs(captures, paired)
   local ranked, runs = {}, {}
-  for i, pair in ipairs(times.pairs) do
+  for i, pair in ipairs(paired.pairs) do
     local before, after = (pair.before or {}).cycles, (pair.after or {}).cycles
     ranked[#ranked + 1] = before and after and { i, math.abs(after - before) + 0.0 }
   end
   for _, i in sqtt.table(ranked, { "pair", "size" }):sort("-size"):head(MOST_BUILDS):each "pair" do
-    local pair = times.pairs[i]
-    local before, after = run_of(captures[1], times.before, pair.before), run_of(captures[2], times.after, pair.after)
+    local pair = paired.pairs[i]
+    local before, after = run_of(captures[1], paired.before, pair.before), run_of(captures[2], paired.after, pair.after)
     runs[#runs + 1] = before and after and { key = pair.key, before = before, after = after }
   end
   return runs
@@ -224,7 +221,7 @@ function changes.of(runs)
   for _, pair in ipairs(runs) do
     add_changes(pair, rows)
     local waits = describe_waits(pair)
-    local where = runs[2] and " of " .. format.kernel(sqtt.escape.terminal(pair.key), 70) or ""
+    local where = runs[2] and " of " .. times.short(pair.key) or ""
     lines[#lines + 1] = waits and ("In the main loop%s, %s."):format(where, waits)
   end
   return sqtt.table(rows, { "size", table.unpack(COLUMNS) }):sort("-size"):select(COLUMNS), lines

@@ -58,13 +58,6 @@ local function items_of(side, name, row, loop, by)
   return items, by == "kernel" and "" or ";" .. frames .. row.cause
 end
 
----@param timed sqtt.Row A dispatch.
----@param traced integer Waves.
----@return number # what turns a charge of so many waves into elapsed cycles
-local function scale_of(timed, traced)
-  return timed.launched and timed.launched / traced / timed.launched_simds or 0
-end
-
 ---@param side diff.Side
 ---@param own diff.Shares
 ---@param layer common.Layer
@@ -92,9 +85,9 @@ local function add_charges(side, own, layer, rows, loop_rows, by)
   if is_model then
     own.sums, own.whole = sums, whole
     side.main_loops[own.key] = main
-      and { view = layer.view, header = main.header, scale = scale_of(dispatch, dispatch.traced) }
+      and { view = layer.view, header = main.header, scale = builds.scale(dispatch, dispatch.traced) }
   end
-  local scale = scale_of(dispatch, dispatch.traced)
+  local scale = builds.scale(dispatch, dispatch.traced)
   for item, cycles in pairs(sums) do
     own.items[item] = true
     Side.observe_repeat(item, cycles * scale)
@@ -182,7 +175,7 @@ end
 ---@param main_kind string
 local function add_items(side, own, main_kind)
   local is_traced, time = own.whole > 0, own.build.cycles or 0
-  local scale = is_traced and scale_of(own.build.typical --[[@as sqtt.Row]], own.model.traced) or 0
+  local scale = is_traced and builds.scale(own.build.typical --[[@as sqtt.Row]], own.model.traced) or 0
   for item in pairs(own.items) do
     item.sum = (own.sums[item] or 0) * scale
     Side.settle_repeats(item, own.measured)

@@ -1,5 +1,6 @@
 -- A tool for each declared report that gives tables, and one for SQL.
 local answer_of = require "mcp.answers"
+local result_of = require "common.sql_result"
 local sqtt = require "sqtt"
 
 local USUAL_TOP, MOST_TOP = 10, 500
@@ -189,10 +190,7 @@ local function sql_tool(folders)
       local query = 'SELECT "table", group_concat("column", \' \') AS columns FROM listed GROUP BY 1'
       return answer_of({ rows = sqtt.sql(query, { listed = capture:tables() }) }, MOST_TOP, {})
     end
-    local rows = capture:sql(arguments.query, {}, SQL_LIMITS)
-    local is_partial = rows:is_partial(rows:columns()[1])
-    local notes = { is_partial and "Some rows of the input are absent or damaged, so this is partial." or nil }
-    return answer_of({ rows = rows, notes = notes }, top, { capture })
+    return answer_of(result_of(capture:sql(arguments.query, {}, SQL_LIMITS)), top, { capture })
   end, folders)
 end
 
