@@ -41,6 +41,7 @@ void code_clear(Code *code) {
         funcmap_free(&code->funcmaps.items[i]);
     vec_free(&code->funcmaps);
     vec_free(&code->rows);
+    free(code->traits);
     vec_free(&code->samples);
     vec_free(&code->functions);
     intmap_free(&code->function_by_symbol);

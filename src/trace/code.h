@@ -40,6 +40,17 @@ typedef struct {
     const Text *own_source; /* or NULL */
 } CodeRow;
 
+/* What the loops over executed instructions ask of a row first, in one byte, so that they seldom need the row. */
+enum {
+    TRAIT_JOINS = 1,   /* a wait counter */
+    TRAIT_WAITS = 2,   /* on one */
+    TRAIT_HOLDS = 4,   /* its wave up for all its duration: a wait, a barrier, a no-op or the end */
+    TRAIT_MEETS = 8,   /* it signals a barrier, or waits at one */
+    TRAIT_VECTOR = 16, /* it takes the vector or the matrix unit */
+    TRAIT_MATRIX = 32,
+    TRAIT_ACCESS = 64
+};
+
 static inline Operands row_operands(const CodeRow *row) {
     return row->operands.are_known ? row->operands : operands_of_text(row->text->bytes);
 }
@@ -78,6 +89,7 @@ typedef struct {
     bool has_all_totals;
     bool has_source;
     VEC(CodeRow) rows; /* instructions only */
+    uint8_t *traits;   /* of each, once the trace is loaded */
     VEC(RowSamples) samples;
     VEC(CodeFunction) functions;
     IntMap function_by_symbol; /* from 1: the first with that text id */

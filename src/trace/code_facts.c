@@ -111,10 +111,28 @@ static bool mark_scratch_buffers(Trace *trace) {
     return true;
 }
 
+static uint8_t traits_of(const Facts *facts) {
+    bool holds = facts->kind == KIND_END || facts->class_id == CLASS_WAIT || facts->class_id == CLASS_BARRIER ||
+                 facts->class_id == CLASS_NOP;
+    return (uint8_t)((facts->counters.joins ? TRAIT_JOINS : 0) | (facts->counters.waits_on ? TRAIT_WAITS : 0) |
+                     (holds ? TRAIT_HOLDS : 0) |
+                     (facts->kind == KIND_SIGNAL || facts->kind == KIND_MEETING ? TRAIT_MEETS : 0) |
+                     (facts->unit == UNIT_VECTOR ? TRAIT_VECTOR : 0) |
+                     (facts->class_id == CLASS_MATRIX ? TRAIT_MATRIX : 0) |
+                     (facts->access != NO_ACCESS ? TRAIT_ACCESS : 0));
+}
+
+static bool list_traits(Code *code) {
+    code->traits = new_array(uint8_t, code->rows.count);
+    for (size_t i = 0; code->traits && i < code->rows.count; i++)
+        code->traits[i] = traits_of(&code->rows.items[i].facts);
+    return code->traits != NULL;
+}
+
 bool learn_code_facts(Trace *trace, Tally *tally) {
     Opcodes opcodes = {0};
     bool ok = list_opcodes(trace, &opcodes) && choose_targets(trace, &opcodes, tally) && fill_rows(trace, &opcodes);
     vec_free(&opcodes.list);
     intmap_free(&opcodes.numbers);
-    return ok && mark_scratch_buffers(trace);
+    return ok && mark_scratch_buffers(trace) && list_traits(&trace->code);
 }

@@ -38,47 +38,58 @@ typedef struct {
     Faults slips; /* the source had to guess its place in the code */
 } WaveFacts;
 
-/* One instruction in 16 bytes. One whose numbers do not fit is wide: two more of these follow it, and hold them. */
+/* One instruction in 8 bytes. One that does not fit is wide: four more of these follow it, and hold its numbers. */
 typedef union {
     struct {
-        int32_t step;  /* its time less that of the one before */
-        uint32_t site; /* its row; or its line, if the code lacks that */
-        uint32_t stall_and_flags, duration_and_category;
+        int16_t step;   /* its time less that of the one before */
+        int16_t hop;    /* likewise its row. It is 0 for all that are wide or have no row, so one test finds the rest */
+        uint32_t sizes; /* from the lowest bit: its category, stall and duration */
     };
-    int64_t wide[2];
+    uint32_t halves[2];
+    int64_t wide;
 } PackedInstruction;
 
-enum { PACKED_UNLISTED = 1, PACKED_UNMATCHED = 2, PACKED_WIDE = 4, PACKED_FLAG_BITS = 3, PACKED_CATEGORY_BITS = 5 };
-enum { MOST_PACKED_PER_INSTRUCTION = 3 };
+enum { CATEGORY_BITS = 5, STALL_BITS = 13, DURATION_SHIFT = CATEGORY_BITS + STALL_BITS };
+enum { WIDE_CATEGORY = (1 << CATEGORY_BITS) - 1, MOST_PACKED_PER_INSTRUCTION = 5 };
 
-/* Appends at `next`, which must have room. A zeroed `last_time` begins a wave. */
+static inline uint32_t packed_category(PackedInstruction packed) {
+    return packed.sizes & WIDE_CATEGORY;
+}
+
+static inline uint32_t packed_stall(PackedInstruction packed) {
+    return packed.sizes >> CATEGORY_BITS & ((1 << STALL_BITS) - 1);
+}
+
+static inline uint32_t packed_duration(PackedInstruction packed) {
+    return packed.sizes >> DURATION_SHIFT;
+}
+
+/* Appends at `next`, which must have room. With the rest zeroed, it begins a wave. */
 typedef struct {
     PackedInstruction *next;
     int64_t last_time;
+    int32_t following_row; /* the last one's row, plus 1 */
     const Code *code;
 } InstructionPacker;
 
-/* `line` is kept only if `row` is none of the code's. */
+/* `line` is kept only if `row` is NO_ROW. */
 static inline __attribute__((always_inline)) void pack_at_row(InstructionPacker *packer, int64_t time, int64_t stall,
                                                               int64_t duration, uint32_t category, int32_t row,
                                                               uint32_t line) {
-    int64_t step = time - packer->last_time;
-    PackedInstruction *packed = packer->next++;
+    int64_t step = time - packer->last_time, hop = (int64_t)row - packer->following_row + 1;
     packer->last_time = time;
-    packed->step = (int32_t)step;
-    packed->site = (uint32_t)row;
-    packed->stall_and_flags = (uint32_t)stall << PACKED_FLAG_BITS;
-    packed->duration_and_category = (uint32_t)duration << PACKED_CATEGORY_BITS | category;
-    if (UNLIKELY(row < 0)) {
-        packed->site = line;
-        packed->stall_and_flags |= row == NO_ROW ? PACKED_UNLISTED : PACKED_UNMATCHED;
+    packer->following_row = row + 1;
+    if (LIKELY(step == (int16_t)step && hop == (int16_t)hop && !((stall | duration) >> STALL_BITS) &&
+               category < WIDE_CATEGORY && (LIKELY(row >= 0) || (!hop && !line)))) {
+        uint32_t sizes = (uint32_t)(duration << DURATION_SHIFT | stall << CATEGORY_BITS) | category;
+        *packer->next++ = (PackedInstruction){{(int16_t)step, (int16_t)hop, sizes}};
+        return;
     }
-    if (UNLIKELY(step != (int32_t)step || (stall | duration) >> (32 - PACKED_CATEGORY_BITS) ||
-                 category >> PACKED_CATEGORY_BITS)) {
-        packed->stall_and_flags |= PACKED_WIDE;
-        *packer->next++ = (PackedInstruction){.wide = {step, stall}};
-        *packer->next++ = (PackedInstruction){.wide = {duration, category}};
-    }
+    *packer->next++ = (PackedInstruction){{(int16_t)(row < 0 ? row : 0), 0, WIDE_CATEGORY}};
+    *packer->next++ = (PackedInstruction){.halves = {row < 0 ? line : (uint32_t)row, category}};
+    (packer->next++)->wide = step;
+    (packer->next++)->wide = stall;
+    (packer->next++)->wide = duration;
 }
 
 static inline void pack_instruction(InstructionPacker *packer, int64_t time, int64_t stall, int64_t duration,
@@ -90,78 +101,83 @@ static inline void pack_instruction(InstructionPacker *packer, int64_t time, int
 typedef struct {
     const PackedInstruction *next, *end;
     const CodeRow *rows;
+    const uint8_t *traits; /* of those */
     int64_t time;
     int64_t reached; /* the cycle up to which the wave's time is accounted for */
-    int32_t last_row;
+    int32_t row;     /* of the last one */
     bool overlaps;
 } InstructionWalk;
 
-/* This defines idle: the time from the wave's begin, or from the latest end of a matched instruction, to the next.
- * It is always inlined, so that a caller pays only for the members that it reads. */
-static inline __attribute__((always_inline)) bool next_instruction(InstructionWalk *walk, Instruction *instruction) {
-    if (walk->next == walk->end)
-        return false;
-    PackedInstruction packed = *walk->next++;
-    int64_t step = packed.step;
-    instruction->stall = packed.stall_and_flags >> PACKED_FLAG_BITS;
-    instruction->duration = packed.duration_and_category >> PACKED_CATEGORY_BITS;
-    instruction->category = packed.duration_and_category & ((1 << PACKED_CATEGORY_BITS) - 1);
-    if (UNLIKELY(packed.stall_and_flags & PACKED_WIDE)) {
-        step = walk->next[0].wide[0];
-        instruction->stall = walk->next[0].wide[1];
-        instruction->duration = walk->next[1].wide[0];
-        instruction->category = (uint32_t)walk->next[1].wide[1];
-        walk->next += 2;
-    }
-    instruction->time = walk->time += step;
-    if (UNLIKELY(packed.stall_and_flags & PACKED_UNMATCHED)) {
-        instruction->row = UNMATCHED_ROW;
-        instruction->line = 0;
-        instruction->idle = MISSING;
-        instruction->overlap = 0;
-        instruction->continues = false;
-        walk->last_row = UNMATCHED_ROW;
-        return true;
-    }
-    bool is_listed = LIKELY(!(packed.stall_and_flags & PACKED_UNLISTED));
-    instruction->row = is_listed ? (int32_t)(packed.site & INT32_MAX) : NO_ROW;
-    instruction->line = is_listed ? (uint32_t)walk->rows[packed.site].line : packed.site;
+/* This defines idle: the time from the wave's begin, or from the latest end of a matched instruction, to the next. */
+static inline __attribute__((always_inline)) void note_time(InstructionWalk *walk, Instruction *instruction) {
     instruction->idle = max_i64(0, instruction->time - walk->reached);
     instruction->overlap =
         UNLIKELY(walk->overlaps) ? min_i64(instruction->duration, max_i64(0, walk->reached - instruction->time)) : 0;
-    instruction->continues = UNLIKELY(instruction->row == walk->last_row) && is_listed &&
-                             walk->rows[packed.site].facts.class_id == CLASS_BARRIER;
-    walk->last_row = instruction->row;
     walk->reached = max_i64(walk->reached, instruction->time + instruction->duration);
+}
+
+/* For one that has a hop. It is always inlined, so that a caller pays only for the members that it reads. */
+static inline __attribute__((always_inline)) void take_usual(InstructionWalk *walk, Instruction *instruction) {
+    PackedInstruction packed = *walk->next++;
+    instruction->time = walk->time += packed.step;
+    instruction->row = walk->row += packed.hop;
+    if (instruction->row < 0)
+        __builtin_unreachable();
+    instruction->stall = packed_stall(packed);
+    instruction->duration = packed_duration(packed);
+    instruction->category = packed_category(packed);
+    instruction->line = (uint32_t)walk->rows[instruction->row].line;
+    instruction->continues = false;
+    note_time(walk, instruction);
+}
+
+/* These take the next one, whatever it is. */
+typedef Instruction InstructionTaker(InstructionWalk *walk);
+InstructionTaker take_any_instruction, take_any_execution;
+
+/* Through a copy, so that the caller's walk can stay in registers. */
+static inline __attribute__((always_inline)) bool take_unusual(InstructionWalk *walk, Instruction *instruction,
+                                                               InstructionTaker *take) {
+    if (walk->next == walk->end)
+        return false;
+    InstructionWalk own = *walk;
+    *instruction = take(&own);
+    walk->next = own.next;
+    walk->time = own.time;
+    walk->reached = own.reached;
+    walk->row = own.row;
     return true;
+}
+
+/* Gives the rows as the decoder wrote them. */
+static inline __attribute__((always_inline)) bool next_instruction(InstructionWalk *walk, Instruction *instruction) {
+    if (UNLIKELY(walk->next == walk->end || !walk->next->hop))
+        return take_unusual(walk, instruction, take_any_instruction);
+    take_usual(walk, instruction);
+    return true;
+}
+
+/* It has a row, is not the last, and no second row can follow it. */
+static inline bool is_usual_execution(const InstructionWalk *walk) {
+    return (uintptr_t)walk->next + sizeof *walk->next < (uintptr_t)walk->end && walk->next[0].hop && walk->next[1].hop;
 }
 
 /* Like next_instruction, but the same whichever decoder wrote the rows: a barrier is one instruction from its issue to
  * its release, and an s_endpgm that did not stall begins where the instruction before it ended. */
 static inline __attribute__((always_inline)) bool next_execution(InstructionWalk *walk, Instruction *instruction) {
-    int64_t reached = walk->reached;
-    if (!next_instruction(walk, instruction))
-        return false;
-    if (UNLIKELY(instruction->row < 0))
-        return true;
-    int64_t start = instruction->time, stop = start + instruction->duration;
-    if (UNLIKELY(walk->next == walk->end)) {
-        if (ends_wave(&walk->rows[instruction->row]) && !instruction->stall)
-            start -= instruction->idle;
-    } else if (UNLIKELY(walk->next->site == (uint32_t)instruction->row)) {
-        InstructionWalk ahead = *walk;
-        Instruction rest;
-        if (next_instruction(&ahead, &rest) && rest.continues) {
-            *walk = ahead;
-            start += min_i64(instruction->stall, instruction->duration);
-            stop = max_i64(stop, rest.time + rest.duration);
-            instruction->stall = stop - start;
-        }
-    }
-    instruction->idle = max_i64(0, start - reached);
-    instruction->time = start;
-    instruction->duration = stop - start;
+    if (UNLIKELY(!is_usual_execution(walk)))
+        return take_unusual(walk, instruction, take_any_execution);
+    take_usual(walk, instruction);
     return true;
+}
+
+/* Passes over executions that simply follow the order of the code, and gives how many. All later times are wrong. */
+static inline uint32_t skip_straight_code(InstructionWalk *walk) {
+    const PackedInstruction *first = walk->next;
+    while (walk->row >= 0 && is_usual_execution(walk) && walk->next->hop == 1)
+        walk->next++;
+    walk->row += (int32_t)(walk->next - first);
+    return (uint32_t)(walk->next - first);
 }
 
 /* Rewrites a matched instruction so that its stall is all the time for which it held its wave up, and the rest of its

@@ -26,8 +26,9 @@ static InstructionWalk walk_of(const Trace *trace, WaveContents contents, const 
     return (InstructionWalk){.next = contents.packed,
                              .end = contents.packed + contents.packed_count,
                              .rows = trace->code.rows.items,
+                             .traits = trace->code.traits,
                              .reached = facts->begin,
-                             .last_row = NO_ROW,
+                             .row = NO_ROW,
                              .overlaps = trace->generation->durations_overlap};
 }
 
@@ -41,24 +42,26 @@ enum { RUN = 128 };
  * then simply the gap to that one. The loop has no branch, so that the compiler can use vectors. */
 VECTORISED static bool add_plain_run(InstructionWalk *walk, Cost *total) {
     const PackedInstruction *run = walk->next;
-    uint32_t steps = 0, latency = 0, stall = 0, idle = 0, flags = 0, sizes = 0;
+    int32_t steps = 0, hops = 0, latency = 0, stall = 0, idle = 0, signs = 0;
     for (int i = 0; i < RUN; i++) {
-        uint32_t step = (uint32_t)run[i].step, own_stall = run[i].stall_and_flags >> PACKED_FLAG_BITS;
-        uint32_t duration = run[i].duration_and_category >> PACKED_CATEGORY_BITS;
-        uint32_t gap = step - (run[i - 1].duration_and_category >> PACKED_CATEGORY_BITS);
-        flags |= run[i].stall_and_flags;
-        sizes |= step | duration | (duration - own_stall) | (gap + duration);
+        uint32_t sizes = run[i].halves[1];
+        int32_t step = (int32_t)(run[i].halves[0] << 16) >> 16, duration = (int32_t)(sizes >> DURATION_SHIFT);
+        int32_t own_stall = (int32_t)(sizes >> CATEGORY_BITS & ((1 << STALL_BITS) - 1));
+        int32_t gap = step - (int32_t)(run[i - 1].halves[1] >> DURATION_SHIFT);
+        signs |= (duration - own_stall) | (gap + duration) | (WIDE_CATEGORY - 1 - (int32_t)(sizes & WIDE_CATEGORY));
         steps += step;
+        hops += (int32_t)run[i].halves[0] >> 16;
         latency += duration;
         stall += own_stall;
-        idle += (int32_t)gap > 0 ? gap : 0;
+        idle += gap > 0 ? gap : 0;
     }
-    if (flags % (1 << PACKED_FLAG_BITS) || sizes > INT32_MAX / RUN)
+    if (signs < 0)
         return false;
     *total = (Cost){total->hits + RUN, total->latency + latency, total->stall + stall, total->idle + idle, 0};
     walk->next += RUN;
     walk->time += steps;
-    walk->reached = walk->time + (run[RUN - 1].duration_and_category >> PACKED_CATEGORY_BITS);
+    walk->row += hops;
+    walk->reached = walk->time + packed_duration(run[RUN - 1]);
     return true;
 }
 
@@ -88,7 +91,7 @@ static bool add_one_by_one(InstructionWalk *walk, size_t count, WaveFacts *facts
 static void add_up(DecodedWave *wave, const Trace *trace) {
     InstructionWalk walk = walk_of(trace, contents_of(wave), &wave->facts);
     /* On RDNA a long instruction often outlasts the next. */
-    for (size_t count = trace->generation->durations_overlap ? SIZE_MAX : 1; walk.next != walk.end; count = RUN)
+    for (size_t count = trace->generation->durations_overlap ? SIZE_MAX : 2; walk.next != walk.end; count = RUN)
         for (bool may_run = add_one_by_one(&walk, count, &wave->facts, trace->code.present); may_run;)
             may_run = walk.end - walk.next >= RUN && add_plain_run(&walk, &wave->facts.total);
 }

@@ -67,7 +67,7 @@ static void decode_waves(const TraceSource *source, const WaveJob *job, void *sc
             decoded->has_failed = !fail_memory(&decoded->error);
             continue;
         }
-        InstructionPacker packer = {decoded->instructions.items, 0, job->code};
+        InstructionPacker packer = {decoded->instructions.items, .code = job->code};
         for (const Executed *at = wave->executed; at < wave->executed + wave->count; at++)
             pack_instruction(&packer, at->time, at->stall, at->duration, 0, at->line);
         decoded->instructions.count = (size_t)(packer.next - decoded->instructions.items);

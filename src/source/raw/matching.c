@@ -56,73 +56,79 @@ static void assign(Walk *walk, int32_t line) {
     advance(walk, line);
 }
 
-/* A scaled matrix instruction first loads its scales, which the trace does not show. */
+/* A scaled matrix instruction first loads its scales, which the trace does not show. It has no branch, since none could
+ * be predicted. */
+INLINED void widen_between(Row *row, int64_t floor, int64_t ceiling) {
+    int64_t moves = row->time > floor;
+    row->time -= 4 * moves;
+    row->end += 4 * (row->end + 4 - 3 * moves <= ceiling);
+}
+
 INLINED void widen_scaled(Row *row, int64_t floor, Row following, const RawWave *wave) {
-    int64_t ceiling = LIKELY(following.category) ? following.time : wave->has_ended ? wave->end : 0;
-    if (row->time > floor) {
-        row->time -= 4;
-        row->end += row->end < ceiling ? 4 : 0;
-    } else if (row->end + 4 <= ceiling) {
-        row->end += 4;
-    }
+    widen_between(row, floor, LIKELY(following.category) ? following.time : wave->has_ended ? wave->end : 0);
 }
 
-/* Copies the words that fit plainly, up to `end`, and gives where it stopped. Nearly every row goes this way. */
-INLINED const RowWord *copy_plain_words(const RowWord *word, const RowWord *end, const Line *lines,
-                                        PackedInstruction *packed, size_t *expected, int64_t *time) {
-    for (; word < end && lines[*expected].fit.plain_fits >> word_category(*word) & 1; word++, packed++) {
-        *time += word->step;
-        *packed =
-            (PackedInstruction){{word->step, (uint32_t)*expected, word->shifted_stall, word->duration_and_category}};
-        *expected =
-            (uint32_t)(UNLIKELY(word_category(*word) == JUMP) ? lines[*expected].target : lines[*expected].next);
-    }
-    return word;
-}
-
-/* Goes on for as long as rows fit, up to `limit`. Its state is in registers. */
-static __attribute__((noinline)) void assign_fitting_rows(Walk *walk) {
-    const Line *lines = walk->lines;
-    RowReader reader = walk->reader;
-    InstructionPacker packer = walk->packer;
-    Row row = walk->row;
-    size_t expected = (size_t)walk->expected, left = walk->limit - walk->number;
-    for (; left; row = read_row(&reader)) {
-        if (lines[expected].fit.kind == SCALED && row.category == VALU) {
-            widen_scaled(&row, walk->last_end, peek_row(reader), walk->wave);
-        } else if (lines[expected].fit.kind == BARRIER_ENTRY && row.category == MESSAGE && left > 1 &&
-                   peek_row(reader).category == IMMED) {
-            pack_at_row(&packer, row.time, row.stall, row.end - row.time, MESSAGE, (int32_t)(expected & INT32_MAX), 0);
-            row = read_row(&reader);
-            left--;
-        } else if (!(lines[expected].fit.plain_fits >> row.category & 1)) {
-            break;
+/* Copies up to `count` words for as long as they fit the lines that follow the last one, and gives how many. Nearly
+ * every row goes this way. */
+static __attribute__((noinline)) size_t copy_straight_words(Walk *walk, size_t count) {
+    const RowWord *words = walk->reader.next;
+    const uint32_t *fits = walk->matcher->program->straight_fits + walk->expected;
+    PackedInstruction *packed = walk->packer.next;
+    int64_t time = walk->reader.time;
+    int64_t moved = time - walk->packer.last_time; /* how much earlier the last row begins than in the trace */
+    PackedInstruction last = packed[-1];
+    size_t i = 0;
+    for (; i < count && fits[i] >> word_category(words[i]) & 1; i++) {
+        RowWord word = words[i];
+        int64_t step = word.step + moved;
+        moved = 0;
+        if (fits[i] & IS_SCALED) {
+            Category following = word_category(words[i + 1]);
+            if (UNLIKELY(following == NO_CATEGORY || following == WIDE_ROW)) {
+                moved = step - word.step;
+                break;
+            }
+            Row row = {0, packed_duration(word), 0, .category = VALU};
+            widen_between(&row, packed_duration(last) - step, words[i + 1].step);
+            word.sizes += (uint32_t)(row.end - row.time - packed_duration(word)) << DURATION_SHIFT;
+            moved = -row.time;
         }
-        pack_at_row(&packer, row.time, row.stall, row.end - row.time, row.category, (int32_t)(expected & INT32_MAX), 0);
-        walk->last_end = row.end;
-        walk->last_line = (int32_t)expected;
+        time += word.step;
+        packed[i] = last = (PackedInstruction){{(int16_t)(step - moved), 1, word.sizes}};
+    }
+    walk->reader = (RowReader){words + i, time};
+    walk->expected += (int32_t)i;
+    walk->packer = (InstructionPacker){packed + i, time - moved, walk->expected, NULL};
+    walk->last_line = walk->expected - 1;
+    walk->last_end = time - moved + packed_duration(last);
+    return i;
+}
+
+/* Goes on for as long as rows fit, up to `limit`. */
+static void assign_fitting_rows(Walk *walk) {
+    for (; walk->number < walk->limit; walk->row = read_row(&walk->reader)) {
+        int32_t at = walk->expected;
+        const Line *line = &walk->lines[at];
+        if (line->fit.kind == SCALED && walk->row.category == VALU) {
+            widen_scaled(&walk->row, walk->last_end, peek_row(walk->reader), walk->wave);
+        } else if (line->fit.kind == BARRIER_ENTRY && walk->row.category == MESSAGE && walk->number + 1 < walk->limit &&
+                   peek_row(walk->reader).category == IMMED) {
+            put(walk, walk->row, at);
+            walk->row = read_row(&walk->reader);
+            walk->number++;
+        } else if (!(line->fit.plain_fits >> walk->row.category & 1)) {
+            return;
+        }
+        const PackedInstruction *packed = walk->packer.next;
+        put(walk, walk->row, at);
+        walk->last_line = at;
         walk->misses = 0;
-        expected = (uint32_t)successor(&lines[expected], row);
-        left--;
-        /* The next word's step is from where this row began in the trace. */
-        uint64_t moved = (uint64_t)(reader.time - row.time);
-        const RowWord *first = reader.next;
-        reader.next =
-            copy_plain_words(first, first + (moved <= 4 ? left : 0), lines, packer.next, &expected, &reader.time);
-        if (reader.next > first) {
-            packer.next->step += (int32_t)moved;
-            packer.next += reader.next - first;
-            packer.last_time = reader.time;
-            left -= (size_t)(reader.next - first);
-            walk->last_end = reader.time + word_duration(reader.next[-1]);
-            walk->last_line = (int32_t)packer.next[-1].site;
-        }
+        walk->expected = successor(line, walk->row);
+        walk->number++;
+        if (walk->expected == at + 1 && walk->packer.next == packed + 1 &&
+            (uint64_t)(walk->reader.time - walk->row.time) <= 4)
+            walk->number += copy_straight_words(walk, walk->limit - walk->number);
     }
-    walk->number = walk->limit - left;
-    walk->reader = reader;
-    walk->packer = packer;
-    walk->row = row;
-    walk->expected = (int32_t)expected;
 }
 
 /* Sets `limit`. A step may put one row past it, and each may have a mute wait before it. */

@@ -33,8 +33,9 @@ static int32_t find_target(const Program *program, const CodeRow *row) {
 bool program_build(Program *program, const Code *code, int generation) {
     const CodeRow *rows = code->rows.items;
     int32_t count = (int32_t)code->rows.count;
-    *program = (Program){new_array(Line, code->rows.count + 1), count, .code = code, .is_rdna = generation > 9};
-    if (!program->lines)
+    *program = (Program){new_array(Line, code->rows.count + 1), new_array(uint32_t, code->rows.count + 1), count,
+                         .code = code, .is_rdna = generation > 9};
+    if (!program->lines || !program->straight_fits)
         return false;
     for (int32_t i = count; i--;)
         if (rows[i].address != MISSING &&
@@ -46,6 +47,9 @@ bool program_build(Program *program, const Code *code, int generation) {
         line.target = line.fit.kind == BRANCH ? find_target(program, &rows[i]) : line.next;
         line.barrier_wait = line.fit.may_be_mute ? ++program->barrier_waits : 0;
         program->lines[i] = line;
+        if (line.next == i + 1)
+            program->straight_fits[i] =
+                line.fit.kind == SCALED ? IS_SCALED | 1U << VALU : line.fit.plain_fits & ~(1U << JUMP);
     }
     program->lines[count] = (Line){count, count, .fit.kind = NO_CODE};
     return true;
@@ -53,6 +57,7 @@ bool program_build(Program *program, const Code *code, int generation) {
 
 void program_free(Program *program) {
     free(program->lines);
+    free(program->straight_fits);
     intmap_free(&program->by_location);
     *program = (Program){0};
 }

@@ -10,9 +10,12 @@ typedef struct {
     uint32_t barrier_wait; /* its number among those that may leave no row, from 1; or 0 */
 } Line;
 
+enum { IS_SCALED = 1 << 16 };
+
 /* A zeroed one is empty. */
 typedef struct {
-    Line *lines; /* one for each row of the code, and then the line `none` */
+    Line *lines;             /* one for each row of the code, and then the line `none` */
+    uint32_t *straight_fits; /* likewise: the rows that fit it and lead on to the line below; and IS_SCALED */
     int32_t none;
     uint32_t barrier_waits;
     IntMap by_location;

@@ -12,25 +12,14 @@ typedef struct {
     uint32_t kind; /* on gfx9, of its Instruction token, until a replay has used it */
 } Row;
 
-/* A row as it is kept, laid out so that matching has little to do to make a PackedInstruction of it. One whose numbers
- * do not fit is wide: three more of these follow it, and hold them. */
-typedef union {
-    struct {
-        uint16_t step; /* its time less that of the row before */
-        uint16_t shifted_stall;
-        uint32_t duration_and_category;
-    };
-    int64_t wide;
-} RowWord;
+/* A row as it is kept: matching has only to fill in its hop. One whose numbers do not fit is wide: three more of these
+ * follow it, and hold them. */
+typedef PackedInstruction RowWord;
 
-enum { MOST_WORDS_PER_ROW = 4, NARROW_BITS = 16 - PACKED_FLAG_BITS };
+enum { MOST_WORDS_PER_ROW = 4, NARROW_BITS = STALL_BITS };
 
 static inline Category word_category(RowWord word) {
-    return (Category)(word.duration_and_category & ((1 << PACKED_CATEGORY_BITS) - 1));
-}
-
-static inline int64_t word_duration(RowWord word) {
-    return word.duration_and_category >> PACKED_CATEGORY_BITS;
+    return (Category)packed_category(word);
 }
 
 /* Gives the bits of its numbers: the word is right only if they are narrow. All is done in 64 bits, so that a loop of
@@ -39,8 +28,8 @@ static inline uint64_t write_narrow_row(RowWord *word, const Row *row, int64_t l
     uint64_t step = (uint64_t)(row->time - last_time), duration = (uint64_t)(row->end - row->time);
     uint64_t stall = (uint64_t)row->stall, category_and_kind;
     memcpy(&category_and_kind, &row->category, sizeof category_and_kind);
-    word->wide = (int64_t)(step | stall << (16 + PACKED_FLAG_BITS) | category_and_kind << 32 |
-                           duration << (32 + PACKED_CATEGORY_BITS));
+    word->wide =
+        (int64_t)(step | category_and_kind << 32 | stall << (32 + CATEGORY_BITS) | duration << (32 + DURATION_SHIFT));
     return step | stall | duration;
 }
 
@@ -48,7 +37,7 @@ static inline uint64_t write_narrow_row(RowWord *word, const Row *row, int64_t l
 static inline RowWord *write_row(RowWord *words, const Row *row, int64_t last_time) {
     if (LIKELY(!(write_narrow_row(words, row, last_time) >> NARROW_BITS)))
         return words + 1;
-    words[0] = (RowWord){.step = (uint16_t)row->category, .duration_and_category = WIDE_ROW};
+    words[0] = (RowWord){.step = (int16_t)row->category, .sizes = WIDE_ROW};
     words[1].wide = row->time - last_time;
     words[2].wide = max_i64(row->end - row->time, 0);
     words[3].wide = row->stall;
@@ -69,8 +58,7 @@ static inline __attribute__((always_inline)) Row read_row(RowReader *reader) {
         return (Row){reader->time, reader->time + words[2].wide, words[3].wide, (Category)word.step, 0};
     }
     reader->time += word.step;
-    return (Row){reader->time, reader->time + word_duration(word), word.shifted_stall >> PACKED_FLAG_BITS,
-                 word_category(word), 0};
+    return (Row){reader->time, reader->time + packed_duration(word), packed_stall(word), word_category(word), 0};
 }
 
 static inline Row peek_row(RowReader reader) {
