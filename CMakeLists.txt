@@ -31,6 +31,8 @@ add_compile_definitions(_GNU_SOURCE)
 # -fwrapv: sums over a hostile capture may wrap, but must not be undefined.
 add_compile_options(-fwrapv -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes
                     $<$<BOOL:${SQTTLUA_WARNINGS_AS_ERRORS}>:-Werror>)
+# Otherwise the compiler keeps pairs of sums in vector registers, and the loops over instructions unpack them each time.
+add_compile_options(-fno-tree-slp-vectorize)
 if(SQTTLUA_SANITIZERS)
   add_compile_options(-fsanitize=${SQTTLUA_SANITIZERS} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${SQTTLUA_SANITIZERS})

@@ -21,30 +21,24 @@ void charging_free(Charging *charging) {
     *charging = (Charging){0};
 }
 
-static uint64_t number_of(ChargeKey key) {
-    return (uint64_t)key.site << 32 | key.scope;
-}
-
 Charge *charging_find(Charging *charging, ChargeKey key) {
-    uint64_t number = intmap_get(&charging->numbers, number_of(key));
+    uint64_t number = intmap_get(&charging->numbers, key);
     if (!number) {
         number = charging->sums.count + 1;
-        if (!vec_push(&charging->sums, (Charge){.key = key}) ||
-            !intmap_put(&charging->numbers, number_of(key), number)) {
+        if (!vec_push(&charging->sums, (Charge){.key = key}) || !intmap_put(&charging->numbers, key, number)) {
             charging->failed = true;
             return NULL;
         }
     }
-    charging->recent[key.site % RECENT_CHARGES] = (uint32_t)number - 1;
+    charging->recent[recent_place(key)] = (uint32_t)number - 1;
     return &charging->sums.items[number - 1];
 }
 
-void charging_list(Charging *charging, ChargedTime time) {
+void charging_list(Charging *charging, const Wave *wave, Wave *late, int64_t start, int64_t stop, ChargeKey key) {
     ChargedTime *last = charging->times.count ? vec_last(&charging->times) : NULL;
-    if (last && last->stop == time.start && last->wave == time.wave && last->late == time.late &&
-        number_of(last->key) == number_of(time.key))
-        last->stop = time.stop;
-    else if (!vec_push(&charging->times, time))
+    if (last && last->stop == start && last->wave == wave && last->late == late && last->key == key)
+        last->stop = stop;
+    else if (!vec_push(&charging->times, (ChargedTime){wave, late, start, stop, key}))
         charging->failed = true;
 }
 
@@ -57,10 +51,8 @@ bool charging_absorb(Charging *charging, const Charging *part) {
         sum->through_barriers += part->sums.items[i].through_barriers;
     }
     for (size_t i = 0; i < part->times.count; i++)
-        charging_list(charging, part->times.items[i]);
-    for (size_t i = 0; i < part->delays.count; i++)
-        charge_barrier(charging, part->delays.items[i]);
-    return !charging->failed && !part->failed;
+        charge(charging, part->times.items[i]);
+    return vec_append(&charging->delays, part->delays.items, part->delays.count) && !charging->failed && !part->failed;
 }
 
 typedef struct {
@@ -78,6 +70,14 @@ typedef struct {
     Pieces pieces;
 } Follower;
 
+/* Gives the later of the two times. */
+static inline int64_t charge_until(Charging *part, const ChargedTime *delay, int64_t start, int64_t stop,
+                                   ChargeKey key) {
+    if (start < stop)
+        charge(part, (ChargedTime){delay->wave, delay->late, start, stop, key});
+    return max_i64(start, stop);
+}
+
 static void follow_delays(const Following *following, size_t late, const Pieces *pieces, Charging *part) {
     const Piece *first = pieces->items + 1;
     int64_t begin = first[-1].stop, end = vec_last(pieces)[-1].stop;
@@ -89,8 +89,11 @@ static void follow_delays(const Following *following, size_t late, const Pieces 
             charge(part, (ChargedTime){delay.wave, NULL, delay.start, start, delay.key});
         while (first->stop <= start)
             first++;
-        for (const Piece *piece = first; start < stop; start = piece++->stop)
-            charge(part, (ChargedTime){delay.wave, delay.late, start, min_i64(stop, piece->stop), piece->key});
+        for (const Piece *piece = first; start < stop; piece++) {
+            start = charge_until(part, &delay, start, min_i64(stop, piece->blocked), in_state(piece->key, STATE_IDLE));
+            start = charge_until(part, &delay, start, min_i64(stop, piece->issued), piece->key);
+            start = charge_until(part, &delay, start, min_i64(stop, piece->stop), in_state(piece->key, STATE_ISSUE));
+        }
         if (stop < delay.stop)
             charge(part, (ChargedTime){delay.wave, NULL, stop, delay.stop, delay.key});
     }
@@ -166,7 +169,7 @@ bool charging_follow_barriers(Charging *charging, ScopeWalk *scopes, sqtt_error 
 }
 
 static int by_key(const void *left, const void *right) {
-    uint64_t a = number_of(((const Charge *)left)->key), b = number_of(((const Charge *)right)->key);
+    uint64_t a = ((const Charge *)left)->key, b = ((const Charge *)right)->key;
     return (a > b) - (a < b);
 }
 

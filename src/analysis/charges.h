@@ -41,26 +41,29 @@ bool charging_absorb(Charging *charging, const Charging *part);
 
 /* NULL if memory ran out. */
 Charge *charging_find(Charging *charging, ChargeKey key);
-/* Joins the stretch to the last one, if it continues that. */
-void charging_list(Charging *charging, ChargedTime time);
+/* Joins the stretch to the last one, if it continues that. Its members come apart, so that they can be in registers. */
+void charging_list(Charging *charging, const Wave *wave, Wave *late, int64_t start, int64_t stop, ChargeKey key);
 
-static inline void charge(Charging *charging, ChargedTime time) {
+static inline size_t recent_place(ChargeKey key) {
+    return (key >> STATE_SHIFT) % RECENT_CHARGES;
+}
+
+static inline __attribute__((always_inline)) void charge(Charging *charging, ChargedTime time) {
     if (UNLIKELY(charging->lists_times)) {
-        charging_list(charging, time);
+        charging_list(charging, time.wave, time.late, time.start, time.stop, time.key);
         return;
     }
-    size_t position = charging->recent[time.key.site % RECENT_CHARGES];
-    Charge *found = position < charging->sums.count ? &charging->sums.items[position] : NULL;
-    if (UNLIKELY(!found || memcmp(&found->key, &time.key, sizeof time.key) != 0))
-        found = charging_find(charging, time.key);
-    if (LIKELY(found)) {
-        found->cycles += time.stop - time.start;
-        found->through_barriers += time.late ? time.stop - time.start : 0;
-    }
+    size_t position = charging->recent[recent_place(time.key)];
+    bool is_recent = LIKELY(position < charging->sums.count && charging->sums.items[position].key == time.key);
+    Charge *found = is_recent ? &charging->sums.items[position] : charging_find(charging, time.key);
+    if (!is_recent && !found)
+        return;
+    found->cycles += time.stop - time.start;
+    found->through_barriers += time.late ? time.stop - time.start : 0;
 }
 
 /* The key is the barrier's, which keeps the cycles in which no late wave was there. */
-static inline void charge_barrier(Charging *charging, ChargedTime delay) {
+static inline __attribute__((always_inline)) void charge_barrier(Charging *charging, ChargedTime delay) {
     if (!delay.late)
         charge(charging, delay);
     else if (!vec_push(&charging->delays, delay))

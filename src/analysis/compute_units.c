@@ -1,9 +1,12 @@
 #include "analysis/compute_units.h"
 
+#include "analysis/parts.h"
+
 /* On RDNA, a wave that stays longer is waiting for another. */
 enum { LONGEST_LAST_STAY = 32 };
 
 typedef struct {
+    const Trace *trace;
     ComputeUnits *units;
     bool sees_one_simd;
     uint32_t group_count;
@@ -51,32 +54,66 @@ static bool link_cu(Gathering *gathering) {
     return true;
 }
 
+typedef struct {
+    VEC(Stay) stays;
+    bool sees_one_simd;
+} Part;
+
 static bool take_wave(void *data, const TracedWave *traced) {
-    Gathering *gathering = data;
-    ComputeUnits *units = gathering->units;
-    if (units->stays.count && !share_a_cu(vec_last(&units->stays)->wave, traced->wave) && !link_cu(gathering))
-        return false;
-    size_t first = units->stays.count;
+    Part *part = data;
     int64_t signalled = MISSING;
     InstructionWalk walk = traced->instructions;
-    Instruction at;
-    for (int64_t reached = walk.reached; next_execution(&walk, &at); reached = walk.reached) {
-        InstructionKind kind = at.row < 0 ? NO_KIND : walk.rows[at.row].facts.kind;
-        if (LIKELY(kind != KIND_SIGNAL && kind != KIND_MEETING))
+    for (Instruction at;;) {
+        while (next_unmarked(&walk, &at, walk.traits, TRAIT_MEETS))
+            continue;
+        int64_t reached = walk.reached;
+        if (!next_execution(&walk, &at))
+            return true;
+        if (at.row < 0 || !(walk.traits[at.row] & TRAIT_MEETS))
             continue;
         Stay stay = {traced->wave, NULL, max_i64(reached, at.time), at.time + at.duration, (uint32_t)at.row, 0};
-        if (gathering->sees_one_simd)
+        if (part->sees_one_simd)
             stay.arrived = signalled != MISSING ? signalled : at.time + min_i64(at.stall, at.duration);
-        signalled = kind == KIND_SIGNAL ? stay.arrived : MISSING;
-        if (signalled == MISSING && (gathering->sees_one_simd || stay.released > stay.arrived) &&
-            !vec_push(&units->stays, stay))
+        signalled = walk.rows[at.row].facts.kind == KIND_SIGNAL ? stay.arrived : MISSING;
+        if (signalled == MISSING && (part->sees_one_simd || stay.released > stay.arrived) &&
+            !vec_push(&part->stays, stay))
             return false;
     }
-    units->by_wave_id[traced->wave->id] = (struct StayRange){first, units->stays.count};
+}
+
+static bool find_stays(const void *shared, const WaveList *waves, void *scratch, void *data, sqtt_error *err) {
+    const Gathering *gathering = shared;
+    Part *part = data;
+    part->stays.count = 0;
+    part->sees_one_simd = gathering->sees_one_simd;
+    return waves_read(gathering->trace, waves, scratch, take_wave, part, err);
+}
+
+static bool merge_stays(void *shared, const WaveList *waves, void *data, sqtt_error *err) {
+    Gathering *gathering = shared;
+    ComputeUnits *units = gathering->units;
+    const Part *part = data;
+    (void)waves;
+    for (size_t i = 0; i < part->stays.count; i++) {
+        const Stay *stay = &part->stays.items[i];
+        if (units->stays.count && !share_a_cu(vec_last(&units->stays)->wave, stay->wave) && !link_cu(gathering))
+            return fail_memory(err);
+        struct StayRange *range = &units->by_wave_id[stay->wave->id];
+        range->first = range->end ? range->first : units->stays.count;
+        if (!vec_push(&units->stays, *stay))
+            return fail_memory(err);
+        range->end = units->stays.count;
+    }
     return true;
 }
 
+static void free_part(void *part) {
+    vec_free(&((Part *)part)->stays);
+}
+
 static bool gather(Gathering *gathering, Trace *trace, const WaveList *waves, sqtt_error *err) {
+    static const PartWork work = {sizeof(WaveScratch), sizeof(Part),      find_stays,
+                                  merge_stays,         wave_scratch_free, free_part};
     ComputeUnits *units = gathering->units;
     units->by_wave_id = new_array(struct StayRange, trace->index.waves.count);
     if (!units->by_wave_id || !vec_reserve(&units->waves, waves->count))
@@ -85,9 +122,9 @@ static bool gather(Gathering *gathering, Trace *trace, const WaveList *waves, sq
         units->waves.items[units->waves.count++] = waves->items[i];
     for (size_t i = 0; i < trace->code.rows.count; i++)
         units->has_barriers |= trace->code.rows.items[i].facts.kind == KIND_MEETING;
-    bool *is_partial = &units->base.is_partial;
-    if (!(units->has_barriers ? waves_visit(trace, waves, WAVES_READ_AGAIN, take_wave, gathering, is_partial, err)
-                              : waves_store(trace, waves, is_partial, err)))
+    if (!waves_store(trace, waves, &units->base.is_partial, err))
+        return false;
+    if (units->has_barriers && !run_parts(trace, waves, part_of_some_waves, &work, gathering, false, err))
         return false;
     units->base.bytes = units->stays.capacity * sizeof(Stay) + trace->index.waves.count * sizeof(struct StayRange);
     return link_cu(gathering) || fail_memory(err);
@@ -95,7 +132,7 @@ static bool gather(Gathering *gathering, Trace *trace, const WaveList *waves, sq
 
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
     (void)request;
-    Gathering gathering = {.units = result, .sees_one_simd = trace->generation->traces_one_simd};
+    Gathering gathering = {trace, result, .sees_one_simd = trace->generation->traces_one_simd};
     bool ok = gather(&gathering, trace, waves, err);
     vec_free(&gathering.order);
     return ok;

@@ -1,15 +1,17 @@
 #include "analysis/costs.h"
 
+#include "analysis/parts.h"
 #include "analysis/wait_counters.h"
 
+/* The whole, and each part. */
 typedef struct {
     const CostPlan *plan;
-    Costs *costs;
     int32_t unlisted; /* the site of lines that the code lacks */
+    ScopeWalk *scopes;
     CostSums sums;
     WaitTracker waits;
-    ScopeWalk scopes;
     int64_t *seen; /* this wave's executions of each site; NULL unless one occurrence is wanted */
+    bool has_read_some;
 } Adding;
 
 /* Adds the part of an instruction that lies from `start` to `stop`. */
@@ -24,10 +26,10 @@ static inline void add_part(Cost *cost, const Instruction *instruction, int64_t 
 
 /* An instruction that spans a marker is cut there, so each scope gets just the cycles that passed inside it. */
 static bool add_by_time(Adding *adding, Instruction instruction, int32_t site, Cause cause) {
-    const ScopeChanges *changes = adding->scopes.wave_changes;
+    const ScopeChanges *changes = adding->scopes->wave_changes;
     int64_t last = instruction.time + max_i64(instruction.duration - 1, 0);
-    scope_walk_seek(&adding->scopes, instruction.time - instruction.idle);
-    for (size_t at = adding->scopes.change;; at++) {
+    scope_walk_seek(adding->scopes, instruction.time - instruction.idle);
+    for (size_t at = adding->scopes->change;; at++) {
         int64_t stop = at + 1 < changes->count ? changes->items[at + 1].time : INT64_MAX;
         CostEntry *entry = cost_entry(&adding->sums, changes->items[at].node, site, cause);
         if (!entry)
@@ -54,7 +56,7 @@ static bool is_chosen(Adding *adding, Instruction at) {
 
 /* By value, so that the caller's instruction can stay in registers. */
 static uint32_t region_node(Adding *adding, Instruction instruction) {
-    return scope_walk_follow(&adding->scopes, &instruction);
+    return scope_walk_follow(adding->scopes, &instruction);
 }
 
 /* Inlined for each value of `is_plain`, so that the commonest question pays for no other. */
@@ -94,7 +96,7 @@ static bool is_plain(const CostPlan *plan) {
 
 static bool add_wave(void *data, const TracedWave *traced) {
     Adding *adding = data;
-    adding->costs->is_known |= traced->is_read;
+    adding->has_read_some |= traced->is_read;
     if (is_plain(adding->plan))
         return add_instructions(adding, traced->instructions, true);
     Instruction at;
@@ -102,27 +104,66 @@ static bool add_wave(void *data, const TracedWave *traced) {
         adding->seen[site_of(adding, &at)] = 0;
     wait_tracker_begin_wave(&adding->waits, traced->instructions.rows);
     if (follows_scopes(adding->plan))
-        scope_walk_begin_wave(&adding->scopes, traced->wave);
+        scope_walk_begin_wave(adding->scopes, traced->wave);
     return add_instructions(adding, traced->instructions, false);
 }
 
-static bool add_waves(Adding *adding, Trace *trace, const WaveList *waves, sqtt_error *err) {
+static bool start_adding(Adding *adding) {
     const CostPlan *plan = adding->plan;
-    Costs *costs = adding->costs;
-    size_t sites = (plan->flow ? plan->flow->sites.count : trace->code.rows.count) + 1;
-    if (!cost_sums_start(&adding->sums, sites) ||
-        (plan->executions.is_one_occurrence && !(adding->seen = new_array(int64_t, sites))))
-        return fail_memory(err);
-    const WaveList *scoped = follows_scopes(plan) ? waves : &(WaveList){0};
-    if (!scope_walk_start(&adding->scopes, trace, scoped, plan->scopes, &costs->scopes, err))
+    size_t sites = (plan->flow ? plan->flow->sites.count : (size_t)adding->unlisted) + 1;
+    if (plan->executions.is_one_occurrence && !adding->seen && !(adding->seen = new_array(int64_t, sites)))
         return false;
-    costs->base.is_partial |= adding->scopes.lacks_records;
-    return waves_visit(trace, waves, 0, add_wave, adding, &costs->base.is_partial, err);
+    return cost_sums_start(&adding->sums, sites);
+}
+
+static void free_adding(void *data) {
+    Adding *adding = data;
+    cost_sums_free(&adding->sums);
+    wait_tracker_free(&adding->waits);
+    free(adding->seen);
+}
+
+static bool add_some_waves(const void *shared, const WaveList *waves, void *scratch, void *data, sqtt_error *err) {
+    const Adding *whole = shared;
+    Adding *part = data;
+    ScopeWalk own_walk = *whole->scopes;
+    part->plan = whole->plan;
+    part->unlisted = whole->unlisted;
+    part->scopes = &own_walk;
+    bool ok =
+        (start_adding(part) || fail_memory(err)) && waves_read(own_walk.trace, waves, scratch, add_wave, part, err);
+    part->scopes = NULL;
+    return ok;
+}
+
+static bool merge_part(void *shared, const WaveList *waves, void *data, sqtt_error *err) {
+    Adding *whole = shared;
+    const Adding *part = data;
+    (void)waves;
+    whole->has_read_some |= part->has_read_some;
+    return cost_sums_absorb(&whole->sums, &part->sums) || fail_memory(err);
+}
+
+/* Parts read from the store, and cannot share the tree that regions grow. */
+static bool add_waves(Adding *adding, Trace *trace, const WaveList *waves, bool *is_partial, sqtt_error *err) {
+    static const PartWork work = {sizeof(WaveScratch), sizeof(Adding),    add_some_waves,
+                                  merge_part,          wave_scratch_free, free_adding};
+    if (!start_adding(adding))
+        return fail_memory(err);
+    if (trace->domain->decoding->one_pass || adding->plan->scopes.regions)
+        return waves_visit(trace, waves, 0, add_wave, adding, is_partial, err);
+    return waves_store(trace, waves, is_partial, err) &&
+           run_parts(trace, waves, part_of_simd, &work, adding, false, err);
 }
 
 static bool read_waves(Costs *costs, Trace *trace, const WaveList *waves, const CostPlan *plan, sqtt_error *err) {
-    Adding adding = {plan, costs, (int32_t)trace->code.rows.count, .seen = NULL};
-    bool ok = add_waves(&adding, trace, waves, err);
+    ScopeWalk scopes = {0};
+    Adding adding = {plan, (int32_t)trace->code.rows.count, &scopes, .seen = NULL};
+    const WaveList *scoped = follows_scopes(plan) ? waves : &(WaveList){0};
+    bool ok = scope_walk_start(&scopes, trace, scoped, plan->scopes, &costs->scopes, err) &&
+              add_waves(&adding, trace, waves, &costs->base.is_partial, err);
+    costs->base.is_partial |= scopes.lacks_records;
+    costs->is_known = adding.has_read_some;
     costs->entries = adding.sums.entries;
     adding.sums.entries = (CostEntries){0};
     for (size_t i = 0; i < costs->entries.count; i++) {
@@ -130,10 +171,8 @@ static bool read_waves(Costs *costs, Trace *trace, const WaveList *waves, const 
         Cost *row = &costs->rows[min_i64(entry->site, adding.unlisted)];
         *row = costs_added(*row, entry->cost);
     }
-    cost_sums_free(&adding.sums);
-    wait_tracker_free(&adding.waits);
-    scope_walk_free(&adding.scopes);
-    free(adding.seen);
+    free_adding(&adding);
+    scope_walk_free(&scopes);
     return ok;
 }
 

@@ -75,21 +75,26 @@ static void issue_load(Dependency *load, Pipeline *pipeline) {
 
 bool dependencies_follow(Dependencies *dependencies, const TracedWave *traced) {
     WaitTracker *waits = &dependencies->waits;
+    waits->lists_retired = true;
     wait_tracker_begin_wave(waits, traced->instructions.rows);
     dependencies->found.count = 0;
     Pipeline pipeline = {0};
     InstructionWalk walk = traced->instructions;
     Instruction at;
     for (int64_t index = 0; next_instruction(&walk, &at); index++) {
-        waits->tag = (uint32_t)dependencies->found.count;
-        wait_tracker_step(waits, at.row);
-        if (at.row < 0)
+        unsigned traits = at.row < 0 ? 0 : walk.traits[at.row];
+        if (!(traits & (TRAIT_JOINS | TRAIT_WAITS)))
             continue;
         const CodeRow *row = &walk.rows[at.row];
-        if (waits->has_awaited)
-            retire_operations(dependencies, row, at, index);
-        if (row->facts.counters.waits_on && pipeline.in_flight)
-            retire_loads(dependencies, &pipeline, row, at);
+        if (traits & TRAIT_JOINS)
+            wait_tracker_join(waits, &row->facts.counters, (Pending){at.row, (uint32_t)dependencies->found.count});
+        if (traits & TRAIT_WAITS) {
+            wait_tracker_wait(waits, &row->facts.counters);
+            if (waits->has_awaited)
+                retire_operations(dependencies, row, at, index);
+            if (pipeline.in_flight)
+                retire_loads(dependencies, &pipeline, row, at);
+        }
         if (!accesses_memory(row))
             continue;
         if (!vec_reserve(&dependencies->found, dependencies->found.count + 1))

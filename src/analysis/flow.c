@@ -1,5 +1,6 @@
 #include "analysis/flow.h"
 
+#include "analysis/paths.h"
 #include "base/sort.h"
 
 /* The graph's nodes are the sites, from 1; node 0 stands before the first instruction of every wave. */
@@ -43,30 +44,34 @@ static uint32_t find_edge(Graph *graph, uint32_t from, uint32_t to) {
     return (uint32_t)graph->edges.count;
 }
 
-static inline bool take_edge(Graph *graph, uint32_t from, uint32_t to) {
+static inline bool take_edge(Graph *graph, uint32_t from, uint32_t to, int64_t count) {
     uint32_t *number = &graph->nodes.items[from].last_edge;
     if (UNLIKELY(!*number || graph->edges.items[*number - 1].to != to) && !(*number = find_edge(graph, from, to)))
         return false;
-    graph->edges.items[*number - 1].count++;
+    graph->edges.items[*number - 1].count += count;
     return true;
 }
 
-static bool take_wave(void *data, const TracedWave *traced) {
+/* ENTRY if it has none. */
+static uint32_t node_at(const Flow *flow, Spot spot) {
+    return (uint32_t)(flow_site(flow, &(Instruction){.row = spot.row, .line = spot.line}) + 1);
+}
+
+static bool take_stretch(void *data, const Stretch *stretch) {
     Graph *graph = data;
     Flow *flow = graph->flow;
-    uint32_t previous = ENTRY;
-    InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_execution(&walk, &instruction);) {
-        if (UNLIKELY(instruction.row == NO_ROW) && flow_site(flow, &instruction) < 0 &&
-            !(add_site(graph, instruction.line) && intmap_put(&flow->unlisted, instruction.line, flow->sites.count)))
-            return false;
-        /* Without any code all rows are of line 0, and make no loop. */
-        uint32_t node = LIKELY(instruction.line) ? (uint32_t)(flow_site(flow, &instruction) + 1) : 0;
-        if (node && !take_edge(graph, previous, node))
-            return false;
-        previous = node ? node : previous;
-    }
-    return true;
+    Spot first = stretch->first;
+    if (node_at(flow, first) == ENTRY &&
+        !(add_site(graph, first.line) && intmap_put(&flow->unlisted, first.line, flow->sites.count)))
+        return false;
+    /* Without any code all rows are of line 0, and make no loop. */
+    if (first.row == NO_ROW && !first.line)
+        return true;
+    uint32_t node = node_at(flow, first);
+    bool ok = take_edge(graph, node_at(flow, stretch->before), node, stretch->count);
+    for (uint32_t last = node + stretch->following; ok && node < last; node++)
+        ok = take_edge(graph, node, node + 1, stretch->count);
+    return ok;
 }
 
 static bool index_edges(Graph *graph) {
@@ -239,6 +244,18 @@ static bool arrange_loops(Flow *flow) {
     return true;
 }
 
+static bool mark_boundaries(const Graph *graph) {
+    Flow *flow = graph->flow;
+    flow->is_boundary = new_array(uint8_t, flow->sites.count);
+    for (size_t i = 0; flow->is_boundary && i < graph->edges.count; i++) {
+        Edge edge = graph->edges.items[i];
+        const Site *site = &flow->sites.items[edge.to - 1];
+        int32_t before = edge.from == ENTRY ? NO_LOOP : flow->sites.items[edge.from - 1].loop;
+        flow->is_boundary[edge.to - 1] |= site->is_header || site->loop != before;
+    }
+    return flow->is_boundary != NULL;
+}
+
 static bool build(Graph *graph, Trace *trace, const WaveList *waves, sqtt_error *err) {
     Flow *flow = graph->flow;
     if (!vec_push(&graph->nodes, (Vertex){0}))
@@ -246,12 +263,12 @@ static bool build(Graph *graph, Trace *trace, const WaveList *waves, sqtt_error 
     for (size_t i = 0; i < trace->code.rows.count; i++)
         if (!add_site(graph, trace->code.rows.items[i].line))
             return fail_memory(err);
-    if (!waves_visit(trace, waves, WAVES_READ_AGAIN, take_wave, graph, &flow->base.is_partial, err))
+    if (!visit_stretches(trace, waves, take_stretch, graph, &flow->base.is_partial, err))
         return false;
     if (!index_edges(graph) || !rank_nodes(graph))
         return fail_memory(err);
     find_dominators(graph);
-    if (!find_loops(graph, &trace->code) || !arrange_loops(flow))
+    if (!find_loops(graph, &trace->code) || !arrange_loops(flow) || !mark_boundaries(graph))
         return fail_memory(err);
     flow->base.bytes = flow->sites.capacity * sizeof(Site) + flow->loops.capacity * sizeof(Loop);
     return true;
@@ -275,6 +292,7 @@ static void free_flow(Result *result) {
     Flow *flow = (Flow *)result;
     vec_free(&flow->sites);
     vec_free(&flow->loops);
+    free(flow->is_boundary);
     intmap_free(&flow->unlisted);
 }
 

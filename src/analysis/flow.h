@@ -21,8 +21,9 @@ typedef struct {
 typedef struct {
     Result base;
     VEC(Site) sites;
-    IntMap unlisted; /* line to site + 1 */
-    VEC(Loop) loops; /* by header line */
+    uint8_t *is_boundary; /* by site: it is a header, or was reached from a site of another loop */
+    IntMap unlisted;      /* line to site + 1 */
+    VEC(Loop) loops;      /* by header line */
 } Flow;
 
 const Flow *flow_of(Trace *trace, const WaveList *waves, sqtt_error *err);

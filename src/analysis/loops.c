@@ -1,5 +1,7 @@
 #include "analysis/loops.h"
 
+#include "analysis/parts.h"
+
 /* One wave's way through a loop. The costs are its running cost at those moments. */
 typedef struct {
     int64_t at_first_entry, at_last_entry, at_last_exit;
@@ -7,7 +9,9 @@ typedef struct {
     int32_t entered_before; /* the loop that the wave first entered before this one; or NO_LOOP */
 } Passage;
 
+/* The whole, and each part. */
 typedef struct {
+    const Trace *trace;
     const Flow *flow;
     LoopCost *costs;
     Passage *passages;
@@ -42,12 +46,16 @@ static bool share_out(void *data, const TracedWave *traced) {
     int32_t current = NO_LOOP, last_entered = NO_LOOP;
     int64_t cost = 0;
     InstructionWalk walk = traced->instructions;
-    for (Instruction instruction; next_execution(&walk, &instruction);) {
+    for (Instruction instruction;;) {
+        while (next_unmarked(&walk, &instruction, flow->is_boundary, true))
+            cost += instruction_cycles(&instruction);
+        if (!next_execution(&walk, &instruction))
+            break;
         int32_t index = flow_site(flow, &instruction);
         if (index < 0)
             continue;
         const Site *site = &flow->sites.items[index];
-        if (UNLIKELY(site->is_header || site->loop != current)) {
+        if (site->is_header || site->loop != current) {
             int32_t kept = loop_kept(flow, current, site);
             leave_loops(sharing, current, kept, cost);
             current = site->loop;
@@ -66,20 +74,51 @@ static bool share_out(void *data, const TracedWave *traced) {
     return true;
 }
 
+static bool share_part(const void *shared, const WaveList *waves, void *scratch, void *part, sqtt_error *err) {
+    const Sharing *whole = shared;
+    Sharing *sharing = part;
+    size_t count = whole->flow->loops.count;
+    if (!sharing->flow)
+        *sharing = (Sharing){whole->trace, whole->flow, new_array(LoopCost, count), new_array(Passage, count), 0};
+    if (!sharing->costs || !sharing->passages)
+        return fail_memory(err);
+    return waves_read(whole->trace, waves, scratch, share_out, sharing, err);
+}
+
+/* Leaves the part empty. */
+static bool merge_part(void *shared, const WaveList *waves, void *data, sqtt_error *err) {
+    Sharing *whole = shared, *part = data;
+    (void)waves, (void)err;
+    for (size_t i = 0; i < whole->flow->loops.count; i++) {
+        LoopCost *sum = &whole->costs[i], own = part->costs[i];
+        *sum = (LoopCost){sum->entries + own.entries, sum->iterations + own.iterations, sum->before + own.before,
+                          sum->inside + own.inside,   sum->after + own.after,           0};
+        part->costs[i] = (LoopCost){0};
+    }
+    whole->whole += part->whole;
+    part->whole = 0;
+    return true;
+}
+
+static void free_part(void *part) {
+    free(((Sharing *)part)->costs);
+    free(((Sharing *)part)->passages);
+}
+
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
+    static const PartWork work = {sizeof(WaveScratch), sizeof(Sharing),   share_part,
+                                  merge_part,          wave_scratch_free, free_part};
     const Flow *flow = request;
     LoopCosts *costs = result;
     size_t count = flow->loops.count;
     costs->base.bytes = count * sizeof(LoopCost);
     if (!(costs->loops = new_array(LoopCost, count)))
         return fail_memory(err);
-    Sharing sharing = {flow, costs->loops, new_array(Passage, count), 0};
-    if (!sharing.passages)
-        return fail_memory(err);
-    bool ok = waves_visit(trace, waves, 0, share_out, &sharing, &costs->base.is_partial, err);
+    Sharing sharing = {trace, flow, costs->loops, NULL, 0};
+    bool ok = waves_store(trace, waves, &costs->base.is_partial, err) &&
+              run_parts(trace, waves, part_of_some_waves, &work, &sharing, false, err);
     for (LoopCost *loop = costs->loops; loop < costs->loops + count; loop++)
         loop->elsewhere = sharing.whole - loop->before - loop->inside - loop->after;
-    free(sharing.passages);
     return ok;
 }
 

@@ -22,7 +22,7 @@ static bool share_charges(Shares *shares, Trace *trace, const WaveList *waves, c
     for (size_t i = 0; ok && i < elapsed->charges.count; i++) {
         Charge own = elapsed->charges.items[i];
         if (charged_row(own.key, &trace->code))
-            ok = add_share(shares, flow, own.key.scope, own.key.site >> STATE_BITS, own.cycles) || fail_memory(err);
+            ok = add_share(shares, flow, charged_scope(own.key), charged_site(own.key), own.cycles) || fail_memory(err);
     }
     result_release(elapsed);
     return ok;

@@ -3,7 +3,7 @@
 #include <stdalign.h>
 
 /* Less work than on this many bytes of instructions does not pay for a thread. */
-enum { PART_BYTES = 512 << 10 };
+enum { PART_BYTES = 256 << 10 };
 
 typedef struct {
     const PartWork *work;

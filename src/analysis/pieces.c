@@ -2,72 +2,95 @@
 
 #include "analysis/matrix_windows.h"
 
-/* Gives the new last piece. It writes in any case, since a branch here is hard to predict. */
-static inline Piece *extend(Piece *last, int64_t *reached, int64_t stop, ChargeKey key) {
-    last[1] = (Piece){stop, key};
-    last += stop > *reached;
-    *reached = max_i64(*reached, stop);
-    return last;
-}
-
 /* By value, so that the caller's instruction can stay in registers. */
 static uint32_t scope_of(ScopeWalk *scopes, Instruction instruction) {
-    return scope_walk_step(scopes, &instruction);
+    return scope_walk_follow(scopes, &instruction);
 }
 
-static bool add_window(PieceReader *reader, Instruction at, const CodeRow *row, uint32_t scope) {
-    reader->met_unknown_matrix |= row->matrix_cycles < 0;
-    Interval time = matrix_window(&at, row);
-    MatrixWindow window = {time.start, time.stop, charge_key((uint32_t)at.row, STATE_MATRIX, scope),
-                           reader->traced.wave};
-    return row->matrix_cycles < 0 || vec_push(&reader->windows, window);
+static inline __attribute__((always_inline)) bool add_window(PieceReader *reader, const Instruction *at,
+                                                             const CodeRow *row, ChargeKey key) {
+    if (UNLIKELY(row->matrix_cycles <= 0)) {
+        reader->met_unknown_matrix |= row->matrix_cycles < 0;
+        return true;
+    }
+    Interval time = matrix_window(at, row);
+    return vec_push(&reader->windows, (MatrixWindow){time.start, time.stop, key, reader->traced.wave});
 }
 
-/* False if memory ran out. */
-static bool cut(PieceReader *reader, ScopeWalk *scopes, Pieces *pieces) {
-    enum { MOST_PER_INSTRUCTION = 3, AT_THE_ENDS = 2 };
-    static const CodeRow unlisted_row = {.facts.class_id = CLASS_OTHER};
+/* For an instruction that holds its wave up by a stall at most. `reached` is where the piece before it stops. */
+static inline Piece piece_of(const Instruction *at, int64_t reached, uint32_t site, uint32_t scope) {
+    return (Piece){max_i64(reached, at->time), max_i64(reached, issue_time(at)),
+                   max_i64(reached, at->time + at->duration), charge_key(site, STATE_STALL, scope)};
+}
+
+/* Turns that piece into those of an instruction that never issues, and gives the last. The time of a wait is charged to
+ * what it waited for. */
+static inline Piece *hold(Piece *piece, const WaitTracker *waits, const Facts *facts) {
+    State state = blocked_state(facts);
+    Piece own = {state == STATE_ENDING ? piece[-1].stop : piece->blocked, piece->stop, piece->stop,
+                 in_state(piece->key, state)};
+    if (facts->counters.waits_on && waits->has_awaited) {
+        piece->issued = piece->stop = piece->blocked;
+        piece++;
+        own.key = charge_key((uint32_t)waits->awaited.row, state, waits->awaited.tag);
+    }
+    *piece = own;
+    return piece;
+}
+
+/* Inlined for each value of `has_scopes`, so that the commonest question pays for no other. False if memory ran out. */
+static inline __attribute__((always_inline)) bool cut(PieceReader *reader, ScopeWalk *scopes, Pieces *pieces,
+                                                      bool has_scopes) {
+    enum { ANY_WORK = TRAIT_JOINS | TRAIT_WAITS | TRAIT_HOLDS | TRAIT_MATRIX };
     InstructionWalk walk = reader->traced.instructions;
-    if (!vec_reserve(pieces, MOST_PER_INSTRUCTION * (size_t)(walk.end - walk.next) + AT_THE_ENDS))
-        return false;
-    scope_walk_begin_wave(scopes, reader->traced.wave);
-    wait_tracker_begin_wave(&reader->waits, walk.rows);
-    reader->windows.count = 0;
-    const uint32_t unlisted = (uint32_t)scopes->trace->code.rows.count;
-    int64_t reached = walk.reached;
+    WaitTracker *waits = &reader->waits;
+    const uint32_t unlisted = (uint32_t)scopes->trace->code.rows.count, kernel = scopes->open[0];
     Piece *last = pieces->items;
-    *last = (Piece){reached, charge_key(unlisted, STATE_IDLE, NO_SCOPE)};
-    for (Instruction at; next_execution(&walk, &at);) {
+    *last = (Piece){walk.reached, walk.reached, walk.reached, 0};
+    Instruction at;
+    for (int64_t reached = walk.reached;; reached = walk.reached) {
+        for (; !has_scopes && next_unmarked(&walk, &at, walk.traits, ANY_WORK); reached = walk.reached)
+            *++last = piece_of(&at, reached, (uint32_t)at.row, kernel);
+        if (!next_execution(&walk, &at))
+            break;
         if (UNLIKELY(at.row == UNMATCHED_ROW))
             continue;
-        const CodeRow *row = at.row < 0 ? &unlisted_row : &walk.rows[at.row];
-        uint32_t site = at.row < 0 ? unlisted : (uint32_t)at.row, scope = scope_of(scopes, at);
-        if (UNLIKELY(scope == SCOPE_FAILED))
+        uint32_t site = at.row < 0 ? unlisted : (uint32_t)at.row, scope = has_scopes ? scope_of(scopes, at) : kernel;
+        if (has_scopes && UNLIKELY(scope == SCOPE_FAILED))
             return false;
-        State blocked = blocked_state(&row->facts);
-        last = extend(last, &reached, at.time, charge_key(site, blocked == STATE_ENDING ? blocked : STATE_IDLE, scope));
-        reader->waits.tag = scope;
-        wait_tracker_step(&reader->waits, at.row);
-        if (blocked != STATE_STALL || row->facts.class_id == CLASS_NOP) {
-            Pending behind = reader->waits.has_awaited ? reader->waits.awaited : (Pending){(int32_t)site, scope};
-            last = extend(last, &reached, at.time + at.duration, charge_key((uint32_t)behind.row, blocked, behind.tag));
-            continue;
-        }
-        last = extend(last, &reached, issue_time(&at), charge_key(site, STATE_STALL, scope));
-        last = extend(last, &reached, at.time + at.duration, charge_key(site, STATE_ISSUE, scope));
-        if (UNLIKELY(row->matrix_cycles) && !add_window(reader, at, row, scope))
+        *++last = piece_of(&at, reached, site, scope);
+        unsigned traits = walk.traits[site];
+        if (traits & TRAIT_JOINS)
+            wait_tracker_join(waits, &walk.rows[site].facts.counters, (Pending){at.row, scope});
+        if (traits & TRAIT_WAITS)
+            wait_tracker_wait(waits, &walk.rows[site].facts.counters);
+        if (traits & TRAIT_HOLDS)
+            last = hold(last, waits, &walk.rows[site].facts);
+        else if (traits & TRAIT_MATRIX && !add_window(reader, &at, &walk.rows[site], in_state(last->key, STATE_MATRIX)))
             return false;
     }
-    *++last = (Piece){INT64_MAX, charge_key(unlisted, STATE_ISSUE, NO_SCOPE)};
+    *++last = (Piece){walk.reached, walk.reached, INT64_MAX, charge_key(unlisted, STATE_STALL, NO_SCOPE)};
     pieces->count = (size_t)(last + 1 - pieces->items);
-    return !reader->waits.failed;
+    return !waits->failed;
+}
+
+static bool cut_wave(PieceReader *reader, ScopeWalk *scopes, Pieces *pieces) {
+    enum { MOST_PER_INSTRUCTION = 2, AT_THE_ENDS = 2 };
+    const InstructionWalk *walk = &reader->traced.instructions;
+    if (!vec_reserve(pieces, MOST_PER_INSTRUCTION * (size_t)(walk->end - walk->next) + AT_THE_ENDS))
+        return false;
+    scope_walk_begin_wave(scopes, reader->traced.wave);
+    wait_tracker_begin_wave(&reader->waits, walk->rows);
+    reader->windows.count = 0;
+    return scope_walk_has_scopes(scopes) ? cut(reader, scopes, pieces, true) : cut(reader, scopes, pieces, false);
 }
 
 bool read_pieces_of_wave(PieceReader *reader, ScopeWalk *scopes, Wave *wave, Pieces *pieces, sqtt_error *err) {
     if (!read_wave(scopes->trace, wave, &reader->scratch, &reader->traced, err))
         return false;
     ScopeWalk own = *scopes;
-    return !reader->traced.is_read || cut(reader, scopes->plan.regions ? scopes : &own, pieces) || fail_memory(err);
+    return !reader->traced.is_read || cut_wave(reader, scopes->plan.regions ? scopes : &own, pieces) ||
+           fail_memory(err);
 }
 
 void piece_reader_free(PieceReader *reader) {

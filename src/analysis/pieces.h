@@ -6,23 +6,35 @@
 
 enum { STATE_BITS = 3 };
 
-/* What some cycles are charged to: an instruction in some state, under a scope. */
-typedef struct {
-    uint32_t site; /* a row of code, or rows.count for a line that the code lacks; then STATE_BITS of State */
-    uint32_t scope;
-} ChargeKey;
+/* What some cycles are charged to: an instruction in some state, under a scope. From the highest bit: the row of code,
+ * or rows.count for a line that the code lacks; the State; and the scope. */
+typedef uint64_t ChargeKey;
+
+enum { STATE_SHIFT = 32, ROW_SHIFT = STATE_SHIFT + STATE_BITS };
 
 static inline ChargeKey charge_key(uint32_t row, State state, uint32_t scope) {
-    return (ChargeKey){row << STATE_BITS | state, scope};
+    return (uint64_t)row << ROW_SHIFT | (uint64_t)state << STATE_SHIFT | scope;
+}
+
+static inline uint32_t charged_site(ChargeKey key) {
+    return (uint32_t)(key >> ROW_SHIFT);
 }
 
 static inline State charged_state(ChargeKey key) {
-    return (State)(key.site & ((1 << STATE_BITS) - 1));
+    return (State)(key >> STATE_SHIFT & ((1 << STATE_BITS) - 1));
+}
+
+static inline uint32_t charged_scope(ChargeKey key) {
+    return (uint32_t)key;
+}
+
+static inline ChargeKey in_state(ChargeKey key, State state) {
+    return (key & ~charge_key(0, (1 << STATE_BITS) - 1, 0)) | charge_key(0, state, 0);
 }
 
 /* NULL for a line that the code lacks. */
 static inline const CodeRow *charged_row(ChargeKey key, const Code *code) {
-    return code_row_at(code, key.site >> STATE_BITS);
+    return code_row_at(code, charged_site(key));
 }
 
 static inline Cause charged_cause(ChargeKey key, const Code *code) {
@@ -30,14 +42,15 @@ static inline Cause charged_cause(ChargeKey key, const Code *code) {
     return row ? cause_of(row->facts.unit, charged_state(key)) : CAUSE_UNKNOWN;
 }
 
-/* It starts where the one before it stops. None is in STATE_MATRIX: windows lie over the pieces. */
+/* From where the one before it stops, a wave is idle, then blocked, and then issues; each may take no time. No state is
+ * STATE_MATRIX: windows lie over the pieces. */
 typedef struct {
-    int64_t stop;
-    ChargeKey key;
+    int64_t blocked, issued, stop;
+    ChargeKey key; /* while it is blocked */
 } Piece;
 
-/* The first piece is empty, and stops at the wave's begin. The last is an issue that starts at the end of the wave's
- * last instruction, and never stops. */
+/* The first piece is empty, and stops at the wave's begin. The last issues at the end of the wave's last instruction,
+ * and never stops. */
 typedef VEC(Piece) Pieces;
 
 typedef struct {

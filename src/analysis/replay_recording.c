@@ -57,6 +57,7 @@ static bool add_needs(ReplayedCu *cu, const PendingList *list) {
 
 /* The last instruction waits for everything. */
 bool link_waits(ReplayedCu *cu, WaitTracker *tracker, ReplayStep *step, const ReplayStep *end) {
+    tracker->lists_retired = true;
     wait_tracker_begin_wave(tracker, cu->rows);
     for (; step < end; step++) {
         if (step->row == NO_ROW || (step->kind <= STEP_MATRIX && step->kind != STEP_SCALAR))
@@ -68,8 +69,9 @@ bool link_waits(ReplayedCu *cu, WaitTracker *tracker, ReplayStep *step, const Re
         size_t first = cu->needs.count;
         if (!add_needs(cu, &tracker->retired))
             return false;
-        for (int counter = 0; step->kind == STEP_LAST && counter < COUNTER_COUNT; counter++)
-            if (!add_needs(cu, &tracker->queues[counter]))
+        for (const CounterQueue *queue = tracker->queues;
+             step->kind == STEP_LAST && queue < tracker->queues + COUNTER_COUNT; queue++)
+            if (!add_needs(cu, &(PendingList){queue->first, .count = (size_t)(queue->end - queue->first)}))
                 return false;
         step->needs = first == cu->needs.count ? NO_NEEDS : (uint32_t)first;
         if (step->needs != NO_NEEDS && !vec_push(&cu->needs, NO_ACCESS_INDEX))

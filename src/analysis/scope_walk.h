@@ -59,7 +59,12 @@ void scope_walk_begin_wave(ScopeWalk *walk, const Wave *wave);
 void scope_walk_seek(ScopeWalk *walk, int64_t time);
 uint32_t scope_walk_follow(ScopeWalk *walk, const Instruction *instruction);
 
+/* If not, every instruction of a wave is in `open[0]`. */
+static inline bool scope_walk_has_scopes(const ScopeWalk *walk) {
+    return walk->changes || walk->plan.regions;
+}
+
 /* The node in which an instruction began, or SCOPE_FAILED. Each matched one of the wave must pass, in order. */
 static inline uint32_t scope_walk_step(ScopeWalk *walk, const Instruction *instruction) {
-    return walk->changes || walk->plan.regions ? scope_walk_follow(walk, instruction) : walk->open[0];
+    return scope_walk_has_scopes(walk) ? scope_walk_follow(walk, instruction) : walk->open[0];
 }

@@ -4,7 +4,7 @@ static int by_opening(const void *left, const void *right) {
     const MatrixWindow *a = left, *b = right;
     if (a->start != b->start)
         return compare_i64(a->start, b->start);
-    return a->stop != b->stop ? compare_i64(a->stop, b->stop) : compare_i64(a->key.site, b->key.site);
+    return a->stop != b->stop ? compare_i64(a->stop, b->stop) : compare_i64(charged_site(a->key), charged_site(b->key));
 }
 
 static bool add_windows(SimdSweep *sweep, MatrixWindows *added) {
@@ -41,19 +41,27 @@ static inline int64_t open_window(SimdSweep *sweep, int64_t now) {
     return INT64_MAX;
 }
 
-static inline void charge_blocked(SimdSweep *sweep, Resident *resident, int64_t start, int64_t stop) {
+/* The wave does not issue between those times. */
+static inline void charge_blocked(Charging *charging, Resident *resident, int64_t start, int64_t stop) {
     const Piece *piece = resident->blocked;
     while (piece->stop <= start)
         piece++;
-    for (; start < stop; start = piece++->stop) {
-        int64_t end = min_i64(stop, piece->stop);
-        if (UNLIKELY(charged_state(piece->key) == STATE_BARRIER))
-            charge_barrier(sweep->charging, (ChargedTime){resident->wave, late_wave_at(&resident->stays, start), start,
-                                                          end, piece->key});
-        else
-            charge(sweep->charging, (ChargedTime){resident->wave, NULL, start, end, piece->key});
+    for (;; piece++) {
+        int64_t end = min_i64(stop, piece->blocked);
+        if (start < end)
+            charge(charging, (ChargedTime){resident->wave, NULL, start, end, in_state(piece->key, STATE_IDLE)});
+        start = max_i64(start, end);
+        end = min_i64(stop, piece->issued);
+        if (start < end && UNLIKELY(charged_state(piece->key) == STATE_BARRIER))
+            charge_barrier(
+                charging, (ChargedTime){resident->wave, late_wave_at(&resident->stays, start), start, end, piece->key});
+        else if (start < end)
+            charge(charging, (ChargedTime){resident->wave, NULL, start, end, piece->key});
+        if (end == stop)
+            break;
+        start = end;
     }
-    resident->blocked = piece - 1;
+    resident->blocked = piece;
 }
 
 static void retire(SimdSweep *sweep, Resident *resident) {
@@ -62,49 +70,56 @@ static void retire(SimdSweep *sweep, Resident *resident) {
     *last = spare;
 }
 
-/* The oldest wave that is issuing; or else the one that issues or ends next. Lowers *stop to when that may change. */
-static inline Resident *choose_wave(SimdSweep *sweep, int64_t now, int64_t *stop) {
+/* The oldest wave that is issuing; or else the one that issues or ends next. *yields is when an older one next does. */
+static inline Resident *choose_wave(SimdSweep *sweep, int64_t now, int64_t *yields) {
     Resident *next = NULL;
     int64_t soonest = INT64_MAX;
-    for (size_t i = 0; i < sweep->resident_count;) {
-        Resident *resident = &sweep->held.items[i];
+    for (Resident *resident = sweep->held.items; resident < sweep->held.items + sweep->resident_count;) {
         const Piece *issue = resident->issue;
-        while (issue->stop <= now || charged_state(issue->key) != STATE_ISSUE)
+        while (issue->stop <= max_i64(now, issue->issued))
             issue++;
         resident->issue = issue;
-        int64_t start = issue[-1].stop;
-        if (UNLIKELY(issue->stop == INT64_MAX) && start <= now) {
+        if (issue->issued <= now && UNLIKELY(issue->stop == INT64_MAX)) {
             retire(sweep, resident);
             continue;
         }
-        if (start <= now) {
-            *stop = min_i64(*stop, min_i64(soonest, issue->stop));
-            return resident;
+        if (issue->issued < soonest) {
+            *yields = soonest;
+            soonest = issue->issued;
+            next = resident;
         }
-        next = start < soonest ? resident : next;
-        soonest = min_i64(soonest, start);
-        i++;
+        if (soonest <= now)
+            break;
+        resident++;
     }
-    *stop = min_i64(*stop, soonest);
     return next;
 }
 
 /* No wave begins before `limit`. */
 static void sweep_until(SimdSweep *sweep, int64_t limit) {
+    Charging *charging = sweep->charging;
     int64_t now = sweep->now, end = min_i64(limit, sweep->emptied);
     while (now < end) {
-        int64_t stop = min_i64(end, open_window(sweep, now));
+        int64_t stop = min_i64(end, open_window(sweep, now)), yields = INT64_MAX;
         if (sweep->window.stop > now) {
             stop = min_i64(stop, sweep->window.stop);
             if (sweep->plan.is_selected[sweep->window.wave->id])
-                charge(sweep->charging, (ChargedTime){sweep->window.wave, NULL, now, stop, sweep->window.key});
-        } else {
-            Resident *chosen = choose_wave(sweep, now, &stop);
-            if (chosen->is_selected && chosen->issue[-1].stop <= now)
-                charge(sweep->charging, (ChargedTime){chosen->wave, NULL, now, stop, chosen->issue->key});
-            else if (chosen->is_selected)
-                charge_blocked(sweep, chosen, now, stop);
+                charge(charging, (ChargedTime){sweep->window.wave, NULL, now, stop, sweep->window.key});
+            now = stop;
+            continue;
         }
+        Resident *chosen = choose_wave(sweep, now, &yields);
+        const Piece *issue = chosen->issue;
+        if (issue->issued > now) {
+            if (chosen->is_selected)
+                charge_blocked(charging, chosen, now, min_i64(stop, issue->issued));
+            now = min_i64(stop, issue->issued);
+            if (now == stop || UNLIKELY(issue->stop == INT64_MAX))
+                continue;
+        }
+        stop = min_i64(stop, min_i64(yields, issue->stop));
+        if (chosen->is_selected)
+            charge(charging, (ChargedTime){chosen->wave, NULL, now, stop, in_state(issue->key, STATE_ISSUE)});
         now = stop;
     }
     sweep->now = max_i64(now, limit);

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const Wave *wave;
     Pieces pieces;
-    const Piece *issue;   /* the first issue that has not stopped */
+    const Piece *issue;   /* the first whose issue has not stopped */
     const Piece *blocked; /* the last that was charged while the SIMD was blocked */
     StayWalk stays;
     bool is_selected;

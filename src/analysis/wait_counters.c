@@ -8,16 +8,28 @@ static const int SLOWNESS[COUNTER_COUNT] = {
 void wait_tracker_begin_wave(WaitTracker *tracker, const CodeRow *rows) {
     tracker->rows = rows;
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        tracker->queues[counter].count = 0;
+        tracker->queues[counter].first = tracker->queues[counter].end = tracker->queues[counter].space;
     tracker->unordered = 0;
     tracker->flat_lead[0] = tracker->flat_lead[1] = 0;
 }
 
 void wait_tracker_free(WaitTracker *tracker) {
     for (int counter = 0; counter < COUNTER_COUNT; counter++)
-        vec_free(&tracker->queues[counter]);
+        free(tracker->queues[counter].space);
     vec_free(&tracker->retired);
     *tracker = (WaitTracker){0};
+}
+
+bool queue_make_room(CounterQueue *queue) {
+    enum { LEAST_ROOM = 256 };
+    size_t count = (size_t)(queue->end - queue->first), size = (size_t)(queue->space_end - queue->space);
+    if (count)
+        memmove(queue->space, queue->first, count * sizeof *queue->space);
+    bool ok = size >= 2 * count + LEAST_ROOM ||
+              vec_grow((void *)&queue->space, &size, 2 * count + LEAST_ROOM, sizeof *queue->space);
+    if (queue->space)
+        *queue = (CounterQueue){queue->space, queue->space + count, queue->space, queue->space + size};
+    return ok;
 }
 
 /* Whether this is the first of its queues that the operation leaves. */
@@ -29,47 +41,39 @@ static bool leaves_first(WaitTracker *tracker, Pending operation, Counter counte
     return (tracker->flat_lead[facts->counters.joins >> COUNTER_STORE & 1] += direction) * direction > 0;
 }
 
-static void retire(WaitTracker *tracker, Counter counter, size_t count) {
-    PendingList *queue = &tracker->queues[counter], *retired = &tracker->retired;
-    if (UNLIKELY(!vec_reserve(retired, retired->count + count))) {
+static void list_retired(WaitTracker *tracker, Counter counter, const Pending *first, const Pending *end) {
+    PendingList *retired = &tracker->retired;
+    if (UNLIKELY(!vec_reserve(retired, retired->count + (size_t)(end - first)))) {
         tracker->failed = true;
         return;
     }
-    for (size_t i = 0; i < count; i++)
-        if (leaves_first(tracker, queue->items[i], counter))
-            retired->items[retired->count++] = queue->items[i];
-    queue->count -= count;
-    if (queue->count)
-        memmove(queue->items, queue->items + count, queue->count * sizeof *queue->items);
+    Pending *next = retired->items + retired->count;
+    for (; first < end; first++)
+        if (leaves_first(tracker, *first, counter))
+            *next++ = *first;
+    retired->count = (size_t)(next - retired->items);
 }
 
-static void wait_on(WaitTracker *tracker, const CounterFacts *wait) {
+void wait_tracker_wait(WaitTracker *tracker, const CounterFacts *wait) {
     int slowest = 0;
+    tracker->retired.count = 0;
+    tracker->has_awaited = false;
     for (unsigned rest = wait->waits_on; rest; rest &= rest - 1) {
         Counter counter = (Counter)__builtin_ctz(rest);
-        const PendingList *queue = &tracker->queues[counter];
+        CounterQueue *queue = &tracker->queues[counter];
         if (!wait->limits[counter])
             tracker->unordered &= (uint16_t) ~(1U << counter);
-        if (queue->count <= wait->limits[counter])
+        if (queue->end - queue->first <= wait->limits[counter])
             continue;
-        size_t count = queue->count - wait->limits[counter];
+        const Pending *first = queue->first;
+        queue->first = queue->end - wait->limits[counter];
         if (SLOWNESS[counter] >= slowest) {
-            tracker->awaited = queue->items[count - 1];
+            tracker->awaited = queue->first[-1];
             tracker->has_awaited = true;
             slowest = SLOWNESS[counter];
         }
-        retire(tracker, counter, count);
+        if (tracker->lists_retired)
+            list_retired(tracker, counter, first, queue->first);
     }
     tracker->uncertain = tracker->unordered & wait->waits_on;
-}
-
-void wait_tracker_apply(WaitTracker *tracker, int32_t row) {
-    const CounterFacts *facts = &tracker->rows[row].facts.counters;
-    if (facts->returns_out_of_order)
-        tracker->unordered |= facts->joins;
-    for (unsigned rest = facts->joins; rest; rest &= rest - 1)
-        for (int i = 0; i <= facts->counts_twice; i++)
-            tracker->failed |= !vec_push(&tracker->queues[__builtin_ctz(rest)], (Pending){row, tracker->tag});
-    if (facts->waits_on)
-        wait_on(tracker, facts);
 }

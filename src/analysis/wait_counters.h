@@ -15,17 +15,24 @@ typedef struct {
 
 typedef VEC(Pending) PendingList;
 
+/* What one counter has pending, oldest first: a part of `space` that moves on through it. */
+typedef struct {
+    Pending *first, *end;
+    Pending *space, *space_end;
+} CounterQueue;
+
 /* A zeroed tracker can begin a wave, or be freed. */
 typedef struct {
     const CodeRow *rows;
-    PendingList queues[COUNTER_COUNT];
+    CounterQueue queues[COUNTER_COUNT];
     uint16_t unordered;   /* a bit for each counter whose operations may have overtaken each other */
     int32_t flat_lead[2]; /* of flat loads, and stores: how many more have left their vector queue than that of LDS */
     uint32_t tag;         /* for the next operation */
+    bool lists_retired;   /* set by the caller */
     bool failed;          /* memory ran out */
 
     /* What the last instruction retired. A flat access is in two queues, and is listed when it leaves the first. */
-    PendingList retired;
+    PendingList retired; /* if it lists them */
     bool has_awaited;
     Pending awaited;    /* the newest, on the slowest counter */
     uint16_t uncertain; /* the counters that it waited on, but whose operations need not have returned in order */
@@ -33,7 +40,27 @@ typedef struct {
 
 void wait_tracker_begin_wave(WaitTracker *tracker, const CodeRow *rows);
 void wait_tracker_free(WaitTracker *tracker);
-void wait_tracker_apply(WaitTracker *tracker, int32_t row);
+/* False if memory ran out. */
+bool queue_make_room(CounterQueue *queue);
+
+/* The two halves of a step, for a loop that tells them apart by the row's traits. */
+void wait_tracker_wait(WaitTracker *tracker, const CounterFacts *wait);
+
+static inline void wait_tracker_join(WaitTracker *tracker, const CounterFacts *facts, Pending operation) {
+    if (UNLIKELY(facts->returns_out_of_order))
+        tracker->unordered |= facts->joins;
+    unsigned rest = facts->joins;
+    do {
+        CounterQueue *queue = &tracker->queues[__builtin_ctz(rest)];
+        if (UNLIKELY(queue->space_end - queue->end < 2) && !queue_make_room(queue)) {
+            tracker->failed = true;
+            return;
+        }
+        *queue->end++ = operation;
+        if (UNLIKELY(facts->counts_twice))
+            *queue->end++ = operation;
+    } while (UNLIKELY(rest &= rest - 1));
+}
 
 /* Every instruction of a wave must pass through this, in order. */
 static inline void wait_tracker_step(WaitTracker *tracker, int32_t row) {
@@ -42,8 +69,10 @@ static inline void wait_tracker_step(WaitTracker *tracker, int32_t row) {
     if (UNLIKELY(row < 0))
         return;
     const CounterFacts *facts = &tracker->rows[row].facts.counters;
-    if (facts->joins | facts->waits_on)
-        wait_tracker_apply(tracker, row);
+    if (facts->joins)
+        wait_tracker_join(tracker, facts, (Pending){row, tracker->tag});
+    if (facts->waits_on)
+        wait_tracker_wait(tracker, facts);
 }
 
 /* The same; and gives the cause of the time for which the instruction held its wave up. */

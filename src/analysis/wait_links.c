@@ -52,7 +52,7 @@ static int by_lines(const void *left, const void *right) {
 
 static bool compute(Trace *trace, const WaveList *waves, const void *request, void *result, sqtt_error *err) {
     CountedLinks *counted = result;
-    Linking linking = {counted, .reconstructs = *(const bool *)request};
+    Linking linking = {counted, .waits.lists_retired = true, .reconstructs = *(const bool *)request};
     unsigned how = linking.reconstructs ? 0 : WAVES_WITH_LINKS;
     bool ok = waves_visit(trace, waves, how, take_wave, &linking, &counted->base.is_partial, err);
     vec_sort(&counted->links, by_lines);

@@ -2,13 +2,17 @@
 
 #include "analysis/work_tallies.h"
 
+static inline bool has_waits(const WaitSum *sum, const CodeRow *wait, const CodeRow *counted, const CodeRow *gap) {
+    return sum->wait == wait && sum->counted_wait == counted && sum->gap_wait == gap;
+}
+
 /* NULL if memory ran out. */
-static inline WaitSum *find_sum(WaitSums *sums, const CodeRow *code, const CodeRow *wait, const CodeRow *counted,
-                                const CodeRow *gap) {
+static WaitSum *find_sum(WaitSums *sums, const CodeRow *code, const CodeRow *wait, const CodeRow *counted,
+                         const CodeRow *gap) {
     size_t first = intmap_get(&sums->firsts, (uintptr_t)code);
     for (size_t number = first; number; number = sums->sums.items[number - 1].next) {
         WaitSum *sum = &sums->sums.items[number - 1];
-        if (sum->wait == wait && sum->counted_wait == counted && sum->gap_wait == gap)
+        if (has_waits(sum, wait, counted, gap))
             return sum;
     }
     WaitSum sum = {code, wait, counted, gap, 0, MISSING, MISSING, 0, MISSING, MISSING, 0, 0, MISSING, first};
@@ -22,11 +26,16 @@ static inline void add_term(int64_t *sum, int64_t term) {
 }
 
 bool wait_sums_add(WaitSums *sums, const Dependencies *dependencies) {
-    for (size_t i = 0; i < dependencies->found.count; i++) {
+    for (size_t i = 0, next = 0; i < dependencies->found.count; i++) {
         const Dependency *own = &dependencies->found.items[i];
-        WaitSum *sum = find_sum(sums, own->code, own->wait, own->counted_wait, own->gap_wait);
-        if (!sum)
-            return false;
+        /* Waves repeat each other, and loops themselves, so the sum after the last is tried first. */
+        WaitSum *sum = next < sums->sums.count ? &sums->sums.items[next] : NULL;
+        if (UNLIKELY(!sum || sum->code != own->code || !has_waits(sum, own->wait, own->counted_wait, own->gap_wait))) {
+            if (!(sum = find_sum(sums, own->code, own->wait, own->counted_wait, own->gap_wait)))
+                return false;
+            next = (size_t)(sum - sums->sums.items);
+        }
+        next++;
         sum->hits++;
         sum->needless += !own->counted_retired;
         add_term(&sum->waited, own->waited);

@@ -47,11 +47,11 @@ static void close_wave(WorkTally *tally) {
 }
 
 /* Which loop or scope an instruction is in; 0 for none, and SCOPE_FAILED if memory ran out. */
-static inline uint32_t part_of(Worker *worker, const Instruction *at) {
+static inline uint32_t part_of(Worker *worker, Instruction at) {
     const WorkPlan *plan = worker->counting->plan;
     if (plan->split == WORK_PER_LOOP)
-        return (uint32_t)(plan->flow->sites.items[flow_site(plan->flow, at)].loop + 1);
-    return plan->split == WORK_PER_SCOPE ? scope_walk_step(worker->scopes, at) : 0;
+        return (uint32_t)(plan->flow->sites.items[flow_site(plan->flow, &at)].loop + 1);
+    return scope_walk_step(worker->scopes, &at);
 }
 
 /* NULL if memory ran out. */
@@ -106,9 +106,9 @@ static bool add_flight(WorkTally *tally, const Dependency *load) {
     return intervals_add(&tally->loading, load->issued, min_i64(load->issued + load->latency_bound, MAX_CYCLE));
 }
 
-static inline bool add_vector_work(WorkTally *tally, const Instruction *at, const CodeRow *row) {
+static inline bool add_vector_work(WorkTally *tally, const Instruction *at, const CodeRow *row, bool is_matrix) {
     int64_t start = issue_time(at), stop = at->time + at->duration;
-    if (row->facts.class_id == CLASS_MATRIX) {
+    if (is_matrix) {
         add_figure(tally, WORK_MATRIX_CYCLES, row->matrix_cycles);
         add_figure(tally, WORK_MATRIX_FLOPS, row->facts.flops ? row->facts.flops : MISSING);
         stop = start + VECTOR_CYCLES_OF_MATRIX;
@@ -116,15 +116,8 @@ static inline bool add_vector_work(WorkTally *tally, const Instruction *at, cons
     return intervals_add(&tally->vector, start, min_i64(stop, MAX_CYCLE));
 }
 
-static bool take_wave(void *data, const TracedWave *traced) {
-    Worker *worker = data;
-    if (!dependencies_follow(&worker->dependencies, traced))
-        return false;
-    if (worker->counting->plan->split == WORK_PER_DISPATCH &&
-        !wait_sums_add(&worker->simd->waits, &worker->dependencies))
-        return false;
-    if (worker->counting->plan->split == WORK_PER_SCOPE)
-        scope_walk_begin_wave(worker->scopes, traced->wave);
+/* Inlined for each value of `has_parts`, so that the commonest question pays for no other. */
+static inline __attribute__((always_inline)) bool count_wave(Worker *worker, const TracedWave *traced, bool has_parts) {
     const Dependency *next_access = worker->dependencies.found.items;
     WorkTally *tally = NULL;
     uint32_t part = 0;
@@ -132,10 +125,11 @@ static bool take_wave(void *data, const TracedWave *traced) {
     int64_t entered = walk.reached;
     Instruction at;
     for (int64_t reached = walk.reached; next_execution(&walk, &at); reached = walk.reached) {
-        worker->simd->met_unmatched |= at.row < 0;
+        if (UNLIKELY(at.row < 0))
+            worker->simd->met_unmatched = true;
         if (UNLIKELY(at.row == UNMATCHED_ROW))
             continue;
-        uint32_t own = part_of(worker, &at);
+        uint32_t own = has_parts ? part_of(worker, at) : 0;
         if (UNLIKELY(!tally || own != part)) {
             if (tally && !intervals_add(&tally->held, entered, reached))
                 return false;
@@ -144,12 +138,13 @@ static bool take_wave(void *data, const TracedWave *traced) {
             entered = reached;
         }
         tally->row.figures[WORK_INSTRUCTIONS]++;
-        if (UNLIKELY(at.row < 0))
+        unsigned traits = at.row < 0 ? 0 : walk.traits[at.row];
+        if (traits & TRAIT_VECTOR && !add_vector_work(tally, &at, &walk.rows[at.row], traits & TRAIT_MATRIX))
+            return false;
+        if (!(traits & (TRAIT_ACCESS | TRAIT_JOINS)))
             continue;
         const CodeRow *row = &walk.rows[at.row];
-        if (row->facts.unit == UNIT_VECTOR && !add_vector_work(tally, &at, row))
-            return false;
-        if (row->facts.access != NO_ACCESS && row->facts.unit != UNIT_SCALAR_MEMORY)
+        if (traits & TRAIT_ACCESS && row->facts.unit != UNIT_SCALAR_MEMORY)
             add_figure(tally, figure_of_access(&row->facts), bytes_of_row(row, worker->dependencies.wave_sizes));
         if (!accesses_memory(row))
             continue;
@@ -158,6 +153,19 @@ static bool take_wave(void *data, const TracedWave *traced) {
         next_access++;
     }
     return !tally || intervals_add(&tally->held, entered, min_i64(walk.reached, MAX_CYCLE));
+}
+
+static bool take_wave(void *data, const TracedWave *traced) {
+    Worker *worker = data;
+    WorkSplit split = worker->counting->plan->split;
+    if (!dependencies_follow(&worker->dependencies, traced))
+        return false;
+    if (split == WORK_PER_DISPATCH && !wait_sums_add(&worker->simd->waits, &worker->dependencies))
+        return false;
+    if (split == WORK_PER_SCOPE)
+        scope_walk_begin_wave(worker->scopes, traced->wave);
+    return split == WORK_PER_LOOP || split == WORK_PER_SCOPE ? count_wave(worker, traced, true)
+                                                             : count_wave(worker, traced, false);
 }
 
 static bool count_simd(const void *shared, const WaveList *waves, void *data, void *part, sqtt_error *err) {

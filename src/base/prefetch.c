@@ -7,8 +7,7 @@
 #include "base/threads.h"
 #include "base/vec.h"
 
-/* One consumer cannot keep up with more readers than this, and each would hold a result in memory. */
-enum { MAX_THREADS = 16, SPARE_RESULTS = 3 };
+enum { MAX_THREADS = 128, SPARE_RESULTS = 3 };
 
 struct Prefetch {
     PrefetchPlan plan;
@@ -68,7 +67,7 @@ static void recover_from_fork(Prefetch *prefetch) {
     if (!prefetch->worker_count || prefetch->process == getpid())
         return;
     memset(prefetch->results, 0,
-           prefetch->window * prefetch->plan.result_size + MAX_THREADS * prefetch->plan.scratch_size);
+           prefetch->window * prefetch->plan.result_size + (prefetch->worker_count + 1) * prefetch->plan.scratch_size);
     memset(prefetch->ready, 0, sizeof prefetch->ready);
     prefetch->started = prefetch->delivered;
     prefetch->worker_count = 0;
@@ -79,7 +78,7 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
     size_t window = used > 1 ? used + (plan->has_large_results ? 0 : SPARE_RESULTS) : 1;
     Prefetch *prefetch = new_zeroed(Prefetch);
-    char *results = calloc(1, window * plan->result_size + MAX_THREADS * plan->scratch_size);
+    char *results = calloc(1, window * plan->result_size + max_size(used, 1) * plan->scratch_size);
     if (!prefetch || !results) {
         free(prefetch);
         free(results);

@@ -17,6 +17,9 @@ typedef struct {
     bool has_large_results; /* so no more are held than there are threads */
 } PrefetchPlan;
 
+/* One thread that works on each result cannot keep up with more, and each would hold a result in memory. */
+enum { MOST_THREADS_FOR_A_READER = 16 };
+
 typedef struct Prefetch Prefetch;
 
 /* `threads` counts the caller, who works too while waiting. NULL if memory ran out. */

@@ -4,25 +4,42 @@
 
 #include "base/files.h"
 
-static bool add_file(Spool *spool) {
-    int file = vec_reserve(&spool->files, spool->files.count + 1) ? open_temporary() : -1;
-    spool->writer = getpid();
-    spool->file_size = 0;
-    return file >= 0 && vec_push(&spool->files, file);
+/* Called with the lock held. Gives its position; or SIZE_MAX if there is no room. */
+static size_t take_file(Spool *spool) {
+    /* After a fork the parent goes on writing to its files, so the child needs its own. */
+    pid_t process = getpid();
+    for (size_t i = 0; spool->writer != process && i < spool->files.count; i++)
+        spool->files.items[i].is_taken = true;
+    spool->is_full &= spool->writer == process;
+    spool->writer = process;
+    size_t at = 0;
+    while (at < spool->files.count && spool->files.items[at].is_taken)
+        at++;
+    if (!spool->is_full && at == spool->files.count) {
+        int descriptor = vec_reserve(&spool->files, at + 1) ? open_temporary() : -1;
+        spool->is_full = descriptor < 0 || !vec_push(&spool->files, (SpoolFile){.descriptor = descriptor});
+    }
+    if (spool->is_full)
+        return SIZE_MAX;
+    spool->files.items[at].is_taken = true;
+    return at;
 }
 
-/* After a fork the parent goes on writing to its file, so the child needs its own. */
+/* Called, and returns, with the lock held. */
 static bool append_to_file(Spool *spool, const Chars *parts, size_t count, Spooled *piece) {
-    if (spool->writer != getpid())
-        spool->is_full = !add_file(spool);
-    if (spool->is_full)
+    size_t at = take_file(spool);
+    if (at == SIZE_MAX)
         return false;
-    piece->file = *vec_last(&spool->files);
-    piece->offset = spool->file_size;
-    spool->file_size += (int64_t)piece->size;
-    for (size_t i = 0; i < count && !spool->is_full; i++)
-        spool->is_full = !write_all(piece->file, parts[i].start, chars_length(parts[i]));
-    return !spool->is_full;
+    piece->file = spool->files.items[at].descriptor;
+    piece->offset = spool->files.items[at].size;
+    pthread_mutex_unlock(&spool->lock);
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = write_all(piece->file, parts[i].start, chars_length(parts[i]));
+    pthread_mutex_lock(&spool->lock);
+    spool->files.items[at] = (SpoolFile){piece->file, piece->offset + (int64_t)piece->size, !ok};
+    spool->is_full |= !ok;
+    return ok;
 }
 
 bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece) {
@@ -56,7 +73,7 @@ const void *spooled_bytes(Spooled piece, Buffer *scratch, sqtt_error *err) {
 void spool_clear(Spool *spool) {
     arena_free(&spool->memory);
     for (size_t i = 0; i < spool->files.count; i++)
-        close(spool->files.items[i]);
+        close(spool->files.items[i].descriptor);
     vec_free(&spool->files);
     *spool = (Spool){.budget = spool->budget};
 }

@@ -1,4 +1,4 @@
-/* Bytes that are kept for later: in memory up to a budget, and beyond it in a temporary file that has no name. Any
+/* Bytes that are kept for later: in memory up to a budget, and beyond it in temporary files that have no name. Any
  * thread may add and read. A zeroed spool is empty, and has no budget. */
 #pragma once
 
@@ -9,13 +9,18 @@
 #include "base/vec.h"
 
 typedef struct {
+    int descriptor;
+    int64_t size;
+    bool is_taken; /* by a thread that writes to it, or by the process that this one was forked from */
+} SpoolFile;
+
+typedef struct {
     size_t budget, bytes_in_memory;
     Arena memory;
-    VEC(int) files;    /* it writes to the last. The others are those of the processes that this one was forked from */
-    int64_t file_size; /* of the last */
-    pid_t writer;      /* the process that made the last */
-    bool is_full;      /* a file cannot be made, or cannot grow */
-    size_t readers;    /* what may still point into it */
+    VEC(SpoolFile) files; /* as many as threads have written at once, since a file takes one write at a time */
+    pid_t writer;         /* the process that last wrote */
+    bool is_full;         /* a file cannot be made, or cannot grow */
+    size_t readers;       /* what may still point into it */
     pthread_mutex_t lock;
 } Spool;
 

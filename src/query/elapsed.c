@@ -64,7 +64,7 @@ static bool add_charges(Table *table, const Trace *trace, const Elapsed *elapsed
     bool ok = named || fail_memory(err);
     for (size_t i = 0; ok && i < elapsed->charges.count; i++) {
         Charge charged = elapsed->charges.items[i];
-        ElapsedRow row = named[charged.key.scope];
+        ElapsedRow row = named[charged_scope(charged.key)];
         row.code = charged_row(charged.key, &trace->code);
         row.cause = intern_string(table->context, CAUSE_NAMES[charged_cause(charged.key, &trace->code)]);
         row.cycles = charged.cycles;

@@ -15,7 +15,7 @@ static bool add_charge(ElapsedFolding *folding, const Code *code, const Flow *fl
     Profile *profile = folding->profile;
     const CodeRow *row = charged_row(charged.key, code);
     State state = charged_state(charged.key);
-    uint32_t node = folding->scopes.items[charged.key.scope];
+    uint32_t node = folding->scopes.items[charged_scope(charged.key)];
     if (flow && row)
         node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
     if (folding->dataflow && row && row->facts.class_id == CLASS_VALU) {

@@ -89,7 +89,7 @@ typedef struct {
     bool has_all_totals;
     bool has_source;
     VEC(CodeRow) rows; /* instructions only */
-    uint8_t *traits;   /* of each, once the trace is loaded */
+    uint8_t *traits;   /* of each, once the trace is loaded; and then none, for lines that the code lacks */
     VEC(RowSamples) samples;
     VEC(CodeFunction) functions;
     IntMap function_by_symbol; /* from 1: the first with that text id */

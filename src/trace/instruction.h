@@ -133,7 +133,8 @@ static inline __attribute__((always_inline)) void take_usual(InstructionWalk *wa
 
 /* These take the next one, whatever it is. */
 typedef Instruction InstructionTaker(InstructionWalk *walk);
-InstructionTaker take_any_instruction, take_any_execution;
+Instruction take_any_instruction(InstructionWalk *walk);
+Instruction take_any_execution(InstructionWalk *walk);
 
 /* Through a copy, so that the caller's walk can stay in registers. */
 static inline __attribute__((always_inline)) bool take_unusual(InstructionWalk *walk, Instruction *instruction,
@@ -167,6 +168,16 @@ static inline bool is_usual_execution(const InstructionWalk *walk) {
 static inline __attribute__((always_inline)) bool next_execution(InstructionWalk *walk, Instruction *instruction) {
     if (UNLIKELY(!is_usual_execution(walk)))
         return take_unusual(walk, instruction, take_any_execution);
+    take_usual(walk, instruction);
+    return true;
+}
+
+/* The next execution, if it is a usual one and its row has none of these marks. A loop over those alone calls nothing,
+ * and so keeps its state in registers. */
+static inline __attribute__((always_inline)) bool next_unmarked(InstructionWalk *walk, Instruction *instruction,
+                                                                const uint8_t *marks, unsigned mask) {
+    if (!is_usual_execution(walk) || marks[walk->row + walk->next->hop] & mask)
+        return false;
     take_usual(walk, instruction);
     return true;
 }

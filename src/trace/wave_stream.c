@@ -6,6 +6,7 @@ enum { LARGE_WAVE_BYTES = 256 << 10, DECODING_BYTES = 96 << 20 };
 /* Later jobs reuse the arrays. */
 typedef struct JobResult {
     VEC(DecodedWave) waves; /* at least as many as the job has, unless memory ran out */
+    VEC(StoredWave) stored; /* likewise, if the job stores them itself */
     size_t count;
     IntMap link_numbers;
 } JobResult;
@@ -17,6 +18,7 @@ static void free_job(void *result) {
         vec_free(&job->waves.items[i].links);
     }
     vec_free(&job->waves);
+    vec_free(&job->stored);
     intmap_free(&job->link_numbers);
 }
 
@@ -124,6 +126,14 @@ static void empty_wave(DecodedWave *wave) {
     wave->has_links = wave->has_failed = false;
 }
 
+/* A wave for which there is no room is decoded again when it is next needed. */
+static StoredWave put_in_store(const Trace *trace, const DecodedWave *decoded) {
+    StoredWave stored = {.facts = decoded->facts, .has_links = decoded->has_links, .is_damaged = decoded->has_failed};
+    if (!decoded->has_failed)
+        store_put(&trace->domain->decoding->store, contents_of(decoded), &stored);
+    return stored;
+}
+
 static void run_job(const void *shared, size_t number, void *result, void *scratch) {
     const WaveStream *stream = shared;
     const Trace *trace = stream->trace;
@@ -131,7 +141,7 @@ static void run_job(const void *shared, size_t number, void *result, void *scrat
     size_t first = stream->job_starts.items[number];
     job->count = stream->job_starts.items[number + 1] - first;
     while (job->waves.count < job->count)
-        if (!vec_push(&job->waves, (DecodedWave){0}))
+        if (!vec_reserve(&job->stored, job->count) || !vec_push(&job->waves, (DecodedWave){0}))
             return;
     for (size_t i = 0; i < job->count; i++)
         empty_wave(&job->waves.items[i]);
@@ -144,6 +154,8 @@ static void run_job(const void *shared, size_t number, void *result, void *scrat
         if (wave->links.count && !merge_links(&wave->links, &job->link_numbers))
             wave->has_failed = !fail_memory(&wave->error);
     }
+    for (size_t i = 0; stream->jobs_store && i < job->count; i++)
+        job->stored.items[i] = put_in_store(trace, &job->waves.items[i]);
 }
 
 static bool is_in_store(const WaveStream *stream, WaveId id) {
@@ -178,6 +190,7 @@ static bool start_jobs(WaveStream *stream) {
         stream->job_starts.count, sizeof(JobResult),         stream, run_job, free_job, functions->scratch_size,
         functions->free_scratch,  largest > LARGE_WAVE_BYTES};
     int threads = (int)min_i64(stream->trace->domain->decoding->jobs, max_i64(2, DECODING_BYTES / largest));
+    threads = stream->jobs_store ? threads : (int)min_i64(threads, MOST_THREADS_FOR_A_READER);
     if (!vec_push(&stream->job_starts, count))
         return false;
     stream->prefetch = prefetch_start(&plan, threads);
@@ -194,6 +207,7 @@ bool waves_open(WaveStream *stream, Trace *trace, const WaveList *waves, unsigne
     Decoding *decoding = trace->domain->decoding;
     *stream = (WaveStream){.trace = trace,
                            .stores = !decoding->one_pass || how & WAVES_READ_AGAIN,
+                           .jobs_store = how & WAVES_ONLY_STORED,
                            .lacks_some = trace->index.is_incomplete};
     if (how & WAVES_WITH_LINKS)
         stream->links = LINKS_NEEDED;
@@ -238,16 +252,13 @@ static bool tolerate_damage(const Trace *trace, WaveId id, const DecodedWave *de
     return true;
 }
 
-/* A wave that cannot be kept is decoded again when it is next needed. */
 static void keep(const WaveStream *stream, WaveId id, const DecodedWave *decoded) {
-    Domain *domain = stream->trace->domain;
-    StoredWave *stored = &domain->stored[id];
+    StoredWave *stored = &stream->trace->domain->stored[id];
     /* Damage that is confined to the links must not cost other questions the instructions. */
     if (stored->is_stored || (decoded->has_failed && stream->links == LINKS_NEEDED))
         return;
-    *stored = (StoredWave){.facts = decoded->facts, .has_links = decoded->has_links, .is_damaged = decoded->has_failed};
-    if (!decoded->has_failed)
-        store_put(&domain->decoding->store, contents_of(decoded), stored);
+    const JobResult *job = stream->job;
+    *stored = stream->jobs_store ? job->stored.items[decoded - job->waves.items] : put_in_store(stream->trace, decoded);
 }
 
 static void offer(const Trace *trace, const WaveFacts *facts, WaveContents contents, TracedWave *traced) {
@@ -292,7 +303,8 @@ bool read_wave(const Trace *trace, Wave *wave, WaveScratch *scratch, TracedWave 
     return true;
 }
 
-void wave_scratch_free(WaveScratch *scratch) {
+void wave_scratch_free(void *own) {
+    WaveScratch *scratch = own;
     buffer_free(&scratch->bytes);
     vec_free(&scratch->decoded.instructions);
     vec_free(&scratch->decoded.links);
@@ -386,7 +398,7 @@ bool waves_visit(Trace *trace, const WaveList *waves, unsigned how, WaveTaker *t
 
 bool waves_store(Trace *trace, const WaveList *waves, bool *lacks_some, sqtt_error *err) {
     WaveStream stream;
-    bool ok = waves_open(&stream, trace, waves, WAVES_READ_AGAIN, err);
+    bool ok = waves_open(&stream, trace, waves, WAVES_READ_AGAIN | WAVES_ONLY_STORED, err);
     while (ok && stream.next_undecoded < stream.undecoded.count)
         ok = may_proceed(trace, err) && take_decoded(&stream, &(TracedWave){0}, err);
     waves_close(&stream);

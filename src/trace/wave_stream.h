@@ -7,7 +7,8 @@
 
 enum {
     WAVES_WITH_LINKS = 1, /* the recorded wait links are needed */
-    WAVES_READ_AGAIN = 2  /* another pass will follow, even if the capture was opened for one */
+    WAVES_READ_AGAIN = 2, /* another pass will follow, even if the capture was opened for one */
+    WAVES_ONLY_STORED = 4 /* all will be taken, so the threads that decode them can store them too */
 };
 
 /* Valid until the next call. */
@@ -31,7 +32,7 @@ typedef struct {
 /* Changes nothing but `scratch`, so it runs on any thread. The wave must have passed through waves_store: it is decoded
  * again only if the store had no room, and its damage was counted then. */
 bool read_wave(const Trace *trace, Wave *wave, WaveScratch *scratch, TracedWave *traced, sqtt_error *err);
-void wave_scratch_free(WaveScratch *scratch);
+void wave_scratch_free(void *scratch);
 /* Decodes those that are not in the store yet. Sets *lacks_some as waves_visit does. */
 bool waves_store(Trace *trace, const WaveList *waves, bool *lacks_some, sqtt_error *err);
 /* For a wave that has passed through waves_store: it is absent or damaged, or the source lost its place in it. */
@@ -42,7 +43,7 @@ typedef struct {
     Trace *trace;
     WaveList waves;  /* without the absent ones */
     bool lacks_some; /* a wave is absent or, so far, damaged */
-    bool stores;
+    bool stores, jobs_store;
     LinkNeed links;
     VEC(WaveId) undecoded; /* of `waves`, in their order */
     VEC(size_t) job_starts;

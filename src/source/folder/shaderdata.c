@@ -141,7 +141,7 @@ RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err) {
         reader->plan = *plan;
         PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader,      run_job,
                              free_result,          sizeof(Window),      window_free, false};
-        ok = (reader->prefetch = prefetch_start(&jobs, plan->threads)) != NULL;
+        ok = (reader->prefetch = prefetch_start(&jobs, (int)min_i64(plan->threads, MOST_THREADS_FOR_A_READER))) != NULL;
     }
     if (ok)
         return reader;
