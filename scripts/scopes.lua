@@ -30,7 +30,7 @@ return {
       result.notes = { #rows == 0 and "No executed instruction of a traced wave is in any region." or nil }
       result.summary = domains:sum "traced" > 0 and result.summary
         or { calls = sqtt.json.null, cycles = sqtt.json.null }
-    elseif not result.partial and not capture:domains():sum "records" then
+    elseif #rows == 0 and not result.partial and not capture:domains():sum "records" then
       result.summary = { calls = sqtt.json.null, cycles = sqtt.json.null }
       result.notes = {
         "There are no markers. Compile with -DAMD_SQTT_MARKER_ENABLE=1 -fpass-plugin=PATH/libsqtt-marker.so and "

@@ -30,9 +30,10 @@ end
 ---@param message sqtt.ProtobufField[]
 ---@param sink fun(bytes: string, key: integer) Gets the bytes of whole rows, about 256 KB at a time.
 ---@param by? string A column of small integers; the rows of one call then have the same `key` there.
+---@param gzip_level? integer The sink gets each piece as `sqtt.gzip` would give it. Other threads compress them.
 ---@return integer
-function protobuf.encode_rows(rows, message, sink, by)
-  return core.encode_protobuf_rows(rows, message, sink, by)
+function protobuf.encode_rows(rows, message, sink, by, gzip_level)
+  return core.encode_protobuf_rows(rows, message, sink, by, gzip_level)
 end
 
 ---The fields of a message, or `nil` if it is malformed. A varint is an integer, and any other value its bytes.

@@ -28,10 +28,10 @@ local function packet(...)
   return { { TRACE_PACKET, { { PACKET.sequence, 1 }, ... } } }
 end
 
----@param bytes string Whole packets.
+---@param bytes string Whole packets, compressed.
 ---@return string
-local function compressed(bytes)
-  return encode { { TRACE_PACKET, { { PACKET.compressed, sqtt.gzip(bytes, LEVEL) } } } }
+local function wrapped(bytes)
+  return encode { { TRACE_PACKET, { { PACKET.compressed, bytes } } } }
 end
 
 ---@class perfetto.Writer
@@ -44,7 +44,7 @@ Writer.__index = Writer
 
 function Writer:flush()
   if self.pending[1] then
-    self.out:write(compressed(table.concat(self.pending)))
+    self.out:write(wrapped(sqtt.gzip(table.concat(self.pending), LEVEL)))
   end
   self.pending, self.size = {}, 0
 end
@@ -78,22 +78,27 @@ end
 ---@param time sqtt.ProtobufField
 ---@param event sqtt.ProtobufField[]
 ---@param by_depth? boolean Shallow ones first.
+---@return integer # how many
 function Writer:events(rows, time, event, by_depth)
   local held, deepest = {}, 0
   event[#event + 1] = { EVENT.track, column = "track" }
-  encode_rows(rows, packet({ PACKET.flags, NEEDS_STATE }, time, { PACKET.event, event }), function(bytes, depth)
+  local message = packet({ PACKET.flags, NEEDS_STATE }, time, { PACKET.event, event })
+  local count = encode_rows(rows, message, function(bytes, depth)
     if depth == 0 then
-      return self:add(bytes)
+      self:flush() -- the ids that it uses
+      self.out:write(wrapped(bytes))
+      return
     end
     held[depth], deepest = held[depth] or {}, math.max(deepest, depth)
-    table.insert(held[depth], compressed(bytes))
-  end, by_depth and "depth" or nil)
+    table.insert(held[depth], wrapped(bytes))
+  end, by_depth and "depth" or nil, LEVEL)
   self:flush()
   for depth = 1, deepest do
     for _, bytes in ipairs(held[depth] or {}) do
       self.out:write(bytes)
     end
   end
+  return count
 end
 
 ---@param kind integer
@@ -195,9 +200,11 @@ return function(timeline, out)
   slices = flows and with_flows(slices, timeline:flows(), flows) or slices
   local long, start, time =
     slices:where { duration = { min = 1 } }, { PACKET.time, column = "start" }, { PACKET.time, column = "time" }
-  writer:events(long, { PACKET.time, column = "start", plus = "duration" }, { { EVENT.type, END } })
+  local count = writer:events(long, { PACKET.time, column = "start", plus = "duration" }, { { EVENT.type, END } })
   writer:events(long, start, writer:named_event(BEGIN, details, flows), true)
-  writer:events(slices:where { duration = 0 }, start, writer:named_event(INSTANT, details, flows))
+  if count < #slices then
+    writer:events(slices:where { duration = 0 }, start, writer:named_event(INSTANT, details, flows))
+  end
   writer:events(instants, time, writer:named_event(INSTANT, details_of(instants, "ns")))
   local is_real = counters:select("value"):schema()[1].type == "real"
   writer:events(

@@ -88,3 +88,8 @@ static inline const Text *intern_chars(Context *context, Chars chars) {
 static inline bool ends_with(const char *string, const char *ending) {
     return chars_end_with(chars_of_string(string), ending);
 }
+
+/* `items` may be NULL if there are none. */
+static inline Chars bytes_of(const void *items, size_t size) {
+    return size ? (Chars){items, (const char *)items + size} : chars_of_string("");
+}

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/number.h"
+#include "base/threads.h"
 
 Context *context_new(void) {
     Context *context = new_zeroed(Context);
@@ -38,6 +39,12 @@ void context_refund(Context *context, size_t bytes) {
 bool context_proceed(Context *context, sqtt_error *err) {
     return !atomic_load_explicit(&context->interrupted, memory_order_relaxed) ||
            fail(err, SQTT_ERROR_INTERRUPTED, "interrupted");
+}
+
+int context_threads(Context *context) {
+    if (!context->jobs && !context->cores)
+        context->cores = available_cores();
+    return context->jobs ? context->jobs : context->cores;
 }
 
 static bool is_plain(const char *bytes, size_t length) {

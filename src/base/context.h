@@ -24,6 +24,7 @@ typedef struct {
     Arena arena;
     IntMap texts;
     size_t memory_used, memory_cap; /* a cap of 0 is none */
+    int jobs, cores;                /* as the last capture was given; and that the process may use. Each may be 0 */
     atomic_bool interrupted;
     ProgressCallback *on_progress;
     void *progress_data;
@@ -38,6 +39,9 @@ bool context_charge(Context *context, size_t bytes);
 void context_refund(Context *context, size_t bytes);
 /* Long loops call this; it fails once an interrupt is pending. */
 bool context_proceed(Context *context, sqtt_error *err);
+
+/* How many threads to use. */
+int context_threads(Context *context);
 
 static inline void context_progress(const Context *context, const char *name, int64_t bytes) {
     if (context->on_progress)

@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include "base/prefetch.h"
-#include "base/threads.h"
 
 /* Each chunk starts with the end of the one before as its dictionary, so cutting costs only a few bytes. */
 enum { CHUNK_BYTES = 256 << 10, DICTIONARY_BYTES = 1 << MAX_WBITS, MEMORY_LEVEL = 8, FLUSH_BYTES = 16 };
@@ -50,14 +49,14 @@ static void add_little_endian(Buffer *out, uint64_t value) {
         buffer_add_byte(out, (char)(value >> shift));
 }
 
-bool gzip_add(Buffer *out, Chars input, int level) {
+bool gzip_add(Buffer *out, Chars input, int level, int threads) {
     enum { SLOWEST = 2, FASTEST = 4, UNIX = 3 };
     const char header[] = {
         0x1F, (char)0x8B, Z_DEFLATED, 0, 0, 0, 0, 0, (char)(level == 9 ? SLOWEST : level == 1 ? FASTEST : 0), UNIX};
     size_t length = chars_length(input);
     PrefetchPlan plan = {(length - (length > 0)) / CHUNK_BYTES + 1, sizeof(Chunk), &(Compressing){input, level},
                          compress_chunk, .free_result = free_chunk};
-    Prefetch *prefetch = prefetch_start(&plan, available_cores());
+    Prefetch *prefetch = prefetch_start(&plan, threads);
     uLong checksum = 0;
     out->failed |= !prefetch;
     buffer_add(out, header, sizeof header);

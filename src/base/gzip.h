@@ -4,4 +4,4 @@
 #include "base/chars.h"
 
 /* Appends a gzip stream. False if memory ran out. */
-bool gzip_add(Buffer *out, Chars input, int level);
+bool gzip_add(Buffer *out, Chars input, int level, int threads);

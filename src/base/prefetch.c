@@ -14,11 +14,11 @@ struct Prefetch {
     pthread_mutex_t lock;
     pthread_cond_t has_room, has_result;
     pthread_t workers[MAX_THREADS];
-    size_t worker_count;
+    size_t worker_count, most_threads;
     pid_t process; /* that has the workers */
     size_t window;
     size_t started, delivered, released; /* job numbers: released <= delivered <= started */
-    bool stopping;
+    bool is_fed, stopping;
     bool ready[MAX_THREADS + SPARE_RESULTS];
     size_t scratch_count; /* the first is the caller's */
     char *results, *scratches;
@@ -49,7 +49,7 @@ static void *work(void *argument) {
     Prefetch *prefetch = argument;
     pthread_mutex_lock(&prefetch->lock);
     void *scratch = scratch_of(prefetch, prefetch->scratch_count++);
-    while (!prefetch->stopping && prefetch->started < prefetch->plan.job_count)
+    while (!prefetch->stopping && (prefetch->is_fed || prefetch->started < prefetch->plan.job_count))
         if (!run_one(prefetch, scratch))
             pthread_cond_wait(&prefetch->has_room, &prefetch->lock);
     pthread_mutex_unlock(&prefetch->lock);
@@ -70,12 +70,19 @@ static void recover_from_fork(Prefetch *prefetch) {
            prefetch->window * prefetch->plan.result_size + (prefetch->worker_count + 1) * prefetch->plan.scratch_size);
     memset(prefetch->ready, 0, sizeof prefetch->ready);
     prefetch->started = prefetch->delivered;
-    prefetch->worker_count = 0;
+    prefetch->worker_count = prefetch->most_threads = 0;
     make_locks(prefetch);
 }
 
+/* One for each job but the first, which the caller can do. A thread that cannot be started only costs speed. */
+static void start_workers(Prefetch *prefetch) {
+    while (prefetch->worker_count + 1 < min_size(prefetch->most_threads, prefetch->plan.job_count) &&
+           thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
+        prefetch->worker_count++;
+}
+
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
-    size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count);
+    size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count ? plan->job_count : SIZE_MAX);
     size_t window = used > 1 ? used + (plan->has_large_results ? 0 : SPARE_RESULTS) : 1;
     Prefetch *prefetch = new_zeroed(Prefetch);
     char *results = calloc(1, window * plan->result_size + max_size(used, 1) * plan->scratch_size);
@@ -91,11 +98,25 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     prefetch->scratch_count = 1;
     prefetch->process = getpid();
     make_locks(prefetch);
-    /* A thread that cannot be started only costs speed. */
-    while (prefetch->worker_count + 1 < used &&
-           thread_start(&prefetch->workers[prefetch->worker_count], work, prefetch))
-        prefetch->worker_count++;
+    prefetch->most_threads = used;
+    prefetch->is_fed = !plan->job_count;
+    start_workers(prefetch);
     return prefetch;
+}
+
+void *prefetch_vacancy(Prefetch *prefetch) {
+    recover_from_fork(prefetch);
+    size_t job = prefetch->plan.job_count;
+    return job - prefetch->delivered < prefetch->window ? result_of(prefetch, job) : NULL;
+}
+
+void prefetch_add(Prefetch *prefetch) {
+    pthread_mutex_lock(&prefetch->lock);
+    prefetch->released = prefetch->delivered;
+    prefetch->plan.job_count++;
+    pthread_cond_signal(&prefetch->has_room);
+    pthread_mutex_unlock(&prefetch->lock);
+    start_workers(prefetch);
 }
 
 void *prefetch_next(Prefetch *prefetch) {

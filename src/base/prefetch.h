@@ -24,6 +24,10 @@ typedef struct Prefetch Prefetch;
 
 /* `threads` counts the caller, who works too while waiting. NULL if memory ran out. */
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads);
-/* The next job's result, valid until the next call; NULL after the last. */
+/* The next job's result, valid until the next call; NULL if no job is left. */
 void *prefetch_next(Prefetch *prefetch);
+/* For a plan that begins with no jobs. The caller puts what a job needs into the result that the first function gives,
+ * and then calls the second. The first gives NULL until prefetch_next has made room. */
+void *prefetch_vacancy(Prefetch *prefetch);
+void prefetch_add(Prefetch *prefetch);
 void prefetch_stop(Prefetch *prefetch);

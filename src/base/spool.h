@@ -36,8 +36,3 @@ bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece);
 /* A piece that is in a file is read into `scratch`. NULL on failure. */
 const void *spooled_bytes(Spooled piece, Buffer *scratch, sqtt_error *err);
 void spool_clear(Spool *spool);
-
-/* `items` may be NULL if there are none. */
-static inline Chars bytes_of(const void *items, size_t size) {
-    return size ? (Chars){items, (const char *)items + size} : chars_of_string("");
-}

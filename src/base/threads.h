@@ -11,3 +11,5 @@ void signals_restore(const sigset_t *earlier);
 bool thread_start(pthread_t *thread, void *(*work)(void *), void *argument);
 /* The cores that this process may use. */
 int available_cores(void);
+/* From a control group's "QUOTA PERIOD", rounded up; INT_MAX if there is no limit. */
+int cores_of_quota(const char *line);

@@ -40,7 +40,7 @@ static int gzip(lua_State *L) {
     lua_Integer level = luaL_optinteger(L, 2, 6);
     luaL_argcheck(L, level >= 1 && level <= 9, 2, "must be from 1 to 9");
     Buffer *out = push_buffer(L);
-    if (!gzip_add(out, (Chars){bytes, bytes + length}, (int)level))
+    if (!gzip_add(out, (Chars){bytes, bytes + length}, (int)level, context_threads(context_of(L))))
         raise_memory(L);
     lua_pushlstring(L, out->bytes, out->length);
     return 1;

@@ -1,13 +1,17 @@
 /* sqtt.protobuf: messages from Lua lists of fields, and back. */
 #include "model/protobuf.h"
+#include "base/gzip.h"
+#include "base/prefetch.h"
 #include "bind/table.h"
 
 enum { CHUNK_BYTES = 256 << 10, DEEPEST = 32, MOST_KEYS = 1 << 16 };
-enum { ROWS = 1, MESSAGE, SINK, BY };
+enum { ROWS = 1, MESSAGE, SINK, BY, LEVEL };
 
 typedef struct {
     ProtoTemplate template;
     VEC(Buffer) chunks; /* by key */
+    int level;
+    Prefetch *compressing; /* or NULL */
     lua_State *L;
     const Table *table;   /* or NULL */
     int mappers, strings; /* indices of the stack */
@@ -15,6 +19,7 @@ typedef struct {
 
 static void free_encoder(void *contents) {
     Encoder *encoder = contents;
+    prefetch_stop(encoder->compressing);
     proto_template_free(&encoder->template);
     for (size_t i = 0; i < encoder->chunks.count; i++)
         buffer_free(&encoder->chunks.items[i]);
@@ -196,19 +201,74 @@ static int encode(lua_State *L) {
     return 1;
 }
 
+typedef struct {
+    Buffer bytes, compressed;
+    size_t key;
+} Chunk;
+
+static void compress_chunk(const void *encoder, size_t number, void *result, void *scratch) {
+    Chunk *chunk = result;
+    (void)number, (void)scratch;
+    chunk->compressed.failed |= chunk->bytes.failed;
+    gzip_add(&chunk->compressed, bytes_of(chunk->bytes.bytes, chunk->bytes.length), ((const Encoder *)encoder)->level,
+             1);
+    chunk->bytes.length = 0;
+}
+
+static void free_chunk(void *chunk) {
+    buffer_free(&((Chunk *)chunk)->bytes);
+    buffer_free(&((Chunk *)chunk)->compressed);
+}
+
+static void give_to_sink(lua_State *L, Buffer *bytes, size_t key) {
+    lua_pushvalue(L, SINK);
+    push_chunk(L, bytes);
+    lua_pushinteger(L, (lua_Integer)key);
+    call_sink(L, 2);
+}
+
+/* False if none is left. */
+static bool give_compressed(Encoder *encoder) {
+    Chunk *chunk = encoder->compressing ? prefetch_next(encoder->compressing) : NULL;
+    if (chunk)
+        give_to_sink(encoder->L, &chunk->compressed, chunk->key);
+    return chunk != NULL;
+}
+
 static void hand_over(Encoder *encoder, size_t key) {
-    lua_pushvalue(encoder->L, SINK);
-    push_chunk(encoder->L, &encoder->chunks.items[key]);
-    lua_pushinteger(encoder->L, (lua_Integer)key);
-    call_sink(encoder->L, 2);
+    Buffer *bytes = &encoder->chunks.items[key];
+    if (!encoder->compressing) {
+        give_to_sink(encoder->L, bytes, key);
+        return;
+    }
+    Chunk *chunk;
+    while (!(chunk = prefetch_vacancy(encoder->compressing)))
+        give_compressed(encoder);
+    Buffer spare = chunk->bytes;
+    *chunk = (Chunk){*bytes, chunk->compressed, key};
+    *bytes = spare;
+    prefetch_add(encoder->compressing);
+}
+
+static void start_compressing(Encoder *encoder) {
+    lua_State *L = encoder->L;
+    lua_Integer level = luaL_checkinteger(L, LEVEL);
+    luaL_argcheck(L, level >= 1 && level <= 9, LEVEL, "must be from 1 to 9");
+    encoder->level = (int)level;
+    PrefetchPlan plan = {0, sizeof(Chunk), encoder, compress_chunk, .free_result = free_chunk};
+    int threads = (int)min_i64(context_threads(encoder->table->context), MOST_THREADS_FOR_A_READER);
+    if (!(encoder->compressing = prefetch_start(&plan, threads)))
+        raise_memory(L);
 }
 
 static int encode_rows(lua_State *L) {
     Table *table = check_table(L, ROWS);
     luaL_checktype(L, SINK, LUA_TFUNCTION);
-    lua_settop(L, BY);
+    lua_settop(L, LEVEL);
     int by = lua_isnil(L, BY) ? NO_COLUMN : check_column(L, table, BY);
     Encoder *encoder = push_encoder(L, MESSAGE, table);
+    if (!lua_isnil(L, LEVEL))
+        start_compressing(encoder);
     lua_Integer count = 0;
     for (Scan *scan = push_scan(L, table, encoder->template.columns | (by == NO_COLUMN ? 0 : column_bit(by)));
          advance_scan(L, scan);) {
@@ -223,6 +283,8 @@ static int encode_rows(lua_State *L) {
     for (size_t key = 0; key < encoder->chunks.count; key++)
         if (encoder->chunks.items[key].length || encoder->chunks.items[key].failed)
             hand_over(encoder, key);
+    while (give_compressed(encoder))
+        continue;
     lua_pushinteger(L, count);
     return 1;
 }

@@ -4,13 +4,13 @@
 
 #include "bind/table.h"
 #include "model/folded_lines.h"
-#include "model/template.h"
+#include "model/rendering.h"
 
 enum { FLUSH_BYTES = 128 << 10 };
 enum { OUT = 2, TEMPLATE, SEPARATOR };
 
-static void free_template(void *contents) {
-    template_free(contents);
+static void free_rendering(void *contents) {
+    rendering_free(contents);
 }
 
 /* "#2" is the second column, whatever its name. */
@@ -62,7 +62,7 @@ static void read_template(lua_State *L, Template *template, const Table *table) 
     template_finish(template);
 }
 
-static void flush(lua_State *L, Buffer *text) {
+static void write_out(lua_State *L, const Buffer *text) {
     const luaL_Stream *stream = luaL_testudata(L, OUT, LUA_FILEHANDLE);
     if (text->failed)
         raise_memory(L);
@@ -78,7 +78,6 @@ static void flush(lua_State *L, Buffer *text) {
     } else if (fwrite(text->bytes, 1, text->length, stream->f) != text->length) {
         raise_usage(L, "cannot write: %s", strerror(errno));
     }
-    text->length = 0;
 }
 
 int table_write(lua_State *L) {
@@ -88,21 +87,18 @@ int table_write(lua_State *L) {
     size_t separator_length;
     const char *separator = luaL_optlstring(L, SEPARATOR, "", &separator_length);
     lua_settop(L, SEPARATOR);
-    Template *template = push_scratch(L, sizeof *template, free_template);
-    Buffer *text = push_buffer(L);
-    lua_Integer count = 0;
-    read_template(L, template, table);
-    for (Scan *scan = push_scan(L, table, template->columns); advance_scan(L, scan);) {
-        template_prepare(template, &scan->batch);
-        for (size_t row = 0; row < scan->batch.count; row++) {
-            buffer_add(text, separator, count++ ? separator_length : 0);
-            template_render(template, row, text);
-        }
-        if (text->length >= FLUSH_BYTES)
-            flush(L, text);
-    }
-    flush(L, text);
-    lua_pushinteger(L, count);
+    Rendering *rendering = push_scratch(L, sizeof *rendering, free_rendering);
+    read_template(L, &rendering->template, table);
+    buffer_add(&rendering->separator, separator, separator_length);
+    if (rendering->separator.failed || !rendering_start(rendering, push_scan(L, table, rendering->template.columns)))
+        raise_memory(L);
+    sqtt_error err;
+    Step step;
+    for (const Buffer *text; (step = rendering_next(rendering, &text, &err)) == STEP_MORE; check_table(L, 1))
+        write_out(L, text);
+    if (step == STEP_FAILED)
+        raise_error(L, &err);
+    lua_pushinteger(L, rendering->count);
     return 1;
 }
 
@@ -123,10 +119,11 @@ int profile_write_folded(lua_State *L) {
         folded_lines_add(lines, i, text);
         if (text->length < FLUSH_BYTES)
             continue;
-        flush(L, text);
+        write_out(L, text);
+        text->length = 0;
         if (!context_proceed(profile->context, &err))
             raise_error(L, &err);
     }
-    flush(L, text);
+    write_out(L, text);
     return 0;
 }

@@ -69,8 +69,30 @@ static inline bool passes(Condition *condition, Cell cell) {
            (!(condition->fragment || condition->matcher) || text_passes(condition, cell.text));
 }
 
+/* Whether it lets the cells pass whose bits lie between two numbers, and no others. Most conditions do. */
+static bool is_range(const Condition *condition, int64_t *least, int64_t *most) {
+    bool has_bounds = !is_missing(condition->least) || !is_missing(condition->most);
+    if (condition->wants_missing || condition->is_impossible || condition->excluded.count || condition->fragment ||
+        condition->matcher || (has_bounds && (condition->type != TYPE_INTEGER || condition->has_allowed)))
+        return false;
+    *least = max_i64(condition->least.integer, MISSING + 1);
+    *most = is_missing(condition->most) ? INT64_MAX : condition->most.integer;
+    for (size_t i = 0; condition->allowed.count == 1 && i <= condition->allowed.mask; i++)
+        if (condition->allowed.entries[i].value)
+            *least = *most = (int64_t)condition->allowed.entries[i].key;
+    return *least <= *most && *least != MISSING && (!condition->has_allowed || condition->allowed.count == 1);
+}
+
 size_t condition_narrow(Condition *condition, const Cell *cells, uint32_t *rows, size_t count) {
     size_t kept = 0;
+    int64_t least, most;
+    if (is_range(condition, &least, &most)) {
+        for (size_t i = 0; i < count; i++) {
+            rows[kept] = rows[i];
+            kept += (uint64_t)cells[rows[i]].integer - (uint64_t)least <= (uint64_t)most - (uint64_t)least;
+        }
+        return kept;
+    }
     for (size_t i = 0; i < count; i++) {
         rows[kept] = rows[i];
         kept += passes(condition, cells[rows[i]]);

@@ -96,6 +96,45 @@ static bool keep_value(Grouping *grouping, ValueCounts *values, ColumnType type,
            (values->capacity == before || charge(grouping, (values->capacity - before) * sizeof *values->items));
 }
 
+/* The commonest aggregates, in a loop of their own for each value of `kind`. */
+static inline __attribute__((always_inline)) void accumulate_integers(const Grouping *grouping, int index,
+                                                                      Intake intake, AggregateKind kind) {
+    const Aggregate *aggregate = &grouping->plan->aggregates[index];
+    const Cell *values = intake.batch->columns[aggregate->column];
+    const Cell *ranks = kind == AGGREGATE_MAX_BY ? intake.batch->columns[aggregate->ranking] : values;
+    Accumulator *first = accumulator_of(grouping, 0, index);
+    size_t stride = (size_t)grouping->plan->aggregate_count;
+    for (size_t i = 0; i < intake.count; i++) {
+        uint32_t row = intake.rows[i];
+        Accumulator *into = first + intake.numbers[row] * stride;
+        if (UNLIKELY(is_missing(ranks[row]))) {
+            into->saw_missing = true;
+            continue;
+        }
+        if (kind == AGGREGATE_SUM)
+            into->integer_sum += values[row].integer;
+        else
+            choose(into, kind, TYPE_INTEGER, values[row], ranks[row]);
+        into->count++;
+    }
+}
+
+/* False if it is none of those. */
+static bool accumulate_common(const Grouping *grouping, int index, Intake intake) {
+    AggregateKind kind = grouping->plan->aggregates[index].kind;
+    if (kind == AGGREGATE_SUM || kind == AGGREGATE_MEAN)
+        accumulate_integers(grouping, index, intake, AGGREGATE_SUM);
+    else if (kind == AGGREGATE_MIN)
+        accumulate_integers(grouping, index, intake, AGGREGATE_MIN);
+    else if (kind == AGGREGATE_MAX)
+        accumulate_integers(grouping, index, intake, AGGREGATE_MAX);
+    else if (kind == AGGREGATE_MAX_BY)
+        accumulate_integers(grouping, index, intake, AGGREGATE_MAX_BY);
+    else
+        return false;
+    return true;
+}
+
 static bool accumulate(Grouping *grouping, int index, Intake intake) {
     const Aggregate *aggregate = &grouping->plan->aggregates[index];
     AggregateKind kind = aggregate->kind;
@@ -108,8 +147,9 @@ static bool accumulate(Grouping *grouping, int index, Intake intake) {
     }
     int ranking = kind >= AGGREGATE_MIN_BY ? aggregate->ranking : aggregate->column;
     ColumnType type = grouping->input->columns[ranking].type;
+    if (type != TYPE_REAL && type != TYPE_TEXT && accumulate_common(grouping, index, intake))
+        return true;
     const Cell *values = intake.batch->columns[aggregate->column], *ranks = intake.batch->columns[ranking];
-    bool adds = kind == AGGREGATE_SUM || kind == AGGREGATE_MEAN;
     for (size_t i = 0; i < intake.count; i++) {
         uint32_t row = intake.rows[i];
         Accumulator *into = accumulator_of(grouping, intake.numbers[row], index);
@@ -117,10 +157,8 @@ static bool accumulate(Grouping *grouping, int index, Intake intake) {
             into->saw_missing = true;
             continue;
         }
-        if (adds && type == TYPE_REAL)
+        if (kind == AGGREGATE_SUM || kind == AGGREGATE_MEAN)
             into->real_sum += values[row].real;
-        else if (adds)
-            into->integer_sum += values[row].integer;
         else if (kind == AGGREGATE_STDDEV)
             add_to_spread(into, type, values[row]);
         else if (keeps_values(kind) && !keep_value(grouping, &into->values, type, values[row]))
@@ -145,12 +183,14 @@ static bool add_accumulators(Grouping *grouping, size_t key_count) {
 
 static bool take_batch(Grouping *grouping, const Batch *batch, sqtt_error *err) {
     uint32_t numbers[BATCH_ROWS], rows[BATCH_ROWS];
+    size_t count = 0;
     if (!keys_number(&grouping->keys, batch, grouping->plan->keys, true, numbers) ||
         !add_accumulators(grouping, grouping->keys.count))
         return fail_memory(err);
     for (int index = 0; index < grouping->plan->aggregate_count; index++) {
         const Conditions *only = &grouping->plan->aggregates[index].only;
-        size_t count = table_passing_rows(grouping->input, batch, only, rows);
+        if (only->count || count < batch->count)
+            count = table_passing_rows(grouping->input, batch, only, rows);
         if (!conditions_check(only, err))
             return false;
         if (!accumulate(grouping, index, (Intake){batch, rows, numbers, count}))
@@ -274,16 +314,33 @@ static void grouping_free(Grouping *grouping) {
     context_refund(grouping->input->context, grouping->charged_bytes);
 }
 
-Table *table_group(Table *input, const GroupPlan *plan, sqtt_error *err) {
-    Grouping grouping = {.input = input, .plan = plan, .keys = {.width = plan->key_count}};
-    Scan *scan = scan_open(input, columns_needed(input, plan), NULL, err);
-    Step step = scan ? STEP_MORE : STEP_FAILED;
+/* Gives STEP_MORE if the source guessed wrong. */
+static Step take_rows(Grouping *grouping, Table *input, bool allows_guess, sqtt_error *err) {
+    Scan *scan = scan_open(input, columns_needed(input, grouping->plan), NULL, err), *source = scan;
+    if (!scan)
+        return STEP_FAILED;
+    while (source->input && !source->table->inputs[1])
+        source = source->input;
+    source->may_guess = allows_guess;
+    Step step = STEP_MORE;
     while (step == STEP_MORE && (step = scan_next(scan, err)) == STEP_MORE)
-        if (!take_batch(&grouping, &scan->batch, err))
+        if (!take_batch(grouping, &scan->batch, err))
             step = STEP_FAILED;
-    grouping.gaps = scan ? scan->gaps : 0;
+    grouping->gaps = scan->gaps;
+    step = source->guessed_wrong ? STEP_MORE : step;
     scan_close(scan);
+    return step;
+}
 
+Table *table_group(Table *input, const GroupPlan *plan, sqtt_error *err) {
+    const Grouping empty = {.input = input, .plan = plan, .keys = {.width = plan->key_count}};
+    Grouping grouping = empty;
+    Step step = take_rows(&grouping, input, true, err);
+    if (step == STEP_MORE) {
+        grouping_free(&grouping);
+        grouping = empty;
+        step = take_rows(&grouping, input, false, err);
+    }
     size_t key_count = plan->key_count ? grouping.keys.count : 1;
     bool ok = step == STEP_END && (add_accumulators(&grouping, key_count) || fail_memory(err));
     Table *unsorted = ok ? table_new(input->context, err) : NULL, *result = NULL;

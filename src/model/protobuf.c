@@ -2,7 +2,7 @@
 
 enum { LONGEST_VARINT = 10 };
 
-static size_t put_varint(char *into, uint64_t value) {
+static inline size_t put_varint(char *into, uint64_t value) {
     size_t length = 0;
     for (; value > 0x7F; value >>= 7)
         into[length++] = (char)(value | 0x80);
@@ -82,67 +82,91 @@ static void add_words(const ProtoPart *part, const Words *words, Buffer *out) {
     }
 }
 
-static inline void add_integer(Buffer *out, uint32_t number, uint64_t value) {
-    if (!buffer_reserve(out, 2 * LONGEST_VARINT))
-        return;
-    char *at = out->bytes + out->length;
-    at += put_varint(at, (uint64_t)number << 3 | WIRE_VARINT);
-    out->length = (size_t)(at + put_varint(at, value) - out->bytes);
+/* Gives the place to write at, with room for all that a row has besides texts and lists; NULL if memory ran out. */
+static inline char *make_room(const ProtoTemplate *template, Buffer *out) {
+    size_t needed = template->constants.length + (template->parts.count + 1) * 2 * LONGEST_VARINT;
+    return buffer_reserve(out, needed) ? out->bytes + out->length : NULL;
 }
 
-static void add_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, Buffer *out) {
+static inline char *put_integer(char *at, uint32_t number, uint64_t value) {
+    at += put_varint(at, (uint64_t)number << 3 | WIRE_VARINT);
+    return at + put_varint(at, value);
+}
+
+static inline char *put_cell(const ProtoTemplate *template, ProtoPart *part, Cell cell, char *at, Buffer *out) {
     uint64_t bits = (uint64_t)cell.integer;
     if (part->mapper) {
         uint64_t id = intmap_get(&part->mapped, bits);
         if (!id &&
             !intmap_put(&part->mapped, bits, id = template->map(template->map_data, part->mapper, part->type, cell)))
             out->failed = true;
-        add_integer(out, part->number, id);
-    } else if (part->type == TYPE_TEXT) {
-        proto_add_bytes(out, part->number, cell.text->bytes, cell.text->length);
-    } else if (part->type == TYPE_WORDS) {
-        add_words(part, cell.words, out);
-    } else if (part->type == TYPE_REAL) {
-        proto_add_fixed64(out, part->number, bits);
-    } else if (part->is_delta) {
-        uint64_t change = bits - part->last;
-        add_integer(out, part->number, change << 1 ^ -(change >> 63));
-        part->last = bits;
-    } else {
-        add_integer(out, part->number, bits);
+        return put_integer(at, part->number, id);
     }
+    if (part->is_delta) {
+        uint64_t change = bits - part->last;
+        part->last = bits;
+        return put_integer(at, part->number, change << 1 ^ -(change >> 63));
+    }
+    if (part->type == TYPE_INTEGER || part->type == TYPE_BOOLEAN)
+        return put_integer(at, part->number, bits);
+    out->length = (size_t)(at - out->bytes);
+    if (part->type == TYPE_TEXT)
+        proto_add_bytes(out, part->number, cell.text->bytes, cell.text->length);
+    else if (part->type == TYPE_WORDS)
+        add_words(part, cell.words, out);
+    else
+        proto_add_fixed64(out, part->number, bits);
+    return make_room(template, out);
 }
 
-static void render_parts(ProtoTemplate *template, size_t first, size_t end, const Batch *batch, size_t row,
-                         Buffer *out) {
-    for (size_t i = first; i < end; i++) {
-        ProtoPart *part = &template->parts.items[i];
-        Cell cell = part->column == NO_COLUMN ? integer_cell(0) : batch->columns[part->column][row];
-        if (part->plus != NO_COLUMN && !is_missing(cell)) {
-            Cell other = batch->columns[part->plus][row];
-            cell =
-                is_missing(other) ? other : integer_cell((int64_t)((uint64_t)cell.integer + (uint64_t)other.integer));
-        }
+/* One byte was left for the length, before `start`. That is nearly always enough. */
+static inline char *end_message(const ProtoTemplate *template, size_t start, char *at, Buffer *out) {
+    size_t length = (size_t)(at - out->bytes) - start;
+    if (LIKELY(length <= 0x7F)) {
+        out->bytes[start - 1] = (char)length;
+        return at;
+    }
+    memmove(out->bytes + start - 1, out->bytes + start, length);
+    out->length = start - 1 + length;
+    proto_prefix_length(out, start - 1);
+    return make_room(template, out);
+}
+
+static inline Cell cell_of(const ProtoPart *part, const Batch *batch, size_t row) {
+    Cell cell = batch->columns[part->column][row];
+    if (LIKELY(part->plus == NO_COLUMN) || is_missing(cell))
+        return cell;
+    Cell other = batch->columns[part->plus][row];
+    return is_missing(other) ? other : integer_cell((int64_t)((uint64_t)cell.integer + (uint64_t)other.integer));
+}
+
+static char *render_parts(const ProtoTemplate *template, ProtoPart *part, const ProtoPart *end, const Batch *batch,
+                          size_t row, char *at, Buffer *out) {
+    for (; at && part < end; part++) {
         if (part->kind == PROTO_CONSTANT) {
-            buffer_add(out, template->constants.bytes + part->start, part->length);
-        } else if (part->kind == PROTO_CELL && !is_missing(cell)) {
-            add_cell(template, part, cell, out);
-        } else if (part->kind == PROTO_MESSAGE) {
-            if (!is_missing(cell)) {
-                proto_add_key(out, part->number, WIRE_BYTES);
-                size_t start = out->length;
-                render_parts(template, i + 1, i + 1 + part->length, batch, row, out);
-                proto_prefix_length(out, start);
+            for (size_t i = 0; i < part->length; i++)
+                *at++ = template->constants.bytes[part->start + i];
+        } else if (part->kind == PROTO_CELL) {
+            Cell cell = cell_of(part, batch, row);
+            at = is_missing(cell) ? at : put_cell(template, part, cell, at, out);
+        } else {
+            if (part->column == NO_COLUMN || !is_missing(cell_of(part, batch, row))) {
+                at += put_varint(at, (uint64_t)part->number << 3 | WIRE_BYTES) + 1;
+                size_t start = (size_t)(at - out->bytes);
+                at = render_parts(template, part + 1, part + 1 + part->length, batch, row, at, out);
+                at = at ? end_message(template, start, at, out) : NULL;
             }
-            i += part->length;
+            part += part->length;
         }
     }
+    return at;
 }
 
 void proto_render(ProtoTemplate *template, const Batch *batch, size_t row, Buffer *out) {
-    out->failed |= template->constants.failed;
-    if (!out->failed)
-        render_parts(template, 0, template->parts.count, batch, row, out);
+    char *at = (out->failed |= template->constants.failed) ? NULL : make_room(template, out);
+    ProtoPart *parts = template->parts.items;
+    if (parts && (at = render_parts(template, parts, parts + template->parts.count, batch, row, at, out)))
+        out->length = (size_t)(at - out->bytes);
 }
 
 void proto_template_free(ProtoTemplate *template) {

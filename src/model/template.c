@@ -36,6 +36,12 @@ void template_finish(Template *template) {
     buffer_reserve(&template->literals, BLOCK);
 }
 
+bool template_copy(Template *copy, const Template *template) {
+    buffer_add(&copy->literals, template->literals.bytes, template->literals.length);
+    return !template->literals.failed && buffer_reserve(&copy->literals, BLOCK) &&
+           vec_append(&copy->parts, template->parts.items, template->parts.count);
+}
+
 void template_free(Template *template) {
     for (size_t i = 0; i < template->parts.count; i++)
         vec_free(&template->parts.items[i].escaped);

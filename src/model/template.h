@@ -38,6 +38,8 @@ typedef struct {
 void template_add_literal(Template *template, const char *bytes, size_t length);
 void template_add_cell(Template *template, const Table *table, int column, int style, bool continues_members);
 void template_finish(Template *template);
+/* Of a finished one that has rendered nothing, into a zeroed one. False if memory ran out. */
+bool template_copy(Template *copy, const Template *template);
 void template_free(Template *template);
 
 void template_prepare(Template *template, const Batch *batch);

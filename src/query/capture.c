@@ -1,7 +1,6 @@
 #include "query/capture.h"
 
 #include "base/name_filter.h"
-#include "base/threads.h"
 
 enum { DEFAULT_STORE_MB = 64 };
 
@@ -19,8 +18,9 @@ static bool take_matrix_cycles(Decoding *decoding, const Texts *given) {
 
 static bool make_inputs(Capture *capture, sqtt_error *err) {
     const CaptureOptions *options = &capture->options;
+    capture->context->jobs = options->jobs;
     Decoding decoding = {.context = capture->context,
-                         .jobs = options->jobs ? options->jobs : available_cores(),
+                         .jobs = context_threads(capture->context),
                          .keep_going = options->keep_going,
                          .no_demangle = options->no_demangle,
                          .one_pass = options->one_pass,

@@ -21,7 +21,11 @@ typedef struct {
 
 static Step next_markers(MarkerScan *self, unsigned wanted, sqtt_error *err) {
     const Regions *regions = regions_of(self->base.cursor.capture, self->base.options);
-    return capture_scan_next_markers(&self->base, &self->source, regions, wanted, err);
+    Scan *scan = (Scan *)self;
+    Step step = capture_scan_next_markers(&self->base, &self->source, regions,
+                                          wanted | (scan->may_guess ? ASSUME_TIME_ORDER : 0), err);
+    scan->guessed_wrong = scan->may_guess && self->source.reader.met_disorder;
+    return step;
 }
 
 static void close_markers(Scan *scan) {

@@ -78,7 +78,7 @@ const OpenOption OPEN_OPTIONS[] = {
     {OPTION(max_unpacked_mb, COUNT, REFUSES), .help = "how large an archive may be once unpacked"},
     {OPTION(store_mb, COUNT, REREADS), .help = "memory for decoded instructions; the rest go to $TMPDIR (default: 64)"},
     {OPTION(one_pass, FLAG, REREADS), .help = "keep no decoded instructions for a later question"},
-    {OPTION(jobs, COUNT, REREADS), .help = "threads that read files (default: one per core)", .letter = "j"},
+    {OPTION(jobs, COUNT, REREADS), .help = "threads (default: one for each CPU that it may use)", .letter = "j"},
     {0},
 };
 

@@ -42,6 +42,7 @@ static bool open_events(Scan *scan, sqtt_error *err) {
     self->plan = scan->table->state;
     if (self->plan->lacks_slices)
         scan->gaps |= LACKS_ROWS;
+    scan->hints.count = 0; /* it gives every row, and so the table learns how many there are */
     self->clock_se = ABSENT;
     self->has_kept_points = self->plan->points.is_whole;
     self->is_keeping_points = !self->has_kept_points;
