@@ -99,7 +99,7 @@ local function judge(subject, chosen, choice, add_gains)
   return {
     subject = subject,
     simd_cycles = charges:sum "cycles",
-    unknown_matrix = elapsed.unknown_matrix_note(capture, charges),
+    unknown_matrix = elapsed.unknown_matrix_note(elapsed.unknown_matrix(capture, charges)),
     findings = findings,
     gaps = gaps,
     causes = elapsed.add_up(charges, "cause"),

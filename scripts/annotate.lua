@@ -36,7 +36,7 @@ local function loop_brackets(capture)
       header = loop.parent
     end
   end
-  local listed = capture:code():select("domain", "line"):where { line = { missing = false } }
+  local listed = capture:code({ no_facts = true }):select("domain", "line"):where { line = { missing = false } }
   local lines = {}
   for _, domain, line in listed:sort("line"):each() do
     lines[domain] = lines[domain] or {}

@@ -114,12 +114,16 @@ local function judge_coverage(domain, coverage, add)
   end
 end
 
+-- Each kernel costs a pass over its domain's waves and code, and a domain can have thousands.
+local MOST_JUDGED = 20
+
 ---@param capture sqtt.Capture Of one domain.
 ---@param chosen advise.Rule[]
 ---@param add fun(status: string, check: string, detail: string)
 local function apply_rules(capture, chosen, add)
   local subjects, gaps = subjects_of(capture, builds.of(capture)), {}
-  for _, subject in ipairs(subjects) do
+  for i = 1, math.min(#subjects, MOST_JUDGED) do
+    local subject = subjects[i]
     local findings, own_gaps = rules.run(chosen, Facts.of(subject.view()))
     local which = subjects[2] and ("dispatch #%d: "):format(subject.dispatch) or ""
     for _, found in ipairs(findings) do
@@ -129,6 +133,10 @@ local function apply_rules(capture, chosen, add)
   end
   for _, note in ipairs(rules.notes_on(gaps, "failed")) do
     add("note", "rule-failed", note)
+  end
+  if #subjects > MOST_JUDGED then
+    local text = "the rules about the capture were applied to the %d longest of %s; --kernel chooses others"
+    add("note", "rules-limited", text:format(MOST_JUDGED, count(#subjects, "kernel")))
   end
 end
 

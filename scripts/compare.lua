@@ -43,21 +43,44 @@ local NO_CLOCK =
   "Cycles are ranked, and some traces have no clock. A variant that draws more power can run at a lower clock, and \z
     so gain less time than cycles."
 
----@param charges sqtt.Table Of one kernel.
+---One pass serves all the kernels, of which there can be thousands.
+---@param charges sqtt.Table
+---@return table<string, table> # by kernel: its cycles in all and of some causes, and its largest loss
+local function causes_by_kernel(charges)
+  local causes = charges:group {
+    by = { "kernel", "cause" },
+    cycles = { "sum", "cycles" },
+    matrix_rows = { "count", "cycles", where = { class = "matrix" } },
+  }
+  local is_loss, by_kernel = { cause = { except = "matrix" } }, {}
+  local sums = causes:group {
+    by = "kernel",
+    whole = { "sum", "cycles" },
+    largest = { "max_by", "cause", "cycles" },
+    loss = { "max_by", "cause", "cycles", where = is_loss },
+    lost = { "max", "cycles", where = is_loss },
+    matrix = { "sum", "cycles", where = { cause = "matrix" } },
+    scratch = { "sum", "cycles", where = { cause = { match = "^scratch_" } } },
+    matrix_rows = { "sum", "matrix_rows" },
+  }
+  for row in sums:rows() do
+    by_kernel[row.kernel or ""] = row
+  end
+  return by_kernel
+end
+
+---@param causes table? Of one kernel.
 ---@param row table
 ---@return integer? # the cycles that are charged to the matrix unit
-local function add_causes(charges, row)
-  local causes = elapsed.add_up(charges, "cause")
-  local whole, loss = causes:sum "cycles", causes:where({ cause = { except = "matrix" } })[1] or {}
-  if not causes[1] or causes[1].cause == "unknown" then
+local function add_causes(causes, row)
+  if not causes or causes.largest == "unknown" then
     return nil
   end
-  local matrix = causes:where({ cause = "matrix" }):sum "cycles"
-  row.cause, row.cause_share = loss.cause, loss.share
+  row.cause, row.cause_share = causes.loss, ratio(causes.lost, causes.whole)
   -- Matrix instructions that ran and got no cycles are not known.
-  row.matrix_share = (matrix or #charges:where { class = "matrix" } == 0) and ratio(matrix or 0, whole) or nil
-  row.scratch_share = ratio(causes:where({ cause = { match = "^scratch_" } }):sum "cycles" or 0, whole)
-  return row.matrix_share and (matrix or 0)
+  row.matrix_share = (causes.matrix or causes.matrix_rows == 0) and ratio(causes.matrix or 0, causes.whole) or nil
+  row.scratch_share = ratio(causes.scratch or 0, causes.whole)
+  return row.matrix_share and (causes.matrix or 0)
 end
 
 ---@param input string
@@ -80,13 +103,14 @@ local function add_layer(layer, rows, remarks, choice)
   for row in limits.of_kernels(layer.view):rows() do
     needs[row.kernel] = row
   end
+  local causes = causes_by_kernel(charges)
   for name, member in pairs(layer.members) do
     local row, own = rows[member.build], needs[name] or {}
     row.waves_per_simd, row.vgprs, row.agprs, row.scratch_bytes = own.observed, own.vgprs, own.agprs, own.scratch_bytes
     local standing = standings[member.row.dispatch]
     row.bound, row.tflops, row.tbs = standing.bound, standing.gpu_tflops, standing.gpu_tbs
     row.standing = { gpu = standing.gpu, work = standing.work }
-    local matrix_cycles = add_causes(charges:where { kernel = member.row.kernel or { missing = true } }, row)
+    local matrix_cycles = add_causes(causes[member.row.kernel or ""], row)
     row.conditions = conditions.of(member.build, matrix_cycles)
   end
   for _, note in ipairs(elapsed.charge_notes(layer.view, charges)) do

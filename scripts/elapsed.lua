@@ -6,7 +6,8 @@ local sqtt = require "sqtt"
 
 local format, safe, null = sqtt.format, sqtt.escape.terminal, sqtt.json.null
 
-local SHOWN_ROWS, MOST_KERNELS, KERNEL_WIDTH = 15, 8, 70
+local SHOWN_ROWS, MOST_KERNELS, KERNEL_WIDTH, DOMAINS_AT_ONCE = 15, 8, 70, 64
+local INSTRUCTION = { "domain", "line", "text", "cause", "source" }
 local INSTRUCTION_COLUMNS = { "domain", "line", "text", "cause", "cycles", "through_barriers", "share", "source" }
 local DISPATCH_COLUMNS =
   { "domain", "dispatch", "kernel", "build", "shape", "agent", "elapsed_cycles", "elapsed_ns", "fault" }
@@ -36,7 +37,7 @@ local PURPOSES = "A vector instruction's purpose is where its result ends up. It
 local GROUPINGS = {}
 
 function GROUPINGS.instruction(charges)
-  return elapsed.add_up(charges, { "domain", "line", "text", "cause", "source" }):select(INSTRUCTION_COLUMNS)
+  return elapsed.add_up(charges, INSTRUCTION):select(INSTRUCTION_COLUMNS)
 end
 
 function GROUPINGS.cause(charges)
@@ -90,6 +91,32 @@ function GROUPINGS.scope(charges)
   )
 end
 GROUPINGS.region = GROUPINGS.scope
+
+---For text, which shows only the first rows: the others are let go as soon as their domains are done.
+---@param capture sqtt.Capture
+---@param domains string[]
+---@param most integer
+---@return sqtt.Table charges By cause alone.
+---@return sqtt.Table rows The largest.
+---@return integer left_out
+---@return sqtt.Table unknown_matrix
+local function largest_instructions(capture, domains, most)
+  local kept, count = {}, 0
+  local function keep(name, rows)
+    kept[name] = kept[name] and kept[name]:concat(rows) or rows
+  end
+  for first = 1, #domains, DOMAINS_AT_ONCE do
+    local view = capture:view { domain = table.move(domains, first, first + DOMAINS_AT_ONCE - 1, 1, {}) }
+    local charges = view:elapsed()
+    local rows = GROUPINGS.instruction(charges)
+    keep("charges", GROUPINGS.cause(charges))
+    keep("rows", rows:head(most))
+    keep("unknown", elapsed.unknown_matrix(view, charges))
+    count = count + #rows
+  end
+  local rows = elapsed.add_up(kept.rows, INSTRUCTION, kept.charges:sum "cycles"):head(most)
+  return kept.charges, rows:select(INSTRUCTION_COLUMNS), count - #rows, kept.unknown
+end
 
 ---@param list builds.List
 ---@return sqtt.Table
@@ -168,7 +195,18 @@ return {
       sqtt.fail("--group region needs at least one --region", 2)
     end
     local kernels, grouping = builds.of(capture), GROUPINGS[options.group]
-    local total, charges = builds.total(kernels), capture:elapsed { scopes = grouping == GROUPINGS.scope }
+    local total, domains = builds.total(kernels), capture:domains():values "domain"
+    local charges, grouped, left_out, unknown
+    if
+      #domains > DOMAINS_AT_ONCE
+      and options.format == "text"
+      and options.group == "instruction"
+      and not options.sort
+    then
+      charges, grouped, left_out, unknown = largest_instructions(capture, domains, options.top or SHOWN_ROWS)
+    else
+      charges = capture:elapsed { scopes = grouping == GROUPINGS.scope }
+    end
     local causes, cycles = GROUPINGS.cause(charges, capture), charges:sum "cycles"
     local coverage = elapsed.coverage(capture, kernels, charges)
     local summary = {
@@ -192,7 +230,7 @@ return {
     table.sort(partial)
 
     local notes = builds.notes(kernels)
-    local gaps = elapsed.charge_notes(capture, charges)
+    local gaps = elapsed.charge_notes(capture, charges, unknown)
     table.move(gaps, 1, #gaps, #notes + 1, notes)
     notes[#notes + 1] = elapsed.coverage_note(coverage)
     notes[#notes + 1] = kernels[2]
@@ -204,14 +242,14 @@ return {
       local doubt = live.doubt(capture:registers())
       table.insert(notes, PURPOSES .. (doubt and (" Some are not known, since %s."):format(doubt) or ""))
     end
-    local grouped = grouping(charges, capture)
+    grouped = grouped or grouping(charges, capture)
     return {
       rows = grouped,
-      columns = options.group ~= "cause" and columns_for_people(grouped, #capture:domains() > 1) or nil,
+      columns = options.group ~= "cause" and columns_for_people(grouped, #domains > 1) or nil,
       tables = {
         causes = causes,
         kernels = table_of(kernels),
-        dispatches = options.format ~= "markdown" and builds.dispatches(capture):select(DISPATCH_COLUMNS) or nil,
+        dispatches = options.format ~= "markdown" and kernels.dispatches:select(DISPATCH_COLUMNS) or nil,
       },
       summary = summary,
       partial = partial,
@@ -227,7 +265,8 @@ return {
           sqtt.emit("text", causes:select("cause", "share", "cycles", "through_barriers"), target)
           target:write "\n"
         end
-        sqtt.emit("text", rows, target, { top = options.top or options.group ~= "cause" and SHOWN_ROWS or nil })
+        local top = options.top or options.group ~= "cause" and SHOWN_ROWS or nil
+        sqtt.emit("text", { rows = rows, left_out = not options.top and left_out or nil }, target, { top = top })
       end,
     }
   end,

@@ -98,7 +98,13 @@ return {
   one_pass = true,
   run = function(capture, options)
     local where = chosen_waves(capture, options)
-    local code = capture:code { where = where, from = options.from, to = options.to, occurrence = options.occurrence }
+    local code = capture:code {
+      where = where,
+      from = options.from,
+      to = options.to,
+      occurrence = options.occurrence,
+      no_facts = true,
+    }
     local totals = code:group({ with_source = { "sum", "cycles", where = { source = { missing = false } } } })[1]
     local cycles, summary, partial = code:sum "cycles", {}, {}
     for _, column in ipairs(code:select(COSTS):schema()) do

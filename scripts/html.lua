@@ -92,7 +92,7 @@ local function fill(store, capture, options)
   local chosen, left_out = choose_dispatches(capture, options.max_domains)
   local index, needs, names = { domains = {}, sources = {} }, {}, {}
   for i, own in ipairs(chosen) do
-    needs[i], names[i] = { i, own.view:code():sum "hits" }, own.domain
+    needs[i], names[i] = { i, own.view:code({ no_facts = true }):sum "hits" }, own.domain
   end
   -- The smallest come first, so that the others get what they leave of their shares of the budget.
   for turn, i in sqtt.table(needs, { "position", "need" }):sort("need"):each "position" do

@@ -143,7 +143,7 @@ end
 ---@param domain sqtt.Row
 ---@return sqtt.Table # `kernel waves`, as far as totals tell
 local function functions_of(capture, domain)
-  local ran = capture:view({ domain = { domain.domain } }):code():where { hits = { min = 1 } }
+  local ran = capture:view({ domain = { domain.domain } }):code({ no_facts = true }):where { hits = { min = 1 } }
   return ran:rename({ ["function"] = "kernel" }):group { by = "kernel", waves = { "first", "hits" } }
 end
 

@@ -65,7 +65,9 @@ return {
       )
     end
     if (simds:sum "unknown" or 0) > 0 then
-      local unknown = capture:code():where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
+      local unknown = capture
+        :code({ no_facts = true })
+        :where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
       tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
       notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or \z
         --cycles OPCODE=N."):format(table.concat(tables.unknown:values "opcode", ", "))

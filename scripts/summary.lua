@@ -248,7 +248,8 @@ return {
   uses = { "table" },
   options = gpu.with_options(),
   run = function(capture, options)
-    local costs, list = capture:code():group { by = "domain", cycles = { "sum", "cycles" } }, builds.of(capture)
+    local costs, list =
+      capture:code({ no_facts = true }):group { by = "domain", cycles = { "sum", "cycles" } }, builds.of(capture)
     local subjects, findings, titles = subjects_of(capture, list), {}, {}
     local shown = options.format == "text" and math.min(#subjects, MOST_SHOWN) or #subjects
     local lacks_charges, all_rules, unjudged = false, rules.load(), {}

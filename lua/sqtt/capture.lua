@@ -57,18 +57,6 @@ for _, name in ipairs { "activity", "code", "elapsed", "late_waves", "matrix" } 
   end
 end
 
--- A diagnosis asks for the code dozens of times, and a listing can be long, so the last one is kept.
-local list_code, last_code = Capture.code, {}
-local function code_of(capture, options)
-  if options or runtime.type(capture) ~= "Capture" then
-    return list_code(capture, options)
-  end
-  capture:diagnostics { so_far = true } -- fails once it is closed
-  last_code = last_code[capture] and last_code or setmetatable({ [capture] = list_code(capture) }, { __mode = "k" })
-  return last_code[capture]
-end
-rawset(Capture, "code", code_of)
-
 ---A row for each source file that the code names: `domain path`.
 ---@return sqtt.Table
 function Capture:source_paths()

@@ -12,8 +12,20 @@ local MOST_CHARACTERS = 600
 local FORMATS = { text = true, csv = true, json = true, jsonl = true, markdown = true }
 local DECLARATION_KEYS =
   { "summary", "description", "options", "run", "inputs", "uses", "writes_files", "one_pass", "streams", "name" }
-local RESULT_KEYS =
-  { "rows", "columns", "summary", "tables", "notes", "failed", "partial", "text", "markdown", "plot", "written" }
+local RESULT_KEYS = {
+  "rows",
+  "columns",
+  "summary",
+  "tables",
+  "notes",
+  "failed",
+  "partial",
+  "text",
+  "markdown",
+  "plot",
+  "written",
+  "left_out",
+}
 local RESERVED_TABLE_NAMES =
   { rows = true, summary = true, diagnostics = true, notes = true, partial = true, left_out = true }
 

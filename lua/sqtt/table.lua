@@ -211,16 +211,7 @@ local function compute_cells(rows, compute, ...)
   for _, name in ipairs { ... } do
     used[name] = true
   end
-  local next_values, _, _, closer = rows:each(...)
-  local _ <close> = closer
-  local function take(number, ...)
-    if number then
-      count, cells[number] = number, compute(...)
-    end
-    return number
-  end
-  repeat
-  until not take(next_values())
+  cells, count = core.map_rows(rows, compute, ...)
   return cells, count, used
 end
 

@@ -5,7 +5,6 @@ local charges_of_totals = require "advise.totals"
 local limits = require "common.limits"
 local lines_of_loop = require "common.loop_lines"
 local live = require "common.live"
-local own_code = require "common.own_code"
 local places = require "common.source_places"
 local sqtt = require "sqtt"
 
@@ -107,10 +106,15 @@ function Facts.edit(edit, lines)
   return rows
 end
 
+local widths = {}
+
 ---@param opcode string?
 ---@return integer? # the bytes that a memory instruction moves for each lane
 function Facts.width(opcode)
-  return opcode and sqtt.isa(opcode):max "lane_bytes" --[[@as integer?]]
+  if opcode and not widths[opcode] then
+    widths[opcode] = { sqtt.isa(opcode):max "lane_bytes" }
+  end
+  return opcode and widths[opcode][1]
 end
 
 ---@param text string
@@ -139,7 +143,7 @@ end
 function Facts:code()
   return self:keep("code", function()
     local loops = self.capture:loop_lines():select("line", "header")
-    return own_code(self.capture):join(loops, "line", { keep_unmatched = true }):collect()
+    return self.capture:code():join(loops, "line", { keep_unmatched = true }):collect()
   end)
 end
 

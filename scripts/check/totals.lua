@@ -25,26 +25,28 @@ local function differences(stated, counted, keys)
   for _, figure in ipairs(FIGURES) do
     figures[#figures + 1] = own:max(figure) and counted:max(figure) and figure or nil
   end
-  local both = own:join(added_up(counted, keys), keys, { keep_unmatched = true })
-  local unstated = added_up(counted, keys)
-    :join(own, keys, { keep_unmatched = true })
-    :where { hits_right = { missing = true }, hits = { min = 1 } }
-  for row in both:rows() do
-    for _, figure in ipairs(figures) do
-      if (row[figure] or 0) ~= (row[figure .. "_right"] or 0) then
-        count = count + 1
-        example = example
-          or ("%s (%s %s) has %s %s there, and %s in the wave files"):format(
-            row.text,
-            keys[#keys],
-            row[keys[#keys]],
-            figure,
-            sqtt.format.number(row[figure]),
-            sqtt.format.number(row[figure .. "_right"] or 0)
-          )
-        break
+  local again = added_up(counted, keys)
+  local both = own:join(again, keys, { keep_unmatched = true })
+  local unstated =
+    again:join(own, keys, { keep_unmatched = true }):where { hits_right = { missing = true }, hits = { min = 1 } }
+  local first_figure, first_number = {}, nil
+  for _, figure in ipairs(figures) do
+    for number, left, right in both:each(figure, figure .. "_right") do
+      if (left or 0) ~= (right or 0) and not first_figure[number] then
+        count, first_figure[number], first_number = count + 1, figure, math.min(first_number or number, number)
       end
     end
+  end
+  if first_number then
+    local row, figure = both[first_number], first_figure[first_number]
+    example = ("%s (%s %s) has %s %s there, and %s in the wave files"):format(
+      row.text,
+      keys[#keys],
+      row[keys[#keys]],
+      figure,
+      sqtt.format.number(row[figure]),
+      sqtt.format.number(row[figure .. "_right"] or 0)
+    )
   end
   return count + #unstated,
     example or #unstated > 0 and ("it lacks %s"):format(unstated[1].text or "a line that was executed") or nil
@@ -55,7 +57,7 @@ end
 ---@param add fun(status: string, check: string, detail: string)
 ---@return table[] # a row of totals for each source
 return function(capture, domain, add)
-  local recorded, counted = capture:recorded_totals { stats = true }, capture:code { from = 0 }
+  local recorded, counted = capture:recorded_totals { stats = true }, capture:code { from = 0, no_facts = true }
   local totals = { added_up(counted, {})[1] }
   rawset(totals[1], "file", "wave files")
   local is_whole = totals[1].hits and not counted:is_partial "hits"

@@ -173,21 +173,24 @@ end
 
 ---Workgroups go round all the CUs that they may use before any waits for a slot.
 ---@param capture sqtt.Capture
----@param time sqtt.Row
----@return boolean
-local function reuses_slots(capture, time)
-  local waves = capture:waves():select("dispatch", "se", "cu", "simd", "slot"):where { dispatch = time.dispatch }
-  return time.queued and (waves:group({ by = { "se", "cu", "simd", "slot" }, count = "count" }):max "count" or 0) > 1
+---@return table<integer, true> # the dispatches in which a slot held several waves in turn
+local function find_reused_slots(capture)
+  local slots, is_reused =
+    capture:waves():group { by = { "dispatch", "se", "cu", "simd", "slot" }, count = "count" }, {}
+  for _, dispatch in slots:where({ dispatch = { missing = false }, count = { min = 2 } }):each "dispatch" do
+    is_reused[dispatch] = true
+  end
+  return is_reused
 end
 
----@param capture sqtt.Capture
 ---@param standing common.Standing Of a whole dispatch, whose work is not in doubt.
-local function judge(capture, standing)
+---@param reuses_slots fun(dispatch: integer): boolean?
+local function judge(standing, reuses_slots)
   local work, time = assert(standing.work), standing.time
   -- Each engine has one CU at least.
   local cus = standing.engine_cus or time.traced_engines
   local has_few = time.cus and not time.fault and time.cus < LEAST_CUS * cus
-  if has_few and standing.gpu.is_size_assumed and reuses_slots(capture, time) then
+  if has_few and standing.gpu.is_size_assumed and time.queued and reuses_slots(time.dispatch) then
     standing.engine_cus = nil
     find_full_unit(standing)
     standing.no_estimate = "its waves queued for a few CUs, so the GPU is smaller than the one assumed"
@@ -213,6 +216,11 @@ function bounds.of(capture, choice)
   for row in work:where({ dispatch = { missing = false } }):rows() do
     work_of[row.dispatch] = row
   end
+  local is_reused = nil
+  local function reuses_slots(dispatch)
+    is_reused = is_reused or find_reused_slots(capture)
+    return is_reused[dispatch]
+  end
   for time in capture:kernel_times():rows() do
     local clock = ratio(time.elapsed_cycles, time.elapsed_ns) or domain.clock_ghz
     local standing = { work = work_of[time.dispatch], time = time, is_partial = work:is_partial "instructions" }
@@ -222,7 +230,7 @@ function bounds.of(capture, choice)
     standing.no_bound = find_doubt(standing, capture.options.slot ~= nil or capture.options.wave ~= nil)
     standing.no_estimate = standing.no_bound
     if not standing.no_bound then
-      judge(capture, standing)
+      judge(standing, reuses_slots)
     end
     standings[time.dispatch] = standing
   end

@@ -45,6 +45,7 @@ local LACKS_SOME = "Some inputs or dispatches could not be read, and are left ou
 
 ---@class builds.List
 ---@field [integer] builds.Build The longest first.
+---@field dispatches sqtt.Table As `builds.dispatches` gives them.
 ---@field lacks_some boolean Dispatches are missing altogether.
 ---@field empty_domain? string The first that was traced, and has no wave and no record of its dispatch.
 ---@field dispatch_counts table<string, integer> By domain.
@@ -125,12 +126,11 @@ end
 ---@param list builds.List
 ---@return string?
 local function find_empty_domain(capture, list)
-  for _, domain in capture:domains():where({ thread_trace = true }):each "domain" do
-    if not list.dispatch_counts[domain] then
-      return domain
-    end
+  local empty = {}
+  for _, domain in capture:domains():each "domain" do
+    empty[#empty + 1] = not list.dispatch_counts[domain] and domain or nil
   end
-  return nil
+  return empty[1] and capture:domains():where({ domain = empty, thread_trace = true }):values("domain")[1]
 end
 
 ---@param capture sqtt.Capture
@@ -138,6 +138,7 @@ end
 function builds.of(capture)
   local dispatches, by_key, order = builds.dispatches(capture), {}, {}
   local list = { lacks_some = dispatches:group({ count = "count" }):is_partial "count", dispatch_counts = {} }
+  list.dispatches = dispatches
   for row in dispatches:rows() do
     local name = row.kernel or builds.UNKNOWN_KERNEL
     local key = table.concat({ name, row.build or "", row.shape or "" }, "\0")
@@ -185,11 +186,12 @@ end
 ---@param list builds.List Of that capture.
 ---@param domain string
 ---@param numbers integer[] Of some of its dispatches.
+---@param own_code? boolean As the option of a capture.
 ---@return sqtt.Capture
-function builds.view(capture, list, domain, numbers)
+function builds.view(capture, list, domain, numbers, own_code)
   -- Only a whole domain has the profiler's own totals, which include the waves whose files are absent.
   local is_whole = #numbers == (list.dispatch_counts[domain] or 0)
-  return capture:view { domain = { domain }, dispatch = not is_whole and numbers or nil }
+  return capture:view { domain = { domain }, dispatch = not is_whole and numbers or nil, own_code = own_code }
 end
 
 ---@param list builds.List

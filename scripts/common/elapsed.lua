@@ -13,16 +13,17 @@ elapsed.LACKS_CHARGES =
 
 ---@param charges sqtt.Table With `cycles` and `through_barriers`.
 ---@param by string|string[]
+---@param whole? integer What the shares are of; by default the sum of those charges.
 ---@return sqtt.Table # those columns, `cycles`, `share` and `through_barriers`; the largest first
-function elapsed.add_up(charges, by)
-  local whole = charges:sum "cycles"
+function elapsed.add_up(charges, by, whole)
+  whole = whole or charges:sum "cycles"
   local columns = type(by) == "table" and table.move(by, 1, #by, 1, {}) or { by }
   local sums = charges:group { by = by, cycles = { "sum", "cycles" }, through_barriers = { "sum", "through_barriers" } }
   table.move({ "cycles", "share", "through_barriers" }, 1, 3, #columns + 1, columns)
   return sums
-    :derive("share", function(row)
-      return row.cycles / whole
-    end)
+    :derive("share", function(cycles)
+      return cycles / whole
+    end, "cycles")
     :select(columns)
     :sort "-cycles"
 end
@@ -58,27 +59,34 @@ end
 
 ---@param capture sqtt.Capture
 ---@param charges sqtt.Table
----@return string?
-function elapsed.unknown_matrix_note(capture, charges)
-  local unknown = #charges:where { class = "matrix" } > 0
-    and capture:code():where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
-  if not unknown or #unknown == 0 then
-    return nil
+---@return sqtt.Table # the `opcode` of the matrix instructions that ran, and whose cycles are not known
+function elapsed.unknown_matrix(capture, charges)
+  if #charges:select("class"):where { class = "matrix" } == 0 then
+    return sqtt.table({}, { "opcode" })
   end
+  local ran = capture:code({ no_facts = true }):where { class = "matrix", hits = { min = 1 } }
+  return ran:where({ matrix_cycles = { missing = true } }):select "opcode"
+end
+
+---@param unknown sqtt.Table Of `unknown_matrix`.
+---@return string?
+function elapsed.unknown_matrix_note(unknown)
   local opcodes = table.concat(unknown:group({ by = "opcode" }):values(), ", ")
-  return ("The cycles of %s are not known, so the cause `matrix` leaves them out."):format(opcodes)
+  return #unknown > 0 and ("The cycles of %s are not known, so the cause `matrix` leaves them out."):format(opcodes)
+    or nil
 end
 
 ---Why charges are partial or missing.
 ---@param capture sqtt.Capture
 ---@param charges sqtt.Table
+---@param unknown? sqtt.Table Of `unknown_matrix`, if that is at hand.
 ---@return string[]
-function elapsed.charge_notes(capture, charges)
+function elapsed.charge_notes(capture, charges, unknown)
   local notes = capture:instruction_gaps()
   if not notes[1] and charges:is_partial "cycles" then
     notes[1] = elapsed.LACKS_CHARGES
   end
-  notes[#notes + 1] = elapsed.unknown_matrix_note(capture, charges)
+  notes[#notes + 1] = elapsed.unknown_matrix_note(unknown or elapsed.unknown_matrix(capture, charges))
   return notes
 end
 

@@ -29,8 +29,9 @@ return function(capture, list, dispatches_of)
     end
   end
   local all = {}
-  for _, domain in capture:domains():where({ thread_trace = true }):select("domain"):collect():each() do
+  for _, domain in ipairs(capture:domains():values "domain") do
     local has_none = not list.dispatch_counts[domain] and not dispatches_of
+    has_none = has_none and #capture:domains():where { domain = domain, thread_trace = true } > 0
     local layers = has_none and { { domain = domain, members = {}, numbers = {} } } or by_domain[domain]
     for _, layer in ipairs(layers or {}) do
       all[#all + 1], layer.view = layer, builds.view(capture, list, domain, layer.numbers)

@@ -256,18 +256,27 @@ local function notes_on(kernels)
   return notes
 end
 
+---@param name string
+---@param architectures string? Those that have the code's opcodes.
+---@return sqtt.Target[] targets, boolean is_narrowed
+local function targets_of(name, architectures)
+  local all, targets = sqtt.targets(name), {}
+  local may_narrow = #sqtt.architectures(name) > 1 and architectures
+  for _, target in ipairs(all) do
+    if not may_narrow or (" " .. architectures .. " "):find(" " .. target.architecture .. " ", 1, true) then
+      table.insert(targets, target)
+    end
+  end
+  return targets, #targets < #all
+end
+
 ---A row for each build of each domain. Limits are in waves per SIMD. `limit` is missing unless all are known, or the
 ---waves that were observed reach the least that is.
 ---@param capture sqtt.Capture
 ---@return sqtt.Table rows, string[] notes
 function limits.of_kernels(capture)
   local rows, agents = {}, limits.agents(capture)
-  local targets_named = setmetatable({}, {
-    __index = function(known, name)
-      known[name] = sqtt.targets(name)
-      return known[name]
-    end,
-  })
+  local known = {}
   local kernels = capture:kernels():join(observations(capture), { "domain", "dispatch" })
   for kernel in kernels:join(capture:domains():select("domain", "architectures"), "domain"):rows() do
     local row, agent, inferred = {}, agents[kernel.domain], {}
@@ -275,14 +284,11 @@ function limits.of_kernels(capture)
       row[name] = value
     end
     row.architecture = not capture.options.architecture and agent and agent.architecture or kernel.architecture
-    local name, targets = row.architecture or "gfx9", {}
-    local is_narrowed = #sqtt.architectures(name) > 1 and kernel.architectures
-    for _, target in ipairs(targets_named[name]) do
-      if not is_narrowed or (" " .. kernel.architectures .. " "):find(" " .. target.architecture .. " ", 1, true) then
-        table.insert(targets, target)
-      end
-    end
-    if #targets < #targets_named[name] then
+    local name = row.architecture or "gfx9"
+    local key = name .. " " .. (kernel.architectures or "")
+    known[key] = known[key] or { targets_of(name, kernel.architectures) }
+    local targets, is_narrowed = table.unpack(known[key])
+    if is_narrowed then
       row.architecture, inferred[1] = kernel.architectures:gsub(" ", " or "), "architecture"
     end
     inferred[#inferred + 1] = (row.sources or ""):find "code" and "registers" or nil

@@ -1,5 +1,4 @@
 -- What is live in a kernel's registers, and why that may not be known.
-local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 
 local live = {}
@@ -28,7 +27,8 @@ live.USES = {
 ---@return sqtt.Table # `registers`, with the code's `text source own_source hits is_scratch access`; for the kernel
 ---alone
 function live.rows(capture)
-  return own_code(capture)
+  return capture
+    :code()
     :where({ line = { missing = false } })
     :select("line", "text", "source", "own_source", "hits", "is_scratch", "access")
     :join(capture:registers(), "line")

@@ -19,7 +19,7 @@ return function(capture, list)
     local subject = { domain = domain, build = build, dispatch = dispatch, suffix = suffixes[build] or "" }
     subject.title = builds.title(list, domain, dispatch)
     function subject.view()
-      return builds.view(capture, list, domain, { dispatch })
+      return builds.view(capture, list, domain, { dispatch }, true)
     end
     table.insert(subjects, subject)
   end

@@ -2,7 +2,6 @@
 local builds = require "common.builds"
 local edits = require "diff.edits"
 local lines_of_loop = require "common.loop_lines"
-local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 local times = require "diff.times"
 
@@ -41,7 +40,7 @@ end
 ---@param run diff.Run
 ---@param has_loop boolean Both sides have a main loop.
 local function list_code(run, has_loop)
-  local code = own_code(run.view):where { line = { missing = false } }
+  local code = run.view:code():where { line = { missing = false } }
   local holds = has_loop and lines_of_loop(run.view, run.main.header) or {}
   local first, last = math.huge, 0
   for line in pairs(holds) do
@@ -66,7 +65,8 @@ local function run_of(capture, list, build)
   if not model or model.traced == 0 or not model.launched then
     return nil
   end
-  local view, typical = builds.view(capture, list, model.domain, { model.dispatch }), assert(build).typical or model
+  local view, typical =
+    builds.view(capture, list, model.domain, { model.dispatch }, true), assert(build).typical or model
   local scale = builds.scale(typical, model.traced)
   return #view:elapsed() > 0
       and { view = view, dispatch = model.dispatch, scale = scale, main = view:loops():where({ is_main = true })[1] }

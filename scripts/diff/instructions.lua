@@ -161,7 +161,7 @@ end
 ---@param metric string
 ---@return sqtt.Table kernels, sqtt.Table costs As in `add_layer`.
 local function from_totals(capture, metric)
-  local ran = capture:code():where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
+  local ran = capture:code({ no_facts = true }):where({ hits = { min = 1 } }):rename { ["function"] = "kernel" }
   return ran:group { by = "kernel", traced = { "first", "hits" } },
     with_cost(ran, metric):select("kernel", "line", "class", "source", "own_source", "cost", "cycles", "hits")
 end

@@ -54,7 +54,7 @@ return function(capture, most)
   local chosen = {}
   for i = 1, math.min(#rows, most) do
     local domain, dispatch = rows[i].domain, rows[i].dispatch
-    local view = builds.view(capture, list, domain, { dispatch })
+    local view = builds.view(capture, list, domain, { dispatch }, true)
     chosen[i] = { domain = domain, dispatch = dispatch, title = builds.title(list, domain, dispatch), view = view }
   end
   table.sort(chosen, function(a, b)

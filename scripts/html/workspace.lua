@@ -2,7 +2,6 @@
 local COLOURS = require "common.cause_colours"
 local choose_waves = require "html.detail"
 local cu_names = require "common.cu_names"
-local own_code = require "common.own_code"
 local sqtt = require "sqtt"
 
 local MOST_BINS, ALL_BINS = 400, 4000
@@ -127,7 +126,7 @@ end
 ---@return table? data, integer left_out, integer spent
 return function(capture, store, budget)
   local waves = capture:waves():select("kernel", "instructions", table.unpack(WAVE)):collect()
-  local code = own_code(capture):collect()
+  local code = capture:code()
   if #waves:where { start = { missing = false } } == 0 then
     return nil, 0, 0
   end

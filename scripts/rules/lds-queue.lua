@@ -12,7 +12,11 @@ return {
   takes_totals = true,
   check = function(facts, threshold)
     local is_long, stall_share = {}, facts:charged { cause = "lds_stall" }
-    for row in facts:code():where({ class = "lds", hits = { min = 1 } }):rows() do
+    if stall_share + facts:charged { cause = "lds_issue" } < threshold then
+      return nil
+    end
+    local accesses = facts:code():where { class = "lds", hits = { min = 1 } }
+    for row in accesses:select("line", "access", "opcode", "stall", "latency", "hits"):rows() do
       local written = row.access == "load" and 0 or facts.width(row.opcode) or 4
       is_long[row.line] = row.stall and (row.latency - row.stall) / row.hits > 2 * (ISSUE_CYCLES + written)
     end

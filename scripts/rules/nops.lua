@@ -7,15 +7,13 @@ return {
   threshold = 0.05,
   takes_totals = true,
   check = function(facts, threshold)
-    local is_padding = {}
+    local lines = { -1 }
     for _, line, hits, latency in
       facts:code():where({ kind = "padding", hits = { min = 1 } }):each("line", "hits", "latency")
     do
-      is_padding[line] = latency <= LONGEST * hits
+      lines[#lines + 1] = latency <= LONGEST * hits and line or nil
     end
-    local share, worst = facts:charged(function(row)
-      return is_padding[row.line] and row.cause ~= "idle"
-    end)
+    local share, worst = facts:charged { line = lines, cause = { except = "idle" } }
     if share < threshold or not worst[1] then
       return nil
     end

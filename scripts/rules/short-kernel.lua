@@ -16,13 +16,11 @@ return {
     -- Other functions lie before or after it in the listing only.
     local own = ran:where({ ["function"] = body[1]["function"] }):sort "line"
     local start, first, last, stop = own[1].line, body[1].line, body[#body].line, own[#own].line
-    local function is_after(row)
-      return row.line and row.line > last and row.line <= stop
-    end
-    local after = facts:charged(is_after)
-    local share, worst = facts:charged(function(row)
-      return is_after(row) or row.line and row.line >= start and row.line < first or #heavy == 0 and row.class == "smem"
-    end)
+    local after = facts:charged { line = { min = last + 1, max = stop } }
+    local ends =
+      ran:where({ line = { min = start, max = first - 1 } }):concat(ran:where { line = { min = last + 1, max = stop } })
+    local lines = (#heavy == 0 and ends:concat(ran:where { class = "smem" }) or ends):values "line"
+    local share, worst = facts:charged { line = lines[1] and lines or -1 }
     return {
       share = share,
       finding = ("%s of the time is charged to starting, and %s to what follows the main work"):format(

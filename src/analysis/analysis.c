@@ -33,7 +33,7 @@ const void *analyse(const Analysis *analysis, Trace *trace, const WaveList *wave
     }
     result->bytes += question.capacity;
     trace->domain->decoding->cached_bytes += result->bytes;
-    results_add(&trace->results, result);
+    results_add(&trace->results, result, trace->code.rows.count * sizeof(CodeRow));
     return result;
 }
 

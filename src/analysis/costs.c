@@ -206,10 +206,10 @@ static bool compute(Trace *trace, const WaveList *waves, const void *request, vo
         take_totals(costs, trace, waves);
     if (!costs->is_known && !read_waves(costs, trace, waves, plan, err))
         return false;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; (!costs->is_known || !trace->index.has.stalls) && i < count; i++) {
         if (!costs->is_known)
             costs->rows[i] = MISSING_COST;
-        else if (!trace->index.has.stalls)
+        else
             costs->rows[i].stall = MISSING;
     }
     costs->base.bytes = count * sizeof(Cost) + costs->entries.capacity * sizeof(CostEntry) +

@@ -4,11 +4,11 @@
 #include "analysis/purposes.h"
 
 /* Without a record of the GPU, no opcode is known. */
-static bool read_rows(Dataflow *flow, const Trace *trace, Control *controls) {
+static bool read_rows(Dataflow *flow, const Trace *trace, const Code *code, Control *controls) {
     RegisterReader reader = {.architectures = architectures_of(trace->targets)};
     bool ok = vec_reserve(&flow->uses, 1);
     for (size_t i = 0; ok && i < flow->row_count; i++) {
-        const CodeRow *row = &trace->code.rows.items[i];
+        const CodeRow *row = &code->rows.items[i];
         ok = read_registers(&reader, row->text->bytes, &row->facts, &flow->uses, &controls[i]) &&
              flow->uses.count < INT32_MAX;
         flow->rows[i].doubt = controls[i].doubt;
@@ -18,12 +18,12 @@ static bool read_rows(Dataflow *flow, const Trace *trace, Control *controls) {
     return ok;
 }
 
-static bool compute(Dataflow *flow, const Trace *trace, sqtt_error *err) {
-    flow->row_count = trace->code.rows.count;
+static bool compute(Dataflow *flow, const Trace *trace, const Code *code, sqtt_error *err) {
+    flow->row_count = code->rows.count;
     flow->rows = new_array(FlowRow, flow->row_count + 1);
     Control *controls = new_array(Control, flow->row_count);
-    bool has_graph = flow->rows && controls && read_rows(flow, trace, controls) &&
-                     code_graph_build(&flow->graph, &trace->code, controls);
+    bool has_graph = flow->rows && controls && read_rows(flow, trace, code, controls) &&
+                     code_graph_build(&flow->graph, code, controls);
     free(controls);
     if (!has_graph)
         return fail_memory(err);
@@ -31,7 +31,7 @@ static bool compute(Dataflow *flow, const Trace *trace, sqtt_error *err) {
         return false;
     flow->base.bytes = flow->row_count * sizeof(FlowRow) + flow->uses.capacity * sizeof(RegisterUse) +
                        flow->values.capacity * sizeof(Value) + flow->lifetimes.capacity * sizeof(Lifetime);
-    return find_purposes(flow, &trace->code) || fail_memory(err);
+    return find_purposes(flow, code) || fail_memory(err);
 }
 
 static void free_dataflow(Result *result) {
@@ -45,10 +45,10 @@ static void free_dataflow(Result *result) {
 }
 
 /* The same code can be loaded anywhere, so only the distances between its rows count. */
-static void describe_code(const Trace *trace, Buffer *question) {
+static void describe_code(const Trace *trace, const Code *code, Buffer *question) {
     buffer_add(question, &trace->targets, sizeof trace->targets);
-    const CodeRow *rows = trace->code.rows.items;
-    for (size_t i = 0; i < trace->code.rows.count; i++) {
+    const CodeRow *rows = code->rows.items;
+    for (size_t i = 0; i < code->rows.count; i++) {
         const CodeRow *row = &rows[i], *before = i ? row - 1 : row;
         uint32_t words[] = {(uint32_t)row->text->id, (uint32_t)((uint64_t)row->address - (uint64_t)before->address),
                             (row->function != before->function ? 1U : 0) |
@@ -57,10 +57,10 @@ static void describe_code(const Trace *trace, Buffer *question) {
     }
 }
 
-const Dataflow *dataflow_of(Trace *trace, sqtt_error *err) {
+const Dataflow *dataflow_of(Trace *trace, const Code *code, sqtt_error *err) {
     Results *known = &trace->domain->decoding->code_results;
     Buffer question = {0};
-    describe_code(trace, &question);
+    describe_code(trace, code, &question);
     Dataflow *flow = question.failed ? NULL : (Dataflow *)results_find(known, &question);
     if (flow) {
         buffer_free(&question);
@@ -72,11 +72,11 @@ const Dataflow *dataflow_of(Trace *trace, sqtt_error *err) {
         return NULL;
     }
     flow->base = (Result){.references = 1, .free_members = free_dataflow, .question = question};
-    if (!compute(flow, trace, err)) {
+    if (!compute(flow, trace, code, err)) {
         result_release(flow);
         return NULL; // NOLINT(clang-analyzer-unix.Malloc): that was its only reference
     }
-    results_add(known, &flow->base);
+    results_add(known, &flow->base, 0);
     return flow;
 }
 

@@ -4,8 +4,8 @@
 #include "analysis/values.h"
 #include "trace/trace.h"
 
-/* A new reference, for result_release; or NULL on failure. */
-const Dataflow *dataflow_of(Trace *trace, sqtt_error *err);
+/* `code` is the trace's, or a part of it. A new reference, for result_release; or NULL on failure. */
+const Dataflow *dataflow_of(Trace *trace, const Code *code, sqtt_error *err);
 
 /* Visits values, each once. A zeroed one is ready. */
 typedef struct {

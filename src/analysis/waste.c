@@ -189,11 +189,11 @@ static WasteKind judge(Finder *finder, int32_t row, bool has_wgps) {
     return finder->waste[row].expansion.idiom == NO_IDIOM ? NO_WASTE : WASTE_EXPANSION;
 }
 
-Waste *find_waste(const Dataflow *flow, const Flow *loops, const Trace *trace) {
+Waste *find_waste(const Dataflow *flow, const Flow *loops, const Code *code, const Generation *generation) {
     size_t count = flow->row_count;
     Finder finder = {flow,
                      loops,
-                     trace->code.rows.items,
+                     code->rows.items,
                      new_array(Waste, count),
                      .budget = MOST_ROWS_SEARCHED + SEARCHED_FOR_EACH_ROW * (int64_t)count,
                      .visits = new_array(uint32_t, 2 * flow->graph.blocks.count),
@@ -202,12 +202,12 @@ Waste *find_waste(const Dataflow *flow, const Flow *loops, const Trace *trace) {
     Expansion *expansions = new_array(Expansion, count);
     bool *is_counted = new_array(bool, flow->values.count);
     bool ok = finder.waste && finder.visits && finder.is_invariant && finder.block_loops && expansions && is_counted &&
-              find_expansions(flow, &trace->code, expansions) && count_writes(&finder);
+              find_expansions(flow, code, expansions) && count_writes(&finder);
     if (ok)
         find_block_loops(&finder);
     for (size_t row = 0; ok && row < count; row++) {
         finder.waste[row].expansion = expansions[row];
-        finder.waste[row].kind = judge(&finder, (int32_t)row, trace->generation->has_wgps);
+        finder.waste[row].kind = judge(&finder, (int32_t)row, generation->has_wgps);
     }
     if (ok)
         count_held_registers(&finder, is_counted);

@@ -21,4 +21,4 @@ typedef struct {
 } Waste;
 
 /* One for each row, which the caller frees. NULL if memory ran out. */
-Waste *find_waste(const Dataflow *flow, const Flow *loops, const Trace *trace);
+Waste *find_waste(const Dataflow *flow, const Flow *loops, const Code *code, const Generation *generation);

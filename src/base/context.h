@@ -24,6 +24,7 @@ typedef struct {
     Arena arena;
     IntMap texts;
     size_t memory_used, memory_cap; /* a cap of 0 is none */
+    size_t uncollected_bytes;       /* held for a script, and not yet made known to its collector */
     int jobs, cores;                /* as the last capture was given; and that the process may use. Each may be 0 */
     atomic_bool interrupted;
     ProgressCallback *on_progress;

@@ -151,6 +151,35 @@ int table_each(lua_State *L) {
     return iterate(L, next_values, &plan, wanted);
 }
 
+/* (table, function, column...): a list of what the function gives for each row, and how many those are. */
+int table_map_rows(lua_State *L) {
+    enum { FUNCTION = 2 };
+    Table *table = check_table(L, 1);
+    int count = lua_gettop(L) - FUNCTION, columns[MAX_COLUMNS];
+    if (count > MAX_COLUMNS)
+        raise_usage(L, "more than %d columns are named", MAX_COLUMNS);
+    ColumnSet wanted = 0;
+    for (int i = 0; i < count; i++)
+        wanted |= column_bit(columns[i] = check_column(L, table, FUNCTION + 1 + i));
+    luaL_checkstack(L, count + LUA_MINSTACK, NULL);
+    push_string_cache(L);
+    int strings = lua_gettop(L), cells = strings + 1;
+    lua_createtable(L, (int)min_i64(max_i64(table->row_count, 0), INT_MAX), 0);
+    lua_Integer number = 0;
+    for (Scan *scan = push_scan(L, table, wanted); advance_scan(L, scan);) {
+        for (size_t row = 0; row < scan->batch.count; row++) {
+            lua_pushvalue(L, FUNCTION);
+            for (int i = 0; i < count; i++)
+                push_cell(L, strings, table->columns[columns[i]].type, scan->batch.columns[columns[i]][row]);
+            lua_call(L, count, 1);
+            lua_rawseti(L, cells, ++number);
+        }
+    }
+    lua_pushvalue(L, cells);
+    lua_pushinteger(L, number);
+    return 2;
+}
+
 int table_rows(lua_State *L) {
     return iterate(L, next_row, &(Iteration){0}, ALL_COLUMNS);
 }

@@ -44,7 +44,7 @@ Table **push_table(lua_State *L) {
 int return_table(lua_State *L, const Table *table, const sqtt_error *err) {
     if (!table)
         raise_error(L, err);
-    account_for(L, table->own_bytes);
+    account_for(L, sizeof *table + table->own_bytes);
     return 1;
 }
 
@@ -405,6 +405,7 @@ void open_table(lua_State *L) {
     static const luaL_Reg functions[] = {{"collect_if_small", collect_if_small},
                                          {"count_bins", count_bins},
                                          {"has_partial_cells", has_partial_cells},
+                                         {"map_rows", table_map_rows},
                                          {"table_from_rows", table_from_rows},
                                          {"with_column", with_column},
                                          {"with_style", with_style},

@@ -22,6 +22,7 @@ bool advance_scan(lua_State *L, Scan *scan);
 /* rows.c */
 bool push_row_at(lua_State *L);
 int table_each(lua_State *L);
+int table_map_rows(lua_State *L);
 int table_rows(lua_State *L);
 int table_where_function(lua_State *L);
 

@@ -51,9 +51,13 @@ Buffer *push_buffer(lua_State *L) {
 }
 
 void account_for(lua_State *L, size_t bytes) {
-    enum { NEGLIGIBLE = 64 << 10, MOST_KILOBYTES = 1 << 20 };
-    if (bytes >= NEGLIGIBLE && lua_gc(L, LUA_GCISRUNNING) == 1)
-        lua_gc(L, LUA_GCSTEP, (int)min_size(bytes >> 10, MOST_KILOBYTES));
+    enum { NEGLIGIBLE = 256 << 10, MOST_KILOBYTES = 1 << 20 };
+    size_t *owed = &context_of(L)->uncollected_bytes;
+    if ((*owed += bytes) < NEGLIGIBLE || lua_gc(L, LUA_GCISRUNNING) != 1)
+        return;
+    int kilobytes = (int)min_size(*owed >> 10, MOST_KILOBYTES);
+    *owed = 0;
+    lua_gc(L, LUA_GCSTEP, kilobytes);
 }
 
 void warn_user(lua_State *L, Chars message) {

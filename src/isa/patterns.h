@@ -5,16 +5,18 @@
 #include "base/chars.h"
 
 static inline bool opcode_fits(Chars opcode, const char *patterns) {
-    size_t own = chars_length(opcode);
-    for (Chars rest = chars_of_string(patterns); chars_length(rest);) {
-        Chars pattern = chars_take_until(&rest, ' ');
-        size_t length = chars_length(pattern);
-        if (*pattern.start == '*' && memmem(opcode.start, own, pattern.start + 1, length - 1))
-            return true;
-        bool is_whole = pattern.end[-1] == '$';
-        length -= is_whole;
-        if ((is_whole ? own == length : own >= length) && !memcmp(opcode.start, pattern.start, length))
-            return true;
+    for (const char *at = patterns; *at; at += *at == ' ') {
+        bool is_anywhere = *at == '*';
+        const char *pattern = at += is_anywhere;
+        for (const char *start = opcode.start; start == opcode.start || (is_anywhere && start < opcode.end); start++) {
+            const char *own = start;
+            for (at = pattern; own < opcode.end && *own == *at && *at != ' ' && *at; at++)
+                own++;
+            if (*at == ' ' || !*at || (*at == '$' && own == opcode.end))
+                return true;
+        }
+        while (*at && *at != ' ')
+            at++;
     }
     return false;
 }

@@ -1,6 +1,7 @@
 #include "query/capture.h"
 
 #include "base/name_filter.h"
+#include "source/process_objects.h"
 
 enum { DEFAULT_STORE_MB = 64 };
 
@@ -208,8 +209,11 @@ static bool open_inputs(Capture *capture, const char *const *inputs, size_t coun
         return fail_memory(err);
     capture->found = &capture->search->found;
     if (!combine_filters(capture, err) ||
-        !search_inputs(capture->search, capture->context, inputs, count, &capture->options, err) ||
-        !make_inputs(capture, err))
+        !search_inputs(capture->search, capture->context, inputs, count, &capture->options, err))
+        return false;
+    if (!sort_objects_by_process(&capture->search->found))
+        return fail_memory(err);
+    if (!make_inputs(capture, err))
         return false;
     for (size_t i = 0; i < capture->found->folders.count; i++)
         if (!vec_push(&capture->domains, &capture->inputs->domains[i]))

@@ -141,3 +141,14 @@ const MainLoops *capture_main_loops(const Capture *capture, Trace *trace, const 
     vec_free(&waves);
     return main;
 }
+
+const CodePart *capture_code_part(const Capture *capture, Trace *trace, sqtt_error *err) {
+    if (!capture->options.own_code)
+        return code_part_of(trace, NULL, false, err);
+    WaveList waves = {0};
+    bool ok = selection_list_traced(&capture->filter.base, trace, &waves, err);
+    const CodePart *part =
+        ok ? code_part_of(trace, &waves, filter_takes_every_wave(&capture->filter, trace), err) : NULL;
+    vec_free(&waves);
+    return part;
+}

@@ -1,6 +1,7 @@
 /* What the tables of a Capture share. */
 #pragma once
 
+#include "analysis/code_part.h"
 #include "analysis/main_loops.h"
 #include "analysis/marker_source.h"
 #include "model/fields.h"
@@ -89,6 +90,9 @@ typedef struct {
 /* The loops of all the waves that pass the capture's own filters, so that every question to it has the same. */
 const Flow *capture_flow(const Capture *capture, Trace *trace, sqtt_error *err);
 const MainLoops *capture_main_loops(const Capture *capture, Trace *trace, const Flow *flow, sqtt_error *err);
+
+/* The code that the capture's tables list. It likewise depends on the capture's own filters alone. */
+const CodePart *capture_code_part(const Capture *capture, Trace *trace, sqtt_error *err);
 
 /* As bytes_of_row takes them. The caller frees them. NULL on failure. */
 int *list_wave_sizes(const Question *question, sqtt_error *err);

@@ -23,6 +23,7 @@ static const Field FIELDS[] = {
     FIELD_VIA(INTEGER, CostRow, code, address),
     FIELD(INTEGER, CostRow, matrix_cycles),
     FIELD(TEXT, CostRow, domain),
+    FIELD_VIA(TEXT, CostRow, code, own_source),
     CATEGORY(CostRow, unit, UNITS),
     CATEGORY(CostRow, access, ACCESSES),
     FIELD(INTEGER, CostRow, bytes),
@@ -34,19 +35,21 @@ static const Field FIELDS[] = {
     FIELD(TEXT, CostRow, mnemonic),
     FIELD(INTEGER, CostRow, base),
     FIELD(BOOLEAN, CostRow, is_indexed),
-    FIELD_VIA(TEXT, CostRow, code, own_source),
     FIELD(INTEGER, CostRow, offset),
     CATEGORY(CostRow, purpose, PURPOSES),
     FIELD(INTEGER, CostRow, live_vgprs),
 };
-static const Layout COST_LAYOUT = LAYOUT(CostRow, FIELDS);
+enum { FIELDS_BEFORE_FACTS = 16 };
+static const Layout COST_LAYOUT = LAYOUT(CostRow, FIELDS),
+                    SHORT_LAYOUT = {FIELDS, FIELDS_BEFORE_FACTS, sizeof(CostRow)};
 
 /* The texts that rows share. A missing access or kind has NULL. */
 typedef struct {
     Context *context;
     const Generation *generation;
     const Text *units[UNIT_COUNT], *accesses[NO_ACCESS + 1], *kinds[NO_KIND + 1], *purposes[NO_PURPOSE + 1];
-    const Dataflow *flow;
+    const CodePart *part;
+    const Dataflow *flow; /* NULL if no facts are wanted */
     Buffer scratch;
     int *wave_sizes; /* by function, after one for the rows that have none */
 } Spelling;
@@ -59,20 +62,24 @@ static bool spell_counters(Spelling *spelling, unsigned mask, const uint8_t *lim
         Counter counter = (Counter)__builtin_ctz(mask);
         buffer_add_string(list, list->length ? " " : "");
         buffer_add_string(list, wait_counter_name(counter, spelling->generation));
-        if (limits)
-            buffer_format(list, "=%d", limits[counter]);
+        if (limits) {
+            buffer_add_byte(list, '=');
+            buffer_add_integer(list, limits[counter]);
+        }
     }
     return !list->failed && (!list->length || (*text = intern_buffer(spelling->context, list)));
 }
 
 /* False if memory ran out. */
-static bool add_facts(CostRow *row, Spelling *spelling) {
+static bool add_facts(CostRow *row, size_t at, Spelling *spelling) {
     const CodeRow *code = row->code;
     const Facts *facts = &code->facts;
     row->unit = spelling->units[facts->unit];
     row->access = spelling->accesses[facts->access];
     row->kind = spelling->kinds[facts->kind];
-    row->matrix_cycles = code->matrix_cycles > 0 ? code->matrix_cycles : MISSING;
+    row->purpose = spelling->purposes[purpose_of_row(spelling->flow, &spelling->part->code, at)];
+    if (is_certain(spelling->flow, at))
+        row->live_vgprs = spelling->flow->rows[at].live[FILE_VECTOR];
     row->bytes = bytes_of_row(code, spelling->wave_sizes);
     row->flops = facts->flops ? facts->flops : MISSING;
     row->base = code->operands.base == NO_BASE ? MISSING : code->operands.base;
@@ -88,35 +95,39 @@ static bool add_facts(CostRow *row, Spelling *spelling) {
 }
 
 static bool add_rows(Table *table, const Trace *trace, const Costs *costs, Spelling *spelling, sqtt_error *err) {
+    const CodePart *part = spelling->part;
     /* Lines that the code lacks share one more row, so that the costs still add up. */
-    size_t listed = trace->code.rows.count, count = listed + (costs->rows[listed].hits > 0);
+    size_t listed = part->code.rows.count, count = listed + (costs->rows[trace->code.rows.count].hits > 0);
     if (!table_reserve(table, (size_t)table->row_count + count, err))
         return false;
+    const Layout *layout = spelling->flow ? &COST_LAYOUT : &SHORT_LAYOUT;
     CostRow batch[64];
+    size_t filled = 0;
     for (size_t i = 0; i < count; i++) {
-        CostRow *row = &batch[i % COUNT_OF(batch)];
-        *row = (CostRow){.code = i < listed ? &trace->code.rows.items[i] : NULL,
+        if (i < listed && !part_lists(part, i))
+            continue;
+        CostRow *row = &batch[filled++];
+        Cost cost = costs->rows[i < listed ? part->first + i : trace->code.rows.count];
+        *row = (CostRow){.code = i < listed ? &part->code.rows.items[i] : NULL,
                          .domain = trace->domain->name,
-                         .cost = costs->rows[i],
-                         .cycles = cost_cycles(costs->rows[i])};
-        row->matrix_cycles = row->bytes = row->flops = row->base = row->offset = row->is_scratch = row->is_indexed =
-            row->live_vgprs = MISSING;
-        if (row->code && is_certain(spelling->flow, i))
-            row->live_vgprs = spelling->flow->rows[i].live[FILE_VECTOR];
-        if (row->code)
-            row->purpose = spelling->purposes[purpose_of_row(spelling->flow, &trace->code, i)];
-        if (row->code && !add_facts(row, spelling))
+                         .cost = cost,
+                         .cycles = cost_cycles(cost)};
+        row->bytes = row->flops = row->base = row->offset = row->is_scratch = row->is_indexed = row->live_vgprs =
+            MISSING;
+        row->matrix_cycles = row->code && row->code->matrix_cycles > 0 ? row->code->matrix_cycles : MISSING;
+        if (row->code && spelling->flow && !add_facts(row, i, spelling))
             return fail_memory(err);
-        bool is_full = row == &batch[COUNT_OF(batch) - 1] || i + 1 == count;
-        if (is_full && !table_append_structs(table, &COST_LAYOUT, batch, (size_t)(row + 1 - batch), err))
+        if (filled == COUNT_OF(batch) && !table_append_structs(table, layout, batch, filled, err))
             return false;
+        filled %= COUNT_OF(batch);
     }
-    return true;
+    return table_append_structs(table, layout, batch, filled, err);
 }
 
 typedef struct {
     QueryOptions query;
     int64_t from, to, occurrence;
+    bool no_facts;
 } CodeOptions;
 
 static CostScope executions_of(const CodeOptions *options) {
@@ -142,9 +153,12 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
         return false;
     if (costs->is_known && costs->base.is_partial)
         table_note_gaps(table, LACKS_TERMS);
-    spelling.wave_sizes = list_wave_sizes(question, err);
-    spelling.flow = spelling.wave_sizes ? dataflow_of(trace, err) : NULL;
-    bool ok = spelling.flow && add_rows(table, trace, costs, &spelling, err);
+    bool ok = (spelling.part = capture_code_part(question->capture, trace, err)) != NULL;
+    if (ok && !((const CodeOptions *)question->options)->no_facts)
+        ok = (spelling.wave_sizes = list_wave_sizes(question, err)) &&
+             (spelling.flow = dataflow_of(trace, &spelling.part->code, err));
+    ok = ok && add_rows(table, trace, costs, &spelling, err);
+    result_release(spelling.part);
     result_release(spelling.flow);
     free(spelling.wave_sizes);
     buffer_free(&spelling.scratch);
@@ -153,10 +167,12 @@ static bool add_code(Table *table, const Question *question, sqtt_error *err) {
 }
 
 static Table *query_code(Capture *capture, const QueryOptions *options, sqtt_error *err) {
-    return table_of_domains(capture, options, &COST_LAYOUT, add_code, err);
+    const Layout *layout = ((const CodeOptions *)options)->no_facts ? &SHORT_LAYOUT : &COST_LAYOUT;
+    return table_of_domains(capture, options, layout, add_code, err);
 }
 
 const Query QUERY_CODE = {"code", query_code,
                           OPTIONS(CodeOptions, WHERE_OPTION, INTEGER_OPTION(CodeOptions, from, 0, MAX_CYCLE),
                                   INTEGER_OPTION(CodeOptions, to, 0, MAX_CYCLE),
-                                  INTEGER_OPTION(CodeOptions, occurrence, 0, MAX_CYCLE))};
+                                  INTEGER_OPTION(CodeOptions, occurrence, 0, MAX_CYCLE),
+                                  FLAG_OPTION(CodeOptions, no_facts))};

@@ -182,6 +182,13 @@ static bool add_files(SourceFrames *frames, Context *context, const Code *code) 
     return true;
 }
 
+static bool add_listed_files(CodeFolding *folding, Trace *trace, sqtt_error *err) {
+    const CodePart *part = capture_code_part(folding->capture, trace, err);
+    bool ok = part && (add_files(&folding->frames, folding->profile->context, &part->code) || fail_memory(err));
+    result_release(part);
+    return ok;
+}
+
 static bool fold_domain(CodeFolding *folding, Trace *trace, sqtt_error *err) {
     const StackOptions *options = folding->options;
     result_release(folding->flow);
@@ -191,8 +198,8 @@ static bool fold_domain(CodeFolding *folding, Trace *trace, sqtt_error *err) {
         return false;
     if (!selection_list_traced(&folding->filter->base, trace, &folding->waves, err))
         return false;
-    if (folding->shows_source && !add_files(&folding->frames, folding->profile->context, &trace->code))
-        return fail_memory(err);
+    if (folding->shows_source && !add_listed_files(folding, trace, err))
+        return false;
 
     Outcome outcome;
     LastFunction last = {.sole = sole_kernel(trace, folding->filter)};

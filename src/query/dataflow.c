@@ -33,7 +33,8 @@ static const Layout EDGE_LAYOUT = LAYOUT(ValueRow, EDGE_FIELDS), LIVE_LAYOUT = L
 typedef struct {
     Table *table;
     const Question *question;
-    const CodeRow *rows;
+    const CodePart *part;
+    const CodeRow *rows; /* of that */
     const Dataflow *flow;
     ValueSearch search;
     const Text *names[REGISTER_COUNT];
@@ -80,6 +81,8 @@ static bool add_edges_to(ValueListing *listing, size_t row, sqtt_error *err) {
 
 static bool list_edges(ValueListing *listing, sqtt_error *err) {
     for (size_t row = 0; row < listing->flow->row_count; row++) {
+        if (!part_lists(listing->part, row))
+            continue;
         if (!is_certain(listing->flow, row) && block_at(&listing->flow->graph, row)->is_reached)
             table_note_gaps(listing->table, LACKS_ROWS);
         if (is_followed(listing->flow, row) && !add_edges_to(listing, row, err))
@@ -152,25 +155,34 @@ static bool list_live(ValueListing *listing, sqtt_error *err) {
     Trace *trace = listing->question->trace;
     int64_t line = ((const LiveOptions *)listing->question->options)->line;
     int32_t row = line == MISSING ? find_peak(listing->flow) : code_row_of_line(&trace->code, (uint64_t)line);
+    if (line != MISSING && row >= 0) {
+        size_t own = (size_t)row - listing->part->first;
+        row = own < listing->flow->row_count ? (int32_t)own : NO_ROW;
+    }
     if (row < 0 || !is_certain(listing->flow, (size_t)row))
         table_note_gaps(listing->table, LACKS_ROWS);
     if (row < 0)
         return true;
     const Flow *loops = capture_flow(listing->question->capture, trace, err);
-    bool ok = loops && list_live_at(listing, loops, row, err);
+    Flow own_loops = loops ? flow_in_part(loops, listing->part) : (Flow){0};
+    bool ok = loops && list_live_at(listing, &own_loops, row, err);
     result_release(loops);
     return ok;
 }
 
 static bool add_rows(Table *table, const Question *question, bool (*list)(ValueListing *, sqtt_error *),
                      sqtt_error *err) {
-    ValueListing listing = {table, question, question->trace->code.rows.items,
-                            .flow = dataflow_of(question->trace, err)};
+    const CodePart *part = capture_code_part(question->capture, question->trace, err);
+    if (!part)
+        return false;
+    ValueListing listing = {table, question, part, part->code.rows.items,
+                            .flow = dataflow_of(question->trace, &part->code, err)};
     bool ok = listing.flow && list(&listing, err);
     if (ok && listing.search.failed)
         ok = fail_memory(err);
     value_search_free(&listing.search);
     result_release(listing.flow);
+    result_release(part);
     return ok;
 }
 

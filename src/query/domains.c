@@ -85,8 +85,19 @@ static bool count_undetailed(Inputs *inputs, Trace *trace, DomainRow *row, sqtt_
     return true;
 }
 
+/* For the name alone, no trace need be loaded. */
+static Step produce_name(DomainScan *self) {
+    Cursor *cursor = &self->base.cursor;
+    if (cursor->next_domain == cursor->capture->domains.count)
+        return STEP_END;
+    self->row = (DomainRow){.domain = cursor->capture->domains.items[cursor->next_domain++]->name};
+    return struct_scan_offer((Scan *)self, &self->row, 1);
+}
+
 static Step produce_domain(Scan *scan, sqtt_error *err) {
     DomainScan *self = (DomainScan *)scan;
+    if (scan->wanted <= column_bit(0))
+        return produce_name(self);
     self->base.cursor.needs_no_text = true;
     Step step = self->base.cursor.capture->domains.count ? cursor_next_domain(&self->base.cursor, err) : STEP_END;
     if (step != STEP_MORE)

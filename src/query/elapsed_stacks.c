@@ -8,6 +8,7 @@ typedef struct {
     ScopeFrames scopes;
     Shortcomings shortcomings;
     bool is_by_purpose;
+    const CodePart *part;
     const Dataflow *dataflow; /* of the domain in hand, if so */
 } ElapsedFolding;
 
@@ -19,7 +20,11 @@ static bool add_charge(ElapsedFolding *folding, const Code *code, const Flow *fl
     if (flow && row)
         node = loop_node(profile, node, flow, flow->sites.items[row - code->rows.items].loop);
     if (folding->dataflow && row && row->facts.class_id == CLASS_VALU) {
-        Purpose purpose = purpose_of_row(folding->dataflow, code, (size_t)(row - code->rows.items));
+        /* A late wave that is not selected can be in other code. */
+        size_t at = (size_t)(row - folding->part->code.rows.items);
+        Purpose purpose = at < folding->dataflow->row_count
+                              ? purpose_of_row(folding->dataflow, &folding->part->code, at)
+                              : NO_PURPOSE;
         const char *name = purpose == NO_PURPOSE ? "[no purpose]" : PURPOSE_NAMES[purpose];
         node = profile_child(profile, node, intern_string(profile->context, name));
     }
@@ -69,10 +74,12 @@ static bool fold_domain(void *data, const Question *question, sqtt_error *err) {
         return false;
     profile->partial |= elapsed ? elapsed->base.is_partial : question->waves.count > 0;
     const char *note = shortcoming(question, elapsed);
-    folding->dataflow = folding->is_by_purpose ? dataflow_of(question->trace, err) : NULL;
+    folding->part = folding->is_by_purpose ? capture_code_part(question->capture, question->trace, err) : NULL;
+    folding->dataflow = folding->part ? dataflow_of(question->trace, &folding->part->code, err) : NULL;
     bool ok =
         (folding->dataflow || !folding->is_by_purpose) && (!elapsed || add_charges(folding, question, elapsed, err));
     result_release(folding->dataflow);
+    result_release(folding->part);
     result_release(elapsed);
     return ok && (!note || shortcomings_add(&folding->shortcomings, note, question->trace->domain) || fail_memory(err));
 }

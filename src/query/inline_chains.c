@@ -43,13 +43,14 @@ static bool add_chain(Table *table, ChainRow row, sqtt_error *err) {
 }
 
 static bool add_chains(Table *table, const Question *question, sqtt_error *err) {
-    const Trace *trace = question->trace;
-    for (size_t i = 0; i < trace->code.rows.count; i++) {
-        const CodeRow *code = &trace->code.rows.items[i];
-        if (code->source && !add_chain(table, (ChainRow){.code = code, .domain = trace->domain->name}, err))
-            return false;
+    const CodePart *part = capture_code_part(question->capture, question->trace, err);
+    bool ok = part != NULL;
+    for (size_t i = 0; ok && i < part->code.rows.count; i++) {
+        ChainRow row = {.code = &part->code.rows.items[i], .domain = question->trace->domain->name};
+        ok = !row.code->source || !part_lists(part, i) || add_chain(table, row, err);
     }
-    return true;
+    result_release(part);
+    return ok;
 }
 
 static Table *query_inline_chains(Capture *capture, const QueryOptions *options, sqtt_error *err) {

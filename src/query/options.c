@@ -59,6 +59,7 @@ const OpenOption OPEN_OPTIONS[] = {
      .value = "NAME", .check = check_architecture},
     {OPTION(cycles, TEXTS, REREADS), .help = "the nominal cycles of a matrix instruction", .value = "OPCODE=N",
      .check = check_cycles},
+    {OPTION(own_code, FLAG, REPLACES), .help = "list only the code of the functions that the selected waves ran"},
     {OPTION(no_source, FLAG, REPLACES), .help = "withhold the text of source files from every report"},
     {OPTION(from_raw, FLAG, REREADS), .help = "decode the .att files even where there is a ui_output folder"},
     {OPTION(load_address, TEXTS, REREADS), .help = "where a code object was loaded, if a raw trace does not say",

@@ -23,7 +23,7 @@ typedef struct {
     Texts code_objects, load_address, source_dir, cycles, library_path;
     const Text *objdump, *counter_names, *architecture; /* or NULL */
     Regions regions;                                    /* stand in for the markers, if there are any */
-    bool no_source, no_demangle, raw_clock, keep_offsets, keep_going, one_pass, from_raw;
+    bool own_code, no_source, no_demangle, raw_clock, keep_offsets, keep_going, one_pass, from_raw;
     int folded_form; /* a FoldedForm */
     int max_unpacked_mb, store_mb, jobs;
 } CaptureOptions;

@@ -71,8 +71,10 @@ static const Text *list_purposes(RegisterListing *listing, size_t row) {
     Purpose only = purpose_of_ends(ends);
     listing->text.length = 0;
     for (int purpose = 0; purpose < PURPOSE_MIXED; purpose++)
-        if (ends >> purpose & 1 || purpose == (int)only)
-            buffer_format(&listing->text, "%s%s", listing->text.length ? " " : "", PURPOSE_NAMES[purpose]);
+        if (ends >> purpose & 1 || purpose == (int)only) {
+            buffer_add_string(&listing->text, listing->text.length ? " " : "");
+            buffer_add_string(&listing->text, PURPOSE_NAMES[purpose]);
+        }
     return intern_buffer(listing->context, &listing->text);
 }
 
@@ -109,12 +111,15 @@ static bool describe_row(RegisterListing *listing, size_t at, RegisterRow *row) 
 }
 
 static bool add_registers(Table *table, const Question *question, sqtt_error *err) {
-    RegisterListing listing = {table->context, &question->trace->code, dataflow_of(question->trace, err),
-                               .chains = NULL};
-    if (!listing.flow)
+    const CodePart *part = capture_code_part(question->capture, question->trace, err);
+    if (!part)
         return false;
-    bool ok = (listing.chains = find_chains(listing.flow, listing.code)) || fail_memory(err);
+    RegisterListing listing = {table->context, &part->code, dataflow_of(question->trace, &part->code, err),
+                               .chains = NULL};
+    bool ok = listing.flow && ((listing.chains = find_chains(listing.flow, listing.code)) || fail_memory(err));
     for (size_t i = 0; ok && i < listing.code->rows.count; i++) {
+        if (!part_lists(part, i))
+            continue;
         RegisterRow row = {.code = &listing.code->rows.items[i], .domain = question->trace->domain->name};
         ok = describe_row(&listing, i, &row) ? table_append_structs(table, &REGISTER_LAYOUT, &row, 1, err)
                                              : fail_memory(err);
@@ -123,6 +128,7 @@ static bool add_registers(Table *table, const Question *question, sqtt_error *er
     value_search_free(&listing.search);
     buffer_free(&listing.text);
     result_release(listing.flow);
+    result_release(part);
     return ok;
 }
 

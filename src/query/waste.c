@@ -23,13 +23,13 @@ static const Field FIELDS[] = {
 };
 static const Layout WASTE_LAYOUT = LAYOUT(WasteRow, FIELDS);
 
-static bool add_row(Table *table, const Trace *trace, size_t at, Waste waste, sqtt_error *err) {
-    WasteRow row = {.code = &trace->code.rows.items[at],
+static bool add_row(Table *table, const Trace *trace, const Code *code, size_t at, Waste waste, sqtt_error *err) {
+    WasteRow row = {.code = &code->rows.items[at],
                     .domain = trace->domain->name,
                     .waste = intern_string(table->context, WASTE_NAMES[waste.kind]),
                     .held_registers = waste.kind == WASTE_INVARIANT ? waste.held_registers : MISSING};
     if (waste.kind == WASTE_EXPANSION) {
-        row.core = &trace->code.rows.items[waste.expansion.core];
+        row.core = &code->rows.items[waste.expansion.core];
         row.idiom = intern_string(table->context, IDIOM_NAMES[waste.expansion.idiom]);
     }
     if (!row.waste || (row.core && !row.idiom))
@@ -39,15 +39,20 @@ static bool add_row(Table *table, const Trace *trace, size_t at, Waste waste, sq
 
 static bool add_waste(Table *table, const Question *question, sqtt_error *err) {
     Trace *trace = question->trace;
-    const Dataflow *flow = dataflow_of(trace, err);
+    const CodePart *part = capture_code_part(question->capture, trace, err);
+    const Dataflow *flow = part ? dataflow_of(trace, &part->code, err) : NULL;
     const Flow *loops = flow ? capture_flow(question->capture, trace, err) : NULL;
-    Waste *waste = loops ? find_waste(flow, loops, trace) : NULL;
+    Flow own_loops = loops ? flow_in_part(loops, part) : (Flow){0};
+    Waste *waste = loops ? find_waste(flow, &own_loops, &part->code, trace->generation) : NULL;
     bool ok = waste || (loops && fail_memory(err));
     for (size_t i = 0; ok && i < flow->row_count; i++) {
+        if (!part_lists(part, i))
+            continue;
         if (!is_certain(flow, i) && block_at(&flow->graph, i)->is_reached)
             table_note_gaps(table, LACKS_ROWS);
-        ok = waste[i].kind == NO_WASTE || add_row(table, trace, i, waste[i], err);
+        ok = waste[i].kind == NO_WASTE || add_row(table, trace, &part->code, i, waste[i], err);
     }
+    result_release(part);
     free(waste);
     result_release(loops);
     result_release(flow);

@@ -464,6 +464,7 @@ void discovery_free(Discovery *found) {
     vec_free(&found->raw_files);
     vec_free(&found->folders);
     vec_free(&found->objects);
+    free(found->objects_by_process);
     vec_free(&found->groups);
     vec_free(&found->files);
     vec_free(&found->paths);

@@ -1,6 +1,7 @@
 /* Finds the trace folders, code objects and side files under the inputs, without parsing any of them. */
 #pragma once
 
+#include "base/sort.h"
 #include "source/side_file.h"
 
 enum { NO_OBJECTS = -1 };
@@ -46,6 +47,7 @@ typedef struct {
 typedef struct {
     VEC(FoundFolder) folders;
     VEC(FoundObject) objects;
+    Keyed *objects_by_process; /* see process_objects.h */
     VEC(ObjectGroup) groups;
     VEC(SideFile) files;
     VEC(const char *) paths; /* of every file that was found outside the trace folders, even if it is not used */

@@ -5,6 +5,8 @@
 
 typedef VEC(size_t) ObjectNumbers; /* positions in Discovery.objects */
 
+/* Once all objects are found. False if memory ran out. */
+bool sort_objects_by_process(Discovery *found);
 /* Appends the objects of a domain's group, without those that its raw files show to be another process's. Those beside
  * the raw files come first. False if memory ran out. */
 bool list_process_objects(const Discovery *found, const FoundFolder *folder, ObjectNumbers *numbers);

@@ -25,12 +25,13 @@ static void forget_from(Result **link) {
 }
 
 /* The newest stays whatever its size, since it was in memory just now anyway. */
-void results_add(Results *results, Result *result) {
+void results_add(Results *results, Result *result, size_t more_bytes) {
     result->references++;
     result->older = results->newest;
     results->newest = result;
     Result **link = &result->older;
-    for (size_t count = 1, bytes = 0; *link && count < MOST_RESULTS && (bytes += (*link)->bytes) <= MOST_BYTES; count++)
+    size_t bytes = 0, most_bytes = MOST_BYTES + more_bytes;
+    for (size_t count = 1; *link && count < MOST_RESULTS && (bytes += (*link)->bytes) <= most_bytes; count++)
         link = &(*link)->older;
     forget_from(link);
 }

@@ -22,8 +22,8 @@ typedef struct {
 
 /* A new reference; or NULL. */
 Result *results_find(Results *results, const Buffer *question);
-/* Takes a reference, and forgets old results to make room. */
-void results_add(Results *results, Result *result);
+/* Takes a reference, and forgets old results to make room. Results grow with the code, so long code gives it more. */
+void results_add(Results *results, Result *result, size_t more_bytes);
 void results_clear(Results *results);
 
 /* Takes any analysis's result, or NULL. */

@@ -32,6 +32,8 @@ local Capture = {}
 ---@field library_path? string|string[] Source files with this in their path are passed over by `own_source`.
 ---@field architecture? string The GPU, such as "gfx950" or "cdna4". By default the code objects or opcodes say.
 ---@field cycles? table<string, integer>|string[] Nominal cycles of matrix instructions: by opcode, or as "OPCODE=N".
+---@field own_code? boolean The tables of code list only the functions that the selected waves ran, if that is known.
+---In a domain of many kernels this is far quicker.
 ---@field no_source? boolean Withhold the text of source files. A view cannot undo it.
 ---@field from_raw? boolean Decode the .att files even where there is a ui_output folder.
 ---@field load_address? string|string[] "ID=ADDRESS": where a code object was loaded, if a raw trace does not say.
@@ -59,6 +61,7 @@ local Capture = {}
 ---@field from? integer Only instructions whose `time` is at least this.
 ---@field to? integer And at most this.
 ---@field occurrence? integer Only that execution of each line in each wave, from 0.
+---@field no_facts? boolean Leave out the columns after `own_source`, which take most of the time.
 
 ---Which waves `matrix` counts. Like `code`, `elapsed` and `activity`, it also takes `architecture` and `cycles`, and
 ---then asks a view that has them.

@@ -57,6 +57,7 @@
 ---@field open fun(path: string|string[], options?: table): sqtt.Capture
 ---@field profile fun(options?: table): sqtt.Profile
 ---@field table_from_rows fun(rows: table, count: integer, names: string[], rows_are_cells?: boolean): sqtt.Table
+---@field map_rows fun(rows: sqtt.Table, compute: function, ...: string): any[], integer
 ---@field with_column fun(rows: sqtt.Table, column: sqtt.Table, origins: table<string, true>): sqtt.Table
 ---@field with_style fun(rows: sqtt.Table, column: string, style: sqtt.Style): sqtt.Table
 ---@field has_partial_cells fun(rows: sqtt.Table, column: string): boolean

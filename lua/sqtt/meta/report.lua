@@ -33,6 +33,7 @@
 ---@field rows? sqtt.Table The main table.
 ---@field columns? string[] Those of `rows` that text shows, and a page shows first, in their order; by default all.
 ---@field summary? table<string, any> Totals. Use `sqtt.json.null` for one that is missing.
+---@field left_out? integer How many rows the report has dropped by itself, since text would not show them.
 ---@field partial? string[] The names in `summary` that are partial sums.
 ---@field tables? table<string, sqtt.Table> Further tables. CSV has only the main one.
 ---@field notes? string[]

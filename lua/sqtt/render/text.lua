@@ -125,10 +125,11 @@ end
 ---@param out file*
 ---@param rows sqtt.Table
 ---@param most? integer
-function text.write_table(out, rows, most)
+---@param dropped_before? integer
+function text.write_table(out, rows, most, dropped_before)
   most = most or DEFAULT_ROWS
   local shown = rows:head(most):collect()
-  local left_out = #shown < most and 0 or #rows - #shown
+  local left_out = (#shown < most and 0 or #rows - #shown) + (dropped_before or 0)
   local columns = read_columns(shown)
   if total_width(columns) > (runtime.run.width or COMFORTABLE_WIDTH) then
     columns = write_constants(out, columns, left_out == 0)
@@ -176,7 +177,7 @@ function text.write(out, result, layout)
     result.text(out, rows --[[@as sqtt.Table]])
   elseif rows then
     begin_section()
-    text.write_table(out, rows, layout.top)
+    text.write_table(out, rows, layout.top, result.left_out)
   end
   for _, name in ipairs(result.text and {} or runtime.sorted_keys(result.tables)) do
     begin_section()
