@@ -42,18 +42,12 @@ end
 ---@return sqtt.Table # a row for each form of an instruction, with the architectures that have it
 local function forms_of(entries)
   local forms, by_key = {}, {}
-  for entry in entries:rows() do
-    local key = table.concat({ entry.name, entry.encoding, entry.opcode, entry.operands }, "\t")
+  for _, name, architecture, encoding, opcode, operands in entries:each("name", "architecture", "encoding", "opcode", "operands") do
+    local key = name .. "\t" .. encoding .. "\t" .. opcode .. "\t" .. operands
     if by_key[key] then
-      by_key[key].architectures = by_key[key].architectures .. " " .. entry.architecture
+      by_key[key][2] = by_key[key][2] .. " " .. architecture
     else
-      by_key[key] = {
-        name = entry.name,
-        encoding = entry.encoding,
-        opcode = entry.opcode,
-        operands = entry.operands,
-        architectures = entry.architecture,
-      }
+      by_key[key] = { name, architecture, encoding, opcode, operands }
       forms[#forms + 1] = by_key[key]
     end
   end

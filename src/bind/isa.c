@@ -29,7 +29,7 @@ static int describe_opcode(lua_State *L) {
     luaL_argcheck(L, generation_of(targets), 2, "no architecture");
     Facts facts = facts_of_opcode(opcode, generation_of(targets));
     MatrixShape shape;
-    lua_newtable(L);
+    lua_createtable(L, 0, 8); /* the caller adds five more */
     set_size(L, "lane_bytes", facts.lane_bytes);
     if (facts.class_id != CLASS_MATRIX || !read_matrix_shape(opcode, &shape))
         return 1;

@@ -193,10 +193,13 @@ static TraceSource *open_source(Inputs *inputs, const Domain *domain, sqtt_error
     return source;
 }
 
-bool inputs_awaits_decoding(const Inputs *inputs, const Domain *domain) {
+/* A folder whose form cannot be decided fails when it is loaded. */
+bool inputs_awaits_decoding(Inputs *inputs, const Domain *domain) {
     const FoundFolder *folder = folder_of(inputs, domain);
-    return inputs->forms[domain - inputs->domains] == FORM_RAW && folder->raw_count &&
-           !raw_cache_has(inputs->raw, folder);
+    Form *form = &inputs->forms[domain - inputs->domains];
+    if (*form == FORM_UNDECIDED)
+        decide_form(inputs, folder, form, &(sqtt_error){0});
+    return *form == FORM_RAW && folder->raw_count && !raw_cache_has(inputs->raw, folder);
 }
 
 bool inputs_decode_ahead(Inputs *inputs, Domain *const *domains, size_t count, sqtt_error *err) {

@@ -39,7 +39,7 @@ void inputs_free(Inputs *inputs);
 void inputs_drop_caches(Inputs *inputs);
 
 /* Whether it has raw files that are still to be decoded, and so would gain by inputs_decode_ahead. */
-bool inputs_awaits_decoding(const Inputs *inputs, const Domain *domain);
+bool inputs_awaits_decoding(Inputs *inputs, const Domain *domain);
 /* Decodes the raw files of several domains at once, so that all cores have work. */
 bool inputs_decode_ahead(Inputs *inputs, Domain *const *domains, size_t count, sqtt_error *err);
 /* A new reference to the domain's loaded form. */

@@ -1,7 +1,7 @@
 #include "trace/wave_stream.h"
 
 /* Each thread holds a whole wave, so very long waves get fewer threads. */
-enum { LARGE_WAVE_BYTES = 256 << 10, DECODING_BYTES = 96 << 20 };
+enum { LARGE_WAVE_BYTES = 8 << 20, DECODING_BYTES = 96 << 20 };
 
 /* Later jobs reuse the arrays. */
 typedef struct JobResult {
