@@ -42,7 +42,9 @@ end
 ---@return sqtt.Table # a row for each form of an instruction, with the architectures that have it
 local function forms_of(entries)
   local forms, by_key = {}, {}
-  for _, name, architecture, encoding, opcode, operands in entries:each("name", "architecture", "encoding", "opcode", "operands") do
+  for _, name, architecture, encoding, opcode, operands in
+    entries:each("name", "architecture", "encoding", "opcode", "operands")
+  do
     local key = name .. "\t" .. encoding .. "\t" .. opcode .. "\t" .. operands
     if by_key[key] then
       by_key[key][2] = by_key[key][2] .. " " .. architecture

@@ -61,7 +61,8 @@ end
 ---@param charges sqtt.Table
 ---@return sqtt.Table # the `opcode` of the matrix instructions that ran, and whose cycles are not known
 function elapsed.unknown_matrix(capture, charges)
-  if #charges:select("class"):where { class = "matrix" } == 0 then
+  -- Which of them ran can take a pass over the waves, so that is asked last.
+  if #charges:select("class"):where { class = "matrix" } == 0 or capture:domains():sum "unknown_matrix_rows" == 0 then
     return sqtt.table({}, { "opcode" })
   end
   local ran = capture:code({ no_facts = true }):where { class = "matrix", hits = { min = 1 } }

@@ -18,7 +18,7 @@ static bool goes_on_to(const Code *code, size_t end, int64_t address) {
            next->address <= address;
 }
 
-/* In assembly every label begins a function. So this adds those that the rows may branch to or run on into. */
+/* In assembly a label can pass for a function. So this adds those that the rows may branch to or run on into. */
 static size_t end_of_reach(const Code *code, size_t first, size_t end) {
     bool has_ending = false;
     for (size_t i = first; i < end; i++) {

@@ -14,12 +14,8 @@ typedef struct {
     VEC(Stay *) order;
 } Gathering;
 
-static int by_release(const void *left, const void *right) {
+static int by_place(const void *left, const void *right) {
     const Stay *a = *(Stay *const *)left, *b = *(Stay *const *)right;
-    if (a->wave->workgroup != b->wave->workgroup)
-        return compare_i64(a->wave->workgroup, b->wave->workgroup);
-    if (a->released != b->released)
-        return compare_i64(a->released, b->released);
     if (a->wave->simd != b->wave->simd)
         return compare_i64(a->wave->simd, b->wave->simd);
     return a->wave->start != b->wave->start ? compare_i64(a->wave->start, b->wave->start) : compare_i64(a - b, 0);
@@ -33,12 +29,36 @@ static bool joins(const Gathering *gathering, Stay *const *group, size_t count, 
     return stay->wave->workgroup == group[0]->wave->workgroup && stay->released - group[0]->released <= RELEASE_SLACK;
 }
 
+/* By workgroup and release. The other threads wait for this, so only the few ties are sorted by comparing. */
+static bool order_stays(Gathering *gathering, Stay *stays, size_t count) {
+    Keyed *keyed = new_array(Keyed, count);
+    for (size_t i = 0; keyed && i < count; i++)
+        keyed[i] = (Keyed){signed_key(stays[i].released), i};
+    bool ok = keyed && sort_keyed(keyed, count);
+    for (size_t i = 0; ok && i < count; i++)
+        keyed[i].key = signed_key(stays[keyed[i].index].wave->workgroup);
+    ok = ok && sort_keyed(keyed, count) && vec_reserve(&gathering->order, count);
+    Stay **order = gathering->order.items;
+    for (size_t first = 0, end = 0; ok && first < count; first = end) {
+        do
+            order[end] = &stays[keyed[end].index];
+        while (++end < count && keyed[end].key == keyed[first].key &&
+               stays[keyed[end].index].released == order[first]->released);
+        qsort((void *)(order + first), end - first, sizeof(Stay *), by_place);
+    }
+    gathering->order.count = ok ? count : 0;
+    free(keyed);
+    return ok;
+}
+
 static bool link_cu(Gathering *gathering) {
     ComputeUnits *units = gathering->units;
-    for (gathering->order.count = 0; gathering->first_of_cu < units->stays.count; gathering->first_of_cu++)
-        if (!vec_push(&gathering->order, &units->stays.items[gathering->first_of_cu]))
-            return false;
-    vec_sort(&gathering->order, by_release);
+    size_t added = units->stays.count - gathering->first_of_cu;
+    if (!added)
+        return true;
+    if (!order_stays(gathering, units->stays.items + gathering->first_of_cu, added))
+        return false;
+    gathering->first_of_cu = units->stays.count;
     for (size_t first = 0, count; first < gathering->order.count; first += count) {
         Stay **group = gathering->order.items + first;
         const Stay *last = group[0];

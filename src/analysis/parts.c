@@ -3,7 +3,7 @@
 #include <stdalign.h>
 
 /* Less work than on this many bytes of instructions does not pay for a thread. */
-enum { PART_BYTES = 256 << 10 };
+enum { PART_BYTES = 512 << 10 };
 
 typedef struct {
     const PartWork *work;
@@ -57,14 +57,9 @@ static size_t aligned(size_t size) {
 
 static bool merge_parts(const Trace *trace, Run *run, int threads, sqtt_error *err) {
     const PartWork *work = run->work;
-    PrefetchPlan plan = {run->parts.count,
-                         aligned(sizeof(Outcome) + work->part_size),
-                         run,
-                         run_part,
-                         free_outcome,
-                         aligned(work->worker_size),
-                         work->free_worker,
-                         false};
+    PrefetchPlan plan = {
+        run->parts.count,           aligned(sizeof(Outcome) + work->part_size), run, run_part, free_outcome,
+        aligned(work->worker_size), .free_scratch = work->free_worker};
     Prefetch *prefetch = prefetch_start(&plan, threads);
     bool ok = prefetch || fail_memory(err);
     for (size_t i = 0; ok && i < run->parts.count; i++) {

@@ -18,7 +18,7 @@ struct Prefetch {
     pid_t process; /* that has the workers */
     size_t window;
     size_t started, delivered, released; /* job numbers: released <= delivered <= started */
-    bool is_fed, stopping;
+    bool stopping;
     bool ready[MAX_THREADS + SPARE_RESULTS];
     size_t scratch_count; /* the first is the caller's */
     char *results, *scratches;
@@ -49,7 +49,7 @@ static void *work(void *argument) {
     Prefetch *prefetch = argument;
     pthread_mutex_lock(&prefetch->lock);
     void *scratch = scratch_of(prefetch, prefetch->scratch_count++);
-    while (!prefetch->stopping && (prefetch->is_fed || prefetch->started < prefetch->plan.job_count))
+    while (!prefetch->stopping && (prefetch->plan.backlog || prefetch->started < prefetch->plan.job_count))
         if (!run_one(prefetch, scratch))
             pthread_cond_wait(&prefetch->has_room, &prefetch->lock);
     pthread_mutex_unlock(&prefetch->lock);
@@ -82,8 +82,9 @@ static void start_workers(Prefetch *prefetch) {
 }
 
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
-    size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->job_count ? plan->job_count : SIZE_MAX);
-    size_t window = used > 1 ? used + (plan->has_large_results ? 0 : SPARE_RESULTS) : 1;
+    size_t used = min_size(min_size((size_t)threads, MAX_THREADS), plan->backlog ? plan->backlog : plan->job_count);
+    size_t spare = plan->has_large_results || used <= 1 ? 0 : SPARE_RESULTS;
+    size_t window = plan->backlog ? plan->backlog : max_size(used + spare, 1);
     Prefetch *prefetch = new_zeroed(Prefetch);
     char *results = calloc(1, window * plan->result_size + max_size(used, 1) * plan->scratch_size);
     if (!prefetch || !results) {
@@ -99,7 +100,6 @@ Prefetch *prefetch_start(const PrefetchPlan *plan, int threads) {
     prefetch->process = getpid();
     make_locks(prefetch);
     prefetch->most_threads = used;
-    prefetch->is_fed = !plan->job_count;
     start_workers(prefetch);
     return prefetch;
 }

@@ -15,6 +15,9 @@ typedef struct {
     size_t scratch_size;
     void (*free_scratch)(void *scratch);
     bool has_large_results; /* so no more are held than there are threads */
+    /* If not 0, jobs are added as they come, and so many can be pending. That is the same with any number of threads,
+     * so that the caller does all its own work in the same order. */
+    size_t backlog;
 } PrefetchPlan;
 
 /* One thread that works on each result cannot keep up with more, and each would hold a result in memory. */
@@ -26,7 +29,7 @@ typedef struct Prefetch Prefetch;
 Prefetch *prefetch_start(const PrefetchPlan *plan, int threads);
 /* The next job's result, valid until the next call; NULL if no job is left. */
 void *prefetch_next(Prefetch *prefetch);
-/* For a plan that begins with no jobs. The caller puts what a job needs into the result that the first function gives,
+/* For a plan with a backlog. The caller puts what a job needs into the result that the first function gives,
  * and then calls the second. The first gives NULL until prefetch_next has made room. */
 void *prefetch_vacancy(Prefetch *prefetch);
 void prefetch_add(Prefetch *prefetch);

@@ -4,7 +4,7 @@
 #include "base/prefetch.h"
 #include "bind/table.h"
 
-enum { CHUNK_BYTES = 256 << 10, DEEPEST = 32, MOST_KEYS = 1 << 16 };
+enum { CHUNK_BYTES = 256 << 10, BACKLOG = 10, DEEPEST = 32, MOST_KEYS = 1 << 16 };
 enum { ROWS = 1, MESSAGE, SINK, BY, LEVEL };
 
 typedef struct {
@@ -255,9 +255,8 @@ static void start_compressing(Encoder *encoder) {
     lua_Integer level = luaL_checkinteger(L, LEVEL);
     luaL_argcheck(L, level >= 1 && level <= 9, LEVEL, "must be from 1 to 9");
     encoder->level = (int)level;
-    PrefetchPlan plan = {0, sizeof(Chunk), encoder, compress_chunk, .free_result = free_chunk};
-    int threads = (int)min_i64(context_threads(encoder->table->context), MOST_THREADS_FOR_A_READER);
-    if (!(encoder->compressing = prefetch_start(&plan, threads)))
+    PrefetchPlan plan = {0, sizeof(Chunk), encoder, compress_chunk, .free_result = free_chunk, .backlog = BACKLOG};
+    if (!(encoder->compressing = prefetch_start(&plan, context_threads(encoder->table->context))))
         raise_memory(L);
 }
 

@@ -1,7 +1,7 @@
 #include "model/rendering.h"
 
 /* The text of a job should still be in the cache when it is written. */
-enum { JOB_ROWS = 2048, MOST_THREADS = 4 };
+enum { JOB_ROWS = 2048, BACKLOG = 6 };
 
 /* Copies of some rows, since a batch does not outlast the next. */
 typedef struct {
@@ -40,9 +40,10 @@ static void free_template(void *template) {
 }
 
 bool rendering_start(Rendering *rendering, Scan *scan) {
-    PrefetchPlan plan = {0, sizeof(Job), rendering, render_job, free_job, sizeof(Template), free_template, false};
+    PrefetchPlan plan = {0,     sizeof(Job), rendering, render_job, free_job, sizeof(Template), free_template,
+                         false, BACKLOG};
     rendering->scan = scan;
-    rendering->prefetch = prefetch_start(&plan, (int)min_i64(context_threads(scan->table->context), MOST_THREADS));
+    rendering->prefetch = prefetch_start(&plan, context_threads(scan->table->context));
     return rendering->prefetch != NULL;
 }
 

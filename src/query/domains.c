@@ -7,7 +7,8 @@
 
 typedef struct {
     const Text *domain, *path, *layout, *architecture, *counters, *architectures, *prediction;
-    int64_t engines, launched, traced, absent, records, code_rows, source_rows, code_objects, marker_names, generation;
+    int64_t engines, launched, traced, absent, records, code_rows, source_rows, unknown_matrix_rows, code_objects,
+        marker_names, generation;
     int64_t raw_files, undetailed;
     bool has_wgps, traces_one_simd;
     Cell clock_ghz;
@@ -39,10 +40,11 @@ static bool list_architectures(const Trace *trace, const Text **list) {
 }
 
 static void count_code(const Trace *trace, DomainRow *row) {
-    row->code_rows = row->source_rows = trace->code.present ? 0 : MISSING;
+    row->code_rows = row->source_rows = row->unknown_matrix_rows = trace->code.present ? 0 : MISSING;
     for (size_t i = 0; i < trace->code.rows.count; i++) {
         row->code_rows++;
         row->source_rows += trace->code.rows.items[i].source != NULL;
+        row->unknown_matrix_rows += trace->code.rows.items[i].matrix_cycles < 0;
     }
     row->code_objects = (int64_t)trace->index.objects->count;
     for (size_t i = 0; i < trace->index.objects->count; i++)
@@ -171,6 +173,7 @@ static Table *query_domains(Capture *capture, const QueryOptions *options, sqtt_
         FIELD(BOOLEAN, DomainRow, has_wgps),
         FIELD(BOOLEAN, DomainRow, traces_one_simd),
         FIELD(TEXT, DomainRow, prediction),
+        FIELD(INTEGER, DomainRow, unknown_matrix_rows),
     };
     static const StructSource source = CAPTURE_SOURCE(DomainScan, DomainRow, fields, produce_domain, close_domains);
     return capture_table(capture, &source, options, sizeof *options, err);

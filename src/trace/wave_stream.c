@@ -186,9 +186,14 @@ static bool start_jobs(WaveStream *stream) {
     int64_t largest = 1;
     for (size_t i = 0; i < count; i++)
         largest = max_i64(largest, stream->trace->index.waves.items[stream->undecoded.items[i]].bytes);
-    PrefetchPlan plan = {
-        stream->job_starts.count, sizeof(JobResult),         stream, run_job, free_job, functions->scratch_size,
-        functions->free_scratch,  largest > LARGE_WAVE_BYTES};
+    PrefetchPlan plan = {stream->job_starts.count,
+                         sizeof(JobResult),
+                         stream,
+                         run_job,
+                         free_job,
+                         functions->scratch_size,
+                         functions->free_scratch,
+                         .has_large_results = largest > LARGE_WAVE_BYTES};
     int threads = (int)min_i64(stream->trace->domain->decoding->jobs, max_i64(2, DECODING_BYTES / largest));
     threads = stream->jobs_store ? threads : (int)min_i64(threads, MOST_THREADS_FOR_A_READER);
     if (!vec_push(&stream->job_starts, count))

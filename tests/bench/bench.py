@@ -250,7 +250,7 @@ def run_raw(options: argparse.Namespace) -> None:
         return
 
     def on(folder: Path, words: str) -> Contender:
-        return ours(words, [*words.split(), folder], options, "-j" not in words)
+        return ours(words, [*words.split(), folder], options, "-j 1" not in words)
 
     def repeat(megabytes: list[int], as_dispatches: bool = False) -> Path:
         folder: Path = options.work / f"raw-{len(megabytes)}-{sum(megabytes)}{'-dispatches' * as_dispatches}"
@@ -265,13 +265,18 @@ def run_raw(options: argparse.Namespace) -> None:
         print(f"  {contender.label:<18} {contender.count_instructions(options.work) / rows:8.0f}")
     pairs = [(on(scaled, f"{report} --from-raw"), on(scaled, report)) for report in ("waves", ADVISE)]
     against("gfx950-scaled-long", "its JSON", pairs, options)
-    for name, folder in (("engines", repeat([10] * 8)), ("dispatches", repeat([10] * 8, as_dispatches=True))):
-        pairs = [(on(folder, report), on(folder, f"{report} -j 1")) for report in ("info", "waves", ADVISE)]
-        against(f"Synthetic, 8 {name} of 10 MB", "-j 1", pairs, options)
+    for name, folder in (
+        ("8 engines of 10 MB", repeat([10] * 8)),
+        ("8 dispatches of 10 MB", repeat([10] * 8, as_dispatches=True)),
+        ("one compute unit of 80 MB", repeat([80])),
+    ):
+        pairs = [(on(folder, f"{report} -j 2"), on(folder, f"{report} -j 1")) for report in ("waves", ADVISE)]
+        against(f"Synthetic, {name}", "-j 1", pairs, options)
     if options.large:
         large, small = repeat([250] + [50] * 15), repeat([25] + [5] * 15)
-        pairs = [(on(large, report), on(small, report)) for report in ("waves", ADVISE)]
+        pairs = [(on(large, f"{report} -j 2"), on(small, f"{report} -j 2")) for report in ("waves", ADVISE)]
         against("Synthetic, 1 GB with a file of 250 MB, three rounds at most", "a tenth", pairs, at_most(3, options))
+        print(f"  {pairs[-1][0].serial_share():.0%} of the work of the last was done while only one thread ran")
 
 
 def run_diagnosis(options: argparse.Namespace) -> None:

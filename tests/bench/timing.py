@@ -56,6 +56,10 @@ class Contender:
         """The median of the ratios within each round, which a change in the machine's load moves least."""
         return statistics.median(own / theirs for own, theirs in zip(self.cpu_times, other.cpu_times, strict=True))
 
+    def serial_share(self) -> float:
+        """Of a command with two threads: for so much of its CPU time, the other thread did nothing."""
+        return statistics.median(2 * wall / cpu - 1 for wall, cpu in zip(self.wall_times, self.cpu_times, strict=True))
+
     def beside_other(self) -> str:
         """The last columns of its row."""
         own = f" {self.peak_megabytes:8.1f}"

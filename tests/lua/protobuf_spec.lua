@@ -85,3 +85,23 @@ describe("gzip", function()
     assert.matches("more than 1000 bytes", select(2, sqtt.gunzip(packed, 1000)))
   end)
 end)
+
+describe("encode_rows with a level", function()
+  it("gives the same pieces in the same order, compressed", function()
+    local rows = {}
+    for i = 1, 60000 do
+      rows[i] = { i % 2, ("row %d "):format(i):rep(i % 20) }
+    end
+    local message = { { 1, { { 2, column = "text" } } } }
+    local function pieces(level)
+      local all = {}
+      protobuf.encode_rows(sqtt.table(rows, { "key", "text" }), message, function(bytes, key)
+        table.insert(all, key .. (level and sqtt.gunzip(bytes) or bytes))
+      end, "key", level)
+      return all
+    end
+    local plain = pieces()
+    assert.is_true(#plain > 10)
+    assert.same(plain, pieces(1))
+  end)
+end)

@@ -61,6 +61,37 @@ TEST(numbers_too_large_to_pack_come_back_whole_from_memory_and_from_the_file) {
     }
 }
 
+TEST(instructions_come_back_as_they_were_packed_on_both_sides_of_every_limit) {
+    enum { ROWS = 70000, STEPS = 20000 };
+    static const int64_t steps[] = {0, 4, -32769, -32768, 32767, 32768}, sizes[] = {0, 4, 8191, 8192, 16384};
+    static const int32_t rows[] = {UNMATCHED_ROW, NO_ROW, 0, 1, 32767, 32768, 32769, ROWS - 1};
+    static const uint32_t categories[] = {0, 6, 30, 31, 32, UINT32_MAX};
+    CodeRow *code = new_array(CodeRow, ROWS);
+    PackedInstruction *packed = new_array(PackedInstruction, STEPS * MOST_PACKED_PER_INSTRUCTION);
+    Instruction *given = new_array(Instruction, STEPS), taken = {0};
+    assert_true(code && packed && given);
+    InstructionPacker packer = {.next = packed};
+    uint64_t random = 1;
+#define ANY(values) (values)[next_random(&random) % COUNT(values)]
+    for (Instruction *own = given; own < given + STEPS; own++) {
+        *own = (Instruction){packer.last_time + ANY(steps), ANY(sizes), .row = ANY(rows)};
+        own->duration = ANY(sizes);
+        own->category = ANY(categories);
+        own->line = own->row == NO_ROW ? (uint32_t)(next_random(&random) % 2) : 0;
+        pack_at_row(&packer, own->time, own->stall, own->duration, own->category, own->row, own->line);
+    }
+    InstructionWalk walk = {packed, packer.next, code, .row = NO_ROW};
+    for (const Instruction *own = given; own < given + STEPS; own++) {
+        assert_true(next_instruction(&walk, &taken));
+        assert_true(taken.time == own->time && taken.stall == own->stall && taken.duration == own->duration);
+        assert_true(taken.row == own->row && taken.line == own->line && taken.category == own->category);
+    }
+    assert_false(next_instruction(&walk, &taken));
+    free(code);
+    free(packed);
+    free(given);
+}
+
 TEST(a_wait_is_hidden_by_the_other_waves_of_its_simd_alone) {
     static const Executed waiting[] = {{0, 0, 4, LOAD}, {4, 100, 100, WAIT}};
     static const Executed working[] = {{20, 0, 30, ADD}, {90, 0, 40, ADD}}, elsewhere[] = {{0, 0, 200, ADD}};
@@ -167,6 +198,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(idle_runs_from_the_latest_end_and_skips_what_is_unmatched),
         cmocka_unit_test(numbers_too_large_to_pack_come_back_whole_from_memory_and_from_the_file),
+        cmocka_unit_test(instructions_come_back_as_they_were_packed_on_both_sides_of_every_limit),
         cmocka_unit_test(a_wait_is_hidden_by_the_other_waves_of_its_simd_alone),
         cmocka_unit_test(a_loop_and_the_matrix_unit_in_it),
         cmocka_unit_test(figures_add_up_over_any_partition_of_the_waves),

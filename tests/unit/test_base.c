@@ -1,12 +1,14 @@
 #include "testing.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "base/decimal.h"
 #include "base/endings.h"
 #include "base/files.h"
 #include "base/sort.h"
+#include "base/threads.h"
 
 static void expect_as_printf(int64_t value) {
     char ours[WIDEST_INTEGER + 1], theirs[WIDEST_INTEGER];
@@ -26,6 +28,14 @@ TEST(integers_are_written_as_printf_writes_them) {
         expect_as_printf((int64_t)(next_random(&random) >> i % 64));
     expect_as_printf(INT64_MAX);
     expect_as_printf(INT64_MIN);
+}
+
+TEST(a_quota_of_cpu_time_is_rounded_up_to_cores) {
+    assert_int_equal(cores_of_quota("400000 100000\n"), 4);
+    assert_int_equal(cores_of_quota("150000 100000\n"), 2);
+    assert_int_equal(cores_of_quota("1000 100000\n"), 1);
+    assert_int_equal(cores_of_quota("max 100000\n"), INT_MAX);
+    assert_int_equal(cores_of_quota("1 0\n"), INT_MAX);
 }
 
 TEST(sorting_is_stable) {
@@ -51,6 +61,7 @@ TEST(endings_are_whole_components_and_as_short_as_they_can_be) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integers_are_written_as_printf_writes_them),
+        cmocka_unit_test(a_quota_of_cpu_time_is_rounded_up_to_cores),
         cmocka_unit_test(sorting_is_stable),
         cmocka_unit_test(endings_are_whole_components_and_as_short_as_they_can_be),
     };

@@ -127,7 +127,7 @@ local Capture = {}
 ---`raw_files` counts its .att files, and `layout` is "raw" if it is read from those. With `only_totals`, it has no
 ---waves, but only a code.json or a stats CSV. If no wave was traced, `undetailed` counts those that its raw files show
 ---on the target compute unit. `has_wgps` and `traces_one_simd` are as in its Target. A trace that a replay made has
----its edit as `prediction`.
+---its edit as `prediction`. `unknown_matrix_rows` counts the matrix instructions whose cycles are not known.
 ---@return sqtt.Table
 function Capture:domains() end
 

@@ -139,8 +139,8 @@ RecordReader *record_reader_open(const RecordPlan *plan, sqtt_error *err) {
     }
     if (ok) {
         reader->plan = *plan;
-        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult), reader,      run_job,
-                             free_result,          sizeof(Window),      window_free, false};
+        PrefetchPlan jobs = {reader->pieces.count, sizeof(PieceResult),        reader, run_job, free_result,
+                             sizeof(Window),       .free_scratch = window_free};
         ok = (reader->prefetch = prefetch_start(&jobs, (int)min_i64(plan->threads, MOST_THREADS_FOR_A_READER))) != NULL;
     }
     if (ok)

@@ -26,7 +26,8 @@ typedef struct {
     RawCache *cache;
     RawEngine *engines; /* the cache's `engines` or `skimmed` */
     VEC(Keyed) files;
-    atomic_size_t *taken;
+    pthread_t caller;
+    atomic_size_t *taken, *unreported_bytes;
 } Batch;
 
 /* Each job is a thread's whole share. */
@@ -40,6 +41,10 @@ static void decode_files(const void *shared, size_t job, void *result, void *scr
         batch->engines[number].only_launches = batch->engines == cache->skimmed;
         engine_decode(&batch->engines[number], file->mount, file->path, file->se, &cache->decoding->store,
                       cache->decoding->context);
+        *batch->unreported_bytes += ~batch->files.items[next].key;
+        if (pthread_equal(pthread_self(), batch->caller))
+            context_progress(cache->decoding->context, file->path,
+                             (int64_t)atomic_exchange(batch->unreported_bytes, 0));
     }
 }
 
@@ -57,11 +62,12 @@ static bool run_batch(Batch *batch) {
 /* A failure that is not the file's fault is forgotten, so that the next question tries again. */
 static bool settle_batch(const Batch *batch, sqtt_error *err) {
     bool ok = true;
+    if (*batch->unreported_bytes)
+        context_progress(batch->cache->decoding->context,
+                         batch->cache->found->raw_files.items[vec_last(&batch->files)->index].path,
+                         (int64_t)*batch->unreported_bytes);
     for (size_t i = 0; i < batch->files.count; i++) {
-        Keyed file = batch->files.items[i];
-        RawEngine *engine = &batch->engines[file.index];
-        context_progress(batch->cache->decoding->context, batch->cache->found->raw_files.items[file.index].path,
-                         (int64_t)~file.key);
+        RawEngine *engine = &batch->engines[batch->files.items[i].index];
         if (!engine->has_failed || (engine->error && is_damage(engine->error)))
             continue;
         ok = fail_memory(err);
@@ -73,8 +79,8 @@ static bool settle_batch(const Batch *batch, sqtt_error *err) {
 
 static bool decode_into(RawCache *cache, RawEngine *engines, const FoundFolder *const *folders, size_t count,
                         sqtt_error *err) {
-    atomic_size_t taken = 0;
-    Batch batch = {cache, engines, .taken = &taken};
+    atomic_size_t taken = 0, unreported_bytes = 0;
+    Batch batch = {cache, engines, .caller = pthread_self(), .taken = &taken, .unreported_bytes = &unreported_bytes};
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
         for (size_t k = folders[i]->first_raw; ok && k < folders[i]->first_raw + folders[i]->raw_count; k++) {
