@@ -28,23 +28,27 @@ static bool enter(ScopeStack *stack, const Marker *marker) {
     return depth < SEARCHED_DEPTH || count_name(stack, name, 1);
 }
 
-static bool leave(ScopeTracker *tracker, ScopeStack *stack, int64_t time, bool was_left_open) {
+static inline bool leave(ScopeTracker *tracker, ScopeStack *stack, int64_t time, bool was_left_open) {
     OpenScope *top = &stack->open.items[--stack->open.count];
-    Scope *scope = &top->scope, *parent = stack->open.count ? &top[-1].scope : NULL;
-    if (stack->open.count >= SEARCHED_DEPTH && !count_name(stack, top->name, -1))
+    Scope *parent = stack->open.count ? &top[-1].scope : NULL;
+    if (UNLIKELY(stack->open.count >= SEARCHED_DEPTH) && !count_name(stack, top->name, -1))
         return false;
+    /* It is copied before it is changed, since copying what was just written stalls the processor. */
+    bool is_held = parent && parent->start == top->scope.start;
+    Scopes *list = is_held ? &stack->held : &tracker->closed;
+    if (!vec_push(list, top->scope))
+        return false;
+    Scope *scope = vec_last(list);
     scope->stop = time;
-    scope->cycles = time - scope->start;
-    scope->self += scope->cycles;
+    scope->cycles = time - top->scope.start;
+    scope->self = top->scope.self + scope->cycles;
     scope->open = was_left_open;
     if (parent)
         parent->self -= scope->cycles;
-    if (parent && parent->start == scope->start)
-        return vec_push(&stack->held, *scope);
-    bool ok = vec_push(&tracker->closed, *scope);
-    while (ok && stack->held.count > top->held_before)
-        ok = vec_push(&tracker->closed, stack->held.items[--stack->held.count]);
-    return ok;
+    while (UNLIKELY(stack->held.count > top->held_before) && !is_held)
+        if (!vec_push(&tracker->closed, stack->held.items[--stack->held.count]))
+            return false;
+    return true;
 }
 
 static bool follow(ScopeTracker *tracker, const Marker *marker) {

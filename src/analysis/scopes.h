@@ -13,6 +13,8 @@ typedef struct {
     bool recursive; /* a scope around it has the same name */
 } Scope;
 
+typedef VEC(Scope) Scopes;
+
 typedef struct {
     Scope scope;
     const Text *name;
@@ -21,7 +23,7 @@ typedef struct {
 
 typedef struct {
     VEC(OpenScope) open;
-    VEC(Scope) held;
+    Scopes held;
     IntMap deep_names; /* by text id: 1 + how many of the deep scopes have it */
     int64_t last_time; /* of a scope marker */
 } ScopeStack;
@@ -30,7 +32,7 @@ typedef struct {
 typedef struct {
     bool whole_wave;        /* open scopes run to the wave's retire */
     VEC(ScopeStack) stacks; /* by slot */
-    VEC(Scope) closed;
+    Scopes closed;
 } ScopeTracker;
 
 /* Replaces `closed` with the scopes that these markers close. False if memory ran out. */

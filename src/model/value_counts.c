@@ -4,13 +4,6 @@
 
 #include "base/vec.h"
 
-enum { FEWEST_SETTLED = 4096 };
-
-/* Numbers keep their order. */
-static uint64_t key_of(ColumnType type, Cell value) {
-    return type == TYPE_REAL && value.integer < 0 ? ~(uint64_t)value.integer : signed_key(value.integer);
-}
-
 static Cell value_of(ColumnType type, uint64_t key) {
     return integer_cell((int64_t)(type == TYPE_REAL && !(key >> 63) ? ~key : key ^ signed_key(0)));
 }
@@ -29,11 +22,11 @@ bool value_counts_settle(ValueCounts *counts) {
     return true;
 }
 
-bool value_counts_add(ValueCounts *counts, ColumnType type, Cell value) {
-    if (UNLIKELY(counts->count == counts->capacity && counts->count >= FEWEST_SETTLED) &&
-        !(value_counts_settle(counts) && vec_reserve(counts, 3 * counts->count)))
-        return false;
-    return vec_push(counts, (Keyed){key_of(type, value), 1});
+bool value_counts_make_room(ValueCounts *counts) {
+    enum { FEWEST_SETTLED = 4096 };
+    if (counts->count < FEWEST_SETTLED)
+        return vec_reserve(counts, counts->count + 1);
+    return value_counts_settle(counts) && vec_reserve(counts, 3 * counts->count);
 }
 
 static int by_text(const void *a, const void *b) {
