@@ -81,7 +81,7 @@ end
 
 ---@type sqtt.Report
 return {
-  summary = "Where the cycles went: by instruction, source line, opcode or class",
+  summary = "What instructions cost their waves, summed over all: by instruction, source line, opcode or class",
   uses = { "table" },
   options = {
     group = {

@@ -70,9 +70,13 @@ local function why(standing)
     if standing.path_share > share then
       name, share = "the CU's path to its cache", standing.path_share
     end
-    local memory = (units.memory.share or 0) > share
-      and (", and requests are at %s of memory's bandwidth"):format(percent(units.memory.share))
-    return ("the busiest unit is %s, at %s%s"):format(name, percent(share), memory or "")
+    local requests, memory = units.memory.share or 0, ""
+    if requests > 1 then
+      memory = (", and caches let it request %s of memory's bandwidth"):format(percent(requests))
+    elseif requests > share then
+      memory = (", and requests are at %s of memory's bandwidth"):format(percent(requests))
+    end
+    return ("the busiest unit is %s, at %s%s"):format(name, percent(share), memory)
   end
   return ("%s is at %s of its peak"):format(words.UNITS[bound], percent(units[bound].share))
 end
