@@ -1,5 +1,6 @@
 #include "trace/code_facts.h"
 
+#include "base/hash.h"
 #include "isa/catalogue.h"
 #include "isa/matrix.h"
 
@@ -60,13 +61,24 @@ static int64_t matrix_cycles_of(const Trace *trace, const CodeRow *row) {
                  : nominal_cycles(chars_of_text(row->opcode), &row->operands, architectures_of(trace->targets));
 }
 
+static bool look_up(Opcode *opcode, const Trace *trace) {
+    Decoding *decoding = trace->domain->decoding;
+    uint64_t key = hash_pair((uintptr_t)trace->generation, opcode->opcode->id);
+    uint64_t number = intmap_get(&decoding->opcode_numbers, key);
+    opcode->facts = number ? decoding->opcode_facts.items[number - 1]
+                           : facts_of_opcode(chars_of_text(opcode->opcode), trace->generation);
+    return number || (vec_push(&decoding->opcode_facts, opcode->facts) &&
+                      intmap_put(&decoding->opcode_numbers, key, decoding->opcode_facts.count));
+}
+
 static bool fill_rows(Trace *trace, Opcodes *opcodes) {
     const Text *class_names[CLASS_COUNT];
     for (int i = 0; i < CLASS_COUNT; i++)
         if (!(class_names[i] = intern_string(trace_context(trace), CLASS_NAMES[i])))
             return false;
     for (size_t i = 0; i < opcodes->list.count; i++)
-        opcodes->list.items[i].facts = facts_of_opcode(chars_of_text(opcodes->list.items[i].opcode), trace->generation);
+        if (!look_up(&opcodes->list.items[i], trace))
+            return false;
     for (size_t i = 0; opcodes->list.items && i < trace->code.rows.count; i++) {
         CodeRow *row = &trace->code.rows.items[i];
         row->operands = row_operands(row);

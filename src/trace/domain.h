@@ -20,8 +20,10 @@ typedef struct {
     size_t library_path_count;
     const Selection *examined; /* the waves whose markers' faults are counted */
     Spool store;
-    size_t cached_bytes;  /* of loaded traces and their results */
-    Results code_results; /* of the analyses that depend on the code alone */
+    size_t cached_bytes;     /* of loaded traces and their results */
+    VEC(Facts) opcode_facts; /* each opcode is looked at once, however many domains have it */
+    IntMap opcode_numbers;   /* positions in those, from 1, by generation and text id */
+    Results code_results;    /* of the analyses that depend on the code alone */
 } Decoding;
 
 /* Work whose diagnostics must be counted only the first time that it is done. */

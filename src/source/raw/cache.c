@@ -116,6 +116,7 @@ void raw_cache_clear(RawCache *cache) {
     for (size_t i = 0; cache->objects && i < cache->found->objects.count; i++)
         object_code_free(&cache->objects[i]);
     intmap_free(&cache->objdump.done);
+    intmap_free(&cache->row_fits);
     mnemonics_free(&cache->mnemonics);
 }
 

@@ -14,6 +14,7 @@ struct RawCache {
     RawEngine *skimmed;  /* likewise, with only their launches */
     ObjectCode *objects; /* one for each of found->objects */
     Mnemonics mnemonics;
+    IntMap row_fits; /* for program_build */
     Objdump objdump;
 };
 

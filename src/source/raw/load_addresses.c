@@ -132,8 +132,9 @@ static bool try_candidate(const Inference *inference, Location candidate, bool i
     bool ok =
         is_stated || (code_listing_add(&listing, object_with_id(self, candidate.code_object), candidate, reading) &&
                       code_listing_finish(&listing, &code, false, reading));
-    ok = ok && (program_build(&program, is_stated ? inference->stated : &code, self->generation) ||
-                fail_memory(reading->err));
+    ok = ok &&
+         (program_build(&program, is_stated ? inference->stated : &code, self->generation, &self->cache->row_fits) ||
+          fail_memory(reading->err));
     ok = ok && try_program(inference, &program, candidate, fit);
     program_free(&program);
     code_clear(&code);

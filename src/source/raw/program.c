@@ -30,7 +30,26 @@ static int32_t find_target(const Program *program, const CodeRow *row) {
     return operands.is_branch ? program_find(program, target) : program->none;
 }
 
-bool program_build(Program *program, const Code *code, int generation) {
+/* `known` has the fit of each opcode that came before, in any domain. */
+static RowFit fit_of(const CodeRow *row, int generation, IntMap *known) {
+    Chars opcode = opcode_of(row->text->bytes);
+    uint64_t key = hash_pair(hash_bytes(opcode.start, chars_length(opcode)), (uint64_t)generation);
+    union {
+        uint64_t bits;
+        struct {
+            RowFit fit;
+            bool is_known;
+        };
+    } found = {intmap_get(known, key)};
+    if (!found.is_known) {
+        found.fit = row_fit_of(opcode, generation_numbered(generation));
+        found.is_known = true;
+        (void)intmap_put(known, key, found.bits); /* only a cache */
+    }
+    return found.fit;
+}
+
+bool program_build(Program *program, const Code *code, int generation, IntMap *known_fits) {
     const CodeRow *rows = code->rows.items;
     int32_t count = (int32_t)code->rows.count;
     *program = (Program){new_array(Line, code->rows.count + 1), new_array(uint32_t, code->rows.count + 1), count,
@@ -42,7 +61,7 @@ bool program_build(Program *program, const Code *code, int generation) {
             !intmap_put(&program->by_location, key_of(location_of(&rows[i])), (uint64_t)i + 1))
             return false;
     for (int32_t i = 0; i < count; i++) {
-        Line line = {.fit = row_fit_of(opcode_of(rows[i].text->bytes), generation_numbered(generation))};
+        Line line = {.fit = fit_of(&rows[i], generation, known_fits)};
         line.next = find_following(program, location_of(&rows[i]));
         line.target = line.fit.kind == BRANCH ? find_target(program, &rows[i]) : line.next;
         line.barrier_wait = line.fit.may_be_mute ? ++program->barrier_waits : 0;

@@ -24,7 +24,7 @@ typedef struct {
 } Program;
 
 /* `code` must outlive it. False if memory ran out. */
-bool program_build(Program *program, const Code *code, int generation);
+bool program_build(Program *program, const Code *code, int generation, IntMap *known_fits);
 /* `none` if no instruction begins there. */
 int32_t program_find(const Program *program, Location location);
 void program_free(Program *program);

@@ -83,7 +83,7 @@ bool raw_index(TraceSource *source, TraceIndex *index, Code *code, Occupancy *la
                           .category_names = CATEGORY_NAMES,
                           .objects = &self->used_objects.contents,
                           .is_incomplete = self->lacks_engines};
-    if (!index->layout || !program_build(&self->program, code, self->generation))
+    if (!index->layout || !program_build(&self->program, code, self->generation, &self->cache->row_fits))
         return fail_memory(reading->err);
     if (!self->engines.count)
         return true;
