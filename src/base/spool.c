@@ -4,6 +4,9 @@
 
 #include "base/files.h"
 
+/* A piece that is no larger than what names it stays in memory, whatever the budget. That saves many system calls. */
+enum { TINY_BYTES = sizeof(Spooled) };
+
 /* Called with the lock held. Gives its position; or SIZE_MAX if there is no room. */
 static size_t take_file(Spool *spool) {
     /* After a fork the parent goes on writing to its files, so the child needs its own. */
@@ -47,7 +50,7 @@ bool spool_put(Spool *spool, const Chars *parts, size_t count, Spooled *piece) {
     for (size_t i = 0; i < count; i++)
         piece->size += chars_length(parts[i]);
     pthread_mutex_lock(&spool->lock);
-    bool fits = !piece->size || spool->bytes_in_memory + piece->size <= spool->budget;
+    bool fits = piece->size <= TINY_BYTES || spool->bytes_in_memory + piece->size <= spool->budget;
     char *copy = fits ? arena_alloc(&spool->memory, piece->size) : NULL;
     spool->bytes_in_memory += copy ? piece->size : 0;
     bool ok = copy || append_to_file(spool, parts, count, piece);
