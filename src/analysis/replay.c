@@ -1,12 +1,10 @@
 #include "analysis/replay.h"
 
-#include <math.h>
-
 #include "analysis/replay_recording.h"
 #include "analysis/replay_sample.h"
+#include "analysis/replay_trials.h"
 
 enum {
-    STREAMING_BYTES = 15, /* what one compute unit gets in a cycle, while all of them stream from device memory */
     MOST_OF_SAMPLE = 4 << 20,
     MOST_OF_CU = 1 << 28,
     /* In runs of the schedule: to fit it and find its noise, to try a change, and to settle that one's crowding. */
@@ -16,105 +14,40 @@ enum {
 };
 
 static const char TOO_LONG[] = "the traced waves are too long, or their times make no sense";
-static const int64_t NUDGES[] = {8, 100};
 
 typedef struct {
     Trace *trace;
     RowService *by_row;
-    ReplayedCu cu;
-    Schedule edited;
+    Trial trial; /* with the compute unit in hand, as recorded */
     int64_t recorded_demands[STEP_SCALAR_MEMORY];
 } Replayer;
-
-static bool run(const Replayer *replayer, const Schedule *schedule, RunSettings settings, int64_t *span,
-                sqtt_error *err) {
-    return run_schedule(&replayer->cu, schedule, settings, trace_context(replayer->trace), span, err);
-}
-
-typedef struct {
-    double span, crowding;
-    int64_t demand;
-} Outcome;
-
-/* Every compute unit gets the change, so the memory that they share gets busier, and its service slows as
- * 1 / (1 - load). This finds the span that agrees with its own replay. */
-static bool settle_crowding(const Replayer *replayer, Outcome *outcome, sqtt_error *err) {
-    double before = replayer->cu.span, traffic = (double)replayer->recorded_demands[STEP_MEMORY];
-    double load = fmin(1 - 1 / replayer->cu.memory_slowdown, traffic / before * MEMORY_PATH_BYTES / STREAMING_BYTES);
-    double low = fmax(outcome->span, load * before), high = before;
-    while (high - low > before / 200) {
-        double middle = (low + high) / 2, crowding = (1 - load) / (1 - load * before / middle);
-        int64_t span;
-        if (!run(replayer, &replayer->edited, (RunSettings){.crowding = crowding}, &span, err))
-            return false;
-        if ((double)span > middle)
-            low = middle;
-        else
-            high = middle;
-    }
-    outcome->span = (low + high) / 2;
-    outcome->crowding = (1 - load) / (1 - load * before / outcome->span);
-    return true;
-}
-
-/* Leaves its schedule in `edited`. */
-static bool try_change(Replayer *replayer, Change change, ReplayReading reading, Outcome *outcome, sqtt_error *err) {
-    int64_t span, demands[STEP_SCALAR_MEMORY];
-    if (!apply_change(&replayer->cu, replayer->trace, change, &replayer->edited, err) ||
-        !run(replayer, &replayer->edited, (RunSettings){.crowding = 1}, &span, err))
-        return false;
-    *outcome = (Outcome){(double)span, 1, 0};
-    if (reading == READING_HOPEFUL)
-        return true;
-    find_demands(&replayer->cu, &replayer->edited, demands);
-    for (size_t kind = 0; kind < COUNT_OF(demands); kind++)
-        outcome->demand = max_i64(outcome->demand, demands[kind]);
-    int64_t traffic = replayer->recorded_demands[STEP_MEMORY];
-    bool crowds = traffic && span < replayer->cu.span && demands[STEP_MEMORY] >= traffic;
-    return !crowds || settle_crowding(replayer, outcome, err);
-}
 
 static bool prepare_cu(Replayer *replayer, const WaveList *waves, const char **fault, sqtt_error *err) {
     bool is_usable = count_instructions(replayer->trace, waves) < MOST_OF_CU;
     if (!replayer->by_row && !(replayer->by_row = list_row_services(replayer->trace)))
         return fail_memory(err);
-    replayer->cu.by_row = replayer->by_row;
-    if (is_usable && !record_cu(&replayer->cu, replayer->trace, waves, &is_usable, err))
+    replayer->trial.cu.by_row = replayer->by_row;
+    replayer->trial.trace = replayer->trace;
+    replayer->trial.recorded_demands = replayer->recorded_demands;
+    if (is_usable && !record_cu(&replayer->trial.cu, replayer->trace, waves, &is_usable, err))
         return false;
     if (!is_usable) {
         *fault = TOO_LONG;
         return true;
     }
-    find_demands(&replayer->cu, &replayer->cu.recorded, replayer->recorded_demands);
-    return fit_recording(&replayer->cu) || fail_memory(err);
+    find_demands(&replayer->trial.cu, &replayer->trial.cu.recorded, replayer->recorded_demands);
+    return fit_recording(&replayer->trial.cu) || fail_memory(err);
 }
 
 static void replayer_free(Replayer *replayer) {
     free(replayer->by_row);
-    replayed_cu_free(&replayer->cu);
-    schedule_free(&replayer->edited);
-}
-
-static bool try_changes(Replayer *replayer, Replay *replay, ReplayReading reading, sqtt_error *err) {
-    size_t recorded_needs = replayer->cu.needs.count;
-    if (!fit_reading(&replayer->cu, reading))
-        return fail_memory(err);
-    for (size_t i = 0; i < replay->change_count; i++) {
-        Outcome outcome;
-        if (replay->outcomes[i].is_left_out)
-            continue;
-        if (!try_change(replayer, replay->changes[i], reading, &outcome, err))
-            return false;
-        replayer->cu.needs.count = recorded_needs;
-        replay->outcomes[i].spans[reading] += outcome.span;
-        replay->outcomes[i].demand += outcome.demand;
-    }
-    return true;
+    replayed_cu_free(&replayer->trial.cu);
+    schedule_free(&replayer->trial.edited);
 }
 
 /* A launch that comes a little late should change next to nothing. */
 static bool replay_cus(Replayer *replayer, const WaveList *waves, Replay *replay, sqtt_error *err) {
-    int64_t nudged[COUNT_OF(NUDGES)] = {0}, span;
+    int64_t nudged[NUDGE_COUNT] = {0};
     for (size_t first = 0; first < waves->count;) {
         WaveList own = waves_of_cu(waves, first);
         first += own.count;
@@ -122,17 +55,11 @@ static bool replay_cus(Replayer *replayer, const WaveList *waves, Replay *replay
             return false;
         if (replay->fault)
             return true;
-        if (!try_changes(replayer, replay, READING_HOPEFUL, err) ||
-            !try_changes(replayer, replay, READING_CAUTIOUS, err))
+        if (!try_changes(&replayer->trial, replay, nudged, err))
             return false;
-        replay->recorded += replayer->cu.span;
-        for (size_t i = 0; i < COUNT_OF(NUDGES); i++) {
-            if (!run(replayer, &replayer->cu.recorded, (RunSettings){.crowding = 1, .nudge = NUDGES[i]}, &span, err))
-                return false;
-            nudged[i] += span;
-        }
+        replay->recorded += replayer->trial.cu.span;
     }
-    for (size_t i = 0; i < COUNT_OF(NUDGES); i++)
+    for (size_t i = 0; i < NUDGE_COUNT; i++)
         replay->noise = max_i64(replay->noise, llabs(nudged[i] - replay->recorded));
     return true;
 }
@@ -180,17 +107,18 @@ bool replay_dispatch(Trace *trace, WaveList *waves, Replay *replay, sqtt_error *
 
 static bool predict_cu(Replayer *replayer, Change change, ReplayReading reading, PredictionTaker *take, void *data,
                        sqtt_error *err) {
-    Outcome outcome;
-    if (!fit_reading(&replayer->cu, reading))
+    TrialOutcome outcome;
+    if (!fit_reading(&replayer->trial.cu, reading))
         return fail_memory(err);
-    if (!try_change(replayer, change, reading, &outcome, err))
+    if (!try_change(&replayer->trial, change, reading, &outcome, err))
         return false;
-    const Schedule *edited = &replayer->edited;
+    const Schedule *edited = &replayer->trial.edited;
     RunSettings settings = {outcome.crowding, 0, new_array(StepTimes, edited->steps.count),
                             new_array(int64_t, edited->waves.count)};
-    bool ok =
-        settings.times && settings.launches ? run(replayer, edited, settings, &(int64_t){0}, err) : fail_memory(err);
-    ok = ok && take(data, &(Prediction){&replayer->cu, edited, settings.times, settings.launches}, err);
+    bool ok = settings.times && settings.launches ? run_schedule(&replayer->trial.cu, edited, settings,
+                                                                 trace_context(replayer->trace), &(int64_t){0}, err)
+                                                  : fail_memory(err);
+    ok = ok && take(data, &(Prediction){&replayer->trial.cu, edited, settings.times, settings.launches}, err);
     free(settings.times);
     free(settings.launches);
     return ok;

@@ -49,7 +49,8 @@ class Threads(CommandTest):
 
     def test_output_is_the_same_bytes_with_any_number_of_threads(self):
         for words in (
-            "advise --no-gains --format json",
+            "advise --format json",
+            "whatif --edit defer=global_load --edit remove=v_add --format json --se 0",
             "elapsed --format json --store-mb 1",
             "loops --format json",
             "roofline --format json",

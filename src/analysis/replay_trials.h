@@ -1,0 +1,26 @@
+/* Tries changes on one recorded compute unit, under both readings, on several threads. */
+#pragma once
+
+#include "analysis/replay.h"
+
+/* One change under one reading. */
+typedef struct {
+    const Trace *trace;
+    const int64_t *recorded_demands;
+    ReplayedCu cu; /* fitted to the reading. A change adds to its `needs` */
+    Schedule edited;
+} Trial;
+
+typedef struct {
+    double span, crowding;
+    int64_t demand;
+} TrialOutcome;
+
+/* Leaves its schedule in `edited`. */
+bool try_change(Trial *trial, Change change, ReplayReading reading, TrialOutcome *outcome, sqtt_error *err);
+
+enum { NUDGE_COUNT = 2 };
+
+/* Adds to the replay's outcomes, and to the spans that come of launching a wave a little late. It
+ * leaves the recorded steps fitted to the cautious reading. */
+bool try_changes(const Trial *recorded, Replay *replay, int64_t nudged[NUDGE_COUNT], sqtt_error *err);
