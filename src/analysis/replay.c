@@ -2,7 +2,6 @@
 
 #include "analysis/replay_recording.h"
 #include "analysis/replay_sample.h"
-#include "analysis/replay_trials.h"
 
 enum {
     MOST_OF_SAMPLE = 4 << 20,
