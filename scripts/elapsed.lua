@@ -108,8 +108,8 @@ local function largest_instructions(capture, domains, most)
   for first = 1, #domains, DOMAINS_AT_ONCE do
     local view = capture:view { domain = table.move(domains, first, first + DOMAINS_AT_ONCE - 1, 1, {}) }
     local charges = view:elapsed()
-    local rows = GROUPINGS.instruction(charges)
-    keep("charges", GROUPINGS.cause(charges))
+    local rows = GROUPINGS.instruction(charges, view)
+    keep("charges", GROUPINGS.cause(charges, view))
     keep("rows", rows:head(most))
     keep("unknown", elapsed.unknown_matrix(view, charges))
     count = count + #rows

@@ -33,7 +33,8 @@
 ---@field read_file fun(path: string, offset?: integer, length?: integer): string
 ---@field write_archive fun(file: file*, path: string, entries: table[])
 ---@field encode_protobuf fun(message: table): string
----@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string): integer
+---@field encode_protobuf_rows fun(rows: sqtt.Table, message: table, sink: function, by?: string, level: integer?):
+---integer
 ---@field decode_protobuf fun(bytes: string): table[]?
 ---@field unpack_varints fun(bytes: string): integer[]?
 ---@field open_options fun(): table[] Their declarations for the command line.
