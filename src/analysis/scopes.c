@@ -36,7 +36,7 @@ static inline bool leave(ScopeTracker *tracker, ScopeStack *stack, int64_t time,
     /* It is copied before it is changed, since copying what was just written stalls the processor. */
     bool is_held = parent && parent->start == top->scope.start;
     Scopes *list = is_held ? &stack->held : &tracker->closed;
-    if (!vec_push(list, top->scope))
+    if (!vec_push(list, top->scope)) // NOLINT(clang-analyzer-core.NullDereference): the stack was not empty
         return false;
     Scope *scope = vec_last(list);
     scope->stop = time;

@@ -32,7 +32,8 @@ typedef struct {
 /* Changes nothing but `scratch`, so it runs on any thread. The wave must have passed through waves_store: it is decoded
  * again only if the store had no room, and its damage was counted then. */
 bool read_wave(const Trace *trace, Wave *wave, WaveScratch *scratch, TracedWave *traced, sqtt_error *err);
-void wave_scratch_free(void *scratch);
+/* Takes a WaveScratch. */
+void wave_scratch_free(void *own);
 /* Decodes those that are not in the store yet. Sets *lacks_some as waves_visit does. */
 bool waves_store(Trace *trace, const WaveList *waves, bool *lacks_some, sqtt_error *err);
 /* For a wave that has passed through waves_store: it is absent or damaged, or the source lost its place in it. */

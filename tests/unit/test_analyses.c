@@ -66,10 +66,10 @@ TEST(instructions_come_back_as_they_were_packed_on_both_sides_of_every_limit) {
     static const int64_t steps[] = {0, 4, -32769, -32768, 32767, 32768}, sizes[] = {0, 4, 8191, 8192, 16384};
     static const int32_t rows[] = {UNMATCHED_ROW, NO_ROW, 0, 1, 32767, 32768, 32769, ROWS - 1};
     static const uint32_t categories[] = {0, 6, 30, 31, 32, UINT32_MAX};
-    CodeRow *code = new_array(CodeRow, ROWS);
-    PackedInstruction *packed = new_array(PackedInstruction, STEPS * MOST_PACKED_PER_INSTRUCTION);
-    Instruction *given = new_array(Instruction, STEPS), taken = {0};
-    assert_true(code && packed && given);
+    static CodeRow code[ROWS];
+    static PackedInstruction packed[STEPS * MOST_PACKED_PER_INSTRUCTION];
+    static Instruction given[STEPS];
+    Instruction taken = {0};
     InstructionPacker packer = {.next = packed};
     uint64_t random = 1;
 #define ANY(values) (values)[next_random(&random) % COUNT(values)]
@@ -87,9 +87,6 @@ TEST(instructions_come_back_as_they_were_packed_on_both_sides_of_every_limit) {
         assert_true(taken.row == own->row && taken.line == own->line && taken.category == own->category);
     }
     assert_false(next_instruction(&walk, &taken));
-    free(code);
-    free(packed);
-    free(given);
 }
 
 TEST(a_wait_is_hidden_by_the_other_waves_of_its_simd_alone) {

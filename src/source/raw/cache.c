@@ -30,6 +30,12 @@ typedef struct {
     atomic_size_t *taken, *unreported_bytes;
 } Batch;
 
+/* Only on the caller's thread. */
+static void report_progress(const Batch *batch, size_t file) {
+    context_progress(batch->cache->decoding->context, batch->cache->found->raw_files.items[file].path,
+                     (int64_t)atomic_exchange(batch->unreported_bytes, 0));
+}
+
 /* Each job is a thread's whole share. */
 static void decode_files(const void *shared, size_t job, void *result, void *scratch) {
     const Batch *batch = shared;
@@ -43,8 +49,7 @@ static void decode_files(const void *shared, size_t job, void *result, void *scr
                       cache->decoding->context);
         *batch->unreported_bytes += ~batch->files.items[next].key;
         if (pthread_equal(pthread_self(), batch->caller))
-            context_progress(cache->decoding->context, file->path,
-                             (int64_t)atomic_exchange(batch->unreported_bytes, 0));
+            report_progress(batch, number);
     }
 }
 
@@ -62,12 +67,9 @@ static bool run_batch(Batch *batch) {
 /* A failure that is not the file's fault is forgotten, so that the next question tries again. */
 static bool settle_batch(const Batch *batch, sqtt_error *err) {
     bool ok = true;
-    if (*batch->unreported_bytes)
-        context_progress(batch->cache->decoding->context,
-                         batch->cache->found->raw_files.items[vec_last(&batch->files)->index].path,
-                         (int64_t)*batch->unreported_bytes);
     for (size_t i = 0; i < batch->files.count; i++) {
         RawEngine *engine = &batch->engines[batch->files.items[i].index];
+        report_progress(batch, batch->files.items[i].index);
         if (!engine->has_failed || (engine->error && is_damage(engine->error)))
             continue;
         ok = fail_memory(err);
