@@ -100,9 +100,7 @@ void inputs_free(Inputs *inputs) {
     if (!inputs)
         return;
     inputs_drop_caches(inputs);
-    intmap_free(&inputs->decoding.matrix_cycles);
-    intmap_free(&inputs->decoding.opcode_numbers);
-    vec_free(&inputs->decoding.opcode_facts);
+    decoding_forget_opcodes(&inputs->decoding);
     for (size_t i = 0; inputs->domains && i < inputs->found->folders.count; i++)
         domain_free(&inputs->domains[i]);
     for (size_t i = 0; inputs->groups && i < inputs->found->groups.count; i++)

@@ -1,5 +1,11 @@
 #include "trace/domain.h"
 
+void decoding_forget_opcodes(Decoding *decoding) {
+    intmap_free(&decoding->matrix_cycles);
+    intmap_free(&decoding->opcode_numbers);
+    vec_free(&decoding->opcode_facts);
+}
+
 void domain_report(Domain *domain, Pass pass, size_t part, Tally *tally) {
     uint64_t key = part * PASS_COUNT + pass;
     if (!intmap_get(&domain->reported, key)) {

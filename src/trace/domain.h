@@ -26,6 +26,8 @@ typedef struct {
     Results code_results;    /* of the analyses that depend on the code alone */
 } Decoding;
 
+void decoding_forget_opcodes(Decoding *decoding);
+
 /* Work whose diagnostics must be counted only the first time that it is done. */
 typedef enum {
     PASS_LOAD,

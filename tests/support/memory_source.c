@@ -110,5 +110,6 @@ void memory_trace_close(MemoryTrace *memory) {
     trace_release(memory->trace);
     domain_free(&memory->domain);
     spool_clear(&memory->decoding.store);
+    decoding_forget_opcodes(&memory->decoding);
     context_release(memory->decoding.context);
 }
