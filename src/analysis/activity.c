@@ -68,11 +68,11 @@ static bool take_wave(void *data, const TracedWave *traced) {
         add_work(measuring, CLASS_OTHER, wave->start, wave->stop);
     InstructionWalk walk = traced->instructions;
     for (Instruction at; next_execution(&walk, &at);) {
-        const CodeRow *row = at.row < 0 ? NULL : &walk.rows[at.row];
         Interval time = {issue_time(&at), at.time + at.duration};
-        if (row && row->matrix_cycles > 0)
-            time = matrix_window(&at, row);
-        if (!add_work(measuring, row ? row->facts.class_id : class_of_category(at.category), time.start, time.stop))
+        if (at.row >= 0 && walk.rows[at.row].matrix_cycles > 0)
+            time = matrix_window(&at, &walk.rows[at.row]);
+        InstructionClass class_id = at.row < 0 ? class_of_category(at.category) : walk.rows[at.row].facts.class_id;
+        if (!add_work(measuring, class_id, time.start, time.stop))
             return false;
     }
     return true;
