@@ -197,6 +197,11 @@ return {
     )
     local units, cus = from_counters(capture:counters())
     local notes = capture:instruction_gaps()
+    notes[#notes + 1] = #rows:where { class = "matrix", busy = { min = 1 } } > 0
+        and (capture:domains():sum "unknown_matrix_rows" or 0) > 0
+        and "Some matrix instructions count only while they issue, since their cycles are not known; --cycles gives \z
+          them."
+      or nil
     notes[#notes + 1] = #units == 0
         and "There are no activity counters; on gfx9, rocprofv3 --att --att-activity 8 collects them."
       or nil

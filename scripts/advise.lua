@@ -95,11 +95,13 @@ local function judge(subject, chosen, choice, add_gains)
     add_gains(findings, facts)
   end
   local is_partial = #charges > 0 and charges:is_partial "cycles"
-  local matrix_share = ratio(charges:where({ cause = "matrix" }):sum "cycles" or 0, charges:sum "cycles")
+  local unknown_matrix = elapsed.unknown_matrix_note(elapsed.unknown_matrix(capture, charges))
+  local matrix_cycles = charges:where({ cause = "matrix" }):sum "cycles" or 0
+  local matrix_share = not unknown_matrix and ratio(matrix_cycles, charges:sum "cycles") or nil
   return {
     subject = subject,
     simd_cycles = charges:sum "cycles",
-    unknown_matrix = elapsed.unknown_matrix_note(elapsed.unknown_matrix(capture, charges)),
+    unknown_matrix = unknown_matrix,
     findings = findings,
     gaps = gaps,
     causes = elapsed.add_up(charges, "cause"),

@@ -103,7 +103,7 @@ local function add_layer(layer, rows, remarks, choice)
   for row in limits.of_kernels(layer.view):rows() do
     needs[row.kernel] = row
   end
-  local causes = causes_by_kernel(charges)
+  local causes, unknown = causes_by_kernel(charges), elapsed.unknown_matrix(layer.view, charges)
   for name, member in pairs(layer.members) do
     local row, own = rows[member.build], needs[name] or {}
     row.waves_per_simd, row.vgprs, row.agprs, row.scratch_bytes = own.observed, own.vgprs, own.agprs, own.scratch_bytes
@@ -111,9 +111,9 @@ local function add_layer(layer, rows, remarks, choice)
     row.bound, row.tflops, row.tbs = standing.bound, standing.gpu_tflops, standing.gpu_tbs
     row.standing = { gpu = standing.gpu, work = standing.work }
     local matrix_cycles = add_causes(causes[member.row.kernel or ""], row)
-    row.conditions = conditions.of(member.build, matrix_cycles)
+    row.conditions = conditions.of(member.build, #unknown == 0 and matrix_cycles or nil)
   end
-  for _, note in ipairs(elapsed.charge_notes(layer.view, charges)) do
+  for _, note in ipairs(elapsed.charge_notes(layer.view, charges, unknown)) do
     remarks[note] = true
   end
 end

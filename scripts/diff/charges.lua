@@ -3,6 +3,7 @@
 local Side = require "diff.side"
 local builds = require "common.builds"
 local conditions = require "common.conditions"
+local elapsed = require "common.elapsed"
 local layers_of = require "common.layers"
 local places = require "diff.places"
 local source_places = require "common.source_places"
@@ -125,6 +126,7 @@ local function add_layer(side, layer, shares, by)
     return
   end
   side.is_damaged = side.is_damaged or charges:is_partial "cycles"
+  side.unknown_matrix = side.unknown_matrix or elapsed.unknown_matrix_note(elapsed.unknown_matrix(capture, charges))
   for row in charges:join(capture:loop_lines():select("line", "header"), "line", { keep_unmatched = true }):rows() do
     local name = row.kernel or builds.UNKNOWN_KERNEL
     rows_of[name] = rows_of[name] or {}
@@ -227,7 +229,8 @@ return function(capture, plan, list, key_of)
   for _, build in ipairs(list) do
     local own = shares[build]
     local matrix = (side.items.causes or {})[own.key .. "\0matrix"]
-    side.conditions[own.key] = conditions.of(build, own.whole > 0 and (own.sums[matrix] or 0) or nil)
+    local is_known = own.whole > 0 and not side.unknown_matrix
+    side.conditions[own.key] = conditions.of(build, is_known and (own.sums[matrix] or 0) or nil)
     add_items(side, own, plan.main)
   end
   for _, item in pairs(side.items.lines or {}) do

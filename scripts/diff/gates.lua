@@ -89,7 +89,7 @@ end
 
 ---@param comparison diff.Comparison
 ---@param side "before"|"after"
----@param rests_on { time: boolean?, items: boolean? }
+---@param rests_on { time: boolean?, items: boolean?, causes: boolean? }
 ---@return string?
 local function doubt_about(comparison, side, rests_on)
   local list, own = comparison.plan.times and comparison.plan.times[side], comparison[side]
@@ -104,6 +104,8 @@ local function doubt_about(comparison, side, rests_on)
     return "the elapsed time " .. side .. " is uncertain"
   elseif rests_on.items and (own.partial or own.lacks_charges) then
     return "the figures " .. side .. " are partial"
+  elseif rests_on.causes and own.unknown_matrix then
+    return "the cycles of a matrix instruction " .. side .. " are not known (--cycles gives them)"
   end
   return nil
 end
@@ -123,7 +125,7 @@ local function doubt_about_engines(own)
 end
 
 ---@param comparison diff.Comparison
----@param rests_on { time: boolean?, items: boolean? }
+---@param rests_on { time: boolean?, items: boolean?, causes: boolean? }
 ---@param allows_unpaired boolean
 ---@return string[]
 local function find_doubts(comparison, rests_on, allows_unpaired)
@@ -202,6 +204,7 @@ function gates.judge(limits, comparison, tables, kinds, allows_unpaired)
     -- Scopes that have no charges are judged for each wave, whatever is known of the time.
     local is_of_time = is_timed and not (limit.name and plan.family == "scopes" and plan.per ~= "elapsed")
     rests_on.time, rests_on.items = rests_on.time or is_of_time, rests_on.items or not is_of_time or kind ~= "kernels"
+    rests_on.causes = rests_on.causes or kind == "causes"
     for _, row in ipairs(rows) do
       excesses[#excesses + 1] = excess_of(row, limit, unit, limit.name ~= nil and rows[2] ~= nil)
     end

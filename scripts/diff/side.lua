@@ -32,6 +32,7 @@
 ---@field has_outliers? boolean One value can be so far off that the spread says nothing.
 ---@field busy? integer The union of a host trace's commands.
 ---@field lacks_charges? boolean A build has none.
+---@field unknown_matrix? string The note on matrix instructions whose cycles are not known.
 ---@field is_damaged? boolean The charges of some waves are absent.
 ---@field untypical? { key: string, excess: number }[] The builds whose items add up to more than their time.
 ---@field partial? boolean

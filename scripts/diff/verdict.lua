@@ -143,11 +143,11 @@ end
 local function add_elapsed_notes(comparison, notes)
   local before, after = comparison.before, comparison.after
   for i, side in ipairs { before, after } do
+    local when = i == 1 and "Before" or "After"
     notes[#notes + 1] = side.lacks_charges
-        and ("%s, a kernel has no instructions with stalls, so the items are less sure than the total."):format(
-          i == 1 and "Before" or "After"
-        )
+        and when .. ", a kernel has no instructions with stalls, so the items are less sure than the total."
       or nil
+    notes[#notes + 1] = side.unknown_matrix and when .. ", " .. side.unknown_matrix:gsub("^T", "t")
   end
   table.insert(
     notes,

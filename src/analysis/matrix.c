@@ -140,7 +140,7 @@ static bool measure_simd(const void *shared, const WaveList *waves, void *worker
     if (!measure(meter))
         return fail_memory(err);
     if (row->unknown && !row->busy) {
-        row->busy = row->span = row->other = MISSING;
+        row->busy = row->span = row->loop_busy = row->other = MISSING;
         for (int cause = 0; cause < STARVERS; cause++)
             row->starved[cause] = MISSING;
     }

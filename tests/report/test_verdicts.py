@@ -49,6 +49,24 @@ class Diff(Verdicts):
         self.assertEqual(report["warnings"], [])
         self.assertAlmostEqual(self.change(large, small, "--per=wave"), 404 / 804 - 1)
 
+    def test_unknown_matrix_cycles_are_not_taken_for_none(self):
+        known = self.capture("known", [looping(0, 8)])
+        texts = [text.replace("f32_32x32x8_f16", "future") for text in TEXTS]
+        novel = self.capture("novel", [looping(0, 8)], code=listing(*texts))
+        advice = self.json("advise", novel)
+        self.assertIsNone(advice["domains"][0]["matrix_share"])
+        self.assertIn("vector-work", [row["rule"] for row in advice["unjudged"]])
+        self.assertIn("count only while they issue", self.json("activity", novel)["notes"][0])
+        summary = self.json("matrix", novel)["summary"]
+        self.assertEqual([summary["loop_busy"], summary["loop_utilisation"]], [None, None])
+        self.assertEqual(self.json("compare", known, novel)["warnings"], [])
+        report = self.json("diff", known, novel, "--fail-above=0%")
+        self.assertEqual(report["warnings"], [])
+        self.assertIn("After, the cycles of v_mfma_future are not known", " ".join(report["notes"]))
+        gate = "diff", known, novel, "--fail-above=memory_wait=0%"
+        self.assertIn("Gate unjudged", self.sqttlua(*gate, status=3).stdout)
+        self.assertEqual(self.json(*gate, "--cycles=v_mfma_future=32")["summary"]["gate"], "passed")
+
     def test_tracing_a_cu_with_longer_workgroups_does_not_move_it(self):
         short = self.capture("short", [looping(0, 4), Wave(0, 804, cu=0)])
         long = self.capture("long", [looping(0, 8), Wave(0, 404, cu=0)])
