@@ -319,7 +319,8 @@ static Step take_rows(Grouping *grouping, Table *input, bool allows_guess, sqtt_
     Scan *scan = scan_open(input, columns_needed(input, grouping->plan), NULL, err), *source = scan;
     if (!scan)
         return STEP_FAILED;
-    while (source->input && !source->table->inputs[1])
+    /* A wrong guess may show only in the last row. */
+    while (source->input && !source->table->inputs[1] && !source->stops_early)
         source = source->input;
     source->may_guess = allows_guess;
     Step step = STEP_MORE;

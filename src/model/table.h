@@ -91,6 +91,7 @@ struct Scan {
     size_t position; /* rows given before this batch */
     unsigned gaps;   /* so far, with those of its input */
     bool ended;
+    bool stops_early; /* it may end before its input does */
     /* A reader that can start again lets the source save a pass by a guess. If that was wrong, the scan fails. */
     bool may_guess, guessed_wrong;
 };

@@ -39,6 +39,7 @@ Table *table_filter(Table *input, Conditions *conditions, sqtt_error *err) {
 }
 
 static bool open_head(Scan *scan, sqtt_error *err) {
+    scan->stops_early = true;
     return (scan->input = scan_open(scan->table->inputs[0], scan->wanted, NULL, err)) != NULL;
 }
 

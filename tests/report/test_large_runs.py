@@ -70,3 +70,12 @@ class ManyDomains(CommandTest):
         (row,) = self.json("scopes", "c")["rows"]
         self.assertEqual((row["calls"], row["total"], row["open"]), (4, 2 * (12 + 20), 0))
         self.assertEqual(set(self.diagnostics("c")), {"records-out-of-order"})
+
+    def test_the_first_markers_are_the_earliest_though_their_records_come_last(self):
+        words = [(8 + 4 * number, EXIT if number % 2 else enter(1)) for number in range(20000)]
+        trace = write_trace(self.folder / "c/ui", [Wave(0, 90000, words)], funcmap="U:1:a\n")
+        path = trace / "shaderdata_0_0.json"
+        records = json.loads(path.read_text())["records"]
+        path.write_text(json.dumps({"records": records[2:] + records[:2]}))
+        code = 'capture:markers():head(2):group({ last = { "max", "time" } })[1].last'
+        self.assertEqual(self.sqttlua("-e", code, "c").stdout, "12\n")
