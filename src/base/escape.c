@@ -42,12 +42,12 @@ void utf8_add(Buffer *out, uint32_t point) {
         buffer_add_byte(out, (char)(0x80 | (point >> 6 * extra & 0x3F)));
 }
 
-/* Controls, line separators, direction overrides, and the two characters that XML forbids. */
 void utf8_add_mended(Buffer *out, const char *bytes, size_t length) {
     for (const unsigned char *at = (const unsigned char *)bytes, *end = at + length; at < end;)
         utf8_add(out, utf8_next(&at, end));
 }
 
+/* Controls, line separators, direction overrides, and the two characters that XML forbids. */
 static bool is_invisible(uint32_t point) {
     return point < ' ' || (point >= 0x7F && point <= 0x9F) || (point >= 0x2028 && point <= 0x202E) ||
            (point >= 0x2066 && point <= 0x2069) || point == 0xFFFE || point == 0xFFFF;

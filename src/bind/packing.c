@@ -1,5 +1,4 @@
 /* Reading a stretch of an input file, and writing archives. */
-#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -40,11 +39,8 @@ static int open_source(lua_State *L, Packer *packer, const char *path) {
 
 static void read_exactly(lua_State *L, int descriptor, char *into, size_t length, int64_t offset, const char *path) {
     sqtt_error err;
-    for (ssize_t got; length; length -= (size_t)got, into += got, offset += got) {
-        errno = EIO;
-        if ((got = pread(descriptor, into, length, offset)) <= 0 && !fail_errno(&err, path, "read"))
-            raise_error(L, &err);
-    }
+    if (!read_all_at(descriptor, into, length, offset) && !fail_errno(&err, path, "read"))
+        raise_error(L, &err);
 }
 
 static int read_file(lua_State *L) {

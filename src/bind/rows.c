@@ -193,7 +193,8 @@ int table_where_function(lua_State *L) {
     Table **result = push_table(L);
     if (!(*result = table_like(table, &err)))
         raise_error(L, &err);
-    for (Scan *scan = push_scan(L, table, ALL_COLUMNS); advance_scan(L, scan);) {
+    Scan *scan = push_scan(L, table, ALL_COLUMNS);
+    while (advance_scan(L, scan)) {
         uint32_t kept[BATCH_ROWS];
         size_t count = 0;
         for (uint32_t row = 0; row < scan->batch.count; row++) {
@@ -207,6 +208,7 @@ int table_where_function(lua_State *L) {
         if (!table_append(*result, &scan->batch, kept, count, &err))
             raise_error(L, &err);
     }
+    table_note_gaps(*result, scan->gaps);
     lua_pushvalue(L, RESULT);
     return return_table(L, *result, &err);
 }

@@ -146,6 +146,13 @@ class WaitLinks(AnalysisTest):
             for reconstruct in ("false", "true"):
                 self.assertEqual(self.rows(count % reconstruct, capture)[0]["partial"], is_partial, reconstruct)
 
+    def test_rows_that_a_function_chose_are_partial_without_every_wave_file(self):
+        capture = self.copy_example()
+        code = "capture:instructions():where(function(row) return row.line == 3 end):is_partial 'cycles'"
+        self.assertEqual(self.sqttlua("-e", code, capture).stdout, "false\n")
+        min(capture.rglob("se*_wv*.json")).unlink()
+        self.assertEqual(self.sqttlua("-e", code, capture).stdout, "true\n")
+
     def test_a_wait_is_put_down_to_what_it_retired(self):
         wait = "s_waitcnt vmcnt(0) lgkmcnt(0)"
         trace = self.trace(["s_load_dword", wait, "ds_read_b32", wait, "ds_read_b32", "global_load_dword", wait])
