@@ -2,6 +2,7 @@ local cu_names = require "common.cu_names"
 local figure_by_domain = require "common.figure"
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
+local unknown_matrix = require "common.unknown_matrix"
 
 local CLASSES = { "any", "matrix", "valu", "salu", "smem", "vmem", "flat", "lds", "branch" }
 local BUSY = "SQ_BUSY_CU_CYCLES"
@@ -198,7 +199,7 @@ return {
     local units, cus = from_counters(capture:counters())
     local notes = capture:instruction_gaps()
     notes[#notes + 1] = #rows:where { class = "matrix", busy = { min = 1 } } > 0
-        and (capture:domains():sum "unknown_matrix_rows" or 0) > 0
+        and #unknown_matrix(capture) > 0
         and "Some matrix instructions count only while they issue, since their cycles are not known; --cycles gives \z
           them."
       or nil

@@ -1,5 +1,6 @@
 local ratio = require "common.ratio"
 local sqtt = require "sqtt"
+local unknown_matrix = require "common.unknown_matrix"
 
 local CAUSES = { "memory_wait", "lds_wait", "barrier", "memory_issue", "valu", "other" }
 
@@ -65,10 +66,7 @@ return {
       )
     end
     if (simds:sum "unknown" or 0) > 0 then
-      local unknown = capture
-        :code({ no_facts = true })
-        :where { class = "matrix", matrix_cycles = { missing = true }, hits = { min = 1 } }
-      tables.unknown = unknown:group { by = "opcode", hits = { "sum", "hits" } }
+      tables.unknown = unknown_matrix(capture):group { by = "opcode", hits = { "sum", "hits" } }
       notes[#notes + 1] = ("The cycles of %s are not known, so busy leaves them out; give --architecture or \z
         --cycles OPCODE=N."):format(table.concat(tables.unknown:values "opcode", ", "))
     elseif simds:sum "instructions" == 0 then

@@ -1,5 +1,6 @@
 -- What the SIMDs' time is charged to. docs/reference/figures.md has the definitions.
 local sqtt = require "sqtt"
+local unknown_matrix = require "common.unknown_matrix"
 
 local elapsed = {}
 
@@ -59,14 +60,10 @@ end
 
 ---@param capture sqtt.Capture
 ---@param charges sqtt.Table
----@return sqtt.Table # the `opcode` of the matrix instructions that ran, and whose cycles are not known
+---@return sqtt.Table # `opcode hits` of the matrix instructions that ran, and whose cycles are not known
 function elapsed.unknown_matrix(capture, charges)
-  -- Which of them ran can take a pass over the waves, so that is asked last.
-  if #charges:select("class"):where { class = "matrix" } == 0 or capture:domains():sum "unknown_matrix_rows" == 0 then
-    return sqtt.table({}, { "opcode" })
-  end
-  local ran = capture:code({ no_facts = true }):where { class = "matrix", hits = { min = 1 } }
-  return ran:where({ matrix_cycles = { missing = true } }):select "opcode"
+  local has_matrix = #charges:select("class"):where { class = "matrix" } > 0
+  return has_matrix and unknown_matrix(capture) or sqtt.table({}, { "opcode", "hits" })
 end
 
 ---@param unknown sqtt.Table Of `unknown_matrix`.

@@ -1,6 +1,7 @@
 local count = require("sqtt").format.count
 local largest_group = require "advise.largest_group"
 local live = require "common.live"
+local unknown_matrix = require "common.unknown_matrix"
 
 local MOST_LISTED = 4
 local KINDS = {
@@ -102,12 +103,9 @@ return {
     if share < threshold or not all[1] then
       return nil
     end
-    -- Such an instruction is charged as a vector one, and hides no vector work.
-    local unknown = facts:code():where { class = "matrix", hits = { min = 1 }, matrix_cycles = { missing = true } }
-    facts.need(
-      facts.is_summed or #unknown == 0,
-      "the cycles of a matrix instruction are not known; --cycles gives them"
-    )
+    -- A matrix instruction whose cycles are not known is charged as a vector one, and hides no vector work.
+    local is_known = facts.is_summed or #unknown_matrix(facts.capture) == 0
+    facts.need(is_known, "the cycles of a matrix instruction are not known; --cycles gives them")
     all = all:join(facts:registers():select("line", "purposes", "chain_line"), "line", { keep_unmatched = true })
     all = all:derive("kind", function(kind)
       return KINDS[kind] and kind or "float"

@@ -57,6 +57,8 @@ class Diff(Verdicts):
         self.assertIsNone(advice["domains"][0]["matrix_share"])
         self.assertIn("vector-work", [row["rule"] for row in advice["unjudged"]])
         self.assertIn("count only while they issue", self.json("activity", novel)["notes"][0])
+        not_run = self.capture("not_run", [looping(0, 8)], code=listing(*TEXTS, texts[MATRIX - 1]))
+        self.assertNotIn("count only while", " ".join(self.json("activity", not_run)["notes"]))
         summary = self.json("matrix", novel)["summary"]
         self.assertEqual([summary["loop_busy"], summary["loop_utilisation"]], [None, None])
         self.assertEqual(self.json("compare", known, novel)["warnings"], [])
